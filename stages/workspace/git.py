@@ -1,0 +1,252 @@
+"""Arcus's own bare repository. A `rev` is any commit or tree id."""
+
+import base64
+import io
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from stages.workspace.git_process import GitError, GitOutput, git, in_thread, nul_separated
+from stages.workspace.locks import locked
+
+__all__ = ["ARCUS", "Change", "Commit", "Entry", "GitError", "Identity", "PushRefused", "Remote", "Repository"]
+
+Status = Literal["added", "modified", "deleted", "renamed"]
+STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "D": "deleted", "R": "renamed"}
+# Files go in and out byte for byte, and no .gitattributes can hide one from a diff or choose how it is merged.
+ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff !merge\n"
+SUBMODULE = "160000"
+
+
+class PushRefused(GitError):
+    """The remote answered no. `behind` means that it has commits which the pushed ref lacks."""
+
+    def __init__(self, reason: str, behind: bool) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.behind = behind
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    token: str | None = field(default=None, repr=False)
+
+    def settings(self) -> dict[str, str]:
+        if self.token is None:
+            return {}
+        credentials = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        return {f"http.{self.url}.extraHeader": f"Authorization: Basic {credentials}"}
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    email: str
+
+
+ARCUS = Identity("Arcus", "arcus@localhost")
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    status: Status
+    old_path: str | None = None
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    subject: str
+    body: str
+    author_name: str
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+
+
+class Repository:
+    """Safe for concurrent tasks and processes: objects are only ever added, and fetches take turns."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    async def open(cls, path: Path) -> Self:
+        repository = cls(Path(path).resolve())
+        attributes = repository.path / "info" / "attributes"
+        async with locked(repository.path / "arcus.lock"):
+            if not attributes.exists():
+                await repository.git("init", "--bare", "--quiet", "--template=")
+                attributes.parent.mkdir(exist_ok=True)
+                attributes.write_text(ATTRIBUTES)
+        return repository
+
+    async def git(self, *arguments: str, **options: Any) -> GitOutput:
+        return await in_thread(lambda: git(self.path, *arguments, **options))
+
+    async def fetch(self, remote: Remote, *refspecs: str) -> None:
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow")
+        async with locked(self.path / "arcus.lock"):
+            await self.git("fetch", *options, "--", remote.url, *refspecs, settings=remote.settings())
+
+    async def push(self, remote: Remote, *refspecs: str) -> None:
+        if any(refspec.startswith("+") for refspec in refspecs):
+            raise GitError("Arcus never forces a push.")
+        output = await self.git(
+            "push", "--porcelain", "--", remote.url, *refspecs, settings=remote.settings(), accept=(0, 1)
+        )
+        if output.status == 0:
+            return
+        refusals = [line.split("\t")[-1] for line in output.text.splitlines() if line.startswith("!")]
+        if not refusals:
+            raise GitError(f"git push failed: {output.stderr}")
+        said = [line.removeprefix("remote:").strip() for line in output.stderr.splitlines() if line[:7] == "remote:"]
+        signs = ("fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref")
+        behind = any(sign in refusal for sign in signs for refusal in refusals)
+        raise PushRefused("\n".join(filter(None, [*refusals, *said])), behind)
+
+    async def remote_refs(self, remote: Remote, *patterns: str) -> dict[str, str]:
+        output = await self.git("ls-remote", "--", remote.url, *patterns, settings=remote.settings())
+        return {ref: sha for sha, ref in (line.split("\t") for line in output.text.splitlines())}
+
+    async def resolve(self, rev: str) -> str | None:
+        """The id that `rev` names, with tags peeled, or None if the repository lacks it."""
+        output = await self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{}}", accept=(0, 1))
+        return output.text or None
+
+    async def has(self, oid: str) -> bool:
+        return await self.resolve(oid) is not None
+
+    async def tree(self, rev: str) -> str:
+        output = await self.git("rev-parse", "--verify", "-q", "--end-of-options", f"{rev}^{{tree}}", accept=(0, 1))
+        if not output.text:
+            raise GitError(f"The repository has no commit or tree {rev!r}.")
+        return output.text
+
+    async def entries(self, rev: str) -> dict[str, Entry]:
+        """Every path in the tree, submodules included."""
+        output = await self.git("ls-tree", "-r", "-z", "--end-of-options", rev)
+        rows = (line.split("\t", 1) for line in output.fields)
+        return {path: Entry(details[:6], details.split()[2]) for details, path in rows}
+
+    async def files(self, rev: str) -> list[str]:
+        return [path for path, entry in (await self.entries(rev)).items() if entry.mode != SUBMODULE]
+
+    async def read(self, rev: str, path: str) -> bytes | None:
+        output = await self.git("cat-file", "blob", "--end-of-options", f"{rev}:{path}", accept=(0, 128))
+        return None if output.status else output.stdout
+
+    async def read_text(self, rev: str, path: str) -> str | None:
+        content = await self.read(rev, path)
+        return None if content is None else content.decode("utf-8-sig", errors="replace")
+
+    async def read_many(self, rev: str, paths: Iterable[str]) -> dict[str, bytes]:
+        """The contents of those of `paths` that are files at `rev`."""
+        entries = await self.entries(rev)
+        wanted = {path: entries[path].oid for path in paths if path in entries and entries[path].mode != SUBMODULE}
+        request = "".join(f"{oid}\n" for oid in wanted.values()).encode()
+        stream = io.BytesIO((await self.git("cat-file", "--batch", stdin=request)).stdout)
+        return {path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in wanted}
+
+    async def grep(self, rev: str, words: Iterable[str], limit: int = 50) -> dict[str, int]:
+        """The text files with most lines that hold any of `words`, in any letter case."""
+        patterns = "".join(f"{line}\n" for word in words for line in word.splitlines() if line.strip())
+        if not patterns:
+            return {}
+        tree = await self.tree(rev)
+        output = await self.git("grep", "-cFiIz", "-f", "-", tree, stdin=patterns.encode(), accept=(0, 1))
+        rows = (line.rpartition(b"\0") for line in output.stdout.split(b"\n"))
+        hits = {os.fsdecode(name).removeprefix(f"{tree}:"): int(count) for name, found, count in rows if found}
+        return dict(sorted(hits.items(), key=lambda hit: -hit[1])[:limit])
+
+    async def changes(self, old: str, new: str) -> list[Change]:
+        output = await self.git("diff-tree", "-r", "-z", "-M", "--name-status", "--end-of-options", old, new)
+        fields = iter(output.fields)
+        changes = []
+        for letter in fields:
+            old_path = next(fields) if letter[0] == "R" else None
+            changes.append(Change(next(fields), STATUSES[letter[0]], old_path))
+        return changes
+
+    async def diff(self, old: str, new: str, paths: Sequence[str] = (), context: int = 3) -> str:
+        output = await self.git("diff-tree", "-r", "-M", f"-U{context}", "--end-of-options", old, new, "--", *paths)
+        return output.stdout.decode(errors="replace")
+
+    async def with_files(self, rev: str, files: Mapping[str, bytes | None]) -> str:
+        """The tree of `rev` with these files written, or removed where the content is None."""
+        existing = await self.entries(rev)
+        edits: dict[str, Entry | None] = dict.fromkeys(files)
+        for path, content in files.items():
+            if content is not None:
+                blob = await self.git("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+                executable = path in existing and existing[path].mode == "100755"
+                edits[path] = Entry("100755" if executable else "100644", blob.text)
+        return await self._edited(rev, edits)
+
+    async def with_paths_from(self, rev: str, source_rev: str, paths: Iterable[str]) -> str:
+        source = await self.entries(source_rev)
+        return await self._edited(rev, {path: source.get(path) for path in paths})
+
+    async def without(self, rev: str, folder: str) -> str:
+        prefix = folder.strip("/") + "/"
+        return await self._edited(rev, {path: None for path in await self.entries(rev) if path.startswith(prefix)})
+
+    async def _edited(self, rev: str, edits: Mapping[str, Entry | None]) -> str:
+        tree = await self.tree(rev)
+        if not edits:
+            return tree
+        removals = [f"0 {'0' * len(tree)}\t{path}" for path, entry in edits.items() if entry is None]
+        writes = [f"{entry.mode} {entry.oid}\t{path}" for path, entry in edits.items() if entry]
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"GIT_INDEX_FILE": f"{folder}/index"}
+            await self.git("read-tree", tree, env=env)
+            output = await self.git(
+                "update-index", "-z", "--index-info", stdin=nul_separated(removals + writes), env=env
+            )
+            if output.stderr:  # Git only warns of a path such as `../x` or `.git/x`, and leaves it out.
+                raise GitError(f"Not a path inside a repository: {output.stderr.removeprefix('Ignoring path ')}")
+            return (await self.git("write-tree", env=env)).text
+
+    async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
+        env = {}
+        for role in ("AUTHOR", "COMMITTER"):
+            env |= {f"GIT_{role}_NAME": author.name, f"GIT_{role}_EMAIL": author.email}
+        text = message.replace("\0", "").rstrip() + "\n"
+        flags = [f"-p{parent}" for parent in parents]
+        return (await self.git("commit-tree", *flags, f"{tree}^{{tree}}", stdin=text.encode(), env=env)).text
+
+    async def apply(self, old: str, new: str, onto: str) -> str | None:
+        """The tree with the change from `old` to `new` made on top of `onto`, or None if they conflict."""
+        # Before 2.40, merge-tree cannot be told the merge base, so it is given a history that has that one.
+        base = await self.commit(old, [], "base", ARCUS)
+        sides = [await self.commit(side, [base], "side", ARCUS) for side in (onto, new)]
+        output = await self.git("merge-tree", "--write-tree", "--no-messages", *sides, accept=(0, 1))
+        return None if output.status else output.text
+
+    async def merge_base(self, a: str, b: str) -> str | None:
+        return (await self.git("merge-base", "--end-of-options", a, b, accept=(0, 1))).text or None
+
+    async def is_ancestor(self, a: str, b: str) -> bool:
+        return (await self.git("merge-base", "--is-ancestor", "--end-of-options", a, b, accept=(0, 1))).status == 0
+
+    async def log(self, rev_or_range: str, paths: Sequence[str] = (), limit: int = 1000) -> list[Commit]:
+        """Newest first."""
+        options = ("-z", f"--max-count={limit}", "--format=%H%n%an%n%s%n%b")
+        output = await self.git("log", *options, "--end-of-options", rev_or_range, "--", *paths)
+        rows = (record.decode(errors="replace").split("\n", 3) for record in output.stdout.split(b"\0")[:-1])
+        return [Commit(sha, subject, body.strip(), author) for sha, author, subject, body in rows]
+
+    async def bundle(self, commit: str, known: Sequence[str]) -> bytes:
+        """A pack of what `commit` needs beyond the commits in `known`, for `unbundle` in a clone that has those."""
+        revisions = "".join([f"{commit}\n", *[f"^{sha}\n" for sha in known if await self.has(sha)]])
+        return (await self.git("pack-objects", "--revs", "--stdout", "--quiet", stdin=revisions.encode())).stdout
+
+    async def unbundle(self, data: bytes) -> None:
+        await self.git("unpack-objects", "-q", stdin=data)

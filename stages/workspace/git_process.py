@@ -1,0 +1,105 @@
+"""Runs git so that nothing a repository, an agent or the operator's own configuration supplies is ever executed."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from git import Git
+
+T = TypeVar("T")
+
+SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.attributesFile": os.devnull,
+    "core.excludesFile": os.devnull,
+    "core.fsmonitor": "false",
+    "core.quotePath": "false",
+    "core.protectHFS": "true",
+    "gc.auto": "0",  # Snapshots are trees that no ref leads to.
+    "maintenance.auto": "false",
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": "120",
+}
+ENVIRONMENT = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_ALLOW_PROTOCOL": "file:http:https",
+}
+INHERITED = ("GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_EXEC_PATH")
+
+
+class GitError(Exception):
+    """Git failed. The message is git's own, and holds no token."""
+
+
+@dataclass(frozen=True)
+class GitOutput:
+    status: int
+    stdout: bytes
+    stderr: str
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace").strip()
+
+    @property
+    def fields(self) -> list[str]:
+        """The output of a `-z` command."""
+        return [os.fsdecode(field) for field in self.stdout.split(b"\0")[:-1]]
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """Do blocking work off the loop. A cancelled caller still waits for it, so no lock is let go under a writer."""
+    task = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task])
+        raise
+
+
+def git(
+    git_dir: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    settings: Mapping[str, str] | None = None,
+    accept: tuple[int, ...] = (0,),
+    cwd: Path | None = None,
+) -> GitOutput:
+    """Run one git command and wait for it. Any exit status outside `accept` raises."""
+    config = {**SETTINGS, **(settings or {})}
+    variables = {**ENVIRONMENT, "GIT_DIR": str(git_dir), "GIT_CONFIG_COUNT": str(len(config)), **(env or {})}
+    for number, (key, value) in enumerate(config.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    # GitPython can only add variables, and a caller inside a git hook has GIT_INDEX_FILE and the like set.
+    foreign = [name for name in os.environ if name.startswith("GIT_") and name not in (*variables, *INHERITED)]
+    unset = ["env", *(f"-u{name}" for name in foreign)] if foreign else []
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin)
+        source.seek(0)
+        status, stdout, stderr = Git(cwd or git_dir).execute(  # type: ignore[call-overload]
+            [*unset, "git", *arguments],
+            istream=source,
+            env=variables,
+            with_extended_output=True,
+            with_exceptions=False,
+            stdout_as_string=False,
+            strip_newline_in_stdout=False,
+        )
+    if status not in accept:
+        raise GitError(f"git {arguments[0]} failed: {stderr.strip()}")
+    return GitOutput(status, stdout, stderr)
+
+
+def nul_separated(entries: list[str]) -> bytes:
+    return b"".join(os.fsencode(entry) + b"\0" for entry in entries)
