@@ -1,0 +1,203 @@
+"""What happened on GitHub, as small models that tolerate the fields they do not know."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, StringConstraints, TypeAdapter
+
+START_LABEL = "arcus:start"
+
+# The labels that an issue is opened with land a moment after the issue itself.
+_OPENING = timedelta(seconds=2)
+_TIMESTAMP: TypeAdapter[datetime] = TypeAdapter(AwareDatetime)
+
+Payload = dict[str, Any]
+Lowered = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
+
+
+class Repository(BaseModel, frozen=True):
+    id: int
+    full_name: str
+    default_branch: str
+    clone_url: str
+    html_url: str
+
+
+class Sender(BaseModel, frozen=True):
+    login: str
+    type: str = "User"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
+
+
+class Event(BaseModel, frozen=True):
+    id: str  # the same however, and however often, the act arrives
+    installation_id: int
+    repository: Repository
+    sender: Sender
+    number: int
+    on_pull_request: bool
+    at: AwareDatetime
+
+
+class Labeled(Event, frozen=True):
+    label: Lowered
+    labels: tuple[Lowered, ...]
+
+
+class Unlabeled(Event, frozen=True):
+    label: Lowered
+
+
+class Closed(Event, frozen=True):
+    merged: bool
+
+
+class Commented(Event, frozen=True):
+    comment_id: int
+    body: str
+
+
+class Reviewed(Event, frozen=True):
+    review_id: int
+    state: Lowered  # approved, changes_requested or commented
+    body: str
+    commit: str
+
+
+class PullRequestChanged(Event, frozen=True):
+    action: Literal["opened", "synchronize", "ready_for_review", "reopened"]
+    head_sha: str
+    draft: bool
+
+
+class ButtonClicked(Event, frozen=True):
+    """`number` is the run's issue. GitHub does not say when a button was clicked, so `at` is when the click came."""
+
+    identifier: str
+    external_id: str
+    check_name: str
+
+
+def parse_event(trimmed: Payload) -> Event | None:
+    """Read a webhook's payload, whose name is under "event". None if it means nothing here or lacks a part."""
+    try:
+        read = _READERS.get((trimmed["event"], trimmed["action"]))
+        return read(trimmed) if read else None
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return None
+
+
+def _subject(payload: Payload) -> Payload:
+    subject: Payload = payload.get("pull_request") or payload["issue"]
+    return subject
+
+
+def _common(payload: Payload, act: str, at: object) -> Payload:
+    subject = _subject(payload)
+    return {
+        "id": f"{payload['repository']['id']}#{subject['number']}:{act}",
+        "installation_id": payload["installation"]["id"],
+        "repository": payload["repository"],
+        "sender": payload["sender"],
+        "number": subject["number"],
+        "on_pull_request": any(part.get("pull_request") is not None for part in (payload, subject)),
+        "at": at,
+    }
+
+
+def _timed(payload: Payload, act: str, timestamp: object) -> Payload:
+    """For an act that has no id of its own."""
+    at = _TIMESTAMP.validate_python(timestamp)
+    return _common(payload, f"{act}:{at.timestamp():.0f}", at)
+
+
+def _name(label: Payload) -> str:
+    return str(label["name"]).strip().lower()
+
+
+def _labels(payload: Payload) -> tuple[str, ...]:
+    return tuple(_name(label) for label in _subject(payload).get("labels") or ())
+
+
+def _labeled_at(payload: Payload, label: str, at: datetime) -> Labeled:
+    labels = tuple(dict.fromkeys((*_labels(payload), label)))
+    return Labeled(**_timed(payload, f"labeled:{label}", at), label=label, labels=labels)
+
+
+def _labeled(payload: Payload) -> Labeled:
+    subject = _subject(payload)
+    updated = _TIMESTAMP.validate_python(subject["updated_at"])
+    created = _TIMESTAMP.validate_python(subject.get("created_at") or updated)
+    return _labeled_at(payload, _name(payload["label"]), created if updated - created <= _OPENING else updated)
+
+
+def _opened(payload: Payload) -> Event | None:
+    if START_LABEL in _labels(payload):
+        return _labeled_at(payload, START_LABEL, _subject(payload)["created_at"])
+    return _changed(payload) if payload["event"] == "pull_request" else None
+
+
+def _unlabeled(payload: Payload) -> Unlabeled:
+    label = _name(payload["label"])
+    return Unlabeled(**_timed(payload, f"unlabeled:{label}", _subject(payload)["updated_at"]), label=label)
+
+
+def _closed(payload: Payload) -> Closed:
+    subject = _subject(payload)
+    at = subject.get("closed_at") or subject["updated_at"]
+    return Closed(**_timed(payload, "closed", at), merged=bool(subject.get("merged") or subject.get("merged_at")))
+
+
+def _commented(payload: Payload) -> Commented:
+    comment = payload["comment"]
+    common = _common(payload, f"comment:{comment['id']}", comment["created_at"])
+    return Commented(**common, comment_id=comment["id"], body=comment.get("body") or "")
+
+
+def _reviewed(payload: Payload) -> Reviewed:
+    review = payload["review"]
+    return Reviewed(
+        **_common(payload, f"review:{review['id']}", review["submitted_at"]),
+        review_id=review["id"],
+        state=review["state"],
+        body=review.get("body") or "",
+        commit=review["commit_id"],
+    )
+
+
+def _changed(payload: Payload) -> PullRequestChanged:
+    pull, action = payload["pull_request"], payload["action"]
+    head = pull["head"]["sha"]
+    common = _timed(payload, f"{action}:{head}", pull["created_at" if action == "opened" else "updated_at"])
+    return PullRequestChanged(**common, action=action, head_sha=head, draft=bool(pull.get("draft")))
+
+
+def _clicked(payload: Payload) -> ButtonClicked:
+    check, identifier = payload["check_run"], payload["requested_action"]["identifier"]
+    number, _, wait = check["external_id"].partition(":")
+    act = f"button:{check['id']}:{wait}:{identifier}:{payload['sender']['login']}"
+    common = _common(payload | {"issue": {"number": int(number)}}, act, payload["received_at"])
+    return ButtonClicked(**common, identifier=identifier, external_id=check["external_id"], check_name=check["name"])
+
+
+_READERS: dict[tuple[str, str], Callable[[Payload], Event | None]] = {
+    ("issues", "opened"): _opened,
+    ("issues", "labeled"): _labeled,
+    ("issues", "unlabeled"): _unlabeled,
+    ("issues", "closed"): _closed,
+    ("issue_comment", "created"): _commented,
+    ("pull_request", "opened"): _opened,
+    ("pull_request", "labeled"): _labeled,
+    ("pull_request", "unlabeled"): _unlabeled,
+    ("pull_request", "closed"): _closed,
+    ("pull_request", "synchronize"): _changed,
+    ("pull_request", "ready_for_review"): _changed,
+    ("pull_request", "reopened"): _changed,
+    ("pull_request_review", "submitted"): _reviewed,
+    ("check_run", "requested_action"): _clicked,
+}
+ROUTED = frozenset(_READERS)  # (event, action)
