@@ -4,11 +4,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from stages.workspace.worktree import Worktree
+if TYPE_CHECKING:
+    from stages.workspace.worktree import Worktree
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -73,7 +74,7 @@ class AgentCall(Generic[T]):
     prompt: str
     answer: type[T]
     meter: Meter
-    worktree: Worktree | None = None
+    worktree: "Worktree | None" = None
     access: Access = Access.NONE
     on_wait: Callable[[str], Awaitable[None]] | None = None  # told why, each time the provider makes the call wait
 

@@ -1,0 +1,98 @@
+"""Anthropic's Messages protocol, streamed."""
+
+from collections.abc import Iterator, Mapping
+
+from starlette.responses import Response
+
+from bot.demo.model.wire import Entry, Json, Prompt, Refusal, Reply, bearer_key, event_stream
+
+MAX_CACHE_MARKS = 4
+ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+
+
+class AnthropicMessages:
+    def key(self, headers: Mapping[str, str]) -> str | None:
+        if "anthropic-version" not in headers:
+            raise Refusal(400, "The anthropic-version header is required.")
+        return headers.get("x-api-key") or bearer_key(headers)
+
+    def parse(self, body: Json) -> Prompt:
+        if not body.get("stream") or "max_tokens" not in body:
+            raise Refusal(400, "max_tokens is required, and the scripted model only streams this protocol.")
+        tools, system = body.get("tools", []), _blocks(body.get("system", []))
+        blocks = [*tools, *system, *(block for message in body["messages"] for block in _blocks(message["content"]))]
+        marks = sum("cache_control" in block for block in [body, *blocks])
+        if marks > MAX_CACHE_MARKS:
+            raise Refusal(400, f"At most {MAX_CACHE_MARKS} blocks may have cache_control.")
+        if any(block.get("type") == "text" and not block["text"].strip() for block in blocks):
+            raise Refusal(400, "Text blocks must not be empty.")
+        return Prompt(
+            model=body["model"],
+            tools=[tool["name"] for tool in tools],
+            entries=[_entry(message) for message in body["messages"]],
+            blocks=[{name: value for name, value in block.items() if name != "cache_control"} for block in blocks],
+            cacheable=marks > 0,
+        )
+
+    def respond(self, reply: Reply, body: Json) -> Response:
+        return event_stream(_events(reply))
+
+    def error(self, refusal: Refusal) -> Json:
+        kind = ERROR_TYPES.get(refusal.status, "api_error")
+        return {"type": "error", "error": {"type": kind, "message": str(refusal)}}
+
+
+def _blocks(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _entry(message: Json) -> Entry:
+    blocks = _blocks(message["content"])
+    if not blocks:
+        raise Refusal(400, "Messages must not be empty.")
+    if any(not isinstance(block["input"], dict) for block in blocks if block["type"] == "tool_use"):
+        raise Refusal(400, "A tool's input must be an object.")
+    return Entry(
+        from_model=message["role"] == "assistant",
+        calls=tuple(block["id"] for block in blocks if block["type"] == "tool_use"),
+        results=tuple(block["tool_use_id"] for block in blocks if block["type"] == "tool_result"),
+    )
+
+
+def _content(reply: Reply) -> Iterator[tuple[Json, Json]]:
+    """Each block as it opens, and the delta that fills it."""
+    if reply.turn.text:
+        yield {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.turn.text}
+    for index, call in enumerate(reply.turn.calls):
+        opening = {"type": "tool_use", "id": reply.call_id(index), "name": call.name, "input": {}}
+        yield opening, {"type": "input_json_delta", "partial_json": call.arguments}
+
+
+def _events(reply: Reply) -> Iterator[Json]:
+    usage = {
+        "input_tokens": reply.input_tokens - reply.cache_read_tokens - reply.cache_write_tokens,
+        "cache_read_input_tokens": reply.cache_read_tokens,
+        "cache_creation_input_tokens": reply.cache_write_tokens,
+        "output_tokens": 1,
+    }
+    message = {"id": f"msg_{reply.id}", "type": "message", "role": "assistant", "model": reply.model}
+    yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None, "usage": usage}}
+    for index, (opening, delta) in enumerate(_content(reply)):
+        yield {"type": "content_block_start", "index": index, "content_block": opening}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    reason = "max_tokens" if reply.turn.cut_off else "tool_use" if reply.turn.calls else "end_turn"
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": reason, "stop_sequence": None},
+        "usage": {"output_tokens": reply.output_tokens},
+    }
+    yield {"type": "message_stop"}

@@ -1,0 +1,28 @@
+"""Token counts as a provider with a prompt cache would report them."""
+
+import hashlib
+import json
+
+from bot.demo.model.wire import BYTES_PER_TOKEN, Prompt
+
+SHORTEST_CACHED_TOKENS = 1024
+
+
+class PromptCache:
+    def __init__(self) -> None:
+        self._prefixes: set[bytes] = set()
+
+    def count(self, prompt: Prompt) -> tuple[int, int, int]:
+        """The prompt's tokens, and how many of them are read from the cache and written to it."""
+        prefix = hashlib.sha256(prompt.model.encode())
+        tokens = read = stored = 0
+        for block in prompt.blocks:
+            text = json.dumps(block, ensure_ascii=False).encode()
+            prefix.update(text)
+            tokens += len(text) // BYTES_PER_TOKEN
+            if prompt.cacheable and tokens >= SHORTEST_CACHED_TOKENS:
+                if prefix.digest() in self._prefixes:
+                    read = tokens
+                self._prefixes.add(prefix.digest())
+                stored = tokens
+        return tokens, read, stored - read

@@ -1,0 +1,134 @@
+"""A model that answers from a script, over the providers' own HTTP protocols."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Self
+from urllib.parse import unquote
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from bot.demo.model.anthropic_messages import AnthropicMessages
+from bot.demo.model.cache import PromptCache
+from bot.demo.model.loopback import serve_on_loopback
+from bot.demo.model.openai_protocols import ChatCompletions, Responses
+from bot.demo.model.turns import Turn, give_up
+from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Json, Prompt, Refusal, Reply, count_turns
+from stages.agents.interface import CALL_HEADER, Tier
+from stages.agents.models import DEFAULT_MODELS, PROVIDERS
+
+KEY = "scripted-model-key"
+CHAT_MODEL = "gpt-5.4"  # later ones cannot both reason and call tools over Chat Completions
+
+
+@dataclass(frozen=True)
+class LoggedRequest:
+    call: str
+    turn: int  # from 0
+    model: str
+    body: Json
+    size: int
+
+
+class ScriptedModel:
+    """The script is keyed by call name. An exact key wins, then the `*` pattern that spells out the most."""
+
+    def __init__(self, script: dict[str, list[Turn]] | None = None, *, latency: float = 0) -> None:
+        self.script = {} if script is None else script
+        self.latency = latency
+        self.context_tokens = 1_000_000
+        self.url = ""  # set by `serving`, or by whoever mounts the app
+        self.requests: list[LoggedRequest] = []
+        self.unscripted: list[str] = []
+        self._cache = PromptCache()
+        dialects: dict[str, Dialect] = {
+            "/v1/messages": AnthropicMessages(),
+            "/v1/chat/completions": ChatCompletions(),
+            "/v1/responses": Responses(),
+        }
+        self.app = Starlette(
+            routes=[Route(path, partial(self._handle, dialect), methods=["POST"]) for path, dialect in dialects.items()]
+        )
+
+    @asynccontextmanager
+    async def serving(self, port: int = 0) -> AsyncIterator[Self]:
+        async with serve_on_loopback(self.app, port) as self.url:
+            yield self
+
+    def environment(self, protocol: str = "anthropic") -> dict[str, str]:
+        """The variables with which Arcus uses this model, under real models' names so that a run has a cost."""
+        if not self.url:
+            raise RuntimeError("The scripted model has no address. Enter serving(), or set url to where it is mounted.")
+        provider = PROVIDERS[protocol]
+        names = DEFAULT_MODELS.get(protocol) or dict.fromkeys(Tier, CHAT_MODEL)
+        return {
+            provider.key_variable: KEY,
+            provider.url_variable: self.url if protocol == "anthropic" else f"{self.url}/v1",
+            **{f"ARCUS_MODEL_{tier.name}": f"{protocol}:{name}" for tier, name in names.items()},
+        }
+
+    async def _handle(self, dialect: Dialect, request: Request) -> Response:
+        try:
+            return await self._answer(dialect, request)
+        except Refusal as refusal:
+            return JSONResponse(dialect.error(refusal), refusal.status, refusal.headers)
+
+    async def _answer(self, dialect: Dialect, request: Request) -> Response:
+        raw = await request.body()
+        if dialect.key(request.headers) != KEY:
+            raise Refusal(401, "The API key is not valid.")
+        try:
+            body = json.loads(raw)
+            prompt = dialect.parse(body)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise Refusal(400, f"The request is malformed: {error!r}") from error
+        call, number = unquote(request.headers.get(CALL_HEADER, "")), count_turns(prompt.entries)
+        self.requests.append(LoggedRequest(call, number, prompt.model, body, len(raw)))
+        reply_id = str(len(self.requests))
+        if (tokens := len(raw) // BYTES_PER_TOKEN) > self.context_tokens:
+            too_long = f"prompt is too long: {tokens} tokens > {self.context_tokens} maximum"
+            raise Refusal(400, too_long, code="context_length_exceeded")
+        turn = self._turn(call, number)
+        _check_offered(turn, prompt)
+        await asyncio.sleep(self.latency)
+        if turn.held_until:
+            await _until_set_or_gone(turn.held_until, request)
+        return dialect.respond(Reply(reply_id, prompt.model, turn, *self._cache.count(prompt)), body)
+
+    def _turn(self, call: str, number: int) -> Turn:
+        patterns = [key for key in self.script if fnmatchcase(call, key)]
+        key = max(patterns, key=lambda key: (key == call, len(key.replace("*", ""))), default=call)
+        to_skip = number
+        for turn in self.script.get(key, []):
+            if turn.failure is None:
+                if to_skip == 0:
+                    return turn
+                to_skip -= 1
+            elif to_skip == 0 and turn.failure.served[call] < turn.failure.times:
+                turn.failure.served[call] += 1
+                raise Refusal(turn.failure.status, "A scripted failure.", retry_after=turn.failure.retry_after)
+        self.unscripted.append(call)
+        return give_up(f"I cannot do this: the script has no turn {number + 1} for {call}.")
+
+
+def _check_offered(turn: Turn, prompt: Prompt) -> None:
+    for call in turn.calls:
+        if call.name not in prompt.tools and not call.deliberately_wrong:
+            raise Refusal(400, f"The script calls {call.name}, but the request offers only {', '.join(prompt.tools)}.")
+
+
+async def _until_set_or_gone(event: asyncio.Event, request: Request) -> None:
+    """A client that hangs up must not leave its request waiting, or the server could not stop."""
+    waits = [asyncio.ensure_future(event.wait()), asyncio.ensure_future(request.receive())]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()

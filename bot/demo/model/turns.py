@@ -1,0 +1,77 @@
+"""What a script is made of. Each turn is the model's reply to one request."""
+
+import asyncio
+import json
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from pydantic_core import to_json
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str
+    deliberately_wrong: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    times: int
+    retry_after: float | None
+    served: Counter[str] = field(default_factory=Counter)  # by call name
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False
+    failure: Failure | None = None
+    held_until: asyncio.Event | None = None
+
+    @property
+    def size(self) -> int:
+        return len(json.dumps([self.text, *(call.arguments for call in self.calls)]))
+
+
+def tool(name: str, /, **arguments: object) -> Turn:
+    return Turn(calls=(ToolCall(name, to_json(arguments).decode()),))
+
+
+def answer(**fields: object) -> Turn:
+    return tool("answer", **fields)
+
+
+def give_up(reason: str) -> Turn:
+    return tool("give_up", reason=reason)
+
+
+def say(text: str) -> Turn:
+    return Turn(text=text)
+
+
+def together(*turns: Turn) -> Turn:
+    """Several calls, and any text, in one reply."""
+    return Turn("".join(turn.text for turn in turns), tuple(call for turn in turns for call in turn.calls))
+
+
+def garbled(name: str, arguments: str) -> Turn:
+    """A model's slip: a tool that was not offered, or arguments that are not JSON."""
+    return Turn(calls=(ToolCall(name, arguments, deliberately_wrong=True),))
+
+
+def cut_off(turn: Turn) -> Turn:
+    """The turn, reported as having run into the output limit."""
+    return replace(turn, cut_off=True)
+
+
+def fail(status: int, times: int = 1, *, retry_after: float | None = None) -> Turn:
+    """Answer with an HTTP error so many times, before the turn that follows in the script."""
+    return Turn(failure=Failure(status, times, retry_after))
+
+
+def hold(event: asyncio.Event, turn: Turn) -> Turn:
+    """Keep the request waiting until the event is set."""
+    return replace(turn, held_until=event)

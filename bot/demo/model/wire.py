@@ -1,0 +1,96 @@
+"""What the three protocols have in common."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from starlette.responses import Response
+
+from bot.demo.model.turns import Turn
+
+Json = dict[str, Any]
+
+BYTES_PER_TOKEN = 4
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str, *, code: str | None = None, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+        self.headers = {} if retry_after is None else {"retry-after": f"{retry_after:g}"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One message or item of a request's history."""
+
+    from_model: bool
+    calls: tuple[str, ...] = ()
+    results: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Prompt:
+    model: str
+    tools: list[str]
+    entries: list[Entry]
+    blocks: list[Any]  # in the order in which the provider caches them
+    cacheable: bool = True
+
+
+@dataclass(frozen=True)
+class Reply:
+    id: str
+    model: str
+    turn: Turn
+    input_tokens: int  # includes those read from and written to the cache
+    cache_read_tokens: int
+    cache_write_tokens: int
+
+    @property
+    def output_tokens(self) -> int:
+        return self.turn.size // BYTES_PER_TOKEN + 1
+
+    def call_id(self, index: int) -> str:
+        return f"call_{self.id}_{index}"
+
+
+class Dialect(Protocol):
+    def key(self, headers: Mapping[str, str]) -> str | None: ...
+    def parse(self, body: Json) -> Prompt: ...
+    def respond(self, reply: Reply, body: Json) -> Response: ...
+    def error(self, refusal: Refusal) -> Json: ...
+
+
+def bearer_key(headers: Mapping[str, str]) -> str | None:
+    scheme, _, key = headers.get("authorization", "").partition(" ")
+    return key if scheme == "Bearer" else None
+
+
+def count_turns(entries: Iterable[Entry]) -> int:
+    """How often the model has replied. Refuses a history in which calls and results do not pair up."""
+    turns, replying = 0, False
+    unanswered: set[str] = set()
+    for entry in entries:
+        starts_turn = entry.from_model and not replying
+        if unanswered and (starts_turn or not (entry.from_model or entry.results)):
+            break
+        turns += starts_turn
+        replying = entry.from_model
+        unanswered.update(entry.calls)
+        for result in entry.results:
+            if result not in unanswered:
+                raise Refusal(400, f"The tool result {result} follows no call with that id.")
+            unanswered.remove(result)
+    if unanswered:
+        raise Refusal(400, f"No tool result follows the calls {', '.join(sorted(unanswered))}.")
+    if replying:
+        raise Refusal(400, "The history must not end with the model's own turn.")
+    return turns
+
+
+def event_stream(events: Iterable[Json]) -> Response:
+    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return Response(body, media_type="text/event-stream")
