@@ -112,7 +112,7 @@ def _without_mail(text: str) -> tuple[str, list[int]]:
     """The text above a signature or an unquoted earlier message, and where each quoted earlier message starts."""
     if footer := _MAIL_FOOTER.search(text):
         text = text[: footer.start()]
-    starts = []
+    starts: list[int] = []
     for attribution in _MAIL_ATTRIBUTION.finditer(text):
         if not attribution["quoted"]:
             return text[: attribution.start()], starts

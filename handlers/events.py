@@ -115,12 +115,12 @@ def _timed(payload: Payload, act: str, timestamp: object) -> Payload:
     return _common(payload, f"{act}:{at.timestamp():.0f}", at)
 
 
-def _name(label: Payload) -> str:
+def label_name(label: Payload) -> str:
     return str(label["name"]).strip().lower()
 
 
 def _labels(payload: Payload) -> tuple[str, ...]:
-    return tuple(_name(label) for label in _subject(payload).get("labels") or ())
+    return tuple(label_name(label) for label in _subject(payload).get("labels") or ())
 
 
 def _labeled_at(payload: Payload, label: str, at: datetime) -> Labeled:
@@ -132,7 +132,7 @@ def _labeled(payload: Payload) -> Labeled:
     subject = _subject(payload)
     updated = _TIMESTAMP.validate_python(subject["updated_at"])
     created = _TIMESTAMP.validate_python(subject.get("created_at") or updated)
-    return _labeled_at(payload, _name(payload["label"]), created if updated - created <= _OPENING else updated)
+    return _labeled_at(payload, label_name(payload["label"]), created if updated - created <= _OPENING else updated)
 
 
 def _opened(payload: Payload) -> Event | None:
@@ -142,7 +142,7 @@ def _opened(payload: Payload) -> Event | None:
 
 
 def _unlabeled(payload: Payload) -> Unlabeled:
-    label = _name(payload["label"])
+    label = label_name(payload["label"])
     return Unlabeled(**_timed(payload, f"unlabeled:{label}", _subject(payload)["updated_at"]), label=label)
 
 

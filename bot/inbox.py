@@ -1,0 +1,107 @@
+"""Events between the ingress and the router: a Redis stream, which an event leaves only once it has been handled."""
+
+import asyncio
+import uuid
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+import orjson
+from redis.asyncio import Redis
+from redis.exceptions import ResponseError
+
+from handlers.events import Payload
+
+STREAM = "arcus:inbox"
+_GROUP = "routers"
+_SEEN_SECONDS = 7 * 24 * 3600  # as long as GitHub offers to redeliver
+_ABANDONED_SECONDS = 6  # a living reader renews its claims three times as often
+
+# KEYS: the stream, then one key per delivery. ARGV: how long to remember, then one event per delivery.
+_ADD = """
+for i = 2, #KEYS do
+  if redis.call('EXISTS', KEYS[i]) == 0 then
+    redis.call('XADD', KEYS[1], '*', 'event', ARGV[i])
+    redis.call('SET', KEYS[i], 1, 'EX', ARGV[1])
+  end
+end
+"""
+
+
+class InboxWriter:
+    """Deliveries that come while one write is on its way to disk share the next."""
+
+    def __init__(self, redis: Redis) -> None:
+        self._add = redis.register_script(_ADD)
+        self._batch: dict[str, bytes] = {}
+        self._next_write: asyncio.Task[None] | None = None
+        self._writing = asyncio.Lock()
+
+    async def add(self, delivery: str, event: Payload) -> None:
+        """Returns once the event is stored, or is known to have been. Raises RedisError or TimeoutError."""
+        self._batch[f"arcus:seen:{delivery}"] = orjson.dumps(event)
+        if self._next_write is None:
+            self._next_write = asyncio.create_task(self._write())
+        await asyncio.shield(self._next_write)
+
+    async def _write(self) -> None:
+        async with self._writing:
+            batch, self._batch, self._next_write = self._batch, {}, None
+            async with asyncio.timeout(4):  # GitHub waits ten seconds, and one write may be ahead of this one
+                await self._add(keys=[STREAM, *batch], args=[_SEEN_SECONDS, *batch.values()])
+
+
+class InboxReader:
+    """Hands each event to `handle` at least once: side by side, but those about one issue in the order they came."""
+
+    def __init__(self, redis: Redis, handle: Callable[[Payload], Awaitable[None]], limit: int) -> None:
+        self._redis, self._handle, self._limit = redis, handle, limit
+        self._name = uuid.uuid4().hex
+        self._held: dict[bytes, asyncio.Task[None]] = {}
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def read(self) -> None:
+        """Never returns. If Redis fails it raises, and can be called again."""
+        try:
+            await self._redis.xgroup_create(STREAM, _GROUP, id="0", mkstream=True)
+        except ResponseError as error:
+            if "BUSYGROUP" not in str(error):
+                raise
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._keep_claims())
+            while True:
+                if len(self._held) >= self._limit:
+                    await asyncio.wait(self._held.values(), return_when=asyncio.FIRST_COMPLETED)
+                    continue
+                room = self._limit - len(self._held)
+                for _, entries in await self._redis.xreadgroup(_GROUP, self._name, {STREAM: ">"}, room, block=30_000):
+                    self._take(tasks, entries)
+
+    async def _keep_claims(self) -> None:
+        """Renew this reader's claims, and take over those of a reader that has died."""
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                if self._held:
+                    await self._redis.xclaim(STREAM, _GROUP, self._name, 0, list(self._held), justid=True)
+                if (room := self._limit - len(self._held)) > 0:
+                    idle_ms = _ABANDONED_SECONDS * 1000
+                    abandoned = await self._redis.xautoclaim(STREAM, _GROUP, self._name, idle_ms, count=room)
+                    self._take(tasks, abandoned[1])
+                await asyncio.sleep(_ABANDONED_SECONDS / 3)
+
+    def _take(self, tasks: asyncio.TaskGroup, entries: list[Any]) -> None:
+        for entry, fields in entries:
+            if fields and entry not in self._held:
+                self._held[entry] = tasks.create_task(self._finish(entry, orjson.loads(fields[b"event"])))
+                self._held[entry].add_done_callback(partial(self._held.pop, entry))
+
+    async def _finish(self, entry: bytes, event: Payload) -> None:
+        subject = event.get("pull_request") or event.get("issue") or {}
+        turn = self._turns.setdefault(f"{event['repository'].get('id')}#{subject.get('number')}", asyncio.Lock())
+        async with turn:
+            await self._handle(event)
+        async with self._redis.pipeline() as done:
+            done.xack(STREAM, _GROUP, entry)
+            done.xdel(STREAM, entry)
+            await done.execute()

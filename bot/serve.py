@@ -1,0 +1,118 @@
+"""`arcus serve` and `arcus worker`: start the parts in order, and stop them in the opposite one."""
+
+import asyncio
+import contextlib
+import errno
+import os
+import signal
+import socket
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+
+import structlog
+import uvicorn
+import uvloop
+
+from bot.children import Child
+from bot.ingress import create_app
+from bot.logs import set_up_logs
+from bot.redis_server import NoRedis, check_redis, connect, private_redis
+from bot.settings import BadSettings, Settings, load_settings
+from stages.workspace.sandbox import NoSandbox, find_sandbox
+
+log = structlog.get_logger()
+
+
+class CannotListen(Exception):
+    """The text says why, and what to do."""
+
+
+def run_server(host: str | None, port: int | None) -> int:
+    async def start(settings: Settings, stop: asyncio.Event) -> None:
+        with _bind(host or settings.host, port or settings.port) as address:
+            await _serve(settings, address, stop)
+
+    return _run(start, uvloop.new_event_loop)
+
+
+def run_worker() -> int:
+    async def start(settings: Settings, stop: asyncio.Event) -> None:
+        if settings.redis_url is None:
+            raise BadSettings(["ARCUS_REDIS_URL is not set. Give it here and to `arcus serve`, so they share work."])
+        await check_redis(settings.redis_url)
+        from bot.worker import run_worker  # heavy, and so never imported by the server
+
+        await run_worker(settings, settings.redis_url, stop)
+
+    return _run(start, asyncio.new_event_loop)
+
+
+def _run(
+    start: Callable[[Settings, asyncio.Event], Awaitable[None]], new_loop: Callable[[], asyncio.AbstractEventLoop]
+) -> int:
+    async def until_signalled(settings: Settings) -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await start(settings, stop)
+
+    try:
+        settings = load_settings()
+        set_up_logs(settings.log_level, settings.secrets)
+        find_sandbox(settings.preferred_sandbox)
+        with asyncio.Runner(loop_factory=new_loop) as runner:
+            runner.run(until_signalled(settings))
+    except (BadSettings, NoSandbox, NoRedis, CannotListen) as error:
+        print(error, file=sys.stderr)
+        return 2
+    return 0
+
+
+async def _serve(settings: Settings, address: socket.socket, stop: asyncio.Event) -> None:
+    async with contextlib.AsyncExitStack() as parts:
+        redis_url = settings.redis_url or await parts.enter_async_context(private_redis(settings.data_dir))
+        await check_redis(redis_url)
+        # -P: a folder named bot in the operator's working directory is not Arcus.
+        worker = [sys.executable, "-P", "-m", "bot", "worker"]
+        await parts.enter_async_context(Child("worker", worker, env=os.environ | {"ARCUS_REDIS_URL": redis_url}))
+        redis = await parts.enter_async_context(connect(redis_url))
+
+        # The port opens now: what comes before the worker is ready waits in Redis.
+        app = create_app(settings.webhook_secret.get_secret_value(), redis)
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, ws="none", proxy_headers=False, timeout_graceful_shutdown=5
+        )
+        server = _Server(config, stop)
+        host, port = address.getsockname()[:2]
+        log.info("listening", webhook=f"http://{f'[{host}]' if ':' in host else host}:{port}/webhook")
+        await server.serve([address])
+        log.info("stopping")
+
+
+class _Server(uvicorn.Server):
+    """Stops on an event, and leaves signals alone: uvicorn would raise them again before the children had stopped."""
+
+    def __init__(self, config: uvicorn.Config, stop: asyncio.Event) -> None:
+        super().__init__(config)
+        self._stop = stop
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._stop.is_set()
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Take the port before anything is started, without yet accepting connections."""
+    address = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    address.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        address.bind((host.strip("[]"), port))
+    except OSError as error:
+        address.close()
+        if error.errno == errno.EADDRINUSE:
+            raise CannotListen(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from None
+        raise CannotListen(f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port.") from None
+    return address

@@ -1,0 +1,183 @@
+"""The operator's settings, read once from ARCUS_* variables and then passed around."""
+
+import os
+import re
+import textwrap
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from stages.agents.models import NoModel, choose_models
+
+_PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----(.*?)-----END \1-----", re.DOTALL)
+_WHERE_TO_FIND = {
+    "app_id": "The App's settings page on GitHub shows it as App ID.",
+    "webhook_secret": "Use the secret under Webhook on the App's settings page.",
+}
+
+AnyCase = BeforeValidator(str.lower)
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class BadSettings(Exception):
+    """Names every setting that is missing or wrong."""
+
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__("\n".join(["Arcus cannot start with these settings:", *(f"  - {p}" for p in problems)]))
+        self.problems = problems
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="ARCUS_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True, coerce_numbers_to_str=True
+    )
+
+    app_id: str
+    private_key_file: Path | None = None
+    private_key: SecretStr = SecretStr("")  # always the key itself, read from the file if need be
+    webhook_secret: SecretStr = Field(min_length=1)
+    github_url: str = "https://github.com"  # always the site's address, though the API's may be given
+    redis_url: str | None = Field(default=None, repr=False)
+    data_dir: Path = Field(default_factory=lambda: user_data_path("arcus"))
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=1, le=65535)
+    agent: Annotated[Literal["builtin"], AnyCase] = "builtin"
+    sandbox: Annotated[Literal["auto", "bubblewrap", "nono"], AnyCase] = "auto"
+    run_budget_cap_usd: Positive = 100
+    daily_budget_usd: Positive = 200
+    pacing: bool = True
+    max_steps: int = Field(default=8, ge=1)
+    lease_seconds: Positive = 20
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
+
+    @property
+    def api_url(self) -> str:
+        site = urlsplit(self.github_url)
+        return f"{site.scheme}://api.{site.netloc}" if _is_hosted(site.netloc) else f"{self.github_url}/api/v3"
+
+    @property
+    def graphql_url(self) -> str:
+        return f"{self.api_url.removesuffix('/v3')}/graphql"
+
+    @property
+    def preferred_sandbox(self) -> Literal["bubblewrap", "nono"] | None:
+        return None if self.sandbox == "auto" else self.sandbox
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """The values to redact from whatever people can read."""
+        redis_password = urlsplit(self.redis_url or "").password or ""
+        values = (self.private_key.get_secret_value(), self.webhook_secret.get_secret_value(), redis_password)
+        return tuple(filter(None, values))
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _strip(cls, value: object) -> object:
+        return value.strip() if isinstance(value, str) else value
+
+    @field_validator("app_id")
+    @classmethod
+    def _check_app_id(cls, value: str) -> str:
+        if not re.fullmatch(r"[0-9]+|Iv[\w.]+", value):
+            raise ValueError(f"must be the App's id (a number) or its client id. {_WHERE_TO_FIND['app_id']}")
+        return value
+
+    @field_validator("private_key_file")
+    @classmethod
+    def _check_key_file(cls, path: Path | None) -> Path | None:
+        if path and not (os.access(path.expanduser(), os.R_OK) and not path.expanduser().is_dir()):
+            raise ValueError(f"names {path}, which is not a file that Arcus can read.")
+        return path and path.expanduser()
+
+    @field_validator("private_key")
+    @classmethod
+    def _read_key(cls, key: SecretStr, info: ValidationInfo) -> SecretStr:
+        if "private_key_file" not in info.data:  # already reported
+            return key
+        pasted, file = key.get_secret_value(), info.data["private_key_file"]
+        if pasted and file:
+            raise ValueError("and ARCUS_PRIVATE_KEY_FILE are both set. Keep one.")
+        if not pasted and not file:
+            raise ValueError("or ARCUS_PRIVATE_KEY_FILE is not set. Generate a key on the App's settings page.")
+        if pem := _rsa_pem(pasted or file.read_text(errors="replace")):
+            return SecretStr(pem)
+        source = f"(from {file}) " if file else ""
+        raise ValueError(
+            f"{source}is not an RSA private key. Give the whole .pem from GitHub, with its BEGIN and END lines: "
+            "its text in ARCUS_PRIVATE_KEY, or its path in ARCUS_PRIVATE_KEY_FILE."
+        )
+
+    @field_validator("github_url")
+    @classmethod
+    def _find_site(cls, value: str) -> str:
+        url = urlsplit(value if "://" in value else f"https://{value}")
+        if url.scheme not in ("http", "https") or not url.hostname or url.username or url.port == 0:
+            raise ValueError("must be GitHub's address, such as https://github.com or https://github.example.com.")
+        host = url.netloc.lower()
+        if _is_hosted(site := re.sub(r"^(api|www)\.", "", host)):
+            return f"https://{site}"
+        return f"{url.scheme}://{host}{re.sub(r'/api(/v3|/graphql)?$', '', url.path.rstrip('/'))}"
+
+    @field_validator("redis_url")
+    @classmethod
+    def _check_redis_url(cls, value: str | None) -> str | None:
+        if value and (urlsplit(value).scheme not in ("redis", "rediss", "unix") or urlsplit(value).port == 0):
+            raise ValueError("must start with redis://, rediss:// or unix://. Leave it unset for a private Redis.")
+        return value or None
+
+    @field_validator("data_dir")
+    @classmethod
+    def _make_absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+
+def load_settings() -> Settings:
+    problems: list[str] = []
+    try:
+        choose_models(os.environ)
+    except NoModel as error:
+        problems.append(str(error))
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        raise BadSettings([*map(_describe, error.errors()), *problems]) from None
+    if problems:
+        raise BadSettings(problems)
+    return settings
+
+
+def _describe(error: ErrorDetails) -> str:
+    field = str(error["loc"][0])
+    variable = f"ARCUS_{field.upper()}"
+    if error["type"] in ("missing", "too_short"):
+        return f"{variable} is not set. {_WHERE_TO_FIND[field]}"
+    if error["type"] == "value_error":
+        return f"{variable} {error['ctx']['error']}"
+    return f"{variable} is {error['input']!r}. {error['msg']}."
+
+
+def _is_hosted(host: str) -> bool:
+    """GitHub's own hosts have their API at api.HOST; an Enterprise Server has it under /api."""
+    return host == "github.com" or host.endswith(".ghe.com")
+
+
+def _rsa_pem(text: str) -> str | None:
+    """The key in its usual form, whatever became of its line ends when it was pasted."""
+    found = _PEM.search(text)
+    if found is None:
+        return None
+    lines = textwrap.wrap(re.sub(r"\\+[nr]|\s", "", found[2]), 64)
+    pem = "\n".join([f"-----BEGIN {found[1]}-----", *lines, f"-----END {found[1]}-----", ""])
+    try:
+        key = load_pem_private_key(pem.encode(), password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        return None
+    return pem if isinstance(key, RSAPrivateKey) else None

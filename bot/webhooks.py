@@ -1,0 +1,65 @@
+"""Cuts a webhook's payload down to what `handlers.events` reads, and drops those that cannot matter."""
+
+from typing import Any
+
+from handlers.events import ROUTED, START_LABEL, Payload, label_name
+
+_SUBJECT = ("number", "created_at", "updated_at", "closed_at")
+_KEPT = {
+    "installation": ("id",),
+    "repository": ("id", "full_name", "default_branch", "clone_url", "html_url"),
+    "sender": ("login", "type"),
+    "issue": _SUBJECT,
+    "pull_request": (*_SUBJECT, "merged", "merged_at", "draft"),
+    "label": ("name",),
+    "comment": ("id", "body", "created_at"),
+    "review": ("id", "body", "state", "commit_id", "submitted_at"),
+    "check_run": ("id", "name", "external_id"),
+    "requested_action": ("identifier",),
+}
+
+
+class Malformed(Exception):
+    """The payload does not have the shape that GitHub gives this event."""
+
+
+def trim(event: str, payload: Any, received_at: float) -> Payload | None:
+    try:
+        if (event, payload.get("action")) not in ROUTED or not _matters(event, payload):
+            return None
+        return {"event": event, "action": payload["action"], "received_at": received_at} | _parts(payload)
+    except KeyError as error:
+        raise Malformed(f"The payload has no {error}.") from None
+    except (TypeError, AttributeError):
+        raise Malformed("The payload does not have the shape of this event.") from None
+
+
+def _matters(event: str, payload: Payload) -> bool:
+    action = payload["action"]
+    if payload["sender"].get("type") == "Bot" and action != "closed":  # bots never steer, but a merge queue merges
+        return False
+    if action in ("labeled", "unlabeled"):
+        return bool(payload.get("label")) and label_name(payload["label"]).startswith("arcus:")
+    if (event, action) == ("issues", "opened"):
+        return any(label_name(label) == START_LABEL for label in payload["issue"].get("labels") or ())
+    return True
+
+
+def _parts(payload: Payload) -> Payload:
+    if "installation" not in payload:
+        raise Malformed("The payload names no installation. Set this address as the App's webhook, not a repository's.")
+    parts = {
+        name: {field: part.get(field) for field in fields if field in part}
+        for name, fields in _KEPT.items()
+        if (part := payload.get(name)) is not None
+    }
+    subject = next((name for name in ("pull_request", "issue") if name in parts), None)
+    if subject:
+        parts[subject]["labels"] = [{"name": label["name"]} for label in payload[subject].get("labels") or ()]
+    if subject == "pull_request":
+        parts[subject]["head"] = {"sha": payload[subject]["head"]["sha"]}
+    elif subject == "issue" and payload[subject].get("pull_request") is not None:
+        parts[subject]["pull_request"] = {}
+    if "repository" not in parts or not (subject or "check_run" in parts):
+        raise Malformed("The payload does not say which repository, issue or pull request it is about.")
+    return parts

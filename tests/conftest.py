@@ -1,0 +1,41 @@
+import asyncio
+import os
+import threading
+
+import pytest
+
+from bot.redis_server import private_redis
+
+
+@pytest.fixture
+def redis_url(tmp_path_factory):
+    """A real, empty Redis. It has an event loop of its own, so plain and async tests can both use it."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    server = private_redis(tmp_path_factory.mktemp("redis"))
+    try:
+        yield asyncio.run_coroutine_threadsafe(server.__aenter__(), loop).result()
+        asyncio.run_coroutine_threadsafe(server.__aexit__(None, None, None), loop).result()
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+def fail_if_skipped(report):
+    """CI installs every toolchain and sets FAIL_ON_SKIP, so a skip there is a test that nobody runs."""
+    if report.skipped and os.environ.get("FAIL_ON_SKIP") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may skip here. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))
