@@ -5,7 +5,6 @@ from urllib.parse import quote
 
 from pydantic_ai import models
 from pydantic_ai.direct import model_request
-from pydantic_ai.exceptions import ModelEmptyResponseError
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
@@ -36,12 +35,7 @@ class Connection:
         settings = ModelSettings(cache=True, extra_headers={CALL_HEADER: quote(call_name)})
         if self._priced:  # the limit makes the estimate a bound; an unknown server knows its own limit best
             settings["max_tokens"] = self._output_tokens
-        try:
-            return await model_request(
-                self._client, messages, model_settings=settings, model_request_parameters=parameters
-            )
-        except ModelEmptyResponseError:
-            return ModelResponse(parts=[])
+        return await model_request(self._client, messages, model_settings=settings, model_request_parameters=parameters)
 
     def highest_cost(self, input_tokens: int) -> float:
         """The price if all the input is written to the cache and the output reaches its limit."""

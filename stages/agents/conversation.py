@@ -76,9 +76,7 @@ class Conversation(Generic[T]):
     async def _take(self, reply: ModelResponse) -> T | None:
         """Act on one reply, and return its answer if it holds a valid one."""
         calls = reply.tool_calls
-        if not calls and not (reply.text or "").strip():
-            reply = replace(reply, parts=[TextPart("(empty reply)")])  # providers refuse an empty turn in a history
-        self._history.add(reply)
+        self._history.add(_without_blanks(reply))
         if reply.finish_reason == "content_filter":
             raise ProviderFailed(
                 f"The content filter of {self._model} stopped its reply. Reword the story, or set another ARCUS_MODEL."
@@ -132,6 +130,14 @@ class Conversation(Generic[T]):
                 f"{self._model} gave no valid answer in {self._malformed_in_a_row} tries. Try again, or set "
                 f"ARCUS_MODEL to a stronger model. It was last told: {self._redact(fault)}"
             ) from None
+
+
+def _without_blanks(reply: ModelResponse) -> ModelResponse:
+    """Models do send blank text and empty turns, which providers then refuse in a history."""
+    parts = [part for part in reply.parts if not isinstance(part, TextPart) or part.content.strip()]
+    if not any(isinstance(part, TextPart | ToolCallPart) for part in parts):
+        parts = [TextPart("(empty reply)")]
+    return replace(reply, parts=parts)
 
 
 def _arguments(call: ToolCallPart) -> str:

@@ -14,7 +14,10 @@ PASSING_ERRORS = {
     errors.ModelUnavailableError: "is overloaded or down",
     errors.ModelServerError: "has a server error",
     errors.ModelConnectionError: "cannot be reached",
+    errors.ModelEmptyResponseError: "sent no response",
 }
+# A response with no reply in it may be billed, or come from a wrong address, so it is not waited out.
+EMPTY_RESPONSES_BORNE = 2
 QUOTED_CHARACTERS = 600
 
 
@@ -26,11 +29,13 @@ class Outage:
         self._limits = limits
         self._back_off = limits.first_wait_seconds
         self._ends: float | None = None
+        self._empty_responses = 0
 
     def next_wait(self, error: errors.ModelAPIError) -> tuple[float, str]:
         """Seconds until the next try, and why. Raises `ProviderFailed` where waiting will not help."""
         state = next((text for kind, text in PASSING_ERRORS.items() if isinstance(error, kind)), None)
-        if state is None:
+        self._empty_responses += isinstance(error, errors.ModelEmptyResponseError)
+        if state is None or self._empty_responses > EMPTY_RESPONSES_BORNE:
             raise ProviderFailed(self._refusal(error)) from None
         self._ends = self._ends or time.monotonic() + self._limits.patience_seconds
         # The jitter keeps calls that run side by side from all coming back at once.

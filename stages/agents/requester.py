@@ -34,7 +34,8 @@ class Requester:
             function_tools=definitions, instruction_parts=[InstructionPart(call.instructions)]
         )
         schemas = json.dumps([(tool.name, tool.description, tool.parameters_json_schema) for tool in definitions])
-        self.history = History(call.prompt, fixed_bytes=len((call.instructions + schemas).encode()))
+        prompt = call.prompt.encode(errors="replace").decode()  # it may quote a file name that is not UTF-8
+        self.history = History(prompt, fixed_bytes=len((call.instructions + schemas).encode()))
         self.usage = Usage()
 
     async def next_reply(self, deadline: asyncio.Timeout) -> ModelResponse:

@@ -5,9 +5,8 @@ import shlex
 from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from stages.agents.editing import replace_passage, with_line_endings_of
 from stages.agents.files import ToolError, load, save
@@ -15,22 +14,7 @@ from stages.agents.interface import Access
 from stages.agents.paging import LongOutputs, page
 from stages.workspace.worktree import Worktree
 
-MAX_ARGUMENT_BYTES = 100_000  # Linux takes 128 KiB in one argument
-MAX_PATH_BYTES = 4096
 MAX_COMMAND_SECONDS = 1200
-
-
-def _fits_a_command(most_bytes: int) -> AfterValidator:
-    def check(text: str) -> str:
-        if "\0" in text or len(shlex.quote(text).encode()) > most_bytes:
-            raise ValueError(f"must hold no NUL and at most {most_bytes:,} bytes")
-        return text
-
-    return AfterValidator(check)
-
-
-Argument = Annotated[str, _fits_a_command(MAX_ARGUMENT_BYTES)]
-PathArgument = Annotated[str, _fits_a_command(MAX_PATH_BYTES)]
 
 
 @dataclass(frozen=True)
@@ -50,7 +34,7 @@ class Tool(BaseModel, extra="forbid"):
 class Read(Tool):
     """Read a file's lines, numbered. Paths are relative to the repository."""
 
-    path: PathArgument
+    path: str
     offset: int = 1
     limit: int = 500
 
@@ -62,12 +46,17 @@ class Read(Tool):
 class Search(Tool):
     """Find lines by Perl regex. `path` is a file, folder or glob."""
 
-    pattern: Argument
-    path: PathArgument = "."
+    pattern: str
+    path: str = "."
 
     async def use(self, bench: Bench) -> str:
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIP", "-e", self.pattern]
-        finished = await bench.worktree.run(shlex.join([*grep, "--", self.path or "."]), writable=False)
+        finished = await bench.worktree.run(
+            shlex.join([*grep, "--", self.path or "."]),
+            writable=False,
+            services=False,
+            env={"GIT_CONFIG_NOSYSTEM": "1"},
+        )
         if finished.limit_hit:
             raise ToolError(f"Stopped ({finished.limit_hit}). Narrow the search.")
         if finished.exit_code not in (0, 1):
@@ -78,7 +67,7 @@ class Search(Tool):
 class Shell(Tool):
     """Run a command in a fresh shell at the repository's root. No network; git is read-only."""
 
-    command: Argument
+    command: str
     seconds: int = 300
 
     async def use(self, bench: Bench) -> str:
@@ -92,7 +81,7 @@ class Shell(Tool):
 class Edit(Tool):
     """Replace the exact text `old`, which must occur once unless `all`."""
 
-    path: PathArgument
+    path: str
     old: str = Field(min_length=1)
     new: str
     all: bool = False
@@ -107,7 +96,7 @@ class Edit(Tool):
 class Write(Tool):
     """Create or overwrite a file."""
 
-    path: PathArgument
+    path: str
     content: str
 
     async def use(self, bench: Bench) -> str:

@@ -1,6 +1,10 @@
 import pytest
 
 from bot.demo.model.server import ScriptedModel
+from stages.workspace.git import Repository
+from stages.workspace.sandbox import find_sandbox
+from stages.workspace.workspace import Workspace
+from tests.workspace.repos import commit_files
 
 
 @pytest.fixture
@@ -12,3 +16,17 @@ async def model():
 @pytest.fixture(params=["anthropic", "openai", "openai-chat"])
 def environ(request, model):
     return model.environment(request.param)
+
+
+@pytest.fixture(scope="session", params=["bubblewrap", "nono"])
+def sandbox(request):
+    return find_sandbox(request.param)
+
+
+@pytest.fixture
+async def worktree(tmp_path, sandbox):
+    repository = await Repository.open(tmp_path / "repository.git")
+    commit = await commit_files(repository, {"shop/cart.py": "def total():\n    return 0\n", ".gitignore": "*.log\n"})
+    with Workspace(repository, sandbox, tmp_path / "workspace", tmp_path / "downloads").worktree() as worktree:
+        await worktree.reset(commit)
+        yield worktree

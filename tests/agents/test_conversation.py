@@ -81,6 +81,11 @@ async def test_the_instructions_and_the_history_are_cached(model, environ):
     assert second.usage.cached_tokens > second.usage.input_tokens * 0.9
 
 
+async def test_blank_text_and_undecodable_names_do_not_spoil_the_history(model, environ):
+    model.script[CALL] = [together(say("\n"), answer()), answer(summary="ok")]
+    assert (await ask(environ, prompt="See caf\udce9.py")).answer.summary == "ok"
+
+
 async def test_a_call_may_be_named_in_any_script(model):
     model.script["故事 1/plan/planner/1"] = [answer(summary="ok")]
     assert (await ask(model.environment(), name="故事 1/plan/planner/1")).answer.summary == "ok"

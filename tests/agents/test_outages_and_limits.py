@@ -2,7 +2,9 @@ import asyncio
 import traceback
 
 import pytest
+from starlette.responses import HTMLResponse, JSONResponse
 
+from bot.demo.model.loopback import serve_on_loopback
 from bot.demo.model.server import ScriptedModel
 from bot.demo.model.turns import answer, fail, garbled, hold
 from stages.agents.interface import BudgetReached, LimitReached, ProviderFailed, Tier
@@ -59,6 +61,25 @@ async def test_a_refusal_is_not_tried_again(model, environ, status, advice):
     model.script[CALL] = [fail(status), answer(summary="ok")]
     with pytest.raises(ProviderFailed, match=advice):
         await ask(environ)
+
+
+@pytest.mark.parametrize("protocol", ["anthropic", "openai", "openai-chat"])
+async def test_an_address_that_serves_a_web_page_is_named(protocol):
+    model = ScriptedModel()
+    async with serve_on_loopback(HTMLResponse("<h1>Welcome</h1>")) as model.url:
+        with pytest.raises(ProviderFailed, match="_BASE_URL"):
+            await ask(model.environment(protocol))
+
+
+async def test_a_server_that_reports_no_usage_is_still_charged_for():
+    call = {"id": "1", "type": "function", "function": {"name": "answer", "arguments": '{"summary": "ok"}'}}
+    choice = {"index": 0, "finish_reason": "tool_calls", "message": {"role": "assistant", "tool_calls": [call]}}
+    completion = {"id": "1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
+    model = ScriptedModel()
+    async with serve_on_loopback(JSONResponse(completion)) as model.url:
+        usage = (await ask(model.environment("openai-chat"), prompt="word " * 4000)).usage
+    assert usage.input_tokens >= 4000
+    assert usage.cost_usd > 0
 
 
 @pytest.mark.parametrize("tier", Tier)
