@@ -1,0 +1,70 @@
+import asyncio
+import hashlib
+import hmac
+import inspect
+import json
+import os
+import socket
+from contextlib import asynccontextmanager
+from functools import cache
+
+import psutil
+import uvicorn
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+SECRET = "It's a Secret to Everybody"
+
+
+@cache
+def private_key():
+    key = rsa.generate_private_key(65537, 2048)
+    form = (serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
+    return key.private_bytes(*form).decode()
+
+
+def environment(**variables):
+    """This machine's tools, and none of its settings."""
+    return {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ} | variables
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def signed(event, body, delivery="delivery-1"):
+    """The arguments of a POST as GitHub sends it."""
+    content = body if isinstance(body, bytes) else json.dumps(body).encode()
+    digest = hmac.new(SECRET.encode(), content, hashlib.sha256).hexdigest()
+    headers = {"X-GitHub-Event": event, "X-GitHub-Delivery": delivery, "X-Hub-Signature-256": f"sha256={digest}"}
+    return {"content": content, "headers": headers}
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while True:
+            answer = condition()
+            if answer := (await answer if inspect.isawaitable(answer) else answer):
+                return answer
+            await asyncio.sleep(0.02)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@asynccontextmanager
+async def serving(app):
+    with socket.create_server(("127.0.0.1", 0)) as address:
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", lifespan="off"))
+        task = asyncio.create_task(server.serve([address]))
+        try:
+            yield f"http://127.0.0.1:{address.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            await task
