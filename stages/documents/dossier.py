@@ -1,0 +1,133 @@
+"""A run's artifacts, read as what they are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from stages.config import RepoConfig
+from stages.config_file import parse_config
+from stages.documents.cases import TEST_PLAN, CasePlan
+from stages.documents.plan import PLAN, Plan
+from stages.documents.proof import PROOF, Proof
+from stages.documents.questions import Question
+from stages.documents.review import REVIEW, REVIEW_MD, Review
+from stages.documents.spec import SPEC, Spec
+
+STORY = "story.md"
+CONFIG = "arcus.toml"
+CONTEXT_PACK = "context-pack.md"
+CONTEXT_SYNC = "context-sync.md"
+DESCRIPTION = "PR_DESCRIPTION.md"
+REQUESTS = "requests.json"
+REPRODUCTION = "reproduction.json"
+SURVEY = "survey.json"
+
+
+class Survey(BaseModel):
+    """What `scaffold` found on the base."""
+
+    test_command: str | None = None
+    tests: int = 0
+    failing: list[str] = []
+    suite_seconds: float = 0
+    rivals: list[int] = []  # open pull requests that say they fix the issue
+
+
+class Request(BaseModel):
+    by: str
+    text: str
+
+
+class Requests(BaseModel):
+    """What people have asked for since the story was taken."""
+
+    made: list[Request] = []
+
+
+class Reproduction(BaseModel):
+    test: str | None = None  # None: could not reproduce
+    message: str  # the failure, or what was tried
+    before: str = ""  # the trees without and with the test
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Dossier:
+    texts: Mapping[str, str]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.texts
+
+    def text(self, name: str) -> str:
+        return self.texts.get(name, "")
+
+    def amended(self, texts: Mapping[str, str]) -> "Dossier":
+        return Dossier({**self.texts, **texts})
+
+    @cached_property
+    def config(self) -> RepoConfig:
+        return parse_config(self.text(CONFIG))
+
+    @cached_property
+    def spec(self) -> Spec:
+        return Spec.parse(self.texts[SPEC])
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.parse(self.text(PLAN))
+
+    @cached_property
+    def cases(self) -> CasePlan:
+        return CasePlan.parse(self.text(TEST_PLAN))
+
+    @cached_property
+    def proof(self) -> Proof:
+        return Proof.model_validate_json(self.text(PROOF) or "{}")
+
+    @cached_property
+    def review(self) -> Review:
+        return Review.model_validate_json(self.text(REVIEW) or "{}")
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey.model_validate_json(self.text(SURVEY) or "{}")
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        return Requests.model_validate_json(self.text(REQUESTS) or "{}").made
+
+    @cached_property
+    def reproduction(self) -> Reproduction | None:
+        return Reproduction.model_validate_json(self.texts[REPRODUCTION]) if self.text(REPRODUCTION) else None
+
+    @property
+    def questions(self) -> dict[int, Question]:
+        """The spec's and the plan's, numbered as one batch."""
+        return dict(enumerate(self.spec.questions + self.plan.questions, 1))
+
+    @property
+    def open_questions(self) -> dict[int, Question]:
+        return {number: question for number, question in self.questions.items() if not question.answer}
+
+    def with_request(self, by: str, text: str) -> dict[str, str]:
+        return {REQUESTS: Requests(made=[*self.requests, Request(by=by, text=text)]).model_dump_json(indent=1)}
+
+    def with_plan(self, plan: Plan) -> dict[str, str]:
+        return {PLAN: plan.render(first_question=len(self.spec.questions) + 1)}
+
+    def with_answers(self, answers: Mapping[int, str], *, agreed: bool = False) -> dict[str, str]:
+        spec, plan = self.spec.model_copy(deep=True), self.plan.model_copy(deep=True)
+        for number, question in enumerate(spec.questions + plan.questions, 1):
+            question.answer = answers.get(number, question.answer)
+        if agreed:
+            spec.status = "agreed"
+        return {SPEC: spec.render()} | (self.with_plan(plan) if answers else {})
+
+    def carried(self, route: str) -> dict[str, str]:
+        """The files that the pull request carries. A quick change has one, which holds its task and cases too."""
+        if route == "quick":
+            parts = [self.texts[name] for name in (SPEC, PLAN, TEST_PLAN) if name in self]
+            return {SPEC: "\n".join(parts)} if parts else {}
+        return {name: self.texts[name] for name in (STORY, SPEC, PLAN, TEST_PLAN, REVIEW_MD) if name in self}

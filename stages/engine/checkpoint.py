@@ -1,0 +1,198 @@
+"""All that is known about a run. Only `transition` changes it."""
+
+import hashlib
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel
+
+from stages.engine.manifest import GATE_PREFIX
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    IN_PROGRESS = "in_progress"
+    AWAITING_HANDOFF = "awaiting_handoff"
+    COMPLETE = "complete"
+    NEEDS_REWORK = "needs_rework"
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    PAUSED = "paused"
+    CANCELLED = "cancelled"
+    FINISHED = "finished"
+
+
+class Origin(StrEnum):
+    ROUTE = "route"
+    SPAWNED = "spawned"  # added by another step's outcome
+    INTERRUPT = "interrupt"  # added by a person; all else stands still until it is complete
+    ASIDE = "aside"  # added by a person; nothing waits for it
+
+
+class WaitFor(StrEnum):
+    GATE = "gate"
+    CONSENT = "consent"  # to a change of an existing test or rule
+    DECISION = "decision"  # on whether a loop goes round again
+    REPAIR = "repair"  # the run is parked
+    BUDGET = "budget"
+    MERGE = "merge"
+
+
+class Shown(BaseModel):
+    """When people could first read a wait. GitHub's clock counts whole seconds, so the comment's id breaks ties."""
+
+    at: datetime
+    comment_id: int = 0
+    opened_pull_request: bool = False  # then whatever is written on that pull request came later
+
+
+class Wait(BaseModel):
+    waits_for: WaitFor
+    digest: str
+    opened_in: int  # the checkpoint's version; tells two waits with the same content apart
+    message: str = ""
+    grants: list[str] = []
+    bound_reached: bool = False
+    shown: Shown | None = None
+    deadline: datetime | None = None
+
+    @property
+    def id(self) -> str:
+        return self.digest[:6]
+
+
+class Step(BaseModel):
+    id: str
+    stage: str
+    origin: Origin = Origin.ROUTE
+    needs: list[str] = []
+    params: dict[str, str] = {}
+    status: Status = Status.PENDING
+    attempt: int = 0
+    lease: str | None = None
+    outcome: str | None = None
+    inputs: dict[str, str] = {}
+    outputs: dict[str, str] = {}
+    wait: Wait | None = None  # open while the step awaits a handoff; kept while an interrupt sets it aside
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+    @property
+    def gate(self) -> str | None:
+        return self.stage.removeprefix(GATE_PREFIX) if self.stage.startswith(GATE_PREFIX) else None
+
+    @property
+    def complete(self) -> bool:
+        return self.status is Status.COMPLETE
+
+    @property
+    def open_wait(self) -> Wait | None:
+        return self.wait if self.status is Status.AWAITING_HANDOFF else None
+
+
+class Approval(BaseModel):
+    gate: str
+    digest: str
+    by: str  # a login, or "" where the mode or silence passed the gate
+    baseline: dict[str, str]
+
+
+class Options(BaseModel):
+    mode: str = "gated"
+    rigor: str = "full"
+    stop_after: list[str] | None = None
+    budget_usd: float = 20
+    spec_folder: str = ""  # where the branch carries this run's artifacts, if it does
+
+
+class Branch(BaseModel):
+    base: str
+    base_commit: str
+    head: str  # what the branch should point at; the publisher pushes it
+    name: str | None = None  # chosen at the first push, unless the run adopted a pull request
+    pushed: str | None = None
+    writable: bool = True
+
+
+class Notice(BaseModel):
+    """Something that a step has to say to the person who caused it."""
+
+    id: str
+    text: str
+    thread: int | None = None
+
+
+class Checkpoint(BaseModel):
+    format: Literal[1] = 1
+    repository_id: int
+    number: int
+    attempt: int = 1
+    version: int = 0
+    title: str
+    route: str
+    started_by: str
+    started_at: datetime
+    state: State = State.ACTIVE
+    ended_because: str = ""
+    requested: dict[str, str] = {}  # options given at the start, which outrank the configuration
+    options: Options = Options()
+    steps: dict[str, Step] = {}
+    steps_made: dict[str, int] = {}  # by stage, so that no id is used twice
+    loops: dict[str, int] = {}
+    halt: Wait | None = None  # parks the whole run, for a cause outside any step
+    optional_gates: list[str] = []
+    open_questions: int = 0
+    artifacts: dict[str, str] = {}  # name to digest
+    approvals: list[Approval] = []
+    consents: list[str] = []
+    notices: list[Notice] = []
+    branch: Branch | None = None
+    pull_request: int | None = None
+    acts_seen: list[str] = []
+
+    @property
+    def ended(self) -> bool:
+        return self.state in (State.CANCELLED, State.FINISHED)
+
+    @property
+    def on_pull_request(self) -> bool:
+        """Whether the run was started on a pull request and not on an issue."""
+        return self.pull_request == self.number
+
+    def step_of(self, stage: str) -> Step | None:
+        """The latest step of a stage."""
+        return next((step for step in reversed(self.steps.values()) if step.stage == stage), None)
+
+    def has_completed(self, stage: str) -> bool:
+        step = self.step_of(stage)
+        return step is not None and step.complete
+
+    def waiting_steps(self, *kinds: WaitFor) -> list[tuple[Step, Wait]]:
+        waits = [(step, step.open_wait) for step in self.steps.values()]
+        return [(step, wait) for step, wait in waits if wait and (not kinds or wait.waits_for in kinds)]
+
+    def waits(self) -> list[Wait]:
+        return [wait for _, wait in self.waiting_steps()] + ([self.halt] if self.halt else [])
+
+    def leases(self) -> dict[str, str]:
+        return {step.id: step.lease for step in self.steps.values() if step.lease}
+
+
+class AuditEntry(BaseModel):
+    format: Literal[1] = 1
+    at: datetime
+    event: str
+    step: str | None = None
+    by: str | None = None
+    gate: str | None = None
+    digest: str | None = None
+    comment: str | None = None
+    detail: str | None = None
+    artifacts: dict[str, str] | None = None

@@ -1,0 +1,103 @@
+"""The shape of `stages/pipeline.toml`."""
+
+import tomllib
+from importlib.resources import files
+from typing import Literal, Self
+
+from pydantic import BaseModel, model_validator
+
+from stages.agents.interface import Access, Tier
+
+GATE_PREFIX = "gate:"
+
+
+class Entry(BaseModel, extra="forbid", frozen=True):
+    pass
+
+
+class Rule(Entry):
+    """What follows one outcome of a stage."""
+
+    floors: list[str] = []  # beside the stage's own
+    route: str | None = None
+    optional_gates: list[str] = []  # waited at only if the mode or `stop_after` names them
+    spawn: str | None = None  # the stage of each step that the outcome adds
+    join: str | None = None  # the stage that closes each wave of those
+    rework: str | None = None
+    max: int | dict[str, int] | None = None  # this outcome's nth time in a row goes to a person; a table is by rigor
+    by_mode: bool = False  # in a mode whose fixes wait, a person decides every time
+
+    def bound(self, rigor: str) -> int | None:
+        return self.max[rigor] if isinstance(self.max, dict) else self.max
+
+
+class Stage(Entry):
+    title: str = ""  # a stage without one is left out of the status comment
+    entry_floors: list[str] = []
+    floors: list[str] = []
+    reads: list[str] = []  # when these artifacts are unchanged, a step that was reset keeps its result
+    min_rigor: str | None = None
+    aside: bool = False  # runs beside everything else, and changes nothing
+    on: dict[str, Rule] = {}
+
+    def rule(self, outcome: str) -> Rule:
+        return self.on.get(outcome, Rule())
+
+
+class Gate(Entry):
+    shows: list[str]
+    default: bool = False
+    asks_questions: bool = False
+
+
+class Mode(Entry):
+    gates: Literal["all", "stop_after", "none"]
+    asks_questions: bool = True
+    fixes_wait: bool = False
+    silence_hours: float | None = None
+
+
+class Rigor(Entry):
+    reviewers: Literal["none", "one", "each_axis"] = "each_axis"
+    simplifier: bool = True
+    warnings_block: bool = False
+    allows_quick: bool = True
+    gates: list[str] = []  # waited at in every mode
+
+
+class Role(Entry):
+    tier: Tier
+    access: Access
+
+
+class Manifest(Entry):
+    route: dict[str, list[str | list[str]]]
+    stage: dict[str, Stage]
+    gate: dict[str, Gate]
+    mode: dict[str, Mode]
+    rigor: dict[str, Rigor]
+    role: dict[str, Role]
+
+    def layers(self, route: str) -> list[list[str]]:
+        """Each step of a layer needs all of the layer before."""
+        return [[entry] if isinstance(entry, str) else entry for entry in self.route[route]]
+
+    def reaches(self, rigor: str, least: str | None) -> bool:
+        levels = list(self.rigor)
+        return least is None or levels.index(rigor) >= levels.index(least)
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        rules = [rule for stage in self.stage.values() for rule in stage.on.values()]
+        named = {name for route in self.route for layer in self.layers(route) for name in layer}
+        named |= {name for rule in rules for name in (rule.spawn, rule.join, rule.rework) if name}
+        unknown = named - set(self.stage) - {GATE_PREFIX + gate for gate in self.gate}
+        unknown |= {rule.route for rule in rules if rule.route} - set(self.route)
+        unknown |= {stage.min_rigor for stage in self.stage.values() if stage.min_rigor} - set(self.rigor)
+        if unknown:
+            raise ValueError(f"the manifest names what it does not declare: {', '.join(sorted(unknown))}")
+        return self
+
+
+def load_manifest() -> Manifest:
+    return Manifest.model_validate(tomllib.loads(files("stages").joinpath("pipeline.toml").read_text("utf-8")))
