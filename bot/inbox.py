@@ -4,7 +4,6 @@ import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 from weakref import WeakValueDictionary
 
 import orjson
@@ -16,7 +15,10 @@ from handlers.events import Payload
 STREAM = "arcus:inbox"
 _GROUP = "routers"
 _SEEN_SECONDS = 7 * 24 * 3600  # as long as GitHub offers to redeliver
-_ABANDONED_SECONDS = 6  # a living reader renews its claims three times as often
+_RENEWAL_MS = 2000
+_ABANDONED_MS = 3 * _RENEWAL_MS  # a claim this old is a dead reader's
+
+Entry = tuple[bytes, dict[bytes, bytes]]
 
 # KEYS: the stream, then one key per delivery. ARGV: how long to remember, then one event per delivery.
 _ADD = """
@@ -69,28 +71,28 @@ class InboxReader:
             if "BUSYGROUP" not in str(error):
                 raise
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._keep_claims())
+            tasks.create_task(self._renew_claims())
             while True:
-                if len(self._held) >= self._limit:
-                    await asyncio.wait(self._held.values(), return_when=asyncio.FIRST_COMPLETED)
-                    continue
-                room = self._limit - len(self._held)
-                for _, entries in await self._redis.xreadgroup(_GROUP, self._name, {STREAM: ">"}, room, block=30_000):
-                    self._take(tasks, entries)
-
-    async def _keep_claims(self) -> None:
-        """Renew this reader's claims, and take over those of a reader that has died."""
-        async with asyncio.TaskGroup() as tasks:
-            while True:
-                if self._held:
-                    await self._redis.xclaim(STREAM, _GROUP, self._name, 0, list(self._held), justid=True)
                 if (room := self._limit - len(self._held)) > 0:
-                    idle_ms = _ABANDONED_SECONDS * 1000
-                    abandoned = await self._redis.xautoclaim(STREAM, _GROUP, self._name, idle_ms, count=room)
-                    self._take(tasks, abandoned[1])
-                await asyncio.sleep(_ABANDONED_SECONDS / 3)
+                    self._take(tasks, await self._abandoned(room) or await self._new(room))
+                else:
+                    await asyncio.wait(self._held.values(), return_when=asyncio.FIRST_COMPLETED)
 
-    def _take(self, tasks: asyncio.TaskGroup, entries: list[Any]) -> None:
+    async def _abandoned(self, count: int) -> list[Entry]:
+        claimed = await self._redis.xautoclaim(STREAM, _GROUP, self._name, _ABANDONED_MS, count=count)
+        return list(claimed[1])
+
+    async def _new(self, count: int) -> list[Entry]:
+        streams = await self._redis.xreadgroup(_GROUP, self._name, {STREAM: ">"}, count, block=_RENEWAL_MS)
+        return [entry for _, entries in streams for entry in entries]
+
+    async def _renew_claims(self) -> None:
+        while True:
+            await asyncio.sleep(_RENEWAL_MS / 1000)
+            if self._held:
+                await self._redis.xclaim(STREAM, _GROUP, self._name, 0, list(self._held), justid=True)
+
+    def _take(self, tasks: asyncio.TaskGroup, entries: list[Entry]) -> None:
         for entry, fields in entries:
             if fields and entry not in self._held:
                 self._held[entry] = tasks.create_task(self._finish(entry, orjson.loads(fields[b"event"])))

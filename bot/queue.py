@@ -10,9 +10,8 @@ from typing import Any, Literal, NoReturn
 import orjson
 import structlog
 from arq import ArqRedis, Retry, Worker, func
+from redis import exceptions as redis_errors
 from redis.asyncio import Redis
-from redis.exceptions import ConnectionError as RedisConnectionError
-from redis.exceptions import RedisError
 
 from bot.inbox import InboxReader
 from bot.redis_server import connect
@@ -28,6 +27,7 @@ Job = Callable[..., Awaitable[object]]
 _TIME_LIMITS: dict[Lane, float] = {"route": 120, "step": 12 * 3600, "publish": 1800}
 _KEPT_SECONDS = 30 * 24 * 3600
 _POLL_SECONDS = 2  # only a safety net: `enqueue` rings a bell
+_REDIS_OUTAGES = (redis_errors.ConnectionError, redis_errors.TimeoutError, redis_errors.OutOfMemoryError)
 
 # Note that a job with this id is waiting, unless one that is due no later already is.
 _NOTE_WAITING = """
@@ -88,7 +88,7 @@ async def _outlive_redis(loop: Callable[[], Awaitable[None]]) -> NoReturn:
         started = time.monotonic()
         try:
             await loop()
-        except* RedisError as errors:
+        except* redis_errors.RedisError as errors:
             log.warning("waiting for Redis", cause=str(errors.exceptions[0]))
         pause = 0.1 if time.monotonic() - started > 5 else min(pause * 2, 5)
         await asyncio.sleep(pause)
@@ -96,6 +96,16 @@ async def _outlive_redis(loop: Callable[[], Awaitable[None]]) -> NoReturn:
 
 def _queue_name(lane: Lane) -> str:
     return f"arcus:queue:{lane}"
+
+
+class _ArqWorker(Worker):
+    async def start_jobs(self, job_ids: list[bytes]) -> None:
+        """Never interrupted: a job that was locked and then not started would stay locked for its whole time limit."""
+        starting = asyncio.create_task(super().start_jobs([j for j in job_ids if j.decode() not in self.job_tasks]))
+        try:
+            await asyncio.shield(starting)
+        finally:
+            await asyncio.gather(starting, return_exceptions=True)
 
 
 class _LaneWorker:
@@ -110,7 +120,7 @@ class _LaneWorker:
     async def run(self) -> None:
         """Never returns. If Redis fails it raises, and can be called again; jobs under way go on meanwhile."""
         # An arq worker that has met a Redis error may have lost count of its jobs, so each call makes a new one.
-        worker = Worker(
+        worker = _ArqWorker(
             [func(self._run_queued, name=self._lane)],
             queue_name=_queue_name(self._lane),
             redis_pool=ArqRedis(self._redis.connection_pool),
@@ -157,7 +167,7 @@ class _LaneWorker:
             self._bell.clear()
             queued = await self._redis.zrange(worker.queue_name, 0, worker.queue_read_limit, withscores=True)
             now = time.time() * 1000
-            await worker.start_jobs([job for job, due in queued if due <= now and job.decode() not in worker.job_tasks])
+            await worker.start_jobs([job for job, due in queued if due <= now])
             next_due = next(((due - now) / 1000 + 0.001 for _, due in queued if due > now), None)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(next_due):
@@ -179,7 +189,7 @@ class _LaneWorker:
                 await self._job(*args)
         except TryLater as later:
             return later.seconds
-        except RedisConnectionError:
+        except _REDIS_OUTAGES:
             return 1
         except Exception:  # a job's boundary
             log.exception("job failed", lane=self._lane)

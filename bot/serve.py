@@ -23,7 +23,7 @@ from stages.workspace.sandbox import NoSandbox, find_sandbox
 log = structlog.get_logger()
 
 
-class CannotListen(Exception):
+class CannotStart(Exception):
     """The text says why, and what to do."""
 
 
@@ -40,9 +40,14 @@ def run_worker() -> int:
         if settings.redis_url is None:
             raise BadSettings(["ARCUS_REDIS_URL is not set. Give it here and to `arcus serve`, so they share work."])
         await check_redis(settings.redis_url)
-        from bot.worker import run_worker  # heavy, and so never imported by the server
+        # Heavy, and so never imported by the server.
+        from bot.github.errors import GitHubError
+        from bot.worker import run_worker
 
-        await run_worker(settings, settings.redis_url, stop)
+        try:
+            await run_worker(settings, settings.redis_url, stop)
+        except GitHubError as error:
+            raise CannotStart(f"{error}\nCheck ARCUS_GITHUB_URL, ARCUS_APP_ID and the private key.") from None
 
     return _run(start, asyncio.new_event_loop)
 
@@ -62,7 +67,7 @@ def _run(
         find_sandbox(settings.preferred_sandbox)
         with asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(until_signalled(settings))
-    except (BadSettings, NoSandbox, NoRedis, CannotListen) as error:
+    except (BadSettings, NoSandbox, NoRedis, CannotStart) as error:
         print(error, file=sys.stderr)
         return 2
     return 0
@@ -113,6 +118,6 @@ def _bind(host: str, port: int) -> socket.socket:
     except OSError as error:
         address.close()
         if error.errno == errno.EADDRINUSE:
-            raise CannotListen(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from None
-        raise CannotListen(f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port.") from None
+            raise CannotStart(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from None
+        raise CannotStart(f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port.") from None
     return address

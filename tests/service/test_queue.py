@@ -100,6 +100,18 @@ async def test_a_job_that_a_stop_interrupts_goes_to_the_next_worker(redis, redis
         assert await until(lambda: second) == [(1,)]
 
 
+async def test_no_job_is_stranded_whenever_a_stop_comes(redis, redis_url):
+    interrupted, last = Calls(free=False), Calls()
+    for number in range(30):
+        await Queue(redis).enqueue("step", number)
+        async with working(redis_url, limit=30, step=interrupted):
+            await asyncio.sleep(number / 4000)
+    async with working(redis_url, step=last):
+        await until(lambda: len(last) == 30)
+
+    assert sorted(last) == [(number,) for number in range(30)]
+
+
 STUCK_WORKER = """
 import asyncio, sys
 from bot.queue import work
