@@ -1,0 +1,30 @@
+"""The sandbox made with nono: Landlock on Linux, Seatbelt on macOS. It needs no privilege, and has no loopback."""
+
+import json
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from stages.workspace.access import Access, Launch, inside
+from stages.workspace.proxy import Proxy
+
+DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm")
+
+
+class Nono:
+    name = "nono"
+    isolates = False
+
+    def __init__(self, package_folder: str) -> None:
+        self.package_folder = package_folder
+
+    def confine(self, argv: list[str], access: Access, port: int | None = None) -> list[str]:
+        grants = {"read": [*access.read, "/proc"], "write": [*access.write, *DEVICES], "port": port}
+        return inside("confine.py", self.package_folder, json.dumps(grants, default=str), *argv)
+
+    @asynccontextmanager
+    async def connect(self, argv: list[str], access: Access, proxy: Proxy) -> AsyncIterator[Launch]:
+        listener = socket.create_server(("127.0.0.1", 0))
+        port = listener.getsockname()[1]
+        async with proxy.serving(listener):
+            yield Launch(self.confine(argv, access, port), env=proxy.environment(port))

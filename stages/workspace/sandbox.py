@@ -1,0 +1,57 @@
+"""Finds a sandbox that works on this machine, by trying it."""
+
+import importlib.util
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Literal
+
+from stages.workspace.access import Access, Sandbox
+from stages.workspace.bubblewrap import Bubblewrap
+from stages.workspace.nono import Nono
+from stages.workspace.process import Finished, Limits
+from stages.workspace.toolchains import system_paths
+
+__all__ = ["Finished", "Limits", "NoSandbox", "Sandbox", "find_sandbox"]
+
+SandboxName = Literal["bubblewrap", "nono"]
+REMEDY = (
+    "Install bubblewrap (`apt install bubblewrap`) and allow it user namespaces, or use a Linux kernel with Landlock "
+    "(6.7 or later). See docs/sandbox.md."
+)
+
+
+class NoSandbox(Exception):
+    """No sandbox works here. The message says why, and how to get one."""
+
+
+def find_sandbox(prefer: SandboxName | None = None) -> Sandbox:
+    """The first that works: `prefer`, bubblewrap, nono."""
+    finders = {"bubblewrap": _bubblewrap, "nono": _nono}
+    problems = []
+    for name in sorted(finders, key=lambda name: name != prefer):
+        try:
+            return _tried(finders[name]())
+        except NoSandbox as problem:
+            problems.append(f"{name}: {problem}")
+    raise NoSandbox("\n".join(["Arcus runs no command without a sandbox, and none works here.", *problems, REMEDY]))
+
+
+def _bubblewrap() -> Sandbox:
+    if program := shutil.which("bwrap"):
+        return Bubblewrap(program)
+    raise NoSandbox("bwrap is not installed")
+
+
+def _nono() -> Sandbox:
+    if (package := importlib.util.find_spec("nono_py")) and package.origin:
+        return Nono(str(Path(package.origin).parent))
+    raise NoSandbox("nono-py is not installed")
+
+
+def _tried(sandbox: Sandbox) -> Sandbox:
+    argv = sandbox.confine(["/bin/sh", "-c", ":"], Access(Path("/"), system_paths()))
+    trial = subprocess.run(argv, capture_output=True, text=True, env={}, check=False)
+    if trial.returncode:
+        raise NoSandbox(trial.stderr.strip().rpartition("\n")[2] or f"it exited with {trial.returncode}")
+    return sandbox
