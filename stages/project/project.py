@@ -1,0 +1,162 @@
+"""A repository as something that can be set up, tested and checked, always with the base's commands."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Self
+
+from stages.config import RepoConfig
+from stages.project.cache import ResultCache
+from stages.project.commands import find_commands
+from stages.project.discovery.checks import CheckName, checking, fixing
+from stages.project.layout import Layout
+from stages.project.paths import LOCKS, MANIFESTS, RUNNER_CONFIG, TestSide
+from stages.project.results import SuiteResult
+from stages.project.runners.runner import in_folder
+from stages.project.setup import Setup, SetupFailed, digest
+from stages.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
+from stages.workspace import files
+from stages.workspace.git_process import in_thread
+from stages.workspace.locks import locked
+from stages.workspace.sandbox import Finished
+from stages.workspace.workspace import User, Workspace
+from stages.workspace.worktree import Worktree
+
+__all__ = ["Project", "SetupFailed"]
+
+# Once the base's suite has been timed, a run may take this much, plus this many times as long.
+SPARE_SECONDS = 30
+SLOWDOWN = 5
+RESULT_FORMAT = 1
+
+
+class Project:
+    def __init__(self, workspace: Workspace, base: str, base_tree: str, layout: Layout, config: RepoConfig) -> None:
+        self.workspace = workspace
+        self.repository = workspace.repository
+        self.base = base
+        self.config = config
+        self.commands = find_commands(layout, config)
+        self._base_tree = base_tree
+        self._setup = Setup(workspace, base, layout, config, self.commands)
+        self._test_side = TestSide(config.verify)
+        results = workspace.folder / "results"
+        self._suites = ResultCache(results, SuiteResult, lambda result: result.fault is None)
+        self._checks = ResultCache(results, Finished, lambda finished: finished.limit_hit is None)
+        self._identity = digest(
+            RESULT_FORMAT, self.commands, config.commands, config.verify.report, self._setup.base_key
+        )
+        self._timing = results / f"{digest(self._identity, base_tree)}.seconds"
+
+    @classmethod
+    async def open(cls, workspace: Workspace, base: str, config: RepoConfig) -> Self:
+        base_tree = await workspace.repository.tree(base)
+        layout = await Layout.read(workspace.repository, base_tree)
+        return await in_thread(lambda: cls(workspace, base, base_tree, layout, config))
+
+    def is_test_side(self, path: str) -> bool:
+        return self._test_side.holds(path)
+
+    def is_runner_config(self, path: str) -> bool:
+        """Also true of a manifest that can hold a runner's settings, such as pyproject.toml."""
+        return RUNNER_CONFIG.match_file(path)
+
+    def is_manifest(self, path: str) -> bool:
+        return MANIFESTS.match_file(path)
+
+    @asynccontextmanager
+    async def checkout(self, rev: str, install: bool = True) -> AsyncIterator[Worktree]:
+        """A worktree for an agent, at `rev`. Raises SetupFailed."""
+        if install:
+            async with self._installed(rev, "agent") as (worktree, _):
+                yield worktree
+            return
+        with self.workspace.worktree() as worktree:
+            worktree.env = dict(self.config.env)
+            await self._reset(worktree, rev)
+            yield worktree
+
+    async def test(
+        self, rev: str, *, only: Sequence[str] = (), fresh: bool = False, coverage: bool = False
+    ) -> SuiteResult:
+        """Run the suites, or `only` these ids, files and folders of them. Raises SetupFailed."""
+        if not self.commands.suites:
+            return SuiteResult(fault="not_configured", fault_message=NOT_CONFIGURED)
+        if self.config.commands.services and not self.workspace.sandbox.isolates:
+            return SuiteResult(fault="needs_loopback", fault_message=NEEDS_LOOPBACK)
+        tree = await self.repository.tree(rev)
+
+        async def run() -> SuiteResult:
+            async with self._installed(rev, "floor") as (worktree, layout):
+                result = await run_suites(worktree, layout, self.commands, self.config, only, coverage, self._allowance)
+            if tree == self._base_tree and not only and not fresh and not result.fault:
+                files.write_atomically(self._timing, str(result.seconds))
+            return result
+
+        def key(with_coverage: bool) -> str:
+            return digest(self._identity, tree, sorted(set(only)), with_coverage)
+
+        if fresh:
+            return await run()
+        return self._suites.get(key(True)) or await self._suites.get_or_run(key(coverage), run)
+
+    async def run(self, name: CheckName, rev: str) -> Finished | None:
+        """Run the commands of one check up to the first that fails, or return None if there are none."""
+        if name not in self.commands.checks:
+            return None
+
+        async def run() -> Finished:
+            total = Finished(0, "")
+            async with self._installed(rev, "floor") as (worktree, _):
+                for command in self.commands.checks[name]:
+                    last = await worktree.run(in_folder(checking(command)), services=name == "smoke")
+                    total = replace(last, output=total.output + last.output, seconds=total.seconds + last.seconds)
+                    if not last.ok:
+                        break
+            return total
+
+        return await self._checks.get_or_run(digest(self._identity, await self.repository.tree(rev), name), run)
+
+    async def tidy(self, rev: str, paths: Iterable[str]) -> str:
+        """The tree with the linters' and formatters' fixes to `paths`."""
+        paths = list(paths)
+        known = (*self.commands.checks.get("lint", ()), *self.commands.checks.get("format", ()))
+        if not (paths and (fixers := list(filter(None, map(fixing, known))))):
+            return await self.repository.tree(rev)
+        async with self._installed(rev, "floor") as (worktree, _):
+            for command in fixers:
+                await worktree.run(in_folder(command), services=False)
+            return await self.repository.with_paths_from(rev, await worktree.snapshot(), paths)
+
+    async def refresh_lock(self, rev: str) -> str:
+        """The tree with its lock files brought into line with its manifests. Raises SetupFailed."""
+        layout, key = await self._layout(rev)
+        if key == self._setup.base_key:
+            return await self.repository.tree(rev)
+        with self.workspace.worktree(key, "floor") as worktree:
+            async with locked(self.workspace.folder / "setup.lock"):
+                await self._setup.run(worktree, rev, layout, key)
+            return await self.repository.with_paths_from(rev, await worktree.snapshot(), LOCKS.match_files(layout.oids))
+
+    @asynccontextmanager
+    async def _installed(self, rev: str, user: User) -> AsyncIterator[tuple[Worktree, Layout]]:
+        layout, key = await self._layout(rev)
+        with self.workspace.worktree(key, user) as worktree:
+            await self._setup.provide(worktree, rev, layout, key)
+            await self._reset(worktree, rev)
+            yield worktree, layout
+
+    async def _reset(self, worktree: Worktree, rev: str) -> None:
+        worktree.parent = self.base if self.base != self._base_tree else None
+        await worktree.reset(rev)
+
+    async def _layout(self, rev: str) -> tuple[Layout, str]:
+        layout = await Layout.read(self.repository, rev)
+        return layout, await in_thread(lambda: self._setup.key(layout))
+
+    def _allowance(self) -> float:
+        """Read again and again, since the base is often being timed beside the run that asks."""
+        most = self.workspace.host.limits.allowed_seconds()
+        with suppress(FileNotFoundError):
+            return min(most, SPARE_SECONDS + SLOWDOWN * float(self._timing.read_text()))
+        return most
