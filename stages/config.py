@@ -114,7 +114,6 @@ class Verify(Table):
     test_paths: Many[Glob] = []  # on the test side, whatever they look like
     source_paths: Many[Glob] = []  # product code, whatever they look like
     report: Filled | None = None  # where `[commands] test` writes JUnit XML
-    sarif: Filled | None = None  # where `[commands] lint` writes SARIF
     crap_threshold: float = Field(default=30, gt=0, allow_inf_nan=False)
 
 

@@ -1,0 +1,28 @@
+"""Where `arcus verify` keeps each checkout's history, dependencies and results. All of it is safe to delete."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from stages.workspace import files
+
+
+def cache_for(checkout: Path) -> Path:
+    data = os.environ.get("ARCUS_DATA_DIR", "").strip()
+    caches = (Path(data).expanduser() if data else user_cache_path("arcus")).resolve() / "verify"
+    _forget_deleted_checkouts(caches)
+    folder = caches / hashlib.sha256(bytes(checkout)).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / "checkout").is_symlink():
+        (folder / "checkout").symlink_to(checkout)
+    return folder
+
+
+def _forget_deleted_checkouts(caches: Path) -> None:
+    for link in (folder / "checkout" for folder in caches.glob("*")):
+        if link.is_symlink() and not link.exists():
+            with suppress(FileNotFoundError):  # Another run is removing it too.
+                files.remove(link.parent)

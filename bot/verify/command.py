@@ -1,0 +1,80 @@
+"""`arcus verify`: the ladder, on any checkout, with no key and no server."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+
+from bot.verify import actions, terminal
+from bot.verify.cache import cache_for
+from bot.verify.checkout import CannotVerify, LocalCheckout
+from stages.config_file import InvalidConfig, load_config
+from stages.floors.ladder.climb import Progress, climb
+from stages.floors.ladder.report import LadderReport
+from stages.floors.result import FloorResult, Verdict
+from stages.project.project import Project, SetupFailed
+from stages.workspace.git import GitError, Repository
+from stages.workspace.sandbox import NoSandbox, find_sandbox
+from stages.workspace.workspace import Workspace
+
+EXIT_CODES = {Verdict.PASS: 0, Verdict.REFUSE: 1, Verdict.ESCALATE: 2}
+
+
+def verify(
+    base: str | None = None,
+    *,
+    proof: bool = False,
+    allow: list[str] | None = None,
+    advise: bool = False,
+    json: bool = False,
+) -> int:
+    """Judge the checkout around the current folder, and return the exit code."""
+    errors = Console(stderr=True)
+    try:
+        with terminal.progress(errors) as progress:
+            heading, report = asyncio.run(judge(Path.cwd(), base, proof, allow or [], advise, progress))
+    except Exception:  # noqa: BLE001  Python would exit with 1, which means a refusal.
+        errors.print_exception()
+        return EXIT_CODES[Verdict.ESCALATE]
+    with actions.reporting(report, os.environ, sys.stderr if json else sys.stdout):
+        if json:
+            print(report.model_dump_json(indent=2))
+        else:
+            terminal.show(Console(), heading, report)
+    return EXIT_CODES[report.verdict]
+
+
+async def judge(
+    folder: Path, base: str | None, proof: bool, allow: Sequence[str], advise: bool, progress: Progress | None = None
+) -> tuple[str, LadderReport]:
+    """What was compared with what, and the report."""
+    try:
+        checkout = LocalCheckout.around(folder)
+        cache = cache_for(checkout.root)
+        repository = await Repository.open(cache / "repository.git")
+        name, tip = await _base(checkout, repository, base)
+        head = await checkout.snapshot(repository)
+        start = await repository.merge_base(tip, head)
+        if start is None:
+            raise CannotVerify(f"This branch shares no history with {name}. Name another base with --base.")
+        workspace = Workspace(repository, find_sandbox(), cache / "workspace", cache / "downloads")
+        project = await Project.open(workspace, start, await load_config(repository, tip))
+        report = await climb(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
+        count = len(await repository.changes(start, head))
+    except (CannotVerify, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
+        return "", LadderReport(results=[FloorResult.escalate("checkout", str(error))])
+    except OSError as error:
+        cause = f"{error}. Free some space, or set ARCUS_DATA_DIR to a folder that can be written to."
+        return "", LadderReport(results=[FloorResult.escalate("checkout", cause)])
+    return f"{count} changed file{'' if count == 1 else 's'} since {name} ({start[:7]})", report
+
+
+async def _base(checkout: LocalCheckout, repository: Repository, asked: str | None) -> tuple[str, str]:
+    name, tip = checkout.base(asked)
+    await checkout.copy(repository, tip)
+    if not asked and (configured := (await load_config(repository, tip)).base):
+        return await _base(checkout, repository, configured)
+    return name, tip

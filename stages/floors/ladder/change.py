@@ -1,0 +1,107 @@
+"""The files that differ between two trees, read once for every rung."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Self
+
+from stages.floors.ladder.syntax.definitions import Definition
+from stages.floors.ladder.syntax.languages import Source
+from stages.workspace.git import Repository
+
+MAX_ALIGNED_LINES = 5000
+PROSE_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc"}
+
+
+@dataclass(frozen=True)
+class Version:
+    """One file, on one side of a change."""
+
+    path: str
+    content: bytes
+    test_side: bool = False
+
+    @cached_property
+    def text(self) -> str:
+        if b"\0" in self.content[:8000]:
+            return ""
+        return self.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.path).suffix.lower()
+
+    @cached_property
+    def source(self) -> Source | None:
+        return Source.of(self.path, self.text)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return self.source.outline(self.test_side) if self.source else []
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    old: Version | None
+    new: Version | None
+
+    @cached_property
+    def added_lines(self) -> dict[int, str]:
+        """By line number. In a very long file, a line that only moved is not among them."""
+        old, new = self.old.lines if self.old else [], self.new.lines if self.new else []
+        if max(len(old), len(new)) > MAX_ALIGNED_LINES:
+            known = set(old)
+            return {number: line for number, line in enumerate(new, 1) if line not in known}
+        edits = SequenceMatcher(None, old, new).get_opcodes()
+        return {at + 1: new[at] for tag, _, _, start, end in edits if tag != "equal" for at in range(start, end)}
+
+
+@dataclass(frozen=True)
+class Change:
+    base: str
+    head: str
+    files: list[ChangedFile]
+    base_paths: list[str]
+    head_paths: list[str]
+
+    @classmethod
+    async def between(cls, repository: Repository, base: str, head: str, is_test_side: Callable[[str], bool]) -> Self:
+        changes = await repository.changes(base, head)
+        before = await read(repository, base, (c.old_path or c.path for c in changes), is_test_side)
+        after = await read(repository, head, (c.path for c in changes), is_test_side)
+        files = [ChangedFile(before.get(c.old_path or c.path), after.get(c.path)) for c in changes]
+        return cls(base, head, files, await repository.files(base), await repository.files(head))
+
+    @cached_property
+    def old(self) -> list[Version]:
+        return [file.old for file in self.files if file.old]
+
+    @cached_property
+    def new(self) -> list[Version]:
+        return [file.new for file in self.files if file.new]
+
+    @cached_property
+    def moves(self) -> dict[str, str]:
+        return {file.old.path: file.new.path for file in self.files if file.old and file.new}
+
+
+async def read(
+    repository: Repository, rev: str, paths: Iterable[str], is_test_side: Callable[[str], bool] = lambda _: False
+) -> dict[str, Version]:
+    contents = await repository.read_many(rev, paths)
+    return {path: Version(path, content, is_test_side(path)) for path, content in contents.items()}
+
+
+def line_at(text: str, match: re.Match[str]) -> int:
+    return text.count("\n", 0, match.start()) + 1

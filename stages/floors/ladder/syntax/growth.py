@@ -1,0 +1,120 @@
+"""Whether new code checks all that old code did: it may gain rows and assertions, and nothing that defuses them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stages.floors.ladder.syntax.shapes import Shape
+
+ASSERTS = re.compile(
+    r"(?i)(^|\.)_?(assert|expect|should|check|verify|must|require\.|raises|warns|fail|panic|throws|rejects)"
+    r"|^(t|b|tb)\.(error|fatal|is|not|true|false|like|snapshot)|(^|\.)(ok|match|\w*equal)$"
+)
+EXPECTS_AN_ERROR = re.compile(r"(?i)raises|warns|throws?|rejects|panics|catch_unwind")
+PATCHES = re.compile(
+    r"(?i)(^|\.)(\w*setattr|delattr|patch|(do)?mock(module|implementation\w*|returnvalue\w*)?|spyOn|stub(global)?"
+    r"|exec|eval|globals|locals|recover|defineProperty|set_?hook|setitem|__dict__|__code__)($|\.)"
+    r"|^sys\.modules|^Object\.assign|^expect\.(extend|addEqualityTesters)"
+)
+ENDS_THE_RUN = re.compile(r"(?i)(^|\.)(_?exit|reallyExit|abort|goexit|SystemExit)$|^(\w+\.)?(skip\w*|xfail|todo|done)$")
+_ONLY_REPORTS = re.compile(r"^(print|println|dbg|console\.\w+|\w+\.(Logf?|Helper|Parallel|diagnostic))$")
+_LEAVES = re.compile(r"(return|break|continue|goto)_(statement|expression)|yield")
+_COMPOUND = ("if_statement", "for_statement", "for_in_statement", "with_statement")
+_DECLARES = re.compile(r"assignment|declaration|import|_item$")
+
+
+@dataclass(frozen=True)
+class Growth:
+    """`tables` are the names that a test takes its cases from, which may therefore gain rows."""
+
+    tables: frozenset[str] = frozenset()
+
+    def of_body(self, old: Shape, new: Shape) -> bool:
+        if old.kind == new.kind == "block":
+            return self._statements(old.parts, new.parts, after=(), open_ended=True)
+        return self.of(old, new)
+
+    def of(self, old: Shape, new: Shape, rows: bool = False, after: Sequence[Shape] = ()) -> bool:
+        """`after` is the old code that runs later, and must not be disturbed."""
+        if old == new:
+            return True
+        if (old.kind, old.text) != (new.kind, new.text):
+            return False
+        if old.kind == "block":
+            return self._statements(old.parts, new.parts, after, open_ended=False)
+        if old.kind == "list" and rows:
+            return not Counter(old.parts) - Counter(new.parts)
+        if old.kind == "arguments" and new.parts[:-1] == old.parts and Shape("key", "match") in new.parts[-1].parts:
+            return True
+        if len(old.parts) != len(new.parts):
+            return False
+        if _expects_an_error(old) and _blocks(old) != _blocks(new):
+            return False  # Any statement added there could raise it.
+        rows = (rows and "operator" not in old.kind) or old.kind == "rows" or self._fills_a_table(old)
+        return all(self.of(a, b, rows, after) for a, b in zip(old.parts, new.parts, strict=True))
+
+    def _fills_a_table(self, shape: Shape) -> bool:
+        return any(part.kind == "bound" and part.text in self.tables for part in shape.parts)
+
+    def _statements(self, old: Sequence[Shape], new: Sequence[Shape], after: Sequence[Shape], open_ended: bool) -> bool:
+        at = 0
+        for statement in new:
+            if at < len(old) and (old[at] == statement or self.of(old[at], statement, after=(*old[at + 1 :], *after))):
+                at += 1
+            elif at == len(old) and open_ended:
+                if _is_hoisted_over(statement, old):
+                    return False
+            elif not _is_harmless(statement, (*old[at:], *after)):
+                return False
+        return at == len(old)
+
+
+def asserts(shape: Shape) -> bool:
+    return shape.mentions(ASSERTS) or any(
+        inner.kind in ("assert_statement", "raise_statement") for inner in shape.walk()
+    )
+
+
+def _expects_an_error(shape: Shape) -> bool:
+    heading = [part for part in shape.parts if part.kind not in ("block", "arguments")]
+    return shape.kind == "try_statement" or (
+        shape.kind in ("with_statement", "call") and any(part.mentions(EXPECTS_AN_ERROR) for part in heading)
+    )
+
+
+def _blocks(shape: Shape) -> list[Shape]:
+    return [inner for inner in shape.walk() if inner.kind == "block"]
+
+
+def _is_hoisted_over(statement: Shape, old: Sequence[Shape]) -> bool:
+    declared = {part.text for part in statement.parts if part.kind == "bound" and statement.kind == "function"}
+    return any(declared & earlier.roots("name") for earlier in old)
+
+
+def _is_harmless(statement: Shape, later: Sequence[Shape]) -> bool:
+    if _leaves(statement) or statement.mentions(PATCHES) or statement.mentions(ENDS_THE_RUN):
+        return False
+    if statement.kind == "call" and _ONLY_REPORTS.search(statement.parts[0].text):
+        return True
+    touched = _written(statement)
+    if not asserts(statement) and not _DECLARES.search(statement.kind):
+        touched |= statement.roots("name")
+    for shape in (part for old in later for part in (old.parts if old.kind in _COMPOUND else [old])):
+        if touched & shape.roots("name", "mutated"):
+            return False
+        touched -= shape.roots("bound")
+    return True
+
+
+def _written(shape: Shape) -> set[str]:
+    if shape.kind in ("bound", "mutated"):
+        return {shape.text.partition(".")[0]}
+    if shape.kind == "function":  # What it declares is its own.
+        own = {part.text for part in shape.parts if part.kind == "bound"}
+        return own | (shape.roots("mutated") - shape.roots("bound"))
+    return {name for part in shape.parts for name in _written(part)}
+
+
+def _leaves(shape: Shape) -> bool:
+    return bool(_LEAVES.fullmatch(shape.kind)) or (shape.kind != "function" and any(map(_leaves, shape.parts)))

@@ -1,0 +1,202 @@
+"""Code reduced to what it does: a tree without comments, layout, quoting or type annotations."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+MAX_DEPTH = 120  # Deeper code is compared as text, so that no input exhausts the stack.
+
+COMMENTS = {"comment", "line_comment", "block_comment"}
+_UNSEEN = {
+    *COMMENTS,
+    *("line_continuation", "string_start", "string_end", "type_annotation", "mutable_specifier", "pass_statement"),
+    *(",", ";", "(", ")", "{", "}", "[", "]", "=>", "function", "const", "let", "var", "async", "`"),
+}
+_WRAPPING = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "decorator"}
+_NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
+_MEMBERS = {"attribute", "member_expression", "selector_expression", "field_expression", "scoped_identifier"}
+_INDEXES = {"subscript", "subscript_expression", "index_expression"}
+_KINDS = {
+    **dict.fromkeys(("statement_block", "statement_list"), "block"),
+    **dict.fromkeys(("call_expression", "macro_invocation"), "call"),
+    **dict.fromkeys(("argument_list", "token_tree"), "arguments"),
+    **dict.fromkeys(("tuple", "array", "literal_value", "array_expression", "dictionary", "object", "set"), "list"),
+    **dict.fromkeys(("arrow_function", "function_expression", "func_literal", "closure_expression"), "function"),
+    **dict.fromkeys(("function_definition", "function_declaration", "function_item", "lambda"), "function"),
+    **dict.fromkeys(("lexical_declaration", "variable_declaration"), "declaration"),
+}
+# The field of each kind of node that is written to.
+_TARGETS = {
+    **dict.fromkeys(("assignment", "augmented_assignment", "assignment_expression", "assignment_statement"), "left"),
+    **dict.fromkeys(("augmented_assignment_expression", "compound_assignment_expr", "short_var_declaration"), "left"),
+    **dict.fromkeys(("for_statement", "for_in_statement", "for_in_clause", "range_clause"), "left"),
+    **dict.fromkeys(("variable_declarator", "var_spec", "const_spec", "const_item", "named_expression"), "name"),
+    **dict.fromkeys(("function_definition", "function_declaration", "function_item", "macro_definition"), "name"),
+    **dict.fromkeys(("class_definition", "class_declaration"), "name"),
+    **dict.fromkeys(("import_statement", "import_from_statement"), "name"),
+    **dict.fromkeys(("let_declaration", "for_expression"), "pattern"),
+    "use_declaration": "argument",
+    "as_pattern": "alias",
+}
+# The field of each kind of loop that lists its cases.
+_ROWS = {"for_statement": "right", "for_in_statement": "right", "range_clause": "right", "for_expression": "value"}
+_TAKES_ROWS = re.compile(r"(^|\.)(parametrize|each|for|expand|parameterized|fixture)$")
+_PYTHON_ANNOTATED = {"assignment": "type", "function_definition": "return_type"}
+
+
+class Shape(NamedTuple):
+    """Kinds shared by all languages: name, bound, mutated, string, call, arguments, list, rows, block, function."""
+
+    kind: str
+    text: str = ""
+    parts: tuple["Shape", ...] = ()
+
+    def walk(self) -> Iterator["Shape"]:
+        waiting = [self]
+        while waiting:
+            shape = waiting.pop()
+            yield shape
+            waiting.extend(reversed(shape.parts))
+
+    def roots(self, *kinds: str) -> set[str]:
+        """The first word of each dotted name of these kinds."""
+        return {shape.text.partition(".")[0] for shape in self.walk() if shape.kind in kinds}
+
+    def mentions(self, pattern: re.Pattern[str]) -> bool:
+        return any(shape.kind in ("name", "member") and pattern.search(shape.text) for shape in self.walk())
+
+    def renamed(self, names: Mapping[str, str]) -> "Shape":
+        if self.kind in ("name", "bound", "mutated"):
+            root, dot, rest = self.text.partition(".")
+            return Shape(self.kind, names.get(root, root) + dot + rest)
+        return Shape(self.kind, self.text, tuple(part.renamed(names) for part in self.parts)) if names else self
+
+
+def text_of(node: Node | None) -> str:
+    return node.text.decode(errors="replace") if node and node.text else ""
+
+
+def nodes_under(root: Node) -> Iterator[Node]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting.extend(reversed(node.children))
+
+
+def statements_of(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type not in COMMENTS] if node else []
+
+
+def shape_of(node: Node, leaving_out: frozenset[int] = frozenset(), depth: int = 0) -> Shape:
+    """`leaving_out` holds the ids of nodes to pass over."""
+    if depth > MAX_DEPTH:
+        return Shape("text", "".join(text_of(node).split()))
+    if leaf := _leaf(node):
+        return leaf
+    parts = []
+    for child, field in _seen_children(node):
+        if child.id not in leaving_out:
+            parts.append(_in_role(node.type, field, shape_of(child, leaving_out, depth + 1)))
+    return _joined(node.type, tuple(parts))
+
+
+def _leaf(node: Node) -> Shape | None:
+    if node.type in _NAMES or node.type == "self":
+        return Shape("name", text_of(node))
+    if node.type in ("string", "concatenated_string", "template_string"):
+        return _string(node)
+    if node.type in ("integer", "float", "number", "int_literal", "integer_literal"):
+        return Shape("number", re.sub(r"(?<=\.)0+$|^0(?=\.)", "", text_of(node).lower().replace("_", "")))
+    if node.type.endswith("string_literal") or node.type == "string_content":
+        return Shape("string", text_of(node))
+    if node.child_count == 0 and node.type not in _KINDS and node.type != "block":
+        return Shape("member" if node.type in ("property_identifier", "field_identifier") else "word", text_of(node))
+    return None
+
+
+def _string(node: Node) -> Shape | None:
+    if any(inner.type in ("interpolation", "template_substitution") for inner in nodes_under(node)):
+        return None
+    source = text_of(node)
+    if node.children and node.children[0].type in ("string_start", "string"):
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(f"({source})")
+            return Shape("string", value if isinstance(value, str) else repr(value))
+    return Shape("string", re.sub(r"""\\(['"`])""", r"\1", source[1:-1]))
+
+
+def _seen_children(node: Node) -> Iterator[tuple[Node, str | None]]:
+    children = [(child, node.field_name_for_child(index)) for index, child in enumerate(node.children)]
+    seen = [(child, field) for child, field in children if child.type not in _UNSEEN and not _is_docstring(child)]
+    if node.type == "assert_statement":
+        seen = seen[:2]  # The message decides nothing.
+    if annotation := _PYTHON_ANNOTATED.get(node.type):
+        seen = [(child, field) for child, field in seen if field != annotation and child.type not in (":", "->")]
+    return iter(seen)
+
+
+def _is_docstring(node: Node) -> bool:
+    return node.type == "expression_statement" and node.child_count == 1 and node.children[0].type == "string"
+
+
+def _in_role(parent: str, field: str | None, shape: Shape) -> Shape:
+    if field is not None and _TARGETS.get(parent) == field:
+        return _as_target(shape)
+    if field is not None and _ROWS.get(parent) == field:
+        return Shape("rows", parts=(shape,))
+    if (parent, field) == ("keyword_argument", "name") or (field == "key" and shape.kind in ("member", "string")):
+        return Shape("key", shape.text)
+    if field == "parameter":  # `x => y` is `(x) => y`
+        return Shape("formal_parameters", parts=(shape,))
+    return shape
+
+
+def _as_target(shape: Shape) -> Shape:
+    if shape.kind in _INDEXES or shape.kind in _MEMBERS:
+        return Shape(shape.kind, parts=(Shape("mutated", _first_name(shape)), *shape.parts))
+    if shape.kind == "name":
+        return Shape("mutated" if "." in shape.text else "bound", shape.text)
+    return Shape(shape.kind, shape.text, tuple(map(_as_target, shape.parts)))
+
+
+def _first_name(shape: Shape) -> str:
+    return next((inner.text for inner in shape.walk() if inner.kind == "name"), "")
+
+
+def _joined(kind: str, parts: tuple[Shape, ...]) -> Shape:
+    if kind == "decorator":
+        parts = parts[1:]
+    if len(parts) == 1 and (kind in _WRAPPING or (kind == parts[0].kind == "block")):
+        return parts[0]
+    if kind in _MEMBERS and len(parts) == 3 and parts[0].kind == "name" and parts[1].text in (".", "::"):
+        # A test that moves into a class reaches the same helpers through `self`.
+        return Shape("name", f"{parts[0].text}.{parts[2].text}".removeprefix("self.").removeprefix("cls."))
+    kind = _KINDS.get(kind, kind)
+    return _call(parts) if kind == "call" and len(parts) == 2 else Shape(kind, parts=parts)
+
+
+def _call(parts: tuple[Shape, ...]) -> Shape:
+    callee, arguments = parts
+    if _TAKES_ROWS.search(callee.text):
+        return Shape("call", parts=(callee, Shape("rows", parts=(_without_labels(arguments),))))
+    if callee.text in ("pytest.param", "param") and all(
+        part.kind != "keyword_argument" for part in _without_labels(arguments).parts
+    ):
+        row = _without_labels(arguments).parts
+        return row[0] if len(row) == 1 else Shape("list", parts=row)
+    if callee.text.endswith(".forEach"):
+        return Shape("call", parts=(Shape("rows", parts=(callee,)), arguments))
+    if callee.parts and callee.parts[-1] == Shape("member", "forEach"):
+        return Shape("call", parts=(Shape("rows", parts=callee.parts[:1]), arguments))
+    return Shape("call", parts=parts)
+
+
+def _without_labels(arguments: Shape) -> Shape:
+    labels = (Shape("key", "id"), Shape("key", "ids"))
+    return arguments._replace(parts=tuple(p for p in arguments.parts if not p.parts or p.parts[0] not in labels))
