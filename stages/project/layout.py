@@ -60,7 +60,7 @@ class Layout:
         return self.texts.get(posixpath.join(folder, name), "")
 
     def table(self, folder: str, name: str, *keys: str) -> dict[str, Any]:
-        """A mapping inside a data file. A file that does not parse is empty here: its own tool will say what is wrong."""
+        """A mapping inside a data file. One that does not parse is empty: its own tool will say what is wrong."""
         path = posixpath.join(folder, name)
         if path not in self._parsed:
             try:

@@ -72,7 +72,6 @@ class Setup:
         """Put the project's tools and variables in the worktree's commands. Returns the variables that set-up adds."""
         # What a change installs can write to its download cache, so it never shares one with the base.
         worktree.downloads = self.workspace.download_cache / ("base" if key == self.base_key else "changed")
-        worktree.downloads.mkdir(parents=True, exist_ok=True)
         worktree.programs, worktree.readable, worktree.env = [], [REPORTERS], {}
         during_setup = {"ARCUS_TOOLS": str(worktree.slot.tools), "ARCUS_DOWNLOADS": str(worktree.downloads)}
         for ecosystem in self.ecosystems:

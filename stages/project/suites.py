@@ -19,7 +19,8 @@ from stages.workspace.worktree import Worktree
 EXIT_STATUS = "(exit status)"
 SOCKET_DENIED = re.compile(
     r"(listen|connect|bind) (EPERM|EACCES)|socket: (operation not permitted|permission denied)"
-    r"|(?s:socket.{0,2000}?)PermissionError: \[Errno (1|13)\] [\w ]+$|(bind|connect|[Ll]istener).{0,300}PermissionDenied",
+    r"|(?s:socket.{0,2000}?)PermissionError: \[Errno (1|13)\] [\w ]+$"
+    r"|(bind|connect|[Ll]istener).{0,300}PermissionDenied",
     re.MULTILINE,
 )
 NEEDS_LOOPBACK = (
@@ -48,8 +49,7 @@ async def run_suites(
         share = _share(selection, suite, commands)
         if share and not share.files:
             continue
-        job = Job(suite.command, worktree, layout, share, coverage, number, config.verify.report)
-        job.seconds_left = lambda now=time.monotonic(): allowance() - (now - started)  # type: ignore[misc]
+        job = Job(suite.command, worktree, layout, share, coverage, number, config.verify.report, allowance)
         for command in suite.before:
             if command not in prepared:  # If it fails, the tests show what is missing.
                 await job.run(command, services=False)

@@ -49,8 +49,9 @@ class Checkout:
         files.remove(pointer)
         pointer.write_text(f"gitdir: {self.slot.git}\n")
         self.index.with_suffix(".lock").unlink(missing_ok=True)  # Left by a process that was killed.
-        self._git("read-tree", "--reset", "-u", commit)
+        # In this order, or a link in place of a folder would pass for the folder and then be cleaned away.
         self._git("clean", "-ffdxq", *(f"--exclude={_pattern(path)}" for path in kept))
+        self._git("read-tree", "--reset", "-u", commit)
 
     def _describe(self, commit: str) -> None:
         """Make the read-only repository in which `git log`, `diff` and `blame` work inside."""

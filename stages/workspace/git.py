@@ -215,7 +215,7 @@ class Repository:
             return (await self.git("write-tree", env=env)).text
 
     async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
-        env = {}
+        env: dict[str, str] = {}
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": author.name, f"GIT_{role}_EMAIL": author.email}
         text = message.replace("\0", "").rstrip() + "\n"

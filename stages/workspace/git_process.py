@@ -87,7 +87,7 @@ def git(
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
         source.seek(0)
-        status, stdout, stderr = Git(cwd or git_dir).execute(  # type: ignore[call-overload]
+        status, stdout, stderr = Git(cwd or git_dir).execute(
             [*unset, "git", *arguments],
             istream=source,
             env=variables,

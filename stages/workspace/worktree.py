@@ -104,6 +104,7 @@ class Worktree:
 
     async def install(self, script: str, proxy: Proxy | None, env: Mapping[str, str], timeout: float) -> Finished:
         """Run a step of set-up, which alone may write the tools and the download cache, and reach `proxy`."""
+        self.downloads.mkdir(parents=True, exist_ok=True)
         certificates = tuple(proxy.registries.certificates) if proxy else ()
         access = self._access(read=certificates, write=(self.slot.tools, self.downloads, self.slot.work))
         env = {**(proxy.registries.environment if proxy else {}), **env}

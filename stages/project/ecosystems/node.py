@@ -74,7 +74,8 @@ def recipe(need: Need) -> Recipe:
             return Recipe([*toolchain, f"{SUPPLY} yarn@{quote(version)}"], ["yarn install --ignore-engines"])
         return Recipe([*toolchain, f"{SUPPLY} @yarnpkg/cli-dist@{quote(version)}"], ["yarn install"])
     if layout.has(folder, "package-lock.json", "npm-shrinkwrap.json") and not need.unlocked:
-        return Recipe(toolchain, [f"npm ci {NPM_FLAGS} || npm install {NPM_FLAGS}"])
+        # A lock file may be behind its manifest, or name a version that the registry no longer serves.
+        return Recipe(toolchain, [f"npm ci {NPM_FLAGS} || npm install {NPM_FLAGS} --no-package-lock"])
     has_work = any("ependencies" in key or key == "workspaces" for key in manifest) or not manifest
     has_work = has_work or bool({"prepare", "preinstall", "install", "postinstall"} & {*scripts(layout, folder)})
     install = f"npm install {NPM_FLAGS} || npm install {NPM_FLAGS} --legacy-peer-deps"

@@ -7,7 +7,7 @@ import traceback
 from typing import Any
 
 import pytest
-from arcus_events import Events
+from arcus_events import Events  # type: ignore[import-not-found]
 
 ACTIVE = "ARCUS_REPORTER_ACTIVE"
 

@@ -8,9 +8,10 @@ import re
 import sys
 import unittest
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from arcus_events import Events
+from arcus_events import Events  # type: ignore[import-not-found]
 
 events = Events(os.environ["ARCUS_REPORTER"])
 
@@ -33,9 +34,7 @@ def place(test: Any) -> dict[str, str]:
 
 def file_of(module: str) -> str:
     stem = module.replace(".", "/")
-    guesses = (
-        os.path.abspath(f"{folder or '.'}/{stem}{end}") for folder in sys.path for end in (".py", "/__init__.py")
-    )  # noqa: PTH100
+    guesses = (str(Path(folder, stem + end).absolute()) for folder in sys.path for end in (".py", "/__init__.py"))
     return getattr(sys.modules.get(module), "__file__", None) or next(filter(os.path.isfile, guesses), module)
 
 

@@ -1,4 +1,4 @@
-"""Reads what the programs in reporters/ write: one JSON event a line, so a run that is stopped still tells its story."""
+"""Reads what the programs in reporters/ write: one JSON event a line, so a stopped run still has results."""
 
 import json
 from typing import Literal
@@ -29,10 +29,10 @@ def reporter_settings(job: Job) -> dict[str, str]:
         "root": str(job.worktree.path),
         "events": str(job.file("events")),
         "coverage": job.coverage,
-        "only": files and {path: names and sorted(names) for path, names in files.items()},
+        "only": files,
     }
     job.file("settings").unlink(missing_ok=True)  # An earlier command may have left a link there.
-    job.file("settings").write_text(json.dumps(settings))
+    job.file("settings").write_text(json.dumps(settings, default=sorted))
     return {"ARCUS_REPORTER": str(job.file("settings"))}
 
 

@@ -67,7 +67,7 @@ def read_junit(job: Job, content: bytes, report: Report) -> None:
 
 
 def _add(job: Job, suite: Element, element: Element, report: Report) -> None:
-    case = TestCase.fromelem(element)
+    case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
     group = element.get("classname") or suite.get("name") or ""
     path = job.path_of(element.get("file") or suite.get("file")) or job.path_of(group) or job.class_file(group)
     name = element.get("name", "")

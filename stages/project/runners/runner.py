@@ -1,4 +1,4 @@
-"""What a test runner is given, and what it gives back. To add one, write a module like these and list it in known.py."""
+"""What a test runner is given, and what it gives back. A new one is a module, listed in known.py."""
 
 import posixpath
 import re
@@ -23,7 +23,8 @@ COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # How each language says that a name is not there.
 MISSING_NAME = re.compile(
     r"\b(ImportError|ModuleNotFoundError)\b|AttributeError: (module|type object) |undefined: |has no field or method"
-    r"|unknown field|no required module provides|is not in (GOROOT|std)|no non-test Go files|\bE0(412|42[25]|43[23]|56[01]|599|609)\b"
+    r"|unknown field|no required module provides|is not in (GOROOT|std)|no non-test Go files"
+    r"|\bE0(412|42[25]|43[23]|56[01]|599|609)\b"
     r"|MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Named export .* not found"
     r"|Failed to (resolve import|load url)|is not a (function|constructor)|\bTS(230[457]|2339|2724)\b"
 )
@@ -84,7 +85,7 @@ class Job:
     coverage: bool
     number: int
     report_glob: str | None
-    seconds_left: Callable[[], float] | None = None
+    allowance: Callable[[], float]
     finished: list[Finished] = field(default_factory=list)
 
     def file(self, name: str) -> Path:
@@ -95,7 +96,7 @@ class Job:
         self, command: Command, env: Mapping[str, str] | None = None, then: str = "", services: bool = True
     ) -> Finished:
         script = in_folder(command) + then
-        self.finished.append(await self.worktree.run(script, env=env, timeout=self.seconds_left, services=services))
+        self.finished.append(await self.worktree.run(script, env=env, timeout=self.allowance, services=services))
         return self.finished[-1]
 
     def said(self, output: str) -> None:

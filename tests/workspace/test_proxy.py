@@ -1,0 +1,120 @@
+"""Every request here is aimed at a listener that the test starts."""
+
+import asyncio
+import base64
+import socket
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stages.workspace.git import Repository
+from stages.workspace.proxy import Proxy, Request, is_internal
+from stages.workspace.registries import Registries
+from stages.workspace.workspace import Workspace
+from tests.workspace.repos import commit_files
+from tests.workspace.sandboxes import SANDBOXES, sandbox_named
+
+GET = "python3 -c 'import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read().decode())' "
+
+
+@pytest.fixture
+async def registry():
+    """A server's `host:port`, and the requests that it has had."""
+    requests = []
+
+    async def answer(reader, writer):
+        requests.append((await reader.readuntil(b"\r\n\r\n")).decode())
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 7\r\n\r\npackage")
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1") as server:
+        yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}", requests
+
+
+async def ask(proxy, line, authorised=True, then=b""):
+    listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
+    credentials = proxy.environment(port)["HTTP_PROXY"].removeprefix("http://").partition("@")[0]
+    token = base64.b64encode(credentials.encode() if authorised else b"arcus:guess").decode()
+    async with proxy.serving(listener):
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(f"{line} HTTP/1.1\r\nProxy-Authorization: Basic {token}\r\n\r\n".encode() + then)
+        answer = (await reader.read()).decode()
+        writer.close()
+    return answer
+
+
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+async def test_set_up_reaches_a_private_registry_without_seeing_its_password(sandbox, registry, tmp_path):
+    address, requests = registry
+    repository = await Repository.open(tmp_path / "repository")
+    environ = {"PIP_INDEX_URL": f"http://ci:ses%40me@{address}/simple"}
+    workspace = Workspace(repository, sandbox_named(sandbox), tmp_path / "work", tmp_path / "cache", environ=environ)
+    with workspace.worktree() as worktree:
+        await worktree.reset(await commit_files(repository, {"a": ""}))
+        proxy = Proxy(workspace.registries)
+        finished = await worktree.install(GET + '"$UV_DEFAULT_INDEX"; env', proxy, {}, 60)
+        direct = await worktree.install(f"unset http_proxy HTTP_PROXY; {GET} http://{address}", proxy, {}, 60)
+    assert finished.output.startswith("package\n")
+    assert "ses%40me" not in finished.output
+    assert not direct.ok
+    [request] = requests
+    assert f"authorization: Basic {base64.b64encode(b'ci:ses@me').decode()}" in request
+    assert proxy.reached == {address}
+
+
+async def test_an_internal_address_is_refused_unless_the_operator_names_it(registry):
+    address, requests = registry
+    proxy = Proxy(Registries())
+    for line in (f"GET http://{address}/", f"CONNECT {address}"):
+        assert (await ask(proxy, line)).startswith("HTTP/1.1 403")
+    assert "internal" in proxy.refused[address]
+    assert not requests
+
+    named = Proxy(Registries.from_environment({"GOPROXY": f"http://{address},direct"}))
+    assert (await ask(named, f"CONNECT {address}", then=b"GET / HTTP/1.1\r\n\r\n")).endswith("package")
+
+
+async def test_a_second_set_up_is_held_to_the_hosts_of_the_first(registry):
+    address, _ = registry
+    proxy = Proxy(Registries(), allowed=set())
+    assert (await ask(proxy, f"CONNECT {address}")).startswith("HTTP/1.1 403")
+    assert proxy.refused == {address: "the base's set-up did not use it"}
+
+
+async def test_credentials_serve_only_the_sandbox_and_only_downloads(registry):
+    address, requests = registry
+    proxy = Proxy(Registries.from_environment({"NPM_CONFIG_REGISTRY": f"http://:token@{address}/"}))
+    assert (await ask(proxy, f"GET http://{address}/", authorised=False)).startswith("HTTP/1.1 407")
+    assert (await ask(proxy, f"PUT http://{address}/package")).startswith("HTTP/1.1 403")
+    assert (await ask(proxy, "nonsense")).startswith("HTTP/1.1 400")
+    assert not requests
+    await ask(proxy, f"GET http://{address}/")
+    assert "authorization: Bearer token" in requests[0]
+
+
+def test_which_addresses_are_internal():
+    """Only compared: nothing is connected to."""
+    internal = [
+        "127.0.0.2",
+        "10.1.2.3",
+        "169.254.0.1",
+        "0.0.0.0",
+        "::1",
+        "fd00::1",
+        "::ffff:10.0.0.1",
+        "64:ff9b::a00:1",
+    ]
+    assert all(map(is_internal, internal))
+    assert not any(map(is_internal, ["203.0.113.1", "172.32.0.1", "2001:db8::1"]))
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.sampled_from([b"", b"GET http://", b"CONNECT "]), st.binary(max_size=20))
+def test_any_request_is_parsed_or_refused(start, rest):
+    with suppress(ValueError):
+        request = Request.parse(start + rest + b" HTTP/1.1\r\n\r\n")
+        assert request.host
+        assert 0 < request.port < 65536
