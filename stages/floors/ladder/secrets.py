@@ -34,6 +34,7 @@ _OWN_PATTERNS = {
 }
 _PLACEHOLDER = re.compile(r"(?i)(.)\1{7}|your|dummy|fake|placeholder|change-?me|redacted|[<{$%]\W?\w+|\.\.\.")
 _SAMPLE = re.compile(r"(?i)example|sample|test|:(pass(word|wd)?|pwd|secret|postgres|root|guest|admin|bar|\w{1,4})@")
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{3,}+|[A-Z]{3,}+|v)\d{0,4}[-_/]?)++")
 _ALLOWED = re.compile(r"pragma: ?allowlist|gitleaks:allow")
 
 
@@ -97,7 +98,7 @@ def _is_real(kind: str, secret: str, version: Version, number: int) -> bool:
     if "PRIVATE KEY" in secret:  # A header with no key after it is code that looks for one.
         return bool(re.search(r"[A-Za-z0-9+/]{20}", "".join(version.lines[number - 1 : number + 4]).split(secret)[-1]))
     if kind in (_BY_LOOK, "Basic Auth Credentials", "JSON Web Token"):
-        looks_random = _entropy(secret) > MIN_ENTROPY or kind != _BY_LOOK
+        looks_random = kind != _BY_LOOK or (_entropy(secret) > MIN_ENTROPY and not _WORDS.fullmatch(secret))
         return looks_random and not _SAMPLE.search(secret) and not _PLACEHOLDER.search(secret)
     if version.suffix in PROSE_SUFFIXES and "EXAMPLE" in secret:
         return False

@@ -15,7 +15,8 @@ CEILING = re.compile(r"^-*max[-_](?!workers|concurrency)|line[-_]length|min[-_]c
 _CHECK = re.compile(
     r"(?:^|[\s/\"'(])(pytest|unittest|mypy|pyright|ruff(?! format)|flake8|pylint|coverage report|tox|nox|jest|vitest"
     r"|mocha|ava|eslint|tsc|biome|oxlint|node(?=.* --test\b)|go (?:test|vet)|golangci-lint"
-    r"|cargo (?:test|clippy|nextest)|(?:make|just|npm|pnpm|yarn)(?: run)? (?:test|check|lint)|c8|nyc|arcus verify)(?=$|[\s\"')])"
+    r"|cargo (?:test|clippy|nextest)|(?:make|just|npm|pnpm|yarn)(?: run)? (?:test|check|lint)"
+    r"|c8|nyc|arcus verify)(?=$|[\s\"')])"
 )
 _NOT_A_RUN = re.compile(r"^[@-]*(echo|printf|#|true\b|:\s)|\b(install|add|pip|import)\b")
 _NARROWS = re.compile(
