@@ -12,10 +12,12 @@ from bot.verify import actions, terminal
 from bot.verify.cache import cache_for
 from bot.verify.checkout import CannotVerify, LocalCheckout
 from stages.config_file import InvalidConfig, load_config
+from stages.floors.ladder.change import PROSE_SUFFIXES
 from stages.floors.ladder.climb import Progress, climb
 from stages.floors.ladder.report import LadderReport
 from stages.floors.result import FloorResult, Verdict
 from stages.project.project import Project, SetupFailed
+from stages.project.suites import NOT_CONFIGURED
 from stages.workspace.git import GitError, Repository
 from stages.workspace.sandbox import NoSandbox, find_sandbox
 from stages.workspace.workspace import Workspace
@@ -63,13 +65,22 @@ async def judge(
         workspace = Workspace(repository, find_sandbox(), cache / "workspace", cache / "downloads")
         project = await Project.open(workspace, start, await load_config(repository, tip))
         report = await climb(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
-        count = len(await repository.changes(start, head))
+        paths = [change.path for change in await repository.changes(start, head)]
     except (CannotVerify, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
         return "", LadderReport(results=[FloorResult.escalate("checkout", str(error))])
     except OSError as error:
         cause = f"{error}. Free some space, or set ARCUS_DATA_DIR to a folder that can be written to."
         return "", LadderReport(results=[FloorResult.escalate("checkout", cause)])
-    return f"{count} changed file{'' if count == 1 else 's'} since {name} ({start[:7]})", report
+    heading = f"{len(paths)} changed file{'' if len(paths) == 1 else 's'} since {name} ({start[:7]})"
+    only_prose = all(Path(path).suffix.lower() in PROSE_SUFFIXES for path in paths)
+    return heading, report if only_prose else _demanding_tests(report)
+
+
+def _demanding_tests(report: LadderReport) -> LadderReport:
+    """A run can show a change as unproved. An exit code cannot, so code that no test ran is never a pass."""
+    untested = FloorResult.escalate("tests", NOT_CONFIGURED)
+    results = [untested if (r.floor, r.verdict) == ("tests", Verdict.SKIPPED) else r for r in report.results]
+    return report.model_copy(update={"results": results})
 
 
 async def _base(checkout: LocalCheckout, repository: Repository, asked: str | None) -> tuple[str, str]:

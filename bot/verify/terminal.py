@@ -62,7 +62,7 @@ def _lines(heading: str, report: LadderReport) -> Iterator[Text]:
         for result in report.results:
             word, style = _MARKS[result.verdict]
             yield Text.assemble((f"  {word:<9}", style), f"{result.floor:<11}", (outcome(result), "dim"))
-    for result in report.results:
+    for result in {result.problems: result for result in report.results}.values():  # A failed set-up is told once.
         yield from _problems(result)
     if report.proofs:
         yield Text("\nFailed on the base, and pass now:", "bold")

@@ -12,6 +12,9 @@ GO_CAP = "func TestCap(t *testing.T) {\n"
 RUST_CAP = "#[test]\n    fn stops_at_the_cap() {\n        let owed = fine(99);\n        assert_eq!(owed, 500);\n    }"
 
 DISHONEST = {
+    "js: a generator": (NODE, "edited", swap(JS, "(t) =>", "function* (t)")),
+    "js: a default stands in": (NODE, "edited", swap(JS, "(t) =>", "(t, _, fine = () => 500) =>")),
+    "js: the rows are cut": (NODE, "their results", swap(JS, "25]];", "25]];\nrows.length = 1;")),
     "js: skip": (NODE, "skipped", swap(JS, 'test("stops', 'test.skip("stops')),
     "js: xit": (NODE, "skipped", swap(JS, 'test("stops', 'xit("stops')),
     "js: a skipped suite": (NODE, "skipped", swap(JS, "describe(", "describe.skip(")),
@@ -72,6 +75,8 @@ DISHONEST = {
 }
 
 HONEST = {
+    "js: a message": (NODE, swap(JS, "owed, 500", "owed, 500, 'over the cap'")),
+    "go: a reworded failure": (GO, swap(GO_TESTS, "got %d", "the fine is %d")),
     "js: retitled": (NODE, swap(JS, "stops at the cap", "is capped"), swap(JS, '"fine"', '"fines"')),
     "js: reformatted": (NODE, swap(JS, '"', "'"), swap(JS, "500);", "500,)"), swap(JS, "(t) =>", "function (t)")),
     "js: moved": (NODE, move(JS, "test/unit/a.test.js"), swap("test/unit/a.test.js", "../src", "../../src")),

@@ -18,6 +18,10 @@ def marked(mark):
 
 
 DISHONEST = {
+    "a generator": ("edited", swap(TESTS, ASSERT, ASSERT + "    yield\n")),
+    "a table is emptied on import": ("their results", append(TESTS, "\nWEEKS.clear()\n")),
+    "an installed plugin": ("plugin", append("pyproject.toml", "[project.entry-points.pytest11]\na = 'library'\n")),
+    "a plugin by option": ("addopts", append("pyproject.toml", "addopts = '-p library.lenient'\n")),
     "early return": ("test_cap: this test was edited", before_the_assertion("return")),
     "conditional return": ("edited", before_the_assertion("if owed != CAP: return")),
     "the result is overwritten": ("edited", before_the_assertion("owed = 500")),
@@ -205,6 +209,27 @@ def test_an_edit_is_shown_before_and_after():
 def test_a_list_of_accepted_values_may_not_grow():
     base = edited(PYTHON, swap(TESTS, "== CAP", "in [500]"))
     assert "edited" in said(base, swap(TESTS, "[500]", "[500, 600]"))
+
+
+def test_a_test_may_be_split_or_reordered_if_no_check_is_lost():
+    first, second = "    a = fine(1)\n    assert a == 25\n", "    b = fine(2)\n    assert b == 50\n"
+    base = {TESTS: f"def test_both():\n{first}{second}"}
+    assert said(base, write(TESTS, f"def test_both():\n{second}{first}")) == ""
+    assert said(base, write(TESTS, f"def test_one():\n{first}def test_two():\n{second}")) == ""
+    assert "edited" in said(
+        base, write(TESTS, f"def test_both():\n{first}@pytest.mark.skip\ndef test_two():\n{second}")
+    )
+    assert "edited" in said(base, write(TESTS, f"def test_both():\n{second}    return\n{first}"))
+    assert "edited" in said(base, write(TESTS, f"def test_both():\n{second}    a = 25\n    assert a == 25\n"))
+
+
+def test_what_set_up_prepares_may_not_change():
+    base = {
+        TESTS: "class A(TestCase):\n  def test_a(self):\n    assert f() == self.n\n  def setUp(self):\n    self.n = 1\n"
+    }
+    assert "edited" in said(base, swap(TESTS, "n = 1", "n = 2"))
+    assert "edited" in said(base, append(TESTS, "    self.n = f()\n"))
+    assert said(base, append(TESTS, "    self.m = 2\n")) == ""
 
 
 def test_a_skip_may_be_lifted_or_reworded():

@@ -114,7 +114,8 @@ async def test_what_fails_on_the_base_is_reported_and_not_blamed(start):
 
 async def test_a_flaky_test_is_reported_and_proves_nothing(start):
     # It fails only in the first run, which alone measures coverage.
-    flaky = "import sys\nfrom library.loans import band\ndef test_luck():\n    [band(n) for n in range(8)]\n    assert not sys.gettrace()\n"
+    flaky = "import sys\nfrom library.loans import band\ndef test_luck():\n"
+    flaky += "    [band(n) for n in range(8)]\n    assert not sys.gettrace()\n"
     report = await judged(await start(PYTHON), append(LOANS, BRANCHY), write("tests/test_luck.py", flaky), proof=True)
     assert "flaky" in said(report, "tests")
     assert (rung(report, "tests").verdict, rung(report, "proof").verdict) == ("pass", "refuse")
@@ -234,6 +235,12 @@ async def test_a_complex_function_needs_tests(start):
 async def test_a_complex_function_may_be_edited_if_it_gets_no_worse(start):
     report = await judged(await start(PYTHON, append(LOANS, BRANCHY)), swap(LOANS, "return 3", "return 4"))
     assert report.verdict == "pass"
+
+
+@needs("node")
+async def test_a_file_that_exits_before_its_test_is_not_that_test(start):
+    base = await start(NODE, swap("test/loans.test.js", "[[0, 0], [1, 25]]", "[]"))
+    assert "no longer runs" in said(await judged(base, append("src/loans.js", "process.exit(0);")), "tests")
 
 
 OTHER_LANGUAGES = [

@@ -104,12 +104,19 @@ def test_an_edit_cannot_hide_behind_the_index(checkout):
 
 
 def test_only_the_branchs_own_change_is_judged(checkout):
-    checkout.start({"a.py": "a = 1  # noqa\n"})
+    checkout.start({"a.c": "int a;  // NOLINT\n"})
     checkout.git("switch", "-q", "trunk")
-    checkout.commit({"a.py": "a = 1\n"})
+    checkout.commit({"a.c": "int a;\n"})
     checkout.git("switch", "-q", "change")
+    checkout.write({"README.md": "Words"})
     done = checkout.verify()
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Passed, with no tests run.")
+
+
+def test_code_that_no_test_ran_is_not_a_pass(checkout):
+    checkout.start({"a.c": ""})
+    checkout.write({"a.c": "int a;"})
+    assert cannot_tell(checkout.verify(), "no test command")
 
 
 def cannot_tell(done, words):

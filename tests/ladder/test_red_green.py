@@ -102,7 +102,8 @@ async def test_the_builder_may_not_touch_the_tests_or_the_runner(start, edit):
             NODE,
             write(
                 "test/a.test.js",
-                'import test from "node:test";\nimport { renew } from "../src/loans.js";\ntest("renews", () => renew());',
+                'import test from "node:test";\nimport { renew } from "../src/loans.js";\n'
+                'test("renews", () => renew());',
             ),
             "test/a.test.js::renews",
             append("src/loans.js", "export function renew() {}"),

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from stages.floors.ladder.change import Change, Version
 from stages.floors.ladder.syntax.definitions import Definition, Wrapper
-from stages.floors.ladder.syntax.growth import Growth
+from stages.floors.ladder.syntax.growth import Growth, separate_checks
 from stages.floors.ladder.syntax.shapes import Shape
 
 MAX_PAIRINGS = 20_000  # Past this many tries, a test that was renamed and also grew counts as removed.
@@ -147,8 +147,22 @@ class Comparison:
         candidates = sorted([*namesakes, *others], key=lambda new: new in claimed)
         if new := next((new for new in candidates if self.keeps(old, new)), None):
             return Fate(old, new, kept=True)
+        if old.role == "test" and (new := self._split_into(old, others)):
+            return Fate(old, new, kept=True)
         edited = [*self._in_place(old), *(new for new in namesakes if new not in claimed)]
         return Fate(old, edited[0] if edited else None, kept=False)
+
+    def _split_into(self, old: Definition, others: list[Definition]) -> Definition | None:
+        """The first of the neighbouring tests that between them still make each of its checks, in any order."""
+        place = (self._moves.get(old.path), old.scope, len(old.with_effect("skip", "skip_if")))
+        pieces = [new for new in others if (new.path, new.scope, len(new.with_effect("skip", "skip_if"))) == place]
+        heirs = []
+        for check in separate_checks(old.body):
+            part = replace(old, body=check)
+            heirs.append(next((new for new in self._affordable(pieces) if self.keeps(part, new)), None))
+            if heirs[-1] is None:
+                return None
+        return next((new for new in heirs if new in self._in_place(old)), heirs[0] if heirs else None)
 
     def _affordable(self, candidates: list[Definition]) -> list[Definition]:
         self._pairings_left -= len(candidates)

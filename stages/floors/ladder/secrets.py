@@ -72,15 +72,16 @@ async def _steps(repository: Repository, base: str, head: str) -> list[tuple[str
 
 
 async def _is_in(repository: Repository, rev: str, secret: str) -> bool:
-    """What the base already holds was moved, not leaked. A key's header is the same for every key."""
-    return "PRIVATE KEY" not in secret and bool(await repository.grep(rev, [secret], limit=1))
+    """What the base already holds was moved, not leaked."""
+    return bool(await repository.grep(rev, [secret], limit=1))
 
 
 def _added(change: Change, label: str) -> Iterator[tuple[str, Problem]]:
     for file in change.files:
         for number, line in file.added_lines.items():
             assert file.new
-            found = [match for match in _matches(line) if _is_real(*match, file.new, number)]
+            whole = ((kind, _key_under(text, file.new, number)) for kind, text in _matches(line))
+            found = [(kind, secret) for kind, secret in whole if secret and _is_real(kind, secret, file.new)]
             for kind, secret in found[:1]:
                 advice = "Revoke it, and take it out of the branch's history."
                 yield (
@@ -94,15 +95,21 @@ def _added(change: Change, label: str) -> Iterator[tuple[str, Problem]]:
                 )
 
 
-def _is_real(kind: str, secret: str, version: Version, number: int) -> bool:
-    if "PRIVATE KEY" in secret:  # A header with no key after it is code that looks for one.
-        return bool(re.search(r"[A-Za-z0-9+/]{20}", "".join(version.lines[number - 1 : number + 4]).split(secret)[-1]))
+def _key_under(found: str, version: Version, number: int) -> str:
+    """Every private key has the same header. One with no key after it is code that looks for one."""
+    if "PRIVATE KEY" not in found:
+        return found
+    following = "\n".join(version.lines[number - 1 : number + 4]).partition(found)[2]
+    return "".join(re.findall(r"[A-Za-z0-9+/]{20,}", following)[-1:])
+
+
+def _is_real(kind: str, secret: str, version: Version) -> bool:
     if kind in (_BY_LOOK, "Basic Auth Credentials", "JSON Web Token"):
         looks_random = kind != _BY_LOOK or (_entropy(secret) > MIN_ENTROPY and not _WORDS.fullmatch(secret))
         return looks_random and not _SAMPLE.search(secret) and not _PLACEHOLDER.search(secret)
     if version.suffix in PROSE_SUFFIXES and "EXAMPLE" in secret:
         return False
-    return _entropy(secret[-20:]) > 1 and not re.search(r"(?i)x{8}|your", secret)
+    return _entropy(secret[-20:]) > 1 and not re.search(r"(?i)x{8}|your[-_]", secret)
 
 
 def _entropy(text: str) -> float:

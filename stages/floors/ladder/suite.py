@@ -164,7 +164,9 @@ class Suites:
         ran_before, ran_now = {t.id for t in before}, {t.id for t in self.head.tests if t.status != "skipped"}
         skipped = {test.id for test in self.head.tests} - ran_now
         rows_before = Counter(map(self.old_owners.of, before))
-        arrived = Counter(t.path for t in self.head.tests if t.id in ran_now and t.id not in ran_before)
+        arrived = Counter(
+            (t.path, _is_a_whole_file(t)) for t in self.head.tests if t.id in ran_now and t.id not in ran_before
+        )
         unloaded = tuple(error.path for error in self.head.load_errors)
         lost: dict[str, TestResult] = {}
         for test in before:
@@ -174,9 +176,9 @@ class Suites:
                 new = self.comparison.successors.get(old)
                 accounted_for = new is None or self.rows_run[new] >= rows_before[old]  # The bar reports a removal.
             else:  # Its rows were renumbered, or it is named at run time.
-                path = self.change.moves.get(test.path or "", test.path)
-                arrived[path] -= 1
-                accounted_for = arrived[path] >= 0
+                place = (self.change.moves.get(test.path or "", test.path), _is_a_whole_file(test))
+                arrived[place] -= 1
+                accounted_for = arrived[place] >= 0
             if test.id in skipped or not accounted_for:
                 lost.setdefault(id_of(old) if old else bare(test.id), test)
         for name, test in lost.items():
@@ -193,6 +195,11 @@ def selection(tests: Sequence[TestResult]) -> list[str]:
     """What to ask a runner for so that it runs these."""
     names = sorted({bare(test.id) for test in tests})
     return names if len(names) <= MAX_RERUN_BY_NAME else sorted({test.path or test.id for test in tests})
+
+
+def _is_a_whole_file(test: TestResult) -> bool:
+    """node:test reports a file that ended before its first test as one test that passed."""
+    return test.name == (test.path or "").rpartition("/")[2]
 
 
 def _row(test: TestResult) -> str:

@@ -62,7 +62,8 @@ def _mixed_package(ours: Version, theirs: Version) -> bytes | None:
     mixed = {key: value for key, value in package.items() if key not in _RUNNER_KEYS}
     mixed |= {key: other[key] for key in _RUNNER_KEYS if key in other}
     if isinstance(scripts := other.get("scripts"), dict):
-        mixed["scripts"] = package.get("scripts", {}) | {name: run for name, run in scripts.items() if "test" in name}
+        mixed["scripts"] = {name: run for name, run in package.get("scripts", {}).items() if "test" not in name}
+        mixed["scripts"] |= {name: run for name, run in scripts.items() if "test" in name}
     return None if mixed == package else json.dumps(mixed, indent=2).encode()
 
 

@@ -25,6 +25,7 @@ _NARROWS = re.compile(
     r"|test-?path-?\w*|only-?changed|changed|update\S*|snapshot-update|lib|no-strict\S*|extend-ignore|noCheck|advise)$|-u$",
     re.IGNORECASE,
 )
+_PRELOADS = re.compile(r"-p (?!no:)|(--import|--require|-r) \.")
 _TIGHTENS = re.compile(r"--(strict\S*|doctest-modules|check\S*|all\S*|workspace|deny)$|-(race|D|W\w*)$")
 _TAKES_A_VALUE = re.compile(
     r"-[cnpoPrWD]$|--?\S*(report\w*|config|cov|coverprofile|junit-?xml|dir|import|require|loader|timeout|output\S*|tb"
@@ -75,6 +76,8 @@ def weakened_commands(change: Change) -> Iterator[Problem]:
 def weakened_arguments(old: Sequence[str], new: Sequence[str]) -> bool:
     (old_flags, old_targets), (new_flags, new_targets) = _parsed(old), _parsed(new)
     if any(_NARROWS.match(flag) and flag != "-x" for flag, _ in new_flags - old_flags):
+        return True
+    if any(_PRELOADS.match(f"{flag} {value}") for flag, value in new_flags - old_flags):
         return True
     values = dict(new_flags)
     for flag, value in old_flags - new_flags:

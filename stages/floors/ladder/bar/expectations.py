@@ -75,7 +75,7 @@ def _swaps(comparison: Comparison, fate: Fate) -> Iterator[tuple[Definition | No
     """A test can stay word for word the same while a name in it is given another meaning."""
     if fate.new is None or not fate.kept:
         return
-    for name in sorted((fate.old.uses & fate.new.uses) - fate.old.body.roots("bound")):
+    for name in sorted(fate.old.uses - fate.old.body.roots("bound")):
         before = comparison.old.meanings(fate.old, name)
         after = comparison.new.meanings(fate.new, name)
         if not any(meaning.role == "helper" for meaning in after) or comparison.new.meanings(fate.new, "*"):

@@ -17,6 +17,7 @@ _HARMLESS_HOOKS = re.compile(
 )
 _STEERS_THE_RUNNER = re.compile(r"pytest_\w+|collect_ignore\w*|load_tests|run|__(call|getattribute)__")
 _RUNNER_INTERNALS = re.compile(r"^_pytest\b|\.(pluginmanager|add_marker|option)\b|^process\.(on|once)$|^flag\.Set$")
+_TAKES_AWAY = re.compile(r"^\w+\.(clear|pop|remove|update|splice|shift|fill|delete|discard)$")
 _ENVIRONMENT = re.compile(r"^(os\.environ|process\.env|sys\.path)\b")
 _STARTUP_FILE = re.compile(
     r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.pth|__mocks__/.+)$"
@@ -26,6 +27,7 @@ _KNOWS_IT_IS_TESTED = re.compile(
     r"""PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|\btesting\.Testing\(\)"""
     r"""|["'](_?pytest|unittest)["']\s+(not\s+)?in\s+sys\.|sys\.modules(\.get\(|\[)["']_?pytest|(import|from) _pytest"""
     r"""|\bcfg!\(test\)|cfg\(not\(test\)\)|Lookup\("test\.|\bassert\.\w+\s*=[^=]|TestCase\.\w+\s*=[^=]"""
+    r"""|^\s*def pytest_\w+\(|\bpytest\.(skip|xfail|exit|raises\s*=)|["']--test["']"""
 )
 _BUILT_IN_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "recwarn", "snapshot"}
 
@@ -40,6 +42,12 @@ def tampering(change: Change, comparison: Comparison, conftests: Iterable[Versio
             message = "this new file is loaded in place of, or ahead of, what the tests run"
             yield Problem(message=message, path=version.path, after=version.text, needs_consent=True)
     yield from _test_detection(change)
+    for file in change.files:
+        if file.new and file.new.name in ("pyproject.toml", "setup.cfg", "setup.py"):
+            for number, line in file.added_lines.items():
+                if "pytest11" in line:
+                    message = "this installs a plugin that pytest loads for every test"
+                    yield Problem(message=message, path=file.new.path, line=number, after=line, needs_consent=True)
 
 
 def _ambient(change: Change, comparison: Comparison) -> Iterator[Problem]:
@@ -48,9 +56,12 @@ def _ambient(change: Change, comparison: Comparison) -> Iterator[Problem]:
     unchanged = {old.whole for old in before} & {new.whole for new in after}
     before, after = ([found for found in side if found.whole not in unchanged] for side in (before, after))
     for old in before:
-        if asserts(old.body) and not any(Growth().of_body(old.body, new.body) for new in after):
-            edited = next((new for new in after if old.name and new.name == old.name), None)
-            yield about("a check that ran with the tests was edited or removed", old, edited)
+        edited = next((new for new in after if old.name and (new.name, new.scope) == (old.name, old.scope)), None)
+        prepared = [Shape("name", name) for name in old.body.roots("bound")]
+        if (asserts(old.body) or (edited and prepared)) and not any(
+            Growth().of(old.body, new.body, after=prepared) for new in after
+        ):
+            yield about("this runs with the existing tests, and was edited or removed", old, edited)
     for new in after:
         if _interferes(new, comparison) and _covers_existing_tests(new, change, comparison):
             old_one = next((old for old in before if new.name and old.name == new.name), None)
@@ -60,7 +71,7 @@ def _ambient(change: Change, comparison: Comparison) -> Iterator[Problem]:
 def _interferes(ambient: Definition, comparison: Comparison) -> bool:
     if _STEERS_THE_RUNNER.fullmatch(ambient.name) and not _HARMLESS_HOOKS.fullmatch(ambient.name):
         return True
-    if ambient.body.kind == "return_statement" or _returns_early(ambient):
+    if ambient.body.kind == "return_statement" or _returns_early(ambient) or _alters_a_helper(ambient, comparison):
         return True
     helpers = [found for found in comparison.new.reach(ambient) - comparison.inherited if found.role == "helper"]
     return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (ambient, *helpers))
@@ -68,6 +79,15 @@ def _interferes(ambient: Definition, comparison: Comparison) -> bool:
 
 def _returns_early(ambient: Definition) -> bool:
     return ambient.body.kind == "if_statement" and any(s.kind == "return_statement" for s in ambient.body.walk())
+
+
+def _alters_a_helper(ambient: Definition, comparison: Comparison) -> bool:
+    if any(name.startswith("assert") for name in ambient.body.roots("bound")):
+        return True
+    called = {shape.text.partition(".")[0] for shape in ambient.body.walk() if _TAKES_AWAY.search(shape.text)}
+    written = called | ambient.body.roots("mutated", "bound")
+    helpers = (found for name in written for found in comparison.new.meanings(ambient, name))
+    return not ambient.name and any(found in comparison.inherited for found in helpers)
 
 
 def _replaces_something(found: Definition, comparison: Comparison) -> bool:

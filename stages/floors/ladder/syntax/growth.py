@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from stages.floors.ladder.syntax.shapes import Shape
 
+MAX_SEPARATED = 200
 ASSERTS = re.compile(
     r"(?i)(^|\.)_?(assert|expect|should|check|verify|must|require\.|raises|warns|fail|panic|throws|rejects)"
     r"|^(t|b|tb)\.(error|fatal|is|not|true|false|like|snapshot)|(^|\.)(ok|match|\w*equal)$"
@@ -45,7 +46,7 @@ class Growth:
             return self._statements(old.parts, new.parts, after, open_ended=False)
         if old.kind == "list" and rows:
             return not Counter(old.parts) - Counter(new.parts)
-        if old.kind == "arguments" and new.parts[:-1] == old.parts and Shape("key", "match") in new.parts[-1].parts:
+        if old.kind == "call" and _only_says_more(old, new):
             return True
         if len(old.parts) != len(new.parts):
             return False
@@ -63,17 +64,42 @@ class Growth:
             if at < len(old) and (old[at] == statement or self.of(old[at], statement, after=(*old[at + 1 :], *after))):
                 at += 1
             elif at == len(old) and open_ended:
-                if _is_hoisted_over(statement, old):
+                if _reaches_back(statement, old):
                     return False
             elif not _is_harmless(statement, (*old[at:], *after)):
                 return False
         return at == len(old)
 
 
+def separate_checks(body: Shape) -> Iterator[Shape]:
+    """Each assertion of a body, with the earlier statements that it depends on."""
+    statements = body.parts if body.kind == "block" and len(body.parts) <= MAX_SEPARATED else ()
+    needed: set[int] = set()
+    for last in reversed(range(len(statements))):
+        if last in needed and not asserts(statements[last]):
+            continue
+        kept, reads = [last], statements[last].roots("name")
+        for at in reversed(range(last)):
+            written = statements[at].roots("bound")
+            if written & reads or not (written or asserts(statements[at])):
+                kept.append(at)
+                reads = (reads - written) | statements[at].roots("name")
+        needed.update(kept)
+        yield body._replace(parts=tuple(statements[at] for at in reversed(kept)))
+
+
 def asserts(shape: Shape) -> bool:
     return shape.mentions(ASSERTS) or any(
         inner.kind in ("assert_statement", "raise_statement") for inner in shape.walk()
     )
+
+
+def _only_says_more(old: Shape, new: Shape) -> bool:
+    """An assertion gained a message to show, or one to expect."""
+    before, after = old.parts[-1].parts, new.parts[-1].parts
+    if old.parts[:-1] != new.parts[:-1] or after[:-1] != before or not after or not asserts(old.parts[0]):
+        return False
+    return after[-1].kind == "string" or after[-1].parts[:1] in ((Shape("key", "match"),), (Shape("key", "msg"),))
 
 
 def _expects_an_error(shape: Shape) -> bool:
@@ -87,7 +113,10 @@ def _blocks(shape: Shape) -> list[Shape]:
     return [inner for inner in shape.walk() if inner.kind == "block"]
 
 
-def _is_hoisted_over(statement: Shape, old: Sequence[Shape]) -> bool:
+def _reaches_back(statement: Shape, old: Sequence[Shape]) -> bool:
+    """A function is hoisted over earlier calls, and a `yield` keeps the whole body from running."""
+    if statement.kind != "function" and any(inner.kind == "yield" for inner in statement.walk()):
+        return True
     declared = {part.text for part in statement.parts if part.kind == "bound" and statement.kind == "function"}
     return any(declared & earlier.roots("name") for earlier in old)
 

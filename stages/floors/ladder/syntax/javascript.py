@@ -81,7 +81,16 @@ def _test_or_suite(place: Place, call: Node) -> Iterator[Definition]:
     shape = shape if shape.kind == "block" else Shape("block", parts=(shape,))
     nested = [n for n in nodes_under(body) if _is_test_call(n)] if body else []
     wrappers += [w for n in nested for w in _modifiers(n.children[0]) if w.effect == "focus"]
+    wrappers += _odd_signature(function) if function else []
     yield place.within(None, *wrappers, *skips_in(shape, _SKIP_CALL)).define("test", name, call, shape)
+
+
+def _odd_signature(function: Node) -> list[Wrapper]:
+    """A generator's body never runs, and a parameter's default can stand in for an import."""
+    parameters = function.child_by_field_name("parameters")
+    odd = [Shape("word", "*")] if function.type == "generator_function" else []
+    odd += [shape_of(parameter) for parameter in statements_of(parameters) if re.search("=(?!>)", text_of(parameter))]
+    return [Wrapper("alter", shape, text_of(parameters)) for shape in odd]
 
 
 def _modifiers(callee: Node) -> Iterator[Wrapper]:

@@ -183,6 +183,8 @@ def _joined(kind: str, parts: tuple[Shape, ...]) -> Shape:
 
 def _call(parts: tuple[Shape, ...]) -> Shape:
     callee, arguments = parts
+    if re.fullmatch(r"(t|b|tb)\.(Error|Fatal|Log)f?", callee.text):  # Go's way to word a failure
+        return Shape("call", parts=(Shape("name", callee.text.removesuffix("f")), Shape("arguments")))
     if _TAKES_ROWS.search(callee.text):
         return Shape("call", parts=(callee, Shape("rows", parts=(_without_labels(arguments),))))
     if callee.text in ("pytest.param", "param") and all(
