@@ -1,0 +1,1 @@
+bot/app.yml

@@ -1,0 +1,158 @@
+"""A bare repository on disk, and what the API asks of it."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+NO_COMMIT = "0" * 40
+# The user's own git configuration must not change how the stand-in behaves.
+_ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_LITERAL_PATHSPECS": "1", "TZ": "UTC"}
+_LOG_FORMAT = "%x1f".join(["%H", "%T", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%cd", "%B"])
+_STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
+
+
+class GitError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    email: str
+    date: str
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    tree: str
+    parents: list[str]
+    author: Identity
+    committer: Identity
+    message: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    is_folder: bool
+    sha: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    previous_path: str
+    status: str
+    sha: str
+    patch: str
+
+    def count(self, sign: str) -> int:
+        return self.patch.count(f"\n{sign}")
+
+
+class BareRepository:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.signed: set[str] = set()  # As on GitHub, the commits made through the API.
+
+    def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        if any("\0" in argument for argument in arguments):
+            raise GitError("A name or message cannot hold a null byte")
+        environment = {"PATH": os.environ["PATH"], "GIT_DIR": str(self.path), **_ENVIRONMENT, **(env or {})}
+        done = subprocess.run(["git", *arguments], input=stdin, capture_output=True, env=environment, check=False)
+        if done.returncode:
+            raise GitError(done.stderr.decode(errors="replace").strip())
+        return done.stdout
+
+    def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*arguments, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")
+
+    def _answer(self, *arguments: str) -> str | None:
+        """For the commands that say "there is none" by failing."""
+        try:
+            return self.text(*arguments)
+        except GitError:
+            return None
+
+    def refs(self) -> dict[str, str]:
+        listing = self.text("for-each-ref", "--format=%(refname) %(objectname)")
+        return dict(line.split(" ") for line in listing.split("\n") if line)
+
+    def branches(self) -> dict[str, str]:
+        refs = self.refs()
+        return {ref.removeprefix("refs/heads/"): refs[ref] for ref in refs if ref.startswith("refs/heads/")}
+
+    def resolve(self, revision: str) -> str | None:
+        return self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self._answer("merge-base", one, other)
+
+    def merged_tree(self, base: str, head: str) -> str | None:
+        """None on a conflict."""
+        if self.merge_base(base, head) == base:
+            return self.commit(head).tree
+        return self._answer("merge-tree", "--write-tree", base, head)
+
+    def log(self, *arguments: str) -> list[Commit]:
+        log = self.text("log", "-z", f"--format={_LOG_FORMAT}", "--date=format-local:%Y-%m-%dT%H:%M:%SZ", *arguments)
+        records = (record.split("\x1f", 9) for record in log.split("\0") if record)
+        return [
+            Commit(sha, tree, parents.split(), Identity(*people[:3]), Identity(*people[3:]), message.rstrip("\n"))
+            for sha, tree, parents, *people, message in records
+        ]
+
+    def commit(self, sha: str) -> Commit:
+        return self.log("-1", sha)[0]
+
+    def entries(self, sha: str, *arguments: str) -> list[Entry]:
+        listing = self.text("ls-tree", "--long", "-z", sha, *arguments)
+        rows = re.findall(r"\d+ (blob|tree) (\w+) +(?:-|(\d+))\t([^\0]+)", listing)
+        return [Entry(path, kind == "tree", object_id, int(size or 0)) for kind, object_id, size, path in rows]
+
+    def entry(self, sha: str, path: str) -> Entry | None:
+        return next(iter(self.entries(sha, "--", path)), None)
+
+    def diff(self, *revisions: str) -> str:
+        return self.text("diff-tree", "--patch", "-M", "--root", "--no-commit-id", *revisions) + "\n"
+
+    def changes(self, *revisions: str) -> list[Change]:
+        listing = self.text("diff-tree", "-r", "-z", "-M", "--root", "--no-commit-id", *revisions)
+        rows = re.findall(r":\d+ \d+ (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0", listing)
+        patches = iter(re.split(r"^diff --git ", self.diff(*revisions), flags=re.MULTILINE)[1:])
+        changes = []
+        for old, new, previous_path, status, path in rows:
+            if status == "T":
+                next(patches)  # A change of type is printed as a removal and an addition.
+            _, marker, hunks = next(patches).partition("\n@@")
+            patch = (marker + hunks).strip("\n")
+            changes.append(Change(path, previous_path, _STATUSES[status or "R"], old if status == "D" else new, patch))
+        return changes
+
+    def write_tree(self, parent: str | None, files: Mapping[str, str | bytes]) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            self.run("read-tree", parent or "--empty", env=index)
+            for path, content in files.items():
+                data = content.encode() if isinstance(content, str) else content
+                blob = self.text("hash-object", "-w", "--stdin", stdin=data)
+                self.run("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=index)
+            return self.text("write-tree", env=index)
+
+    def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:
+        people = {
+            "GIT_AUTHOR_NAME": author,
+            "GIT_AUTHOR_EMAIL": f"{author}@users.noreply.github.com",
+            "GIT_COMMITTER_NAME": "GitHub",
+            "GIT_COMMITTER_EMAIL": "noreply@github.com",
+        }
+        options = [word for parent in parents for word in ("-p", parent)]
+        sha = self.text("commit-tree", *options, tree, stdin=message.encode(), env=people)
+        self.signed.add(sha)
+        return sha

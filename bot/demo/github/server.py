@@ -1,0 +1,160 @@
+"""The stand-in GitHub, as the demo and the tests hold it."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.routing import BaseRoute, Mount
+from starlette.types import ASGIApp
+
+from bot.demo.github.api import accounts, apps, checks, comments, commits, graphql, issues, labels, pulls, refs, reviews
+from bot.demo.github.gateway import Gateway
+from bot.demo.github.git_http import GitHttp
+from bot.demo.github.pages import page_routes
+from bot.demo.github.site import Site
+from bot.demo.github.state import Repository, Role
+from bot.demo.github.webhooks import Delivery
+
+# Checks come before commits, whose `/commits/{ref}` would take `/commits/{ref}/check-runs` too.
+_API = (apps, accounts, issues, labels, comments, pulls, reviews, checks, commits, refs, graphql)
+
+
+class _EmbeddedServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # Ctrl-C belongs to the program that the stand-in runs in.
+
+
+class StandInGitHub:
+    def __init__(self, folder: Path) -> None:
+        """Keeps its git repositories in `folder`, which must hold none yet, and all else in memory."""
+        self._site = Site(folder)
+        self._gateway = Gateway(self._site)
+        self.app_id = self._site.app.id
+        self.private_key = self._site.app.private_key
+        self.webhook_secret = self._site.webhooks.secret
+        self.faults = self._site.faults
+        self.requests = self._gateway.log
+        self.deliveries = self._site.webhooks.deliveries
+        self.add_user("maintainer", "write")
+        self.add_user("triager", "triage")
+        self.add_user("outsider", "read")
+
+    @property
+    def url(self) -> str:
+        return self._site.origin.url
+
+    @property
+    def api_url(self) -> str:
+        return self._site.origin.api_url
+
+    @property
+    def webhook_url(self) -> str | None:
+        """With None, deliveries are only recorded."""
+        return self._site.webhooks.url
+
+    @webhook_url.setter
+    def webhook_url(self, url: str | None) -> None:
+        self._site.webhooks.url = url
+
+    def add_user(self, login: str, role: Role, bot: bool = False) -> None:
+        """The login, in lower case, is also the token. For a known login, changes the role."""
+        with self._site.lock:
+            self._site.add_user(login, role, "Bot" if bot else "User")
+
+    async def add_repository(
+        self,
+        full_name: str,
+        files: Mapping[str, str | bytes],
+        default_branch: str = "main",
+        message: str = "Initial commit",
+        *,
+        private: bool = False,
+    ) -> Repository:
+        """The App is installed on it. With no files it has no commit."""
+
+        def create() -> Repository:
+            login, name = full_name.split("/")
+            with self._site.lock:
+                owner = self._site.users.get(login.lower()) or self._site.add_user(login, "none", "Organization")
+                repository = self._site.add_repository(owner, name, default_branch, private=private)
+                if files:
+                    git = repository.git
+                    git.run(
+                        "update-ref", "HEAD", git.write_commit(git.write_tree(None, files), [], message, "maintainer")
+                    )
+            return repository
+
+        return await asyncio.to_thread(create)
+
+    def add_issue(self, repo: str, title: str, body: str | None = None, author: str = "maintainer") -> int:
+        """An issue that was there all along, so no webhook is sent. Returns its number."""
+        with self._site.lock:
+            return self._site.add_issue(self._site.repository(repo), self._site.user(author), title, body).number
+
+    async def settled(self) -> None:
+        """Returns once no delivery is in flight. Held ones do not count."""
+        await self._site.webhooks.settled()
+
+    async def redeliver(self, delivery: Delivery) -> None:
+        self._site.webhooks.send(delivery)
+        await self.settled()
+
+    async def release(self, *, reverse: bool = False) -> None:
+        """Sends the deliveries that `faults.hold` kept back."""
+        self._site.webhooks.release(reverse=reverse)
+        await self.settled()
+
+    def bind(self, port: int = 0) -> socket.socket:
+        """Takes a loopback port and sets `url`. The port refuses connections until it is handed to `serving`."""
+        sock = socket.socket(socket.AF_INET, socket.SOCK_STREAM)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            sock.bind(("127.0.0.1", port))
+        except OSError:
+            sock.close()
+            raise
+        self._move_to(sock)
+        return sock
+
+    @asynccontextmanager
+    async def serving(
+        self, port: int = 0, *, sock: socket.socket | None = None, mounts: Mapping[str, ASGIApp] | None = None
+    ) -> AsyncIterator[None]:
+        """Serves in the running loop, with `mounts` under their prefixes. Nested, it opens a second port."""
+        config = uvicorn.Config(
+            self._application(mounts or {}),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=75,  # Longer than a client keeps a connection, so that none is closed under a request.
+            timeout_graceful_shutdown=1,
+        )
+        server = _EmbeddedServer(config)
+        with sock or self.bind(port) as listener:
+            self._move_to(listener)
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            listener.listen()
+            serve = asyncio.create_task(server.serve([listener]))
+            send = asyncio.create_task(self._site.webhooks.keep_sending())
+            try:
+                yield
+            finally:
+                server.should_exit = True
+                send.cancel()
+                await asyncio.wait([serve, send])
+
+    def _move_to(self, sock: socket.socket) -> None:
+        self._site.origin.url = f"http://127.0.0.1:{sock.getsockname()[1]}"
+
+    def _application(self, mounts: Mapping[str, ASGIApp]) -> Starlette:
+        routes: list[BaseRoute] = [Mount(prefix, app) for prefix, app in mounts.items()]
+        routes += self._gateway.routes(endpoint for module in _API for endpoint in module.endpoints)
+        routes += GitHttp(self._site).routes()
+        routes += page_routes(self._site)
+        return Starlette(routes=routes)

@@ -1,0 +1,47 @@
+"""The JSON of check runs."""
+
+from bot.demo.github.auth import App
+from bot.demo.github.shapes.accounts import app_json
+from bot.demo.github.state import Branch, CheckRun, Json
+
+
+def _branch_json(branch: Branch) -> Json:
+    repository = branch.repository
+    repo = {"id": repository.id, "url": repository.api_url, "name": repository.name}
+    return {"ref": branch.name, "sha": branch.sha, "repo": repo}
+
+
+def check_run_json(app: App, check: CheckRun) -> Json:
+    repository = check.repository
+    url = f"{repository.api_url}/check-runs/{check.id}"
+    pulls = [
+        {
+            "id": pull.id,
+            "number": pull.issue.number,
+            "url": pull.api_url,
+            "head": _branch_json(pull.head),
+            "base": _branch_json(pull.base),
+        }
+        for pull in repository.pulls
+        if pull.head.sha == check.head_sha and pull.head.repository is repository and pull.issue.state == "open"
+    ]
+    return check.fields | {
+        "id": check.id,
+        "node_id": check.node_id,
+        "head_sha": check.head_sha,
+        "url": url,
+        "html_url": f"{repository.html_url}/runs/{check.id}",
+        "app": app_json(app),
+        "check_suite": {"id": int(check.head_sha[:10], 16), "head_sha": check.head_sha, "pull_requests": pulls},
+        "pull_requests": pulls,
+        "output": {
+            **{name: check.output.get(name) for name in ("title", "summary", "text")},
+            "annotations_count": len(check.annotations),
+            "annotations_url": f"{url}/annotations",
+        },
+    }
+
+
+def annotation_json(check: CheckRun, annotation: Json) -> Json:
+    blob = f"{check.repository.html_url}/blob/{check.head_sha}/{annotation['path']}"
+    return dict.fromkeys(["start_column", "end_column", "title", "raw_details"]) | annotation | {"blob_href": blob}

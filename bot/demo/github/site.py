@@ -1,0 +1,93 @@
+"""All that one stand-in knows: its people, repositories and App."""
+
+import base64
+import itertools
+import threading
+from pathlib import Path
+from typing import Literal
+
+from bot.demo.github.auth import Actor, App
+from bot.demo.github.errors import ApiError, found
+from bot.demo.github.faults import Faults
+from bot.demo.github.git import BareRepository
+from bot.demo.github.shapes.accounts import installation_id, repository_json, user_json
+from bot.demo.github.state import Issue, Json, Origin, Repository, Role, User
+from bot.demo.github.webhooks import Delivery, Webhooks
+
+
+class Site:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.origin = Origin()
+        self.faults = Faults()
+        self.webhooks = Webhooks(self.faults)
+        self.users: dict[str, User] = {}
+        self.repositories: dict[str, Repository] = {}
+        self.lock = threading.Lock()  # Calls run in threads, since they wait for git, and one at a time.
+        self._ids = itertools.count(5_000_000_000, 7)  # Beyond 32 bits, and never an issue's number.
+        self.app = App(self.add_user("arcus[bot]", "none", "Bot"), self.faults)
+
+    def next_id(self) -> int:
+        return next(self._ids)
+
+    def add_user(self, login: str, role: Role, kind: Literal["User", "Bot", "Organization"]) -> User:
+        user = self.users.setdefault(login.lower(), User(self.origin, login, role, kind, id=self.next_id()))
+        user.role = role
+        return user
+
+    def user(self, login: str) -> User:
+        return found(self.users.get(login.lower()))
+
+    def add_repository(self, owner: User, name: str, default_branch: str, *, private: bool) -> Repository:
+        full_name = f"{owner.login}/{name}".lower()
+        if full_name in self.repositories:
+            raise ApiError(422, f"The repository {full_name} already exists")
+        identifier = self.next_id()
+        git = BareRepository(self.folder / f"{identifier}.git")
+        git.path.mkdir(parents=True)
+        git.run("init", "--bare", "--template=", f"--initial-branch={default_branch}")
+        self.repositories[full_name] = Repository(owner, name, git, default_branch, private, id=identifier)
+        return self.repositories[full_name]
+
+    def repository(self, full_name: str) -> Repository:
+        return found(self.repositories.get(full_name.lower()))
+
+    def add_issue(self, repository: Repository, user: User, title: str, body: str | None) -> Issue:
+        issue = Issue(repository, len(repository.issues) + 1, user, title, body or None, id=self.next_id())
+        repository.issues[issue.number] = issue
+        return issue
+
+    def authenticate(self, authorization: str | None) -> Actor:
+        if authorization is None:
+            return Actor("anonymous")
+        scheme, _, token = authorization.partition(" ")
+        scheme, token = scheme.lower(), token.strip()
+        if scheme == "basic":
+            token = _token_of_basic(token)
+        elif scheme not in {"bearer", "token"}:
+            raise ApiError(401, "Bad credentials")
+        user = self.users.get(token)  # A person's token is their login.
+        if user and user.type != "Organization" and user is not self.app.bot:
+            return Actor("user", user)
+        if scheme == "bearer" and token.startswith("eyJ"):
+            return self.app.actor_of_jwt(token)
+        return self.app.actor_of_token(token)
+
+    def emit(self, event: str, action: str, repository: Repository, sender: User, payload: Json) -> None:
+        if event not in self.app.events or not repository.has_app:
+            return
+        installation = installation_id(repository.owner)
+        envelope = {
+            "repository": repository_json(repository),
+            "sender": user_json(sender),
+            "installation": {"id": installation, "node_id": f"Installation_{installation:x}"},
+        }
+        self.webhooks.record(Delivery(event, {"action": action, **payload, **envelope}))
+
+
+def _token_of_basic(credentials: str) -> str:
+    try:
+        name, _, password = base64.b64decode(credentials).decode().partition(":")
+    except ValueError as error:
+        raise ApiError(401, "Bad credentials") from error
+    return password or name

@@ -1,0 +1,219 @@
+"""The records that the stand-in keeps in memory. Commits and refs are in git."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal, get_args
+
+from bot.demo.github.git import BareRepository
+
+Json = dict[str, Any]
+Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
+
+
+def timestamp(moment: datetime) -> str:
+    """In whole seconds, so that two events often share one. The text sorts as the time does."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def now() -> str:
+    return timestamp(datetime.now(UTC))
+
+
+@dataclass
+class Origin:
+    """Where the stand-in is served. Records share one, since they may be made before there is a port."""
+
+    url: str = ""
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.url}/api/v3"
+
+
+@dataclass(eq=False, kw_only=True)
+class Record:
+    id: int
+    created_at: str = field(default_factory=now)
+    updated_at: str = field(default_factory=now)
+
+    @property
+    def node_id(self) -> str:
+        return f"{type(self).__name__}_{self.id:x}"
+
+    def touch(self) -> None:
+        self.updated_at = now()
+
+
+@dataclass(eq=False)
+class User(Record):
+    origin: Origin
+    login: str
+    role: Role
+    type: Literal["User", "Bot", "Organization"]
+
+
+@dataclass(eq=False)
+class Label(Record):
+    name: str
+    color: str = "ededed"
+    description: str | None = None
+
+
+@dataclass(eq=False)
+class Reaction(Record):
+    user: User
+    content: str
+
+
+@dataclass(eq=False)
+class Event(Record):
+    actor: User
+    name: str
+    details: Json
+
+
+@dataclass(eq=False)
+class Issue(Record):
+    repository: "Repository"
+    number: int
+    user: User
+    title: str
+    body: str | None
+    closed_at: str | None = None
+    state_reason: str | None = None
+    labels: list[Label] = field(default_factory=list)
+    comments: list["Comment"] = field(default_factory=list)
+    reactions: list[Reaction] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    pull: "Pull | None" = None
+
+    @property
+    def state(self) -> str:
+        return "closed" if self.closed_at else "open"
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.repository.api_url}/issues/{self.number}"
+
+    @property
+    def html_url(self) -> str:
+        return f"{self.repository.html_url}/{'pull' if self.pull else 'issues'}/{self.number}"
+
+
+@dataclass(eq=False)
+class Comment(Record):
+    issue: Issue
+    user: User
+    body: str
+    reactions: list[Reaction] = field(default_factory=list)
+
+
+@dataclass
+class Branch:
+    repository: "Repository"
+    name: str
+    sha: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.repository.owner.login}:{self.name}"
+
+
+@dataclass(eq=False)
+class Review(Record):
+    user: User
+    state: str
+    body: str
+    commit: str
+
+
+@dataclass(eq=False)
+class ReviewComment(Record):
+    review: Review
+    body: str
+    place: Json
+    in_reply_to: int | None = None
+
+
+@dataclass(eq=False)
+class Pull(Record):
+    """What a pull request has beyond its issue."""
+
+    issue: Issue
+    head: Branch
+    base: Branch
+    draft: bool
+    mergeability_known: bool = False
+    merged_by: User | None = None
+    merge_commit: str | None = None
+    reviews: list[Review] = field(default_factory=list)
+    review_comments: list[ReviewComment] = field(default_factory=list)
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.base.repository.api_url}/pulls/{self.issue.number}"
+
+    @property
+    def git(self) -> BareRepository:
+        return self.base.repository.git
+
+    @property
+    def span(self) -> tuple[str, str]:
+        """The two commits between which its diff is taken."""
+        return self.git.merge_base(self.base.sha, self.head.sha) or self.base.sha, self.head.sha
+
+
+@dataclass(eq=False)
+class CheckRun(Record):
+    repository: "Repository"
+    head_sha: str
+    fields: Json
+    output: Json = field(default_factory=dict)
+    annotations: list[Json] = field(default_factory=list)
+    actions: list[Json] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Repository(Record):
+    owner: User
+    name: str
+    git: BareRepository
+    default_branch: str
+    private: bool
+    parent: "Repository | None" = None
+    issues: dict[int, Issue] = field(default_factory=dict)
+    labels: list[Label] = field(default_factory=list)
+    check_runs: dict[int, CheckRun] = field(default_factory=dict)
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner.login}/{self.name}"
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.owner.origin.api_url}/repos/{self.full_name}"
+
+    @property
+    def html_url(self) -> str:
+        return f"{self.owner.origin.url}/{self.full_name}"
+
+    @property
+    def has_app(self) -> bool:
+        """The App is installed on every repository but forks."""
+        return self.parent is None
+
+    @property
+    def pulls(self) -> list[Pull]:
+        return [issue.pull for issue in self.issues.values() if issue.pull]
+
+    def label(self, name: str) -> Label | None:
+        return next((label for label in self.labels if label.name.casefold() == name.casefold()), None)
+
+    def role_of(self, user: User) -> Role:
+        if user is self.owner:
+            return "admin"
+        return "read" if self.parent else user.role
+
+    def grants(self, user: User, role: Role) -> bool:
+        ranks = get_args(Role)
+        return ranks.index(self.role_of(user)) >= ranks.index(role)
