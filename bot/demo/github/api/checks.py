@@ -29,7 +29,7 @@ def _fields(call: Call, **known: str) -> Json:
     """An update is judged as a creation is, with the name and commit that the check run already has."""
     if not call.actor.is_app:
         raise ApiError(403, "You must authenticate via a GitHub App.")
-    fields = known | call.body(models.EmptyObject)
+    fields: Json = known | call.body(models.EmptyObject)
     if fields.get("conclusion") == "stale":
         raise invalid("CheckRun", "Only GitHub can mark a check run as stale", field="conclusion")
     if fields.get("conclusion") or fields.get("completed_at") or fields.get("status") == "completed":
