@@ -17,7 +17,21 @@ from stages.project.runners.runner import Runner
 from stages.project.shell import Command, is_plain, split
 
 GENERATOR = re.compile(r"((ba)?sh |python |node )?[\w./-]*(generate|codegen|compile)[\w./-]*\.(sh|py|[cm]?js)\b")
-NARROWING = ("-k", "-t", "-run", "--grep", "--lib", "--doc", "--test", "-p", "--package", "--target", "--shard")
+ONLY_CHECKS = re.compile(r"--noEmit|type|check|lint")
+NARROWING = (
+    "--no-default-features",
+    "-k",
+    "-t",
+    "-run",
+    "--grep",
+    "--lib",
+    "--doc",
+    "--test",
+    "-p",
+    "--package",
+    "--target",
+    "--shard",
+)
 
 
 @dataclass(frozen=True)
@@ -100,7 +114,7 @@ def _prepares(layout: Layout, command: Command, runner: Runner) -> bool:
         return any(layout.has(command.folder, word.removeprefix("./")) for word in command.argv[:2])
     if runner.ecosystem != "node" or runner_of(command):
         return False
-    emits = command.starts_with("tsc") and "--noEmit" not in command.argv
+    emits = command.starts_with("tsc") and not ONLY_CHECKS.search(" ".join([*command.via, *command.argv]))
     return emits or kind_of(command) == "build" or ("pretest" in command.via and not tool_of(command))
 
 
@@ -112,13 +126,16 @@ def _is_narrow(command: Command) -> bool:
 def _distinct(suites: list[Suite]) -> list[Suite]:
     """A job often runs the same tests again with other flags. Only other folders or paths make another suite."""
     kept: dict[tuple[object, ...], Suite] = {}
-    for suite in sorted(suites, key=lambda suite: _is_narrow(suite.command)):
-        command = suite.command
-        place = (command.folder, suite.runner.name)
-        paths = [word for word in command.argv[1:] if "/" in word and not word.startswith("-")]
-        if place not in kept:
-            kept.setdefault((*place, *paths, *command.values("--config", "-c", "--project")), suite)
+    for suite in sorted(suites, key=lambda suite: (_is_narrow(suite.command), bool(_scope(suite.command)))):
+        whole = (suite.command.folder, suite.runner.name)
+        if whole not in kept:
+            kept.setdefault((*whole, *_scope(suite.command)), suite)
     return list(kept.values())
+
+
+def _scope(command: Command) -> list[str]:
+    paths = [word for word in command.argv[1:] if "/" in word and not word.startswith("-")]
+    return [*paths, *command.values("--config", "-c", "--project")]
 
 
 def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:

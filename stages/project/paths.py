@@ -1,5 +1,7 @@
 """Which files are tests, which configure a test runner, and which decide what is installed."""
 
+import re
+
 from pathspec import GitIgnoreSpec
 
 from stages.config import Verify
@@ -27,21 +29,16 @@ RUNNER_CONFIG = GitIgnoreSpec.from_lines(
         *("sitecustomize.py", "usercustomize.py", "arcus_*.py", "/pytest.py", "/pytest/", "/unittest.py", "/unittest/"),
     ]
 )
-LOCK_NAMES = (
-    *("uv.lock", "poetry.lock", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"),
-    *("go.mod", "go.sum", "go.work.sum", "Cargo.lock"),
-)
-LOCKS = GitIgnoreSpec.from_lines(LOCK_NAMES)
-MANIFESTS = GitIgnoreSpec.from_lines(
-    [
-        *LOCK_NAMES,
-        *("pyproject.toml", "setup.py", "setup.cfg", "uv.toml", "poetry.toml", ".python-version"),
-        *("*requirements*.txt", "**/requirements/*.txt", "constraints*.txt"),
-        *("package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", ".nvmrc", ".node-version"),
-        *("go.work", "Cargo.toml", "rust-toolchain", "rust-toolchain.toml"),
-        *("pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "Gemfile.lock", "composer.json", "composer.lock"),
-        *("node_modules", ".venv"),  # A commit that holds these would overwrite what is installed.
-    ]
+LOCK_NAME = r"(uv|poetry|yarn|Cargo)\.lock|(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.(mod|sum|work\.sum)"
+LOCK = re.compile(rf"(^|/)({LOCK_NAME})$")
+# One expression rather than a list of globs, as every checkout tries it on every path.
+MANIFEST = re.compile(
+    rf"(?:^|/)(?:{LOCK_NAME}"
+    r"|(pyproject|uv|poetry|Cargo|rust-toolchain)\.toml|setup\.(py|cfg)|\.(python|node)-version|rust-toolchain"
+    r"|([^/]*requirements|requirements/|constraints)[^/]*\.txt"
+    r"|package\.json|pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc|\.yarnrc\.yml|go\.work"
+    r"|pom\.xml|build\.gradle(\.kts)?|Gemfile(\.lock)?|composer\.(json|lock)"
+    r"|(node_modules|\.venv)(/.*)?)$"  # A commit that holds these would overwrite what is installed.
 )
 
 

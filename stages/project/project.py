@@ -10,9 +10,9 @@ from stages.project.cache import ResultCache
 from stages.project.commands import find_commands
 from stages.project.discovery.checks import CheckName, checking, fixing
 from stages.project.layout import Layout
-from stages.project.paths import LOCKS, MANIFESTS, RUNNER_CONFIG, TestSide
+from stages.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
 from stages.project.results import SuiteResult
-from stages.project.runners.runner import in_folder
+from stages.project.runners.runner import in_folder, uncoloured
 from stages.project.setup import Setup, SetupFailed, digest
 from stages.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
 from stages.workspace import files
@@ -62,7 +62,7 @@ class Project:
         return RUNNER_CONFIG.match_file(path)
 
     def is_manifest(self, path: str) -> bool:
-        return MANIFESTS.match_file(path)
+        return bool(MANIFEST.search(path))
 
     @asynccontextmanager
     async def checkout(self, rev: str, install: bool = True) -> AsyncIterator[Worktree]:
@@ -72,6 +72,8 @@ class Project:
                 yield worktree
             return
         with self.workspace.worktree() as worktree:
+            if worktree.slot.installation():  # This tree might overwrite some of it.
+                await in_thread(worktree.slot.wipe)
             worktree.env = dict(self.config.env)
             await self._reset(worktree, rev)
             yield worktree
@@ -110,7 +112,9 @@ class Project:
             async with self._installed(rev, "floor") as (worktree, _):
                 for command in self.commands.checks[name]:
                     last = await worktree.run(in_folder(checking(command)), services=name == "smoke")
-                    total = replace(last, output=total.output + last.output, seconds=total.seconds + last.seconds)
+                    total = replace(
+                        last, output=total.output + uncoloured(last.output), seconds=total.seconds + last.seconds
+                    )
                     if not last.ok:
                         break
             return total
@@ -136,7 +140,11 @@ class Project:
         with self.workspace.worktree(key, "floor") as worktree:
             async with locked(self.workspace.folder / "setup.lock"):
                 await self._setup.run(worktree, rev, layout, key)
-            return await self.repository.with_paths_from(rev, await worktree.snapshot(), LOCKS.match_files(layout.oids))
+            tracked = list(filter(LOCK.search, layout.oids))
+            # Go cannot build without its sums, so that lock file is added even where there was none.
+            locks = {*tracked, *(path.replace("go.mod", "go.sum") for path in tracked)}
+            contents = {path: file.read_bytes() for path in locks if files.is_file(file := worktree.path / path)}
+        return await self.repository.with_files(rev, contents)
 
     @asynccontextmanager
     async def _installed(self, rev: str, user: User) -> AsyncIterator[tuple[Worktree, Layout]]:

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 import posixpath
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from shlex import quote
@@ -11,9 +12,10 @@ from shlex import quote
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.project.commands import Commands
 from stages.project.ecosystems.ecosystem import Need, Recipe
+from stages.project.ecosystems.node import INSTALL_SCRIPTS
 from stages.project.layout import Layout, mapping
-from stages.project.paths import MANIFESTS
-from stages.project.runners.runner import REPORTERS
+from stages.project.paths import MANIFEST
+from stages.project.runners.runner import REPORTERS, uncoloured
 from stages.project.shell import is_within
 from stages.workspace import files
 from stages.workspace.git_process import in_thread
@@ -25,18 +27,16 @@ from stages.workspace.worktree import Worktree
 
 SETUP_SECONDS = 1800
 WARM_UP_SECONDS = 60
+FAILURE_SECONDS = 60
 TAIL_CHARACTERS = 3000
-INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 PACKAGING_TOOLS = ("uv", "poetry", "hatch", "setuptools", "setuptools_scm", "flit", "pdm", "maturin", "scikit-build")
-# Installing a Python package compiles these, so they are as good as manifests.
-COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 BUILD_OUTPUT = ("dist", "lib", "build", "out")
 
 
 class SetupFailed(Exception):
     def __init__(self, cause: str, output: str, next_step: str) -> None:
         self.cause = cause
-        self.output = output.strip()[-TAIL_CHARACTERS:]
+        self.output = uncoloured(output).strip()[-TAIL_CHARACTERS:]
         self.next_step = next_step
         super().__init__("\n\n".join(filter(None, [cause, self.output, next_step])))
 
@@ -56,12 +56,13 @@ class Setup:
         self.hosts_file = workspace.download_cache / "hosts.json"
         self._manifests = self.manifests(layout)
         self._machine = (workspace.sandbox.name, workspace.host.toolchains.stamp(), config.env)
+        self._failures: dict[str, tuple[float, SetupFailed]] = {}
         self.base_key = self.key(layout)
 
     def manifests(self, layout: Layout) -> str:
         """A digest of what decides the installed files. A tool's settings in the same file are no part of it."""
-        compiled = COMPILED if any(ecosystem.name == "python" for ecosystem in self.ecosystems) else ()
-        paths = [*MANIFESTS.match_files(layout.oids), *(path for path in layout.oids if path.endswith(compiled))]
+        paths = list(filter(MANIFEST.search, layout.oids))
+        paths += [path for each in self.commands.packages for path in each.ecosystem.baked_in(layout, each.folder)]
         return digest({path: _installed_part(layout, path) or layout.oids[path] for path in paths})
 
     def key(self, layout: Layout) -> str:
@@ -92,22 +93,36 @@ class Setup:
         if not await in_thread(lambda: worktree.slot.holds(key, guarded)):
             async with locked(self.workspace.folder / "setup.lock"):
                 if not await self._copy(worktree, rev, key):
-                    await self.run(worktree, rev, layout, key)
+                    await self._run_unless_it_just_failed(worktree, rev, layout, key)
         self.equip(worktree, layout, key)
 
+    async def _run_unless_it_just_failed(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
+        """The ladder asks for several worktrees at once, and each would meet the same failure."""
+        failed_at, failure = self._failures.get(key, (0, None))
+        if failure and time.monotonic() < failed_at + FAILURE_SECONDS:
+            raise failure
+        try:
+            await self.run(worktree, rev, layout, key)
+        except SetupFailed as error:
+            self._failures[key] = (time.monotonic(), error)
+            raise
+
     async def _copy(self, worktree: Worktree, rev: str, key: str) -> bool:
-        guarded, slot = self.workspace.sandbox.isolates, worktree.slot
-        for other in self.workspace.slots():
-            found = other.installation()
-            # Nobody knows where a custom set-up wrote its own path, nor what an unguarded neighbour is doing.
-            if not found or found.key != key or self.commands.setup or (found.dependencies and not guarded):
-                continue
-            await self._clear(worktree, self.base if key == self.base_key else rev)
-            with suppress(OSError):
-                await in_thread(lambda: slot.copy_from(other, found))  # noqa: B023
-                await in_thread(lambda: slot.save(key, [*found.dependencies, *found.generated], guarded))  # noqa: B023
-                return True
-        return False
+        guarded = self.workspace.sandbox.isolates
+        holders = ((slot, found) for slot in self.workspace.slots() if (found := slot.installation()))
+        other, found = next(((slot, found) for slot, found in holders if found.key == key), (None, None))
+        # Nobody knows where a custom set-up wrote its own path, nor what an unguarded neighbour is doing.
+        if not (other and found) or self.commands.setup or (found.dependencies and not guarded):
+            return False
+        await self._clear(worktree, self.base if key == self.base_key else rev)
+        try:
+            await in_thread(lambda: worktree.slot.copy_from(other, found))
+        except OSError:  # No hard links here, or the neighbour has just been cleared.
+            return False
+        if other.installation() != found or not other.holds(key, guarded):
+            return False
+        await in_thread(lambda: worktree.slot.save(key, [*found.dependencies, *found.generated], guarded))
+        return True
 
     async def run(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
         """Set up afresh. The caller holds the workspace's set-up lock."""

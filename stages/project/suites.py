@@ -11,7 +11,7 @@ from stages.project.ecosystems.known import owner
 from stages.project.layout import Layout
 from stages.project.results import Fault, SuiteResult, TestResult
 from stages.project.runners import junit
-from stages.project.runners.runner import Job, Report, ReportError
+from stages.project.runners.runner import Job, Report, ReportError, uncoloured
 from stages.project.selection import Selection
 from stages.project.shell import is_within
 from stages.workspace.worktree import Worktree
@@ -61,10 +61,7 @@ async def run_suites(
         if problem and problem[0] == "time":
             break
     if selection:
-        merged.tests = list(filter(selection.holds, merged.tests))
-        merged.load_errors = [
-            e for e in merged.load_errors if e.path in selection.files or not _is_sibling(e.path, selection)
-        ]
+        _keep_selected(merged, selection)
     said = [test.message for test in merged.tests if test.status != "skipped"] + [e.message for e in merged.load_errors]
     if not worktree.host.sandbox.isolates and any(map(SOCKET_DENIED.search, said)):
         fault = ("needs_loopback", NEEDS_LOOPBACK)
@@ -72,16 +69,19 @@ async def run_suites(
         tests=merged.tests,
         load_errors=merged.load_errors,
         seconds=time.monotonic() - started,
-        output="\n".join(outputs),
+        output=uncoloured("\n".join(outputs)),
         fault=fault[0] if fault else None,
         fault_message=fault[1] if fault else "",
         coverage=merged.coverage() if coverage else None,
     )
 
 
-def _is_sibling(path: str, selection: Selection) -> bool:
-    """Whether a file that did not load is one that the selected files run without."""
-    return path.endswith((".py", ".js", ".ts")) and not path.endswith("conftest.py")
+def _keep_selected(report: Report, selection: Selection) -> None:
+    """Another file's load error stays only if it may be why a selected file has nothing to show."""
+    report.tests = list(filter(selection.holds, report.tests))
+    heard_of = {*(test.path for test in report.tests), *(error.path for error in report.load_errors)}
+    if heard_of >= set(selection.files):
+        report.load_errors = [error for error in report.load_errors if error.path in selection.files]
 
 
 def _share(selection: Selection | None, suite: Suite, commands: Commands) -> Selection | None:

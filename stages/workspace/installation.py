@@ -50,8 +50,9 @@ class Slot:
             files.write_atomically(self.record, installation.model_copy(update={"key": ""}).model_dump_json())
 
     def wipe(self) -> None:
+        """The tree goes too: uv would take an untouched manifest to mean that the package need not be built."""
         self.record.unlink(missing_ok=True)
-        for folder in (self.tools, self.generated, self.build):
+        for folder in (self.work, self.git, self.tools, self.generated, self.build):
             files.empty(folder)
 
     def save(self, key: str, made: list[str], guarded: bool) -> None:

@@ -9,9 +9,10 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address, ip_network
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
-from stages.workspace.registries import Registries
+from stages.workspace.registries import Registries, authorization
 
 # Not `is_private`, which also covers the documentation and benchmark ranges where mirrors and VPNs put public names.
 INTERNAL = [
@@ -135,17 +136,42 @@ class Proxy:
         named = (host, port) in self.registries.origins
         if not named and self.allowed is not None and f"{host}:{port}" not in self.allowed:
             raise Refused("the base's set-up did not use it")
-        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        addresses = [str(info[4][0]) for info in found]
+        outer = self.registries.outer_proxy
+        if outer and proxy_bypass_environment(host, {"no": self.registries.no_proxy}):
+            outer = None
+        addresses = await _addresses(host)
         if not named and any(map(is_internal, addresses)):
             raise Refused("it is an internal address that the operator's index settings do not name")
-        # By address, so that a second look-up cannot give another answer.
-        for address in addresses:
-            with suppress(OSError):
-                stream = await asyncio.open_connection(address, port)
-                self.reached.add(f"{host}:{port}")
-                return stream
-        raise ConnectionError(f"Could not reach {host}")
+        stream = await (_tunnel(outer, host, port) if outer else _dial(addresses, port))
+        self.reached.add(f"{host}:{port}")
+        return stream
+
+
+async def _addresses(host: str) -> list[str]:
+    """Behind the operator's own proxy, public names often do not resolve."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except socket.gaierror:
+        return []
+    return [str(info[4][0]) for info in found]
+
+
+async def _dial(addresses: list[str], port: int) -> Stream:
+    """By address, so that a second look-up cannot give another answer."""
+    for address in addresses:
+        with suppress(OSError):
+            return await asyncio.open_connection(address, port)
+    raise ConnectionError("No address answered.")
+
+
+async def _tunnel(outer: SplitResult, host: str, port: int) -> Stream:
+    reader, writer = await asyncio.open_connection(outer.hostname, outer.port or 80)
+    credentials = f"Proxy-Authorization: {authorization(outer)}\r\n" if outer.username else ""
+    writer.write(f"CONNECT {host}:{port} HTTP/1.1\r\nHost: {host}:{port}\r\n{credentials}\r\n".encode())
+    if b" 200" not in (await reader.readuntil(b"\r\n\r\n"))[:13]:
+        writer.close()
+        raise ConnectionError("The operator's proxy refused.")
+    return reader, writer
 
 
 def _answer(status: str) -> bytes:

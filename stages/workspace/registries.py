@@ -1,12 +1,14 @@
 """The operator's package-index settings, as set-up gets them: without their credentials."""
 
 import base64
+import configparser
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 INDEX_VARIABLES = (
     *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
@@ -17,8 +19,12 @@ CERTIFICATE_VARIABLES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
     *("GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
 )
-# Arcus installs with uv, which does not read pip's settings.
-SAME_SETTING = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX"}
+# Arcus installs with uv, which does not read pip's settings, and npm prefers the lower-case name.
+SAME_SETTING = {
+    "PIP_INDEX_URL": "UV_DEFAULT_INDEX",
+    "PIP_EXTRA_INDEX_URL": "UV_INDEX",
+    "NPM_CONFIG_REGISTRY": "npm_config_registry",
+}
 URL = re.compile(r"https?://[^\s,|]+")
 
 
@@ -32,20 +38,28 @@ class PrivateRegistry:
 @dataclass
 class Registries:
     environment: dict[str, str] = field(default_factory=dict)
-    certificates: list[Path] = field(default_factory=list)
+    readable: list[Path] = field(default_factory=list)  # Certificates, and indexes on disk.
     origins: set[tuple[str, int]] = field(default_factory=set)
     # Set-up asks for these over plain HTTP, so that the proxy can add the credentials and the TLS.
     private: dict[tuple[str, int], PrivateRegistry] = field(default_factory=dict)
+    outer_proxy: SplitResult | None = field(default=None, repr=False)
+    no_proxy: str = ""
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> Self:
         registries = cls()
         for name in filter(environ.get, CERTIFICATE_VARIABLES):
             registries.environment[name] = environ[name]
-            registries.certificates.append(Path(environ[name]).absolute())
-        for name in filter(environ.get, INDEX_VARIABLES):
-            value = URL.sub(lambda match: registries._add(match[0]), environ[name])
+            registries.readable.append(Path(environ[name]).absolute())
+        home = Path(environ.get("HOME") or Path.home())
+        named = {name: environ[name] for name in filter(environ.get, INDEX_VARIABLES)}
+        for name, setting in {**_pip_settings(home), **_npm_settings(home), **named}.items():
+            value = URL.sub(lambda match: registries._add(match[0]), setting)
+            registries.readable += [Path(unquote(path)) for path in re.findall(r"file://(/[^\s,|]*)", value)]
             registries.environment |= {name: value, SAME_SETTING.get(name, name): value}
+        if outer := environ.get("HTTPS_PROXY") or environ.get("https_proxy"):
+            registries.outer_proxy = urlsplit(outer if "://" in outer else f"http://{outer}")
+            registries.no_proxy = environ.get("NO_PROXY") or environ.get("no_proxy") or ""
         return registries
 
     def _add(self, address: str) -> str:
@@ -55,9 +69,34 @@ class Registries:
         self.origins.add((host, port))
         if url.username is None:
             return address
-        user, password = unquote(url.username), unquote(url.password or "")
-        basic = base64.b64encode(f"{user}:{password}".encode()).decode()
-        self.private[host, url.port or 80] = PrivateRegistry(
-            port, secure, f"Basic {basic}" if user else f"Bearer {password}"
-        )
+        self.private[host, url.port or 80] = PrivateRegistry(port, secure, authorization(url))
         return url._replace(scheme="http", netloc=url.netloc.rpartition("@")[2]).geturl()
+
+
+def authorization(url: SplitResult) -> str:
+    """The header for the credentials in a URL. A password with no user is a bearer token."""
+    user, password = unquote(url.username or ""), unquote(url.password or "")
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}" if user else f"Bearer {password}"
+
+
+def _pip_settings(home: Path) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    with suppress(configparser.Error):
+        parser.read(["/etc/pip.conf", home / ".pip/pip.conf", home / ".config/pip/pip.conf"], encoding="utf-8-sig")
+    names = {"index-url": "PIP_INDEX_URL", "extra-index-url": "PIP_EXTRA_INDEX_URL"}
+    return {name: value for key, name in names.items() if (value := parser.get("global", key, fallback=""))}
+
+
+def _npm_settings(home: Path) -> dict[str, str]:
+    try:
+        text = (home / ".npmrc").read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return {}
+    entries = {key.strip(): value.strip() for key, _, value in (line.partition("=") for line in text.splitlines())}
+    settings = {}
+    for key, address in entries.items():
+        if re.fullmatch(r"(@[\w.-]+:)?registry", key):
+            place = address.partition(":")[2].rstrip("/")
+            token = entries.get(f"{place}/:_authToken")
+            settings[f"npm_config_{key}"] = address.replace("//", f"//:{quote(token, '')}@", 1) if token else address
+    return settings

@@ -3,6 +3,7 @@
 import importlib.util
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Literal
 
@@ -50,8 +51,10 @@ def _nono() -> Sandbox:
 
 
 def _tried(sandbox: Sandbox) -> Sandbox:
-    argv = sandbox.confine(["/bin/sh", "-c", ":"], Access(Path("/"), system_paths()))
-    trial = subprocess.run(argv, capture_output=True, text=True, env={}, check=False)
+    with tempfile.NamedTemporaryFile() as outside:
+        script = 'if cat "$0" 2>/dev/null; then echo "it let a command read a file outside" >&2; exit 1; fi'
+        argv = sandbox.confine(["/bin/sh", "-c", script, outside.name], Access(Path("/"), system_paths()))
+        trial = subprocess.run(argv, capture_output=True, text=True, env={}, check=False)
     if trial.returncode:
         raise NoSandbox(trial.stderr.strip().rpartition("\n")[2] or f"it exited with {trial.returncode}")
     return sandbox

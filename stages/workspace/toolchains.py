@@ -52,19 +52,21 @@ class Toolchains:
         system = system_paths()
         on_path = [Path(entry) for entry in environ.get("PATH", "").split(os.pathsep) if entry.startswith("/")]
         chosen = [PYTHON.parent, *(folder.resolve() for folder in on_path if _holds_a_toolchain(folder))]
+        programs = [folder / name for folder in chosen for name in PROGRAMS if os.access(folder / name, os.X_OK)]
+        linked = [program.resolve().parent for program in programs]
         versions = [folder.resolve() / "bin" for pattern in VERSIONS for folder in _newest_first(home, pattern)]
         postgres = _newest_first(Path("/usr/lib/postgresql"), "*/bin")  # Debian keeps the server off the PATH.
         rustup = Path(environ.get("RUSTUP_HOME") or home / ".rustup")
         granted = [
             part
-            for folder in dict.fromkeys([*chosen, *versions])
+            for folder in dict.fromkeys([*chosen, *linked, *versions])
             if not any(folder.is_relative_to(path) for path in system)
             for part in _installation(folder, home)
         ]
         return cls(
             readable=(*system, *granted, rustup / "toolchains", rustup / "settings.toml"),
             path=tuple(dict.fromkeys([*chosen, *map(Path, SYSTEM_PATH), *versions, *postgres])),
-            rustup=rustup if rustup.is_dir() else None,
+            rustup=rustup if os.access(rustup, os.R_OK) else None,
         )
 
     def stamp(self) -> list[float]:
@@ -82,7 +84,8 @@ def _holds_a_toolchain(folder: Path) -> bool:
 def _installation(programs: Path, home: Path) -> Iterator[Path]:
     prefix = programs.parent
     # These hold other things beside the programs: ~/.cargo, for one, holds registry tokens.
-    is_shared = home.is_relative_to(prefix) or prefix.parent == home or len(prefix.parts) <= 2 or prefix.name == "cargo"
+    is_settings = prefix.parent == home and prefix.name.startswith(".")
+    is_shared = is_settings or home.is_relative_to(prefix) or len(prefix.parts) <= 2 or prefix.name == "cargo"
     if programs.name == "bin" and not is_shared:
         yield prefix
     elif not home.is_relative_to(programs):

@@ -17,7 +17,8 @@ describe("double (n)", () => {
 """
 REQUIRES = 'const assert = require("node:assert");\nconst { double } = require("../src/double.js");\n'
 NODE = 'const { describe, it } = require("node:test");\n'
-IMPORTS = 'import assert from "node:assert";\nimport { describe, it } from "vitest";\nimport { double } from "../src/double.js";\n'
+IMPORTS = 'import assert from "node:assert";\nimport { describe, it } from "vitest";\n'
+IMPORTS += 'import { double } from "../src/double.js";\n'
 EXPECTED = {
     "test/a b.test.js::double (n) > doubles é": "passed",
     "test/a b.test.js::double (n) > fails": "failed",
@@ -122,3 +123,10 @@ async def test_what_prepare_builds_is_built_again_for_each_tree(open_project):
     assert statuses(await project.test(project.base)) == {"a.test.js::doubles": "passed"}
     broken = await changed(project, {"src/double.js": SOURCE.replace("* 2", "* 3")})
     assert statuses(await project.test(broken)) == {"a.test.js::doubles": "failed"}
+
+
+async def test_an_install_script_that_cannot_work_here_does_not_stop_the_tests(open_project):
+    scripts = {"postinstall": "exit 1", "test": "node --test"}
+    files = {"package.json": manifest(None, scripts=scripts), "a.test.js": NODE + 'it("works", () => {});'}
+    project = await open_project(files)
+    assert statuses(await project.test(project.base)) == {"a.test.js::works": "passed"}

@@ -1,7 +1,7 @@
 """Any command that writes JUnit XML, the cache, set-up and services."""
 
 import asyncio
-import glob
+from pathlib import Path
 
 import pytest
 
@@ -113,6 +113,9 @@ async def test_a_failed_set_up_says_why_and_does_not_stop_readers(open_project, 
     assert setup in failure.value.cause
     assert failure.value.output
     assert failure.value.next_step.startswith(advice)
+    with pytest.raises(SetupFailed) as second:
+        await project.test(await changed(project, {"b": ""}))
+    assert second.value is failure.value
     async with project.checkout(project.base, install=False) as worktree:
         assert (await worktree.run("cat a")).output == "text"
 
@@ -130,7 +133,7 @@ async def test_tests_cannot_write_the_tools_or_the_download_cache(open_project):
         assert tried.output.endswith("\na\n")
 
 
-@pytest.mark.skipif(not glob.glob("/usr/lib/postgresql/*/bin/initdb"), reason="PostgreSQL is missing")
+@pytest.mark.skipif(not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")), reason="PostgreSQL is missing")
 async def test_a_suite_with_a_real_database(open_project):
     services = [
         "initdb -N -U shop -A trust /tmp/db && pg_ctl -D /tmp/db -o '-k /tmp' -w start && createdb shop",

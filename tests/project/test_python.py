@@ -182,3 +182,11 @@ async def test_tidy_fixes_only_the_named_paths(open_project):
     assert "b.py" in (await project.run("lint", tree)).output
     assert not (await project.run("format", tree)).ok
     assert await project.run("types", tree) is None
+
+
+async def test_a_file_that_the_build_generates_is_made_again_in_a_worktree_that_is_set_up_again(open_project):
+    setup = "import pathlib, setuptools\npathlib.Path('src/shop/_version.py').touch()\nsetuptools.setup(name='shop')\n"
+    project = await open_project({**SRC, "setup.py": setup, "tests/test_price.py": "import shop._version\n" + SIMPLE})
+    for _ in range(2):
+        assert statuses(await project.test(project.base, fresh=True)) == {DOUBLE: "passed"}
+        project.workspace.slots()[0].spoil()

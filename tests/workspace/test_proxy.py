@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from stages.workspace.git import Repository
 from stages.workspace.proxy import Proxy, Request, is_internal
-from stages.workspace.registries import Registries
+from stages.workspace.registries import PrivateRegistry, Registries
 from stages.workspace.workspace import Workspace
 from tests.workspace.repos import commit_files
 from tests.workspace.sandboxes import SANDBOXES, sandbox_named
@@ -93,6 +93,31 @@ async def test_credentials_serve_only_the_sandbox_and_only_downloads(registry):
     assert not requests
     await ask(proxy, f"GET http://{address}/")
     assert "authorization: Bearer token" in requests[0]
+
+
+async def test_the_operators_own_proxy_is_the_way_out(registry):
+    address, requests = registry
+    environ = {"HTTPS_PROXY": f"http://ci:word@{address}", "GOPROXY": f"http://{address}"}
+    await ask(Proxy(Registries.from_environment(environ)), f"CONNECT {address}")
+    await ask(Proxy(Registries.from_environment({**environ, "NO_PROXY": "127.0.0.1"})), f"GET http://{address}/a")
+    assert requests[0].startswith(f"CONNECT {address} ")
+    assert base64.b64encode(b"ci:word").decode() in requests[0]
+    assert requests[1].startswith("GET /a ")
+
+
+def test_index_settings_are_read_from_the_operators_files_and_variables_win(tmp_path):
+    (tmp_path / ".pip").mkdir()
+    (tmp_path / ".pip/pip.conf").write_text("[global]\nindex-url = https://ci:sesame@python.example/simple\n")
+    npmrc = (
+        "registry=https://a.example\r\n@shop:registry = https://b.example/n/\r\n//b.example/n/:_authToken=se/same=\r\n"
+    )
+    (tmp_path / ".npmrc").write_text(npmrc)
+    registries = Registries.from_environment({"HOME": str(tmp_path), "NPM_CONFIG_REGISTRY": "https://c.example"})
+    assert registries.environment["UV_DEFAULT_INDEX"] == "http://python.example/simple"
+    assert registries.environment["npm_config_registry"] == "https://c.example"
+    assert registries.environment["npm_config_@shop:registry"] == "http://b.example/n/"
+    assert registries.private["b.example", 80] == PrivateRegistry(443, True, "Bearer se/same=")
+    assert "same" not in repr(registries)
 
 
 def test_which_addresses_are_internal():

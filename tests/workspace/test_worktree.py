@@ -58,6 +58,10 @@ async def test_nothing_outside_the_worktree_is_within_reach(worktree, workspace,
     assert secret.read_text() == "sesame"
 
 
+async def test_the_environment_of_arcus_itself_cannot_be_read(worktree):
+    assert not (await worktree.run(f"head -c 1 /proc/{os.getpid()}/environ")).ok
+
+
 async def test_there_is_no_network(worktree):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         finished = await worktree.run(f'python3 -c "import socket; socket.create_connection({listener.getsockname()})"')

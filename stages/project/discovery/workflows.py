@@ -17,7 +17,9 @@ SIDE_JOB = re.compile(
     re.IGNORECASE,
 )
 # These would undo the sandbox's own settings, or need what only the CI machine has.
-MACHINE_VARIABLE = re.compile(r"(UV|PIP|CARGO|RUSTUP|GITHUB|GO|NPM|npm)_|(PATH|HOME|GOOS|GOARCH|GOFLAGS|\w*COLOR\w*)=")
+MACHINE_VARIABLE = re.compile(
+    r"(UV|PIP|CIBW|RUFF|CARGO|RUSTUP|GITHUB|GO|NPM|npm)_|(PATH|HOME|GOOS|GOARCH|GOFLAGS|\w*COLOR\w*)="
+)
 MAX_STEPS = 2000
 
 

@@ -46,6 +46,8 @@ class Ecosystem:
     environment: Callable[[Worktree, Layout, list[str]], Environment]
     # Asks the registry for something, so that its hosts are known even if the base has no dependency yet.
     registry_probe: str
+    # The files of a package that installing compiles or copies, so that a change to one needs a new set-up.
+    baked_in: Callable[[Layout, str], list[str]] = lambda layout, folder: []
 
     def __repr__(self) -> str:
         return self.name

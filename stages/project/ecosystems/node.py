@@ -15,8 +15,8 @@ CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "test:types", "types"
 RUNNER_PACKAGES = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha"}
 TEST_FILE = re.compile(r"(^|/)(test/[^/]+|[^/]+\.test)\.[cm]?js$")
 PNPM_FOR_LOCKFILE = {"5": "7", "6": "8"}
-NPM_FLAGS = "--no-audit --no-fund --loglevel=error"
-SUPPLY = f'npm install {NPM_FLAGS} --prefix "$ARCUS_TOOLS/node"'
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
+SUPPLY = 'npm install --prefix "$ARCUS_TOOLS/node"'
 
 
 def folders(layout: Layout) -> list[str]:
@@ -59,27 +59,43 @@ def recipe(need: Need) -> Recipe:
     manager, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
     toolchain = _pinned_node(layout, folder)
     if manager == "pnpm" or layout.has(folder, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
-        format_ = re.search(r"lockfileVersion: \W?(\d+)", layout.text(folder, "pnpm-lock.yaml"))
-        version = version if manager == "pnpm" else PNPM_FOR_LOCKFILE.get(format_[1] if format_ else "", "10")
-        frozen = (
-            "--frozen-lockfile"
-            if layout.has(folder, "pnpm-lock.yaml") and not need.unlocked
-            else "--no-frozen-lockfile"
-        )
+        lock = re.search(r"lockfileVersion: \W?(\d+)", layout.text(folder, "pnpm-lock.yaml"))
+        version = version if manager == "pnpm" else PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10")
+        frozen = "--frozen-lockfile" if lock and not need.unlocked else "--no-frozen-lockfile"
         install = f'pnpm install {frozen} --store-dir "$ARCUS_DOWNLOADS/pnpm" --package-import-method copy'
-        return Recipe([*toolchain, f"{SUPPLY} pnpm@{quote(version)}"], [install])
+        return Recipe([*toolchain, f"{SUPPLY} pnpm@{quote(version)}"], [_patiently(install)])
     if manager == "yarn" or layout.has(folder, "yarn.lock"):
         version = version if manager == "yarn" else "4" if layout.has(folder, ".yarnrc.yml") else "1"
         if version.partition(".")[0] == "1":
-            return Recipe([*toolchain, f"{SUPPLY} yarn@{quote(version)}"], ["yarn install --ignore-engines"])
+            return Recipe(
+                [*toolchain, f"{SUPPLY} yarn@{quote(version)}"], [_patiently("yarn install --ignore-engines")]
+            )
         return Recipe([*toolchain, f"{SUPPLY} @yarnpkg/cli-dist@{quote(version)}"], ["yarn install"])
-    if layout.has(folder, "package-lock.json", "npm-shrinkwrap.json") and not need.unlocked:
-        # A lock file may be behind its manifest, or name a version that the registry no longer serves.
-        return Recipe(toolchain, [f"npm ci {NPM_FLAGS} || npm install {NPM_FLAGS} --no-package-lock"])
-    has_work = any("ependencies" in key or key == "workspaces" for key in manifest) or not manifest
-    has_work = has_work or bool({"prepare", "preinstall", "install", "postinstall"} & {*scripts(layout, folder)})
-    install = f"npm install {NPM_FLAGS} || npm install {NPM_FLAGS} --legacy-peer-deps"
-    return Recipe(toolchain, [install if has_work else "node --version"])
+    has_dependencies = any("ependencies" in key or key == "workspaces" for key in manifest)
+    if manifest and not has_dependencies and not {*INSTALL_SCRIPTS} & {*scripts(layout, folder)}:
+        return Recipe(toolchain, ["node --version"])
+    is_locked = layout.has(folder, "package-lock.json", "npm-shrinkwrap.json") and not need.unlocked
+    first = "npm ci" if is_locked else "npm install"
+    return Recipe(toolchain, [f"{first} || {_patiently('npm install --legacy-peer-deps')}"])
+
+
+def _patiently(install: str) -> str:
+    """Install scripts often fail only because they go round the proxy or write git hooks. Tests show what is missed."""
+    return f"{install} || {install} --ignore-scripts"
+
+
+def copied_sources(layout: Layout, folder: str) -> list[str]:
+    """pnpm and Yarn copy a `file:` dependency where npm links it."""
+    if not layout.has(folder, "pnpm-lock.yaml", "yarn.lock"):
+        return []
+    places = [
+        join(package, version.removeprefix("file:"))
+        for package in (folder, *members(layout, folder))
+        for kind in ("dependencies", "devDependencies")
+        for version in map(str, layout.table(package, "package.json", kind).values())
+        if version.startswith("file:")
+    ]
+    return [path for place in places for path in layout.oids if is_within(path, place)]
 
 
 def _pinned_node(layout: Layout, folder: str) -> list[str]:
@@ -109,10 +125,13 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
         "YARN_CACHE_FOLDER": str(worktree.downloads / "yarn"),
         "YARN_ENABLE_GLOBAL_CACHE": "false",
         "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
+        "npm_config_audit": "false",
+        "npm_config_fund": "false",
+        "npm_config_loglevel": "error",
         "HUSKY": "0",
     }
     programs = [worktree.path / folder / "node_modules/.bin" for folder in packages]
     return Environment(variables, [worktree.slot.tools / "node/node_modules/.bin", *programs], during_setup)
 
 
-ECOSYSTEM = Ecosystem("node", folders, usual_commands, recipe, environment, "npm view npm version")
+ECOSYSTEM = Ecosystem("node", folders, usual_commands, recipe, environment, "npm view npm version", copied_sources)

@@ -16,13 +16,31 @@ from stages.workspace.worktree import Worktree
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*\.py$")
+COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 HOOKS = {"ruff": "ruff check .", "ruff-check": "ruff check .", "ruff-format": "ruff format .", "black": "black ."}
 
 
 def folders(layout: Layout) -> list[str]:
-    found = outermost(layout.folders_with(*MARKERS))
+    found = layout.folders_with(*MARKERS)
+    # The root of a monorepo often has a pyproject.toml with nothing but its linters' settings.
+    inner = [folder for folder in found if folder]
+    roots = outermost(found if _declares_dependencies(layout, "") or not inner else inner)
     has_loose_tests = any(re.fullmatch(r"(tests?/)?test_[^/]*\.py", path) for path in layout.oids)
-    return [""] if has_loose_tests and "" not in found else found
+    return ["", *roots] if has_loose_tests and "" not in roots else roots
+
+
+def _declares_dependencies(layout: Layout, folder: str) -> bool:
+    pyproject = layout.table(folder, "pyproject.toml")
+    keys = {*pyproject, *mapping(pyproject, "tool")}
+    return bool(keys & {"project", "build-system", "poetry", "uv"}) or layout.has(
+        folder, "setup.py", "requirements.txt"
+    )
+
+
+def compiled_sources(layout: Layout, folder: str) -> list[str]:
+    if not python_dependencies.is_installable(layout, folder):
+        return []
+    return [join(folder, path) for path in layout.under(folder) if path.endswith(COMPILED) and not ASIDE.search(path)]
 
 
 def usual_commands(layout: Layout, folder: str) -> list[Command]:
@@ -108,11 +126,5 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
     return Environment(variables, [worktree.path / ".venv/bin", venv / "bin"], during_setup, [uv])
 
 
-ECOSYSTEM = Ecosystem(
-    "python",
-    folders,
-    usual_commands,
-    recipe,
-    environment,
-    '"$ARCUS_UV" pip install -n --system --target probe iniconfig',
-)
+PROBE = "uv pip install --no-cache --target probe iniconfig"
+ECOSYSTEM = Ecosystem("python", folders, usual_commands, recipe, environment, PROBE, compiled_sources)

@@ -15,6 +15,7 @@ REQUIREMENTS = re.compile(r"(?:requirements[-_/](\w+)|(\w+)[-_/]requirements)\.t
 NOT_FOR_TESTS = re.compile(
     r"(pip|wheel|build|twine|uv|poetry|tox.*|nox|coveralls|codecov|pre-commit|virtualenv)\b(?!-)"
 )
+OTHER_PURPOSE = re.compile(r"doc|packag|release|publish")
 POETRY = "uv tool run -q poetry --no-interaction"
 
 
@@ -90,7 +91,7 @@ def _requirement_files(need: Need) -> list[str]:
     by_purpose = {match[1] or match[2]: path for path in paths if (match := REQUIREMENTS.fullmatch(path))}
     asked = [path for command in _installs(need) for path in command.values("-r", "--requirement")]
     asked += [word[2:] for command in _installs(need) for word in command.argv if word.startswith("-r")]
-    asked = [path for path in (join("", path) for path in asked) if path in paths]
+    asked = [path for path in (join("", path) for path in asked) if path in paths and not OTHER_PURPOSE.search(path)]
     usual = [by_purpose[purpose] for purpose in _wanted(need, by_purpose, [])]
     return list(dict.fromkeys([*(["requirements.txt"] if "requirements.txt" in paths else []), *(asked or usual)]))
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from stages.project.results import TestStatus
 from stages.project.runners.runner import Job, Report, ReportError
+from stages.workspace import files
 
 UNFINISHED = "The run ended while this test was running."
 
@@ -24,14 +25,13 @@ class Event(BaseModel):
 
 def reporter_settings(job: Job) -> dict[str, str]:
     """The variable that tells a reporter what to run and where to write."""
-    files = job.selection.files if job.selection else None
     settings = {
         "root": str(job.worktree.path),
         "events": str(job.file("events")),
         "coverage": job.coverage,
-        "only": files,
+        "only": job.selection.files if job.selection else None,
     }
-    job.file("settings").unlink(missing_ok=True)  # An earlier command may have left a link there.
+    files.remove(job.file("settings"))  # An earlier command may have left a link there.
     job.file("settings").write_text(json.dumps(settings, default=sorted))
     return {"ARCUS_REPORTER": str(job.file("settings"))}
 

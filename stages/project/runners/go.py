@@ -22,9 +22,14 @@ BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$", re.MULTILINE)
 
 
 def normalise(command: Command) -> Command:
-    return command.without(
-        ("-v", "-json", "-failfast", "-cover"), ("-coverprofile", "-covermode", "-coverpkg", "-count")
-    )
+    flags, options = ("-v", "-json", "-failfast", "-cover"), ("-coverprofile", "-covermode", "-coverpkg", "-count")
+    command = command.without(flags, options)
+    # CI often lists the packages with a command of its own, which is lost here.
+    return command if any(map(_is_package, command.argv)) else command.plus("./...")
+
+
+def _is_package(argument: str) -> bool:
+    return argument.startswith(".") or argument.endswith("...")
 
 
 async def run(job: Job) -> Report:
@@ -35,7 +40,7 @@ async def run(job: Job) -> Report:
         tests = tests or {name for path in job.selection.files for name in _functions(job, path)}
         flags.append(f"-run=^({'|'.join(map(re.escape, sorted(tests)))})$")
         command = command.without(options=["-run"])
-        command = command.with_words([word for word in command.words if not word.startswith(".") and "..." not in word])
+        command = command.with_words([word for word in command.words if not _is_package(word.strip("\"'"))])
         command = command.plus(*sorted({f"./{posixpath.dirname(path)}" for path in job.selected()}))
     command = command.with_words([*command.words[:2], *map(quote, flags), *command.words[2:]])
     log = quote(str(job.file("log")))

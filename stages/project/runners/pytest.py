@@ -50,4 +50,5 @@ def keeping_the_reporter(command: Command) -> Command:
     return replace(command, env=env)
 
 
-RUNNER = Runner("pytest", "python", lambda command: runs_module(command, "pytest"), run, normalise=normalise)
+SUFFIXES = (".py", ".txt", ".rst", ".md", ".yml", ".yaml", ".ipynb")
+RUNNER = Runner("pytest", "python", lambda command: runs_module(command, "pytest"), run, SUFFIXES, normalise)

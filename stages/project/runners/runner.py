@@ -53,7 +53,7 @@ class Report:
 
     def load_error(self, path: str, message: str, cause: str | None = None) -> None:
         """`cause` is the line that names the error, where the message also quotes source code."""
-        is_missing = MISSING_NAME.search(message if cause is None else cause)
+        is_missing = MISSING_NAME.search(uncoloured(message if cause is None else cause))
         error = LoadError(path=path, message=_short(message), kind="missing_name" if is_missing else "other")
         if error not in self.load_errors:
             self.load_errors.append(error)
@@ -164,10 +164,15 @@ def in_folder(command: Command) -> str:
     return f'PATH={programs}"$PATH"\ncd ./{quote(command.folder)} || exit\n{command.script}'
 
 
+def uncoloured(text: str) -> str:
+    """NO_COLOR is not set instead, as that changes what some suites test."""
+    return COLOUR.sub("", text)
+
+
 def _printable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
 def _short(message: str) -> str:
-    text, half = _printable(COLOUR.sub("", message)).strip(), MAX_MESSAGE_CHARACTERS // 2
+    text, half = _printable(uncoloured(message)).strip(), MAX_MESSAGE_CHARACTERS // 2
     return text if len(text) <= MAX_MESSAGE_CHARACTERS else f"{text[:half]}\n[…]\n{text[-half:]}"
