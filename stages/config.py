@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self, TypeVar
+from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
@@ -19,7 +20,7 @@ _NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|
 
 def plain_name(value: object) -> object:
     """`Test-Plan ` and `test_plan` are one name."""
-    return re.sub(r"[-\s]+", "_", value.strip().lower()) if isinstance(value, str) else value
+    return re.sub(r"[-\s]+", "_", normalize("NFKC", value).strip().lower()) if isinstance(value, str) else value
 
 
 def _as_list(value: object) -> object:

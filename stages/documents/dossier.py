@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from stages.config import RepoConfig
 from stages.config_file import parse_config
 from stages.documents.cases import TEST_PLAN, CasePlan
+from stages.documents.outline import Section, Unreadable
 from stages.documents.plan import PLAN, Plan
 from stages.documents.proof import PROOF, Proof
 from stages.documents.questions import Question
@@ -131,3 +132,14 @@ class Dossier:
             parts = [self.texts[name] for name in (SPEC, PLAN, TEST_PLAN) if name in self]
             return {SPEC: "\n".join(parts)} if parts else {}
         return {name: self.texts[name] for name in (STORY, SPEC, PLAN, TEST_PLAN, REVIEW_MD) if name in self}
+
+    @staticmethod
+    def uncarried(route: str, name: str, text: str) -> dict[str, str]:
+        """The artifacts in one carried file. Each is padded, so that its lines keep their numbers."""
+        if route != "quick":
+            return {name: text}
+        _, parts = Section.of(text).split(1)
+        if len(parts) != 3:
+            raise Unreadable(1, "expected three `#` headings: the spec's, `# Plan` and `# Test plan`")
+        texts = ["\n" * (part.line - 1) + "\n".join([f"# {part.title}", *part.lines]) for part in parts]
+        return dict(zip((SPEC, PLAN, TEST_PLAN), texts, strict=True))

@@ -10,6 +10,7 @@ from stages.floors.result import FloorResult, Problem, Verdict
 REVIEW = "review.json"
 REVIEW_MD = "review.md"
 LADDER_AXIS = "ladder"
+PROOF_AXIS = "proof"
 BLOCKING_WARNINGS = 3
 
 Severity = Literal["critical", "warning", "suggestion"]
@@ -35,6 +36,10 @@ class Finding(BaseModel):
     round: int = 1
 
     @property
+    def by_reviewer(self) -> bool:
+        return self.axis not in (LADDER_AXIS, PROOF_AXIS)
+
+    @property
     def place(self) -> str:
         return f"{self.path}:{self.start_line}" if self.path else "the whole change"
 
@@ -49,6 +54,7 @@ class Review(BaseModel):
     format: Literal[1] = 1
     tree: str = ""  # of the code that this is evidence for
     reviewed_tree: str = ""  # the last that reviewers read
+    reviewed_base: str = ""
     round: int = 0
     ladder: list[FloorResult] = []
     changed_expectations: list[Problem] = []

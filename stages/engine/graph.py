@@ -55,7 +55,7 @@ def lay_route(run: Checkpoint, route: str, layers: list[list[str]]) -> None:
     laid: dict[str, Step] = {}
     previous: list[str] = []
     for layer in layers:
-        steps = [existing.pop(stage, None) or add_step(run, stage, Origin.ROUTE) for stage in layer]
+        steps = [existing.pop(stage) if stage in existing else add_step(run, stage, Origin.ROUTE) for stage in layer]
         for step in steps:
             step.needs = list(previous)
             laid[step.id] = step

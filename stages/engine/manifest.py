@@ -33,6 +33,7 @@ class Rule(Entry):
 
 class Stage(Entry):
     title: str = ""  # a stage without one is left out of the status comment
+    seldom: bool = False  # most runs skip it, so it is listed only once it starts
     entry_floors: list[str] = []
     floors: list[str] = []
     reads: list[str] = []  # when these artifacts are unchanged, a step that was reset keeps its result

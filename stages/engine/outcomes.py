@@ -13,7 +13,9 @@ def take_outcome(draft: Draft, step: Step, outcome: Outcome) -> None:
     if handoff := outcome.handoff:
         content = digest(handoff.waits_for, handoff.message, *handoff.grants)
         grants = list(handoff.grants)
-        wait = Wait(waits_for=handoff.waits_for, digest=content, opened_in=version, message=handoff.message, grants=grants)
+        wait = Wait(
+            waits_for=handoff.waits_for, digest=content, opened_in=version, message=handoff.message, grants=grants
+        )
         open_wait(draft, step, wait)
         return
 
@@ -24,7 +26,9 @@ def take_outcome(draft: Draft, step: Step, outcome: Outcome) -> None:
     if reached or (rule.by_mode and draft.mode.fixes_wait):
         step.outcome = outcome.name
         content = digest(step.id, outcome.name, sorted(step.outputs.items()))
-        open_wait(draft, step, Wait(waits_for=WaitFor.DECISION, digest=content, opened_in=version, bound_reached=reached))
+        open_wait(
+            draft, step, Wait(waits_for=WaitFor.DECISION, digest=content, opened_in=version, bound_reached=reached)
+        )
     else:
         follow_rule(draft, step, outcome)
 

@@ -27,6 +27,7 @@ class Start:
     repository_id: int
     number: int
     route: str
+    on_pull_request: bool = False
     title: str = ""
     requested: Mapping[str, str] = field(default_factory=dict)
     artifacts: Mapping[str, str] = field(default_factory=dict)

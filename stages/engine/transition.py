@@ -93,7 +93,7 @@ def _next_attempt(previous: Checkpoint | None, signal: Start, now: datetime) -> 
         started_by=signal.act.by,
         started_at=now,
         requested=dict(signal.requested),
-        pull_request=signal.number if signal.act.on_pull_request else None,
+        pull_request=signal.number if signal.on_pull_request else None,
     )
 
 
@@ -135,7 +135,9 @@ def _halt(draft: Draft, signal: Halt) -> None:
     stop_work(draft)
     if run.state is State.FINISHED:  # its last commits never arrived
         run.state = State.ACTIVE
-    run.halt = Wait(waits_for=WaitFor.REPAIR, digest=digest(signal.message), opened_in=run.version, message=signal.message)
+    run.halt = Wait(
+        waits_for=WaitFor.REPAIR, digest=digest(signal.message), opened_in=run.version, message=signal.message
+    )
     draft.record("halted", digest=run.halt.digest)
 
 

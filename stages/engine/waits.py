@@ -34,7 +34,9 @@ def gate_digest(gate: str, shown: dict[str, str]) -> str:
 def pass_gate(draft: Draft, step: Step, name: str, *, by: str = "", reason: str | None = None) -> None:
     content = gate_digest(name, step.inputs)
     draft.run.approvals.append(Approval(gate=name, digest=content, by=by, baseline=step.inputs))
-    draft.record("gate_passed", step, by_person=bool(by), gate=name, digest=content, detail=reason, artifacts=step.inputs)
+    draft.record(
+        "gate_passed", step, by_person=bool(by), gate=name, digest=content, detail=reason, artifacts=step.inputs
+    )
     draft.complete(step, "passed")
 
 

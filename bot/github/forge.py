@@ -1,0 +1,57 @@
+"""GitHub, as the pipeline reads it."""
+
+import re
+from dataclasses import dataclass
+
+from bot.github.client import RepoClient
+from bot.store.runs import Home
+from stages.step.ports import PullRequest
+from stages.workspace.git import Remote, Repository
+
+_CLOSING = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d{1,9})\b")
+
+
+def issues_closed_by(body: str | None) -> list[int]:
+    return list(dict.fromkeys(map(int, _CLOSING.findall(body or ""))))
+
+
+@dataclass(frozen=True)
+class GitHubForge:
+    home: Home
+    client: RepoClient
+    repository: Repository
+
+    @property
+    def default_branch(self) -> str:
+        return self.home.repository.default_branch
+
+    async def remote(self) -> Remote:
+        return Remote(self.home.repository.clone_url, await self.client.token())
+
+    async def fetch(self, ref: str) -> str | None:
+        remote = await self.remote()
+        head = (await self.repository.remote_refs(remote, ref)).get(ref)
+        if head is None:
+            return None
+        # Kept, so that the next fetch brings only what is new; in hex, as "a" and "a/b" cannot both be refs.
+        copy = f"refs/github/{ref.removeprefix('refs/').encode().hex()[:200]}"
+        if await self.repository.resolve(copy) != head:
+            await self.repository.fetch(remote, f"+{ref}:{copy}")
+        return await self.repository.resolve(copy)
+
+    async def fetch_branch(self, name: str) -> str | None:
+        return await self.fetch(f"refs/heads/{name}")
+
+    async def fetch_pull_request(self, number: int) -> PullRequest:
+        pull = await self.client.get(f"pulls/{number}")
+        return PullRequest(
+            base=pull["base"]["ref"],
+            branch=pull["head"]["ref"],
+            head=await self.fetch(f"refs/pull/{number}/head") or pull["head"]["sha"],
+            from_fork=(pull["head"]["repo"] or {}).get("id") != self.home.repository.id,
+            merged=pull["merged"],
+        )
+
+    async def pull_requests_closing(self, issue: int) -> list[int]:
+        pulls = await self.client.get("pulls", state="open", sort="updated", direction="desc", per_page=100)
+        return [pull["number"] for pull in pulls if issue in issues_closed_by(pull["body"])]

@@ -1,0 +1,57 @@
+"""Compares what GitHub should show for a checkpoint with what it shows, and writes the difference."""
+
+import structlog
+
+from bot.github.client import GitHubRefused
+from bot.github.publishing import conversation
+from bot.github.publishing.branch import push_branch, push_run_ref
+from bot.github.publishing.checks import publish_checks
+from bot.github.publishing.desk import Desk, open_desk
+from bot.github.publishing.pull_request import publish_pull_request
+from bot.github.views.scene import load_scene
+from bot.jobs.service import Service
+from bot.store.ledger import Bundles
+from stages.engine.checkpoint import Checkpoint, State
+from stages.engine.signals import Halt
+from stages.step.commits import recover_objects
+from stages.step.stops import NeedsPerson, parked
+
+log = structlog.get_logger()
+
+REFUSED_SECONDS = 900
+
+
+async def publish(service: Service, run: Checkpoint) -> float | None:
+    """If something is left for later, the seconds until then. Raises `GitHubUnavailable`."""
+    desk = await open_desk(service, await load_scene(service, run))
+    halt = None if run.halt else await _publish_code(desk)
+    if halt and run.state is not State.CANCELLED:
+        await desk.signal(halt)
+        return None
+    try:
+        await conversation.publish_notices(desk)
+        await conversation.publish_waits(desk)
+        await conversation.publish_ending(desk)
+        again_in = await conversation.publish_status(desk)
+        await push_run_ref(desk)
+        await conversation.publish_label(desk)
+    except GitHubRefused as error:  # there is nowhere left to say so
+        log.warning("cannot publish", repository=run.repository_id, number=run.number, cause=str(error))
+        return None if run.ended else REFUSED_SECONDS
+    return again_in
+
+
+async def _publish_code(desk: Desk) -> Halt | None:
+    run = desk.run
+    try:
+        if run.branch:
+            bundles = Bundles(desk.service.redis, run).all
+            await recover_objects(desk.forge.repository, desk.forge, run, bundles, [run.branch.head])
+        await push_branch(desk)
+        await publish_pull_request(desk)
+        await publish_checks(desk)
+    except NeedsPerson as stop:
+        return Halt(str(stop))
+    except GitHubRefused as error:
+        return Halt(str(parked("GitHub refused to show my work.", str(error))))
+    return None

@@ -1,0 +1,106 @@
+"""The run's pull request: opened as a draft, described, and marked ready."""
+
+import re
+
+from bot.github.client import GitHubRefused
+from bot.github.publishing.comments import MAX_BODY_BYTES, Json, marker
+from bot.github.publishing.desk import Desk
+from bot.github.views.scene import Scene
+from stages.conventions import commit_kind, read_conventions
+from stages.documents.dossier import DESCRIPTION
+from stages.documents.outline import blocks
+from stages.documents.plan import PLAN
+from stages.documents.spec import SPEC
+from stages.engine.checkpoint import Branch, Origin
+from stages.engine.signals import PullRequestOpened
+from stages.untrusted import inert, shorten
+
+_START, _END = marker("description"), marker("description-end")
+_DRAFT = """mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"""
+_READY = """mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"""
+
+
+async def publish_pull_request(desk: Desk) -> None:
+    run, branch = desk.run, desk.run.branch
+    if not (branch and branch.pushed and run.step_of("deliver")) or run.ended or run.halt:
+        return
+    if run.pull_request is None:
+        await _open(desk, branch)
+    ready = desk.scene.ready and branch.pushed == branch.head
+    building = any(step.origin is Origin.SPAWNED and not step.complete for step in run.steps.values())
+    if ready:
+        await desk.if_changed("description", _description(desk.scene), lambda: _describe(desk))
+    # Between the two it stays as it is, so that a dismissed finding does not make it flicker.
+    if ready or (building and not run.on_pull_request and "draft" in desk.memory):
+        await desk.if_changed("draft", not ready, lambda: _set_draft(desk, not ready))
+
+
+async def _open(desk: Desk, branch: Branch) -> None:
+    owner = desk.forge.home.repository.full_name.partition("/")[0]
+    existing = await desk.client.get("pulls", head=f"{owner}:{branch.name}", state="open")
+    pull: Json = existing[0] if existing else await _create(desk, branch)
+    desk.opened_pull_request = True
+    await desk.note(PullRequestOpened(pull["number"]))
+
+
+async def _create(desk: Desk, branch: Branch) -> Json:
+    dossier = desk.scene.dossier
+    kind, title = (
+        (commit_kind(dossier.spec.kind), dossier.spec.title)
+        if SPEC in dossier
+        else ("docs", "Describe the repository in .context")
+    )
+    conventions = await read_conventions(desk.forge.repository, branch.base_commit)
+    fields = {
+        "title": desk.service.redact(conventions.subject(kind, title)),
+        "head": branch.name,
+        "base": branch.base,
+        "body": _block(desk, MAX_BODY_BYTES),
+    }
+    try:
+        return dict(await desk.client.write("POST", "pulls", fields | {"draft": True}))
+    except GitHubRefused as error:
+        if "draft" not in error.message.lower():
+            raise
+    return dict(await desk.client.write("POST", "pulls", fields))
+
+
+def _description(scene: Scene) -> str:
+    dossier = scene.dossier
+    if scene.ready or SPEC not in dossier:
+        return dossier.text(DESCRIPTION)
+    return blocks(
+        inert(dossier.spec.summary),
+        "This is a draft. The proof will stand here once the work is done.",
+        scene.links(SPEC, PLAN),
+    )
+
+
+def _block(desk: Desk, room: int) -> str:
+    run = desk.run
+    closes = (
+        "" if run.on_pull_request else f"{'Closes' if SPEC in desk.scene.dossier else 'Asked for in'} #{run.number}"
+    )
+    text = shorten(desk.service.redact(_description(desk.scene)), room, desk.scene.link(PLAN))
+    return blocks(_START, text, closes, _END)
+
+
+async def _describe(desk: Desk) -> None:
+    """What people wrote around Arcus's block is kept."""
+    path = f"pulls/{desk.run.pull_request}"
+    body = (await desk.client.get(path))["body"] or ""
+    before, *after = re.split(f"{_START}.*?{_END}", body, maxsplit=1, flags=re.DOTALL)
+    block = _block(desk, max(MAX_BODY_BYTES - len((before + "".join(after)).encode()), 500))
+    if (described := blocks(before.strip(), block, "".join(after).strip())) != body:
+        await desk.client.write("PATCH", path, {"body": described})
+
+
+async def _set_draft(desk: Desk, draft: bool) -> None:
+    pull = await desk.client.get(f"pulls/{desk.run.pull_request}")
+    if pull["state"] != "open" or pull.get("draft", False) == draft:
+        return
+    try:
+        await desk.client.graphql(_DRAFT if draft else _READY, id=pull["node_id"])
+    except GitHubRefused:
+        if not draft:  # some plans have no drafts
+            raise

@@ -1,0 +1,54 @@
+"""The story: a snapshot of an issue, taken when a writer starts the run."""
+
+import asyncio
+import re
+from datetime import datetime
+from typing import Any
+
+from bot.github.client import RepoClient
+from bot.github.forge import issues_closed_by
+from handlers.comment_parser import parse_commands
+from stages.untrusted import clean, redact, shorten
+
+MAX_STORY_BYTES = 200_000
+LINKED_ISSUES = 3
+WRITERS = ("admin", "write")
+
+Json = dict[str, Any]
+
+
+async def take_story(client: RepoClient, number: int, until: datetime) -> tuple[str, str]:
+    """The title, and the story. A pull request's includes the issues that it says it closes."""
+    issue = await client.get(f"issues/{number}")
+    parts = [f"# {clean(issue['title'])}", clean(issue["body"] or "")]
+    parts += [
+        f"## {c['user']['login']} added\n\n{clean(c['body'])}" for c in await _trusted_comments(client, issue, until)
+    ]
+    for linked_number in issues_closed_by(issue["body"])[:LINKED_ISSUES] if issue.get("pull_request") else []:
+        if linked := await client.get_or_none(f"issues/{linked_number}"):
+            parts += [f"## Linked issue: {clean(linked['title'])}", clean(linked["body"] or "")]
+    story = "\n\n".join(part.strip() for part in parts if part.strip())
+    return issue["title"], shorten(redact(story), MAX_STORY_BYTES) + "\n"
+
+
+async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) -> list[Json]:
+    """The author's and writers', and any that a writer links to."""
+    comments = [
+        comment
+        for comment in await client.list(f"issues/{issue['number']}/comments")
+        if comment["user"] and comment["body"] and datetime.fromisoformat(comment["created_at"]) <= until
+    ]
+    author = (issue["user"] or {}).get("login")
+    logins = list(
+        {post["user"]["login"] for post in [issue, *comments] if post["user"] and post["user"]["type"] != "Bot"}
+    )
+    writers = set()
+    for at in range(0, len(logins), 10):
+        permissions = await asyncio.gather(*map(client.permission, logins[at : at + 10]))
+        writers |= {login for login, permission in zip(logins[at:], permissions, strict=False) if permission in WRITERS}
+    vouching = " ".join(
+        clean(post["body"] or "") for post in [issue, *comments] if (post["user"] or {}).get("login") in writers
+    )
+    linked = set(map(int, re.findall(r"#issuecomment-(\d{1,19})", vouching)))
+    trusted = [c for c in comments if c["user"]["login"] in {author, *writers} or c["id"] in linked]
+    return [comment for comment in trusted if "\n" in comment["body"].strip() or not parse_commands(comment["body"])]

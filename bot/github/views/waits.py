@@ -1,0 +1,148 @@
+"""The comments that notify: a person is needed, or the run has ended. Each says what kind of wait it is."""
+
+from bot.github.views.findings import finding_list, tally
+from bot.github.views.plan import plan_gate
+from bot.github.views.scene import Scene, folded
+from stages.documents.cases import TEST_PLAN
+from stages.documents.description import proof_rows, proof_table
+from stages.documents.dossier import CONTEXT_SYNC
+from stages.documents.outline import blocks, bullets
+from stages.documents.review import REVIEW_MD
+from stages.documents.spec import SPEC
+from stages.engine.checkpoint import State, Step, Wait, WaitFor
+from stages.untrusted import inert, inline
+
+
+def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
+    match wait.waits_for:
+        case WaitFor.GATE if step and step.gate:
+            text = plan_gate(scene, wait.id) if step.gate == "plan" else _later_gate(scene, step.gate, wait.id)
+            return blocks(text, _silence(scene, "approve it"))
+        case WaitFor.CONSENT:
+            reply = (
+                "`/approve` consents to it, which I recommend if the reason holds · `/revise …` asks for another way"
+            )
+            return blocks(
+                "### Confirm a change that the plan did not name",
+                inert(wait.message),
+                f"**Reply:** {reply} · id `{wait.id}`",
+            )
+        case WaitFor.DECISION:
+            return _decision(scene, wait)
+        case WaitFor.BUDGET:
+            more = min(scene.budget_cap_usd, max(2 * scene.run.options.budget_usd, 5))
+            reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/resume` · `/cancel`"
+            return blocks(
+                "### Choose: the budget is reached",
+                inert(wait.message),
+                f"Spent: {scene.cost}. Nothing finished is lost.",
+                f"**Reply:** {reply}",
+            )
+        case WaitFor.MERGE:
+            return _ready(scene)
+    return blocks(
+        f"### Blocked{_during(scene, step)}: this needs you",
+        inert(wait.message),
+        "Nothing finished is lost. **Reply** `/resume` once that is mended, or `/cancel`.",
+    )
+
+
+def ending_text(scene: Scene) -> str:
+    run, review = scene.run, scene.dossier.review
+    deliver = run.step_of("deliver")
+    if run.state is State.CANCELLED:
+        kept = " The branch and the pull request are left as they are." if run.pull_request else ""
+        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {scene.cost}. `/start` begins a new attempt."
+    if run.route == "review":
+        verdict = (
+            "changes requested"
+            if review.blockers()
+            else "nothing blocks this"
+            if review.ladder_passed
+            else "the checks could not tell"
+        )
+        ways = (
+            "The checks show each on its line. `/dismiss F1 reason` drops one, and `/review` looks again after a push."
+        )
+        return blocks(
+            f"### Reviewed: {verdict} ({tally(review)})",
+            finding_list(review.open_findings()),
+            ways if review.open_findings() else "",
+        )
+    if run.route == "sync":
+        return blocks(
+            "### `.context/` is up to date",
+            inert(scene.dossier.text(CONTEXT_SYNC)) or "This change needed no update to it.",
+        )
+    if deliver and deliver.outcome == "nothing_to_merge":
+        return "Finished: nothing needed to change, so there is no pull request."
+    if deliver and deliver.outcome == "merged_unproved":
+        return (
+            f"Merged, with changes that came after my proof and review, so those do not cover it. Spent: {scene.cost}."
+        )
+    return f"Delivered. Spent: {scene.cost}."
+
+
+def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
+    dossier, review = scene.dossier, scene.dossier.review
+    if gate == "test_plan":
+        cases = [
+            f"{f'Task {case.task}' if case.task else 'All tasks'}, {inline(case.render())}"
+            for case in dossier.cases.cases
+        ]
+        listed = blocks(bullets(cases[:12]), folded(f"{len(cases) - 12} more", bullets(cases[12:])))
+        title, body = "the test plan", listed or "No task is proved by test."
+    elif gate == "implementation":
+        title, body = "the implementation", blocks("Every task is built. The review comes next.", proof_table(dossier))
+    elif gate == "code_review":
+        title, body = (
+            "the review",
+            blocks(f"Nothing blocks the change: {tally(review)}.", finding_list(review.open_findings())),
+        )
+    else:
+        title, body = "the update to `.context/`", inert(dossier.text(CONTEXT_SYNC))
+    also = ", as an approving review does" if gate == "code_review" else ""
+    link = scene.links({"test_plan": TEST_PLAN, "code_review": REVIEW_MD}.get(gate, ""))
+    return blocks(
+        f"### Confirm {title}",
+        body,
+        f"**Reply:** `/approve` goes on (recommended){also} · `/revise …` changes it · `/ask …` · `/cancel`",
+        " · ".join(filter(None, [link, f"id `{wait_id}`"])),
+    )
+
+
+def _decision(scene: Scene, wait: Wait) -> str:
+    review = scene.dossier.review
+    first = next((finding.id for finding in review.blockers()), "F1")
+    rounds = f"After {review.round} rounds the review still" if wait.bound_reached else "The review"
+    return blocks(
+        "### Choose what to do about the review",
+        f"{rounds} asks for changes: {tally(review)}.",
+        finding_list(review.open_findings(), with_detail=True),
+        f"**Reply:** `/fix` fixes what blocks (recommended) · `/fix {first}` only that · `/dismiss {first} reason` "
+        "drops one · `/waive reason` overrides the verdict",
+        "" if wait.bound_reached else _silence(scene, "fix them"),
+    )
+
+
+def _ready(scene: Scene) -> str:
+    if SPEC not in scene.dossier:
+        return "### Ready for you to merge\n\nRead the change, then merge it. I never merge."
+    rows, review = proof_rows(scene.dossier), scene.dossier.review
+    fix = ", and `/fix` takes up the findings" if review.open_findings() else ""
+    return blocks(
+        "### Ready for you to merge",
+        f"{sum(row.proved for row in rows)} of {len(rows)} requirements have a check that I saw fail before the change "
+        f"and pass after it; the description has the table. The review left {tally(review)}. Spent: {scene.cost}.",
+        f"Merging is yours to do. `/revise …` asks for a change{fix}.",
+    )
+
+
+def _during(scene: Scene, step: Step | None) -> str:
+    title = scene.manifest.stage[step.stage].title if step else ""
+    return f" at “{title} {step.params.get('task', '')}".rstrip() + "”" if step and title else ""
+
+
+def _silence(scene: Scene, action: str) -> str:
+    hours = scene.manifest.mode[scene.run.options.mode].silence_hours
+    return f"If no maintainer speaks for {hours:g} hours, I will {action} and record that I did." if hours else ""

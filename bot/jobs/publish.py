@@ -1,0 +1,40 @@
+"""The publish job: one publisher for each run, which works until GitHub shows the latest checkpoint."""
+
+import contextlib
+import time
+
+from bot.github.client import GitHubUnavailable
+from bot.github.publishing.letters import send_letters
+from bot.github.publishing.publisher import publish
+from bot.jobs.service import Service
+from bot.store.keys import TIMER, ThreadKey
+from bot.store.locks import Lost, exclusively
+
+
+async def publish_thread(service: Service, repository_id: int, number: int) -> None:
+    thread = ThreadKey(repository_id, number)
+    await send_letters(service, thread)
+    # Whoever holds the lock looks again after letting go of it, so a job that finds it taken has nothing to do.
+    with contextlib.suppress(Lost):
+        while not await _publish_latest(service, thread):
+            pass
+
+
+async def _publish_latest(service: Service, thread: ThreadKey) -> bool:
+    published = await service.runs.load(thread)
+
+    async def under_lock() -> float | None:
+        nonlocal published
+        published = await service.runs.load(thread)
+        return await publish(service, published) if published else None
+
+    try:
+        again_in = await exclusively(service.redis, thread.key("publisher"), service.runs.lease_seconds, under_lock)
+    except GitHubUnavailable as error:
+        await service.redis.zadd(TIMER, {thread.chore("publish"): time.time() + error.retry_after})
+        return True
+    if published and not await service.runs.mark_published(published):
+        return False
+    if again_in:
+        await service.redis.zadd(TIMER, {thread.chore("publish"): time.time() + again_in}, lt=True)
+    return True

@@ -1,0 +1,160 @@
+"""The route job: asks GitHub how things stand, calls the router, and applies what it answers."""
+
+import asyncio
+import base64
+from dataclasses import replace
+from typing import Any
+
+from bot.github.client import GitHubUnavailable, RepoClient
+from bot.github.publishing.letters import send_letters
+from bot.github.story import WRITERS, take_story
+from bot.github.views.scene import load_scene
+from bot.github.views.status import status_text
+from bot.jobs.service import Service
+from bot.queue import TryLater
+from bot.store.keys import ThreadKey
+from bot.store.outbox import Letter, Outbox
+from bot.store.runs import Home
+from handlers import replies
+from handlers.comment_parser import parse_commands
+from handlers.events import Closed, Commented, Event, Payload, PullRequestChanged, Reviewed, parse_event
+from handlers.router import route
+from handlers.situation import Decision, Reply, Send, Situation, Thread
+from stages.config import CONFIG_PATH, RepoConfig
+from stages.config_file import InvalidConfig, parse_config
+from stages.documents.dossier import STORY
+from stages.documents.review import REVIEW
+from stages.engine.checkpoint import Checkpoint, WaitFor, digest
+from stages.engine.signals import Approve, Rejected, Start, Why
+
+SHOWING_SECONDS = 5
+
+
+async def route_event(service: Service, payload: Payload) -> None:
+    event = parse_event(payload)
+    if event is None:
+        return
+    thread = ThreadKey(event.repository.id, event.number)
+    redis: Any = service.redis
+    run = await service.runs.find(thread)
+    if await redis.sismember(thread.key("routed"), event.id) or not _may_matter(event, run):
+        return
+    home = Home(installation_id=event.installation_id, repository=event.repository)
+    await service.runs.save_home(home)
+    try:
+        if situation := await _look(service, service.client(home), event, run):
+            await _carry_out(service, situation, route(situation))
+    except GitHubUnavailable as error:
+        raise TryLater(error.retry_after) from error
+    await redis.sadd(thread.key("routed"), event.id)
+    await send_letters(service, thread)
+
+
+def _may_matter(event: Event, run: Checkpoint | None) -> bool:
+    """Most of a repository's talk has nothing to do with Arcus, and should cost no request."""
+    if isinstance(event, Commented | Reviewed):
+        return bool(run and not run.ended) or bool(parse_commands(event.body))
+    return run is not None or not isinstance(event, Closed)
+
+
+async def _look(service: Service, client: RepoClient, event: Event, run: Checkpoint | None) -> Situation | None:
+    permission, issue, config = await asyncio.gather(
+        client.permission(event.sender.login), client.get_or_none(f"issues/{event.number}"), _config(client, event)
+    )
+    if issue is None:
+        return None
+    if isinstance(event, Reviewed) and event.state == "changes_requested" and run and permission in WRITERS:
+        event = await _with_line_comments(client, event)
+    pull = (
+        await client.get(f"pulls/{run.pull_request}")
+        if isinstance(event, Closed) and run and run.pull_request
+        else None
+    )
+    labels = frozenset(label["name"].strip().lower() for label in issue["labels"])
+    return Situation(
+        event=event,
+        sender_may_write=permission in WRITERS,
+        thread=Thread(open=issue["state"] == "open", labels=labels),
+        run=run,
+        run_is_merged=bool(pull and pull["merged"]),
+        dossier=await service.runs.dossier(run),
+        config=config,
+        manifest=service.manifest,
+        budget_cap_usd=service.settings.run_budget_cap_usd,
+    )
+
+
+async def _config(client: RepoClient, event: Event) -> RepoConfig:
+    """From the default branch. If it is invalid the defaults hold here, and `scaffold` reports it."""
+    if not isinstance(event, Commented | Reviewed | PullRequestChanged):
+        return RepoConfig()
+    file = await client.get_or_none(f"contents/{CONFIG_PATH}")
+    content = file.get("content", "") if isinstance(file, dict) else ""
+    try:
+        return parse_config(base64.b64decode(content).decode("utf-8-sig", errors="replace"))
+    except InvalidConfig:
+        return RepoConfig()
+
+
+async def _with_line_comments(client: RepoClient, event: Reviewed) -> Reviewed:
+    comments = await client.list(f"pulls/{event.number}/comments")
+    own = [comment for comment in comments if comment["pull_request_review_id"] == event.review_id]
+    notes = [f"On {comment['path']}, line {comment.get('line') or 1}: {comment['body']}" for comment in own]
+    return event.model_copy(update={"body": "\n\n".join([event.body, *notes]).strip()})
+
+
+async def _carry_out(service: Service, situation: Situation, decisions: list[Decision]) -> None:
+    """One reaction if any command took effect, and one reply for all that needs words."""
+    event = situation.event
+    outbox = Outbox(service.redis, ThreadKey(event.repository.id, event.number))
+    words: list[str] = []
+    for decision in decisions:
+        if isinstance(decision, Send):
+            took_effect, said = await _send(service, situation, decision)
+            words += [said] if said else []
+            if took_effect and decision.command and isinstance(event, Commented):
+                await outbox.post(Letter(name=f"reaction-{event.comment_id}", react_to=event.comment_id))
+        elif not isinstance(decision, Reply):
+            words += [status_text(await load_scene(service, situation.run))] if situation.run else []
+        elif decision.once:
+            await outbox.post(Letter(name=decision.once, text=decision.text), decision.to_stranger)
+        else:
+            words.append(decision.text)
+    if words:
+        await outbox.post(Letter(name=f"reply-{digest(event.id)[:12]}", text="\n\n".join(dict.fromkeys(words))))
+
+
+async def _send(service: Service, situation: Situation, send: Send) -> tuple[bool, str]:
+    signal, event = send.signal, situation.event
+    number = signal.number if isinstance(signal, Start) else situation.run.number if situation.run else event.number
+    thread = ThreadKey(event.repository.id, number)
+    if isinstance(signal, Start) and not situation.live_run:
+        signal = await _with_story(service, situation, signal)
+    if isinstance(signal, Approve):
+        await _until_shown(service, thread)
+    try:
+        await service.signal(thread, signal)
+    except Rejected as rejection:
+        if rejection.why is Why.REPEATED:
+            return True, send.note
+        return False, "" if send.quiet else replies.rejected(rejection.why, await service.runs.load(thread))
+    return True, send.note
+
+
+async def _with_story(service: Service, situation: Situation, start: Start) -> Start:
+    client = service.client(await service.runs.home(start.repository_id))
+    title, story = await take_story(client, start.number, start.act.at)
+    artifacts = {STORY: story}
+    # What was reviewed and dismissed before stays so, whatever ran on this pull request in between.
+    if start.route in ("review", "sync") and REVIEW in situation.dossier:
+        artifacts[REVIEW] = situation.dossier.text(REVIEW)
+    return replace(start, title=title, artifacts=artifacts)
+
+
+async def _until_shown(service: Service, thread: ThreadKey) -> None:
+    """A quick reader can answer before the publisher has noted that the wait is on show."""
+    for _ in range(SHOWING_SECONDS * 20):
+        run = await service.runs.load(thread)
+        if not run or all(wait.shown for _, wait in run.waiting_steps(WaitFor.GATE, WaitFor.CONSENT)):
+            return
+        await asyncio.sleep(0.05)

@@ -1,0 +1,74 @@
+"""The parts that one worker's jobs share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from redis.asyncio import Redis
+
+from bot.github.client import GitHubApp, RepoClient
+from bot.github.forge import GitHubForge
+from bot.queue import Queue
+from bot.settings import Settings
+from bot.store.keys import ThreadKey
+from bot.store.runs import Home, Runs
+from stages.agents.interface import Agent
+from stages.engine.checkpoint import Checkpoint
+from stages.engine.graph import runnable
+from stages.engine.manifest import Manifest
+from stages.engine.signals import Signal
+from stages.workspace.git import Identity, Repository
+from stages.workspace.sandbox import Sandbox
+from stages.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    manifest: Manifest
+    redis: Redis
+    runs: Runs
+    queue: Queue
+    github: GitHubApp
+    agent: Agent
+    sandbox: Sandbox
+    redact: Callable[[str], str]
+    _workspaces: dict[int, Workspace] = field(default_factory=dict)
+
+    async def signal(self, thread: ThreadKey, signal: Signal) -> Checkpoint:
+        """Raises `Rejected`. Should the jobs not get queued, the sweep finds the run due."""
+        run = await self.runs.apply(thread, signal)
+        await self.queue_steps(run)
+        await self.queue_publish(thread)
+        return run
+
+    async def queue_steps(self, run: Checkpoint) -> None:
+        thread = ThreadKey.of(run)
+        for step in runnable(run):
+            await self.queue.enqueue("step", *thread, step.id, job_id=thread.key(step.id))
+
+    async def queue_publish(self, thread: ThreadKey, defer: float = 0) -> None:
+        await self.queue.enqueue("publish", *thread, job_id=thread.key("publish"), defer=defer)
+
+    def client(self, home: Home) -> RepoClient:
+        return self.github.repository(home.installation_id, home.repository.id, home.repository.full_name)
+
+    async def forge(self, repository_id: int) -> GitHubForge:
+        home = await self.runs.home(repository_id)
+        return GitHubForge(home, self.client(home), await Repository.open(self._folder(repository_id) / "git"))
+
+    def workspace(self, forge: GitHubForge) -> Workspace:
+        repository_id = forge.home.repository.id
+        if repository_id not in self._workspaces:
+            folder = self._folder(repository_id)
+            self._workspaces[repository_id] = Workspace(
+                forge.repository, self.sandbox, folder / "work", folder / "downloads"
+            )
+        return self._workspaces[repository_id]
+
+    async def author(self) -> Identity:
+        identity = await self.github.identity()
+        return Identity(identity.login, identity.email)
+
+    def _folder(self, repository_id: int) -> Path:
+        return self.settings.data_dir / "repositories" / str(repository_id)

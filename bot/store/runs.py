@@ -1,0 +1,135 @@
+"""Runs in Redis. A transition and all that follows from it are one atomic write."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
+
+from bot.store.keys import TIMER, ThreadKey, repository_key, run_key
+from handlers.events import Repository
+from stages.documents.dossier import Dossier
+from stages.engine.checkpoint import AuditEntry, Checkpoint, State
+from stages.engine.graph import runnable
+from stages.engine.manifest import Manifest
+from stages.engine.signals import Signal
+from stages.engine.transition import Transition, transition
+
+NUDGE_SECONDS = 10  # a job that was queued at once and has not done its work by then is queued again
+
+
+class Home(BaseModel):
+    """Where a repository is today, and the installation through which Arcus reaches it."""
+
+    format: Literal[1] = 1
+    installation_id: int
+    repository: Repository
+
+
+class Runs:
+    def __init__(self, redis: Redis, manifest: Manifest, lease_seconds: float) -> None:
+        self._redis: Any = redis  # redis-py types each answer as "awaitable or not"
+        self._manifest, self.lease_seconds = manifest, lease_seconds
+
+    async def load(self, thread: ThreadKey) -> Checkpoint | None:
+        return _parsed(await self._redis.get(thread.key("checkpoint")))
+
+    async def find(self, thread: ThreadKey) -> Checkpoint | None:
+        """The run on a thread, or the one whose pull request it is."""
+        number = await self._redis.hget(repository_key(thread.repository_id, "pulls"), thread.number)
+        return await self.load(thread._replace(number=int(number)) if number else thread)
+
+    async def apply(self, thread: ThreadKey, signal: Signal) -> Checkpoint:
+        """Raises `Rejected`. If another writer comes between, the signal is applied again to what they left."""
+
+        async def attempt(pipe: Pipeline) -> Checkpoint:
+            before = _parsed(await pipe.get(thread.key("checkpoint")))
+            result = transition(before, signal, self._manifest, datetime.now(UTC))
+            pipe.multi()  # type: ignore[no-untyped-call]
+            self._write(pipe, thread, before, result)
+            return result.checkpoint
+
+        run: Checkpoint = await self._redis.transaction(attempt, thread.key("checkpoint"), value_from_callable=True)
+        return run
+
+    def _write(self, pipe: Any, thread: ThreadKey, before: Checkpoint | None, result: Transition) -> None:
+        run, now = result.checkpoint, time.time()
+        if before and before.attempt != run.attempt:
+            pipe.set(run_key(before, "checkpoint"), before.model_dump_json())
+        pipe.set(thread.key("checkpoint"), run.model_dump_json())
+        if result.texts:
+            pipe.hset(
+                run_key(run, "texts"),
+                mapping={key: text.encode(errors="replace") for key, text in result.texts.items()},
+            )
+        if result.audit:
+            pipe.rpush(run_key(run, "audit"), *map(_audit_line, result.audit))
+        if run.pull_request and (
+            not before or (before.attempt, before.pull_request) != (run.attempt, run.pull_request)
+        ):
+            pipe.hset(repository_key(run.repository_id, "pulls"), run.pull_request, run.number)
+
+        held_before, held = (set(each.leases().items()) if each else set() for each in (before, run))
+        deadlines = [wait.deadline.timestamp() for wait in run.waits() if wait.deadline and run.state is State.ACTIVE]
+        chores = {
+            **{thread.chore("lease", *lease): None for lease in held_before - held},
+            **{thread.chore("lease", *lease): now + self.lease_seconds for lease in held - held_before},
+            thread.chore("steps"): now + NUDGE_SECONDS if runnable(run) else None,
+            thread.chore("deadline"): min(deadlines, default=None),
+            thread.chore("publish"): now + NUDGE_SECONDS,
+        }
+        for chore, due in chores.items():
+            if due is None:
+                pipe.zrem(TIMER, chore)
+            else:
+                pipe.zadd(TIMER, {chore: due})
+
+    async def renew(self, thread: ThreadKey, step: str, lease: str, seconds: float) -> bool:
+        """False if the lease has been revoked."""
+        return bool(
+            await self._redis.zadd(TIMER, {thread.chore("lease", step, lease): time.time() + seconds}, xx=True, ch=True)
+        )
+
+    async def mark_published(self, run: Checkpoint) -> bool:
+        """False if the run has moved on meanwhile."""
+        thread = ThreadKey.of(run)
+
+        async def attempt(pipe: Pipeline) -> bool:
+            current = _parsed(await pipe.get(thread.key("checkpoint")))
+            if not current or current.version != run.version:
+                return False
+            pipe.multi()  # type: ignore[no-untyped-call]
+            pipe.zrem(TIMER, thread.chore("publish"))
+            return True
+
+        return bool(await self._redis.transaction(attempt, thread.key("checkpoint"), value_from_callable=True))
+
+    async def dossier(self, run: Checkpoint | None) -> Dossier:
+        if not run or not run.artifacts:
+            return Dossier({})
+        texts = await self._redis.hmget(run_key(run, "texts"), list(run.artifacts.values()))
+        return Dossier({name: text.decode() for name, text in zip(run.artifacts, texts, strict=True)})
+
+    async def audit(self, run: Checkpoint, start: int = 0) -> list[AuditEntry]:
+        return [
+            AuditEntry.model_validate_json(line) for line in await self._redis.lrange(run_key(run, "audit"), start, -1)
+        ]
+
+    async def record(self, run: Checkpoint, entry: AuditEntry) -> None:
+        await self._redis.rpush(run_key(run, "audit"), _audit_line(entry))
+
+    async def home(self, repository_id: int) -> Home:
+        return Home.model_validate_json(await self._redis.get(repository_key(repository_id, "home")))
+
+    async def save_home(self, home: Home) -> None:
+        await self._redis.set(repository_key(home.repository.id, "home"), home.model_dump_json())
+
+
+def _parsed(stored: bytes | None) -> Checkpoint | None:
+    return Checkpoint.model_validate_json(stored) if stored else None
+
+
+def _audit_line(entry: AuditEntry) -> str:
+    return entry.model_dump_json(exclude_none=True)

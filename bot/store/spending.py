@@ -1,0 +1,93 @@
+"""Budgets that hold with calls in flight side by side: each request first reserves the most that it can cost."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from redis.asyncio import Redis
+
+from bot.store.keys import TIMER, ThreadKey, run_key
+from bot.store.runs import Runs
+from stages.agents.interface import BudgetReached, Charge, Usage
+from stages.engine.checkpoint import Checkpoint
+
+_DAY_KEPT_SECONDS = 400 * 24 * 3600
+
+# KEYS: the timer, then a pair (spent, reserved) for the run and for the day. ARGV: name, amount, then the two budgets.
+# A reservation is named after its step's lease, so a dead worker's is void as soon as that lease is gone.
+_RESERVE = """
+local amount, crowded = tonumber(ARGV[2]), false
+for level = 1, 2 do
+  local spent = tonumber(redis.call('HGET', KEYS[2 * level], 'cost_usd') or 0)
+  local budget, held = tonumber(ARGV[2 + level]), 0
+  if spent + amount > budget then return level end
+  local reserved = redis.call('HGETALL', KEYS[2 * level + 1])
+  for at = 1, #reserved, 2 do
+    if redis.call('ZSCORE', KEYS[1], string.match(reserved[at], '^(.*)/')) then held = held + reserved[at + 1]
+    else redis.call('HDEL', KEYS[2 * level + 1], reserved[at]) end
+  end
+  crowded = crowded or spent + held + amount > budget
+end
+if crowded then return -1 end
+redis.call('HSET', KEYS[3], ARGV[1], amount)
+redis.call('HSET', KEYS[5], ARGV[1], amount)
+return 0
+"""
+_CROWDED, _RUN_IS_SPENT, _DAY_IS_SPENT = -1, 1, 2
+
+
+@dataclass(frozen=True)
+class RedisMeter:
+    redis: Any
+    runs: Runs
+    run: Checkpoint
+    lease: str  # its name on the timer
+    installation_id: int
+    daily_budget_usd: float
+
+    @asynccontextmanager
+    async def reserve(self, estimate_usd: float) -> AsyncIterator[Charge]:
+        name, day = f"{self.lease}/{secrets.token_hex(4)}", f"arcus:installation:{self.installation_id}"
+        totals = [run_key(self.run, "spent"), f"{day}:spent:{datetime.now(UTC):%Y-%m-%d}"]
+        reserved = [run_key(self.run, "reserved"), f"{day}:reserved"]
+        await self._wait_for_room(name, estimate_usd, [TIMER, totals[0], reserved[0], totals[1], reserved[1]])
+        charged: list[Usage] = []
+        try:
+            yield charged.append
+        finally:
+            await asyncio.shield(self._settle(name, sum(charged, Usage()), totals, reserved))
+
+    async def _wait_for_room(self, name: str, amount: float, keys: list[str]) -> None:
+        while True:
+            budget = (await self.runs.load(ThreadKey.of(self.run)) or self.run).options.budget_usd
+            answer = await self.redis.eval(_RESERVE, len(keys), *keys, name, amount, budget, self.daily_budget_usd)
+            if answer == _RUN_IS_SPENT:
+                raise BudgetReached(f"The next request could take this run past its budget of ${budget:.2f}.")
+            if answer == _DAY_IS_SPENT:
+                raise BudgetReached(
+                    f"The next request could take this installation past its budget of ${self.daily_budget_usd:.2f} "
+                    "a day. There is room again at 00:00 UTC, or once the operator raises `ARCUS_DAILY_BUDGET_USD`."
+                )
+            if answer != _CROWDED:
+                return
+            await asyncio.sleep(0.1)  # the requests in flight will cost less than they reserved
+
+    async def _settle(self, name: str, usage: Usage, totals: list[str], reserved: list[str]) -> None:
+        async with self.redis.pipeline() as pipe:
+            for key in totals:
+                for field, amount in usage.model_dump(exclude={"priced"}).items():
+                    pipe.hincrbyfloat(key, field, amount)
+                if not usage.priced:
+                    pipe.hset(key, "priced", "false")
+            for key in reserved:
+                pipe.hdel(key, name)
+            await pipe.expire(totals[1], _DAY_KEPT_SECONDS).execute()
+
+
+async def spent(redis: Redis, run: Checkpoint) -> Usage:
+    stored: dict[bytes, bytes] = await redis.hgetall(run_key(run, "spent"))  # type: ignore[misc]
+    return Usage.model_validate({field.decode(): amount.decode() for field, amount in stored.items()})

@@ -1,0 +1,69 @@
+"""A worker: the three kinds of job, and the sweep."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
+
+from bot.github.client import GitHubApp
+from bot.jobs.publish import publish_thread
+from bot.jobs.route import route_event
+from bot.jobs.service import Service
+from bot.jobs.step import run_step
+from bot.jobs.sweep import keep_sweeping
+from bot.queue import Job, Lane, Queue, connect, work
+from bot.settings import Settings
+from bot.store.runs import Runs
+from stages.agents.builtin import BuiltinAgent
+from stages.agents.models import choose_models
+from stages.engine.manifest import Manifest, load_manifest
+from stages.untrusted import redact
+from stages.workspace.sandbox import find_sandbox
+
+SHORT_JOBS_AT_ONCE = 32
+
+
+async def run_worker(settings: Settings, redis_url: str, stop: asyncio.Event) -> None:
+    async with open_service(settings, redis_url, os.environ, load_manifest()) as service:
+        await do_jobs(service, redis_url, stop)
+
+
+@asynccontextmanager
+async def open_service(
+    settings: Settings, redis_url: str, environ: Mapping[str, str], manifest: Manifest
+) -> AsyncIterator[Service]:
+    models = choose_models(environ)
+    async with (
+        connect(redis_url) as redis,
+        GitHubApp(settings, redis) as github,
+        aclosing(BuiltinAgent(models)) as agent,
+    ):
+        yield Service(
+            settings=settings,
+            manifest=manifest,
+            redis=redis,
+            runs=Runs(redis, manifest, settings.lease_seconds),
+            queue=Queue(redis),
+            github=github,
+            agent=agent,
+            sandbox=find_sandbox(settings.preferred_sandbox),
+            redact=lambda text: redact(models.redact(text), settings.secrets),
+        )
+
+
+async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event) -> None:
+    jobs: dict[Lane, Job] = {
+        "route": partial(route_event, service),
+        "step": partial(run_step, service),
+        "publish": partial(publish_thread, service),
+    }
+    limits: dict[Lane, int] = {
+        "route": SHORT_JOBS_AT_ONCE,
+        "step": service.settings.max_steps,
+        "publish": SHORT_JOBS_AT_ONCE,
+    }
+    async with asyncio.TaskGroup() as tasks:
+        sweep = tasks.create_task(keep_sweeping(service))
+        await work(redis_url, jobs, limits, stop)
+        sweep.cancel()

@@ -1,0 +1,195 @@
+"""What each command means."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from handlers import replies
+from handlers.comment_parser import Command, parse_commands
+from handlers.on_label import start
+from handlers.situation import Decision, Reply, Send, ShowStatus, Situation
+from stages.documents.spec import SPEC
+from stages.engine.checkpoint import Origin, State, Status, WaitFor
+from stages.engine.signals import Act, Approve, Cancel, Interrupt, Pause, PersonSignal, Remark, Rerun, Resume, SetBudget
+from stages.untrusted import clean
+
+MAX_COMMANDS = 20
+
+
+def commented(situation: Situation, body: str) -> list[Decision]:
+    if decisions := commands_in(situation, body):
+        return decisions
+    run = situation.live_run
+    waiting = run.waiting_steps(WaitFor.GATE, WaitFor.CONSENT, WaitFor.DECISION) if run else []
+    if not run or not waiting or body.lstrip().startswith("/"):  # the last is another bot's command
+        return []
+    _, wait = waiting[0]
+    if wait.shown is None or situation.event.at < wait.shown.at:
+        return []
+    return [Send(Remark(situation.act()), quiet=True), Reply(replies.hint(run), once=f"hint-{wait.id}")]
+
+
+def commands_in(situation: Situation, body: str) -> list[Decision]:
+    commands = list(dict.fromkeys(parse_commands(body, situation.config.require_prefix)))
+    if len(commands) > MAX_COMMANDS:
+        return [Reply(replies.too_many_commands(MAX_COMMANDS))]
+    names = [command.name for command in commands]
+    return [
+        _MEANINGS[command.name](_Said(situation, command, situation.act(part), names))
+        for part, command in enumerate(commands)
+    ]
+
+
+@dataclass(frozen=True)
+class _Said:
+    situation: Situation
+    command: Command
+    act: Act
+    beside: list[str]  # every command of the same comment
+
+    @property
+    def words(self) -> str:
+        """The command's text where it holds ids, names or numbers."""
+        return unicodedata.normalize("NFKC", self.command.text).strip()
+
+    def send(self, signal: PersonSignal, quiet: bool = False) -> Send:
+        return Send(signal, self.command, quiet)
+
+    def interrupt(self, stage: str, **params: str) -> Send:
+        run = self.situation.run
+        facts = {"by": self.act.by, "text": clean(self.command.text), "thread": str(self.situation.event.number)}
+        note = replies.QUEUED if run and run.state is State.PAUSED and stage != "ask" else ""
+        return Send(Interrupt(self.act, stage, facts | params), self.command, note=note)
+
+
+def _start(said: _Said) -> Decision:
+    choices = {"mode": list(said.situation.manifest.mode), "rigor": list(said.situation.manifest.rigor)}
+    requested: dict[str, str] = {}
+    for word in re.sub(r"\s*[=:]\s*", "=", said.words.lower()).replace(",", " ").split():
+        key, _, value = word.strip("`-.!").rpartition("=")
+        value = value.strip("\"'")
+        key = key or next((name for name, values in choices.items() if value in values), "")
+        if not key and value in ("please", "now", "again"):
+            continue
+        if value not in choices.get(key, []) or requested.setdefault(key, value) != value:
+            return Reply(replies.bad_start_option(word, choices))
+    return start(said.situation, said.act, "story", requested, said.command)
+
+
+def _approve(said: _Said) -> Decision:
+    first = next(iter(said.words.lower().split()), "").strip("`.,!#")
+    known = [wait.id for wait in said.situation.run.waits()] if said.situation.run else []
+    looks_like_an_id = first in known or re.fullmatch(r"(?=.*\d)[0-9a-z]{4,64}|[a-f]{6}", first)
+    return said.send(Approve(said.act, first if looks_like_an_id else None))
+
+
+def _answer(said: _Said) -> Decision:
+    run, dossier = said.situation.live_run, said.situation.dossier
+    asking = run and SPEC in dossier and any(step.gate == "plan" for step, _ in run.waiting_steps())
+    if not run or not asking or not dossier.open_questions:
+        return Reply(replies.no_open_question(said.situation.run))
+    return said.interrupt("answer") if said.words else Reply(replies.needs_text("answer"))
+
+
+def _revise(said: _Said) -> Decision:
+    run = said.situation.live_run
+    if run is None or not run.step_of("spec_finalizer"):
+        return Reply(replies.nothing_to_revise(said.situation.run))
+    return said.interrupt("revise") if said.words else Reply(replies.needs_text("revise"))
+
+
+def _ask(said: _Said) -> Decision:
+    run = said.situation.run
+    if run is None or run.branch is None:
+        return Reply(replies.nothing_to_ask_about(run))
+    return said.interrupt("ask") if said.words else Reply(replies.needs_text("ask"))
+
+
+def _findings(said: _Said) -> Decision:
+    situation, name = said.situation, said.command.name
+    run, review = situation.run, situation.dossier.review
+    reviewed_only = run is not None and run.route == "review" and run.state is not State.CANCELLED
+    if run is None or (run.ended and not reviewed_only) or not review.open_findings():
+        return Reply(replies.no_open_finding(run))
+    if name == "fix" and reviewed_only:
+        return Reply(replies.REVIEW_WRITES_NOTHING)
+    if any(step.status is Status.IN_PROGRESS and step.origin is Origin.SPAWNED for step in run.steps.values()):
+        return Reply(replies.FIXES_UNDER_WAY)
+
+    head = re.match(r"(?i)(?:(?:#?F\s?\d+|`F\d+`|(?<![\w.])\d+(?=[\s,]|$))[\s,:;&–—-]*(?:and\s+)?)*", said.words)
+    named = [f"F{int(n)}" for n in re.findall(r"\d{1,9}", head[0])] if head and name != "waive" else []
+    reason = clean(said.words[head.end() :] if head and named else said.command.text).strip()
+    findings = {finding.id: finding for finding in review.open_findings()}
+    if unknown := [finding_id for finding_id in named if finding_id not in findings]:
+        return Reply(replies.unknown_finding(unknown[0], review))
+    if name == "fix":
+        if reason and not named and reason.lower().strip(".!") not in ("all", "please", "them", "it"):
+            return Reply(replies.unknown_finding(reason.split()[0], review))
+        chosen = named or [finding.id for finding in review.blockers()] or list(findings)
+        return said.interrupt("findings", command=name, ids=" ".join(chosen))
+    if not reason or (name == "dismiss" and not named):
+        return Reply(replies.needs_text(name))
+    chosen = named or [finding.id for finding in review.blockers()]
+    if floors := [finding_id for finding_id in chosen if not findings[finding_id].dismissible]:
+        return Reply(replies.floors_cannot_be_overruled(floors))
+    return (
+        said.interrupt("findings", command=name, ids=" ".join(chosen), text=reason)
+        if chosen
+        else Reply(replies.NOTHING_TO_WAIVE)
+    )
+
+
+def _budget(said: _Said) -> Decision:
+    amount = re.fullmatch(
+        r"(?i)(?:to\s+)?(?:\$|usd\s*)?\s*(\d{1,7}(?:[.,]\d{1,2})?)\s*(?:\$|usd|dollars?)?[.!]?", said.words
+    )
+    usd, cap = float(amount[1].replace(",", ".")) if amount else 0, said.situation.budget_cap_usd
+    if not 0 < usd <= cap:
+        return Reply(replies.bad_budget(said.words, usd, cap))
+    return said.send(SetBudget(said.act, usd))
+
+
+def _review(said: _Said) -> Decision:
+    run = said.situation.live_run
+    if not said.situation.event.on_pull_request:
+        return Reply(replies.only_on_a_pull_request("/review"))
+    if run and run.route == "review":
+        return said.send(Remark(said.act))
+    if run:
+        return Reply(replies.reviewed_by_the_run(run))
+    return start(said.situation, said.act, "review", {}, said.command)
+
+
+def _context(said: _Said) -> Decision:
+    situation, words = said.situation, said.words.lower().strip(".!")
+    if words not in ("", "sync"):
+        return Reply(replies.needs_text("context"))
+    if words == "sync" and not situation.event.on_pull_request:
+        return Reply(replies.only_on_a_pull_request("/context sync"))
+    if not words and situation.event.on_pull_request:
+        return Reply(replies.CONTEXT_NEEDS_AN_ISSUE)
+    if words and situation.live_run and situation.live_run.has_completed("context_sync"):
+        return said.send(Rerun(said.act, "context_sync"))
+    return start(situation, said.act, words or "context", {}, said.command)
+
+
+_MEANINGS: dict[str, Callable[[_Said], Decision]] = {
+    "start": _start,
+    "approve": _approve,
+    "answer": _answer,
+    "revise": _revise,
+    "fix": _findings,
+    "dismiss": _findings,
+    "waive": _findings,
+    "ask": _ask,
+    "pause": lambda said: said.send(Pause(said.act)),
+    # A new budget resumes by itself, so a /resume after it has nothing left to do and is no mistake.
+    "resume": lambda said: said.send(Resume(said.act), quiet="budget" in said.beside),
+    "cancel": lambda said: said.send(Cancel(said.act, f"{said.act.by} said `/cancel`")),
+    "review": _review,
+    "context": _context,
+    "budget": _budget,
+    "status": lambda said: ShowStatus() if said.situation.run else Reply(replies.standing(None)),
+    "help": lambda said: Reply(replies.help_text(said.command.unknown)),
+}

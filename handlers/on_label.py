@@ -1,0 +1,38 @@
+"""`arcus:start`, and the labels beside it."""
+
+from collections.abc import Mapping
+
+from handlers import replies
+from handlers.comment_parser import Command
+from handlers.events import START_LABEL, Labeled, Unlabeled
+from handlers.situation import Decision, Reply, Send, Situation
+from stages.engine.signals import Act, Cancel, Start
+
+
+def labeled(situation: Situation, event: Labeled) -> list[Decision]:
+    if event.label != START_LABEL or START_LABEL not in situation.thread.labels:
+        return []
+    return [start(situation, situation.act(), "story", {})]
+
+
+def unlabeled(situation: Situation, event: Unlabeled) -> list[Decision]:
+    run = situation.live_run
+    if event.label != START_LABEL or START_LABEL in situation.thread.labels or not run or run.number != event.number:
+        return []
+    return [Send(Cancel(situation.act(), f"{event.sender.login} removed `{START_LABEL}`"))]
+
+
+def start(
+    situation: Situation, act: Act, route: str, requested: Mapping[str, str], command: Command | None = None
+) -> Decision:
+    """On the pull request of a run that has ended, a new attempt belongs to that run's issue."""
+    event, run = situation.event, situation.run
+    modes = [mode for mode in situation.manifest.mode if f"arcus:{mode}" in situation.thread.labels]
+    if len(modes) > 1 and "mode" not in requested:
+        return Reply(replies.several_modes(modes))
+    if not situation.thread.open:
+        return Reply(replies.CLOSED)
+    number = run.number if run and (route == "story" or not run.ended) else event.number
+    on_pull_request = event.on_pull_request and number == event.number
+    options = ({"mode": modes[0]} if modes else {}) | dict(requested)
+    return Send(Start(act, event.repository.id, number, route, on_pull_request, requested=options), command)

@@ -1,0 +1,57 @@
+"""Reviews, pushes, the check's button, merges and closings."""
+
+from handlers import on_comment, replies
+from handlers.events import ButtonClicked, PullRequestChanged, Reviewed
+from handlers.situation import Decision, Reply, Send, Situation
+from stages.engine.checkpoint import WaitFor
+from stages.engine.signals import Approve, Cancel, Interrupt, Rerun, Start
+
+APPROVE_BUTTON = "approve"
+
+
+def closed(situation: Situation) -> list[Decision]:
+    event, run, act = situation.event, situation.live_run, situation.act()
+    if run is None or situation.thread.open:
+        return []
+    if not situation.run_is_merged:
+        what = "pull request" if event.on_pull_request else "issue"
+        return [Send(Cancel(act, f"{event.sender.login} closed the {what}"), quiet=True)]
+    unfinished = [step for step in run.steps.values() if not step.complete and step.stage != "ask"]
+    if [step.stage for step in unfinished] == ["deliver"]:
+        return [Send(Rerun(act, "deliver"), quiet=True)]
+    return [Send(Cancel(act, "the pull request was merged before I had finished with it"), quiet=True)]
+
+
+def reviewed(situation: Situation, event: Reviewed) -> list[Decision]:
+    commands = on_comment.commands_in(situation, event.body)
+    run = situation.live_run
+    if commands or run is None or not (run.branch and run.branch.writable):
+        return commands
+    if event.state == "changes_requested":
+        params = {"by": event.sender.login, "text": event.body, "thread": str(event.number)}
+        return [Send(Interrupt(situation.act(), "revise", params), quiet=True)] if event.body.strip() else []
+    gates = {step.gate: wait for step, wait in run.waiting_steps(WaitFor.GATE)}
+    if event.state != "approved" or not gates:
+        return []
+    if "code_review" in gates:
+        return [Send(Approve(situation.act(), only_gate="code_review"))] if situation.sender_may_write else []
+    gate, wait = next(iter(gates.items()))
+    return [Reply(replies.review_passes_no_such_gate(gate or ""), once=f"review-{wait.id}")]
+
+
+def changed(situation: Situation, event: PullRequestChanged) -> list[Decision]:
+    run, act = situation.live_run, situation.act()
+    if run is None:
+        if not situation.config.review.auto or event.draft or not situation.thread.open:
+            return []
+        return [Send(Start(act, event.repository.id, event.number, "review", on_pull_request=True), quiet=True)]
+    if event.action != "synchronize" or (run.branch and event.head_sha == run.branch.pushed):
+        return []
+    if run.route == "review" or run.branch is None:
+        return [Send(Rerun(act, "scaffold"), quiet=True)]
+    return [Send(Interrupt(act, "pushed"), quiet=True)]
+
+
+def clicked(situation: Situation, event: ButtonClicked) -> list[Decision]:
+    _, wait_id, *_ = [*event.external_id.split(":"), ""]
+    return [Send(Approve(situation.act(), wait_id))] if event.identifier == APPROVE_BUTTON and wait_id else []

@@ -1,0 +1,39 @@
+"""Renders a role's template. The part above the rule is the same for every call, so providers can cache it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+_RULE = "\n---\n"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    instructions: str
+    inputs: str
+
+
+def _tagged(text: str, tag: str) -> str:
+    """Material between tags that it cannot close itself."""
+    body = re.sub(rf"(?i)<(?=\s*/\s*{tag}\b)", "&lt;", text.strip())
+    return f"<{tag}>\n{body}\n</{tag}>" if body else ""
+
+
+@cache
+def _templates(role: str) -> tuple[Template, Template]:
+    loader = PackageLoader("prompts", "")
+    environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["tagged"] = _tagged
+    instructions, _, inputs = loader.get_source(environment, f"{role}.md")[0].partition(_RULE)
+    return (
+        environment.from_string(instructions + '\n{% include "shared/ground_rules.md" %}'),
+        environment.from_string(inputs + '\n{% include "shared/refusal.md" %}'),
+    )
+
+
+def render(role: str, inputs: Mapping[str, object], refusal: str = "", previous: str = "") -> Prompt:
+    instructions, body = _templates(role)
+    return Prompt(instructions.render().strip(), body.render(**inputs, refusal=refusal, previous=previous).strip())

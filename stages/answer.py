@@ -1,0 +1,86 @@
+"""`/answer`: by number, read by code; in free words, read by a light agent. Either way the reading is shown."""
+
+import re
+import unicodedata
+
+from pydantic import BaseModel, Field
+
+from stages.documents.outline import Line, bullets
+from stages.documents.questions import Question
+from stages.engine.outcome import Outcome
+from stages.step.calls import Brief, Reply, insist
+from stages.step.context import Context
+from stages.step.stops import Refused
+
+_BY_LETTER = re.compile(r"(?i)q?(\d{1,2})\s*[-:.)=]?\s*\(?([a-f])\b[).]?")
+_BY_NUMBER = re.compile(r"(?i)(?:[-*]\s+)?q?(\d{1,2})\s*(?::|[-.)=]\s)\s*(.+)")
+
+
+class Reading(BaseModel):
+    question: int
+    answer: Line = Field(description="The option's letter, or the person's own answer if it is none of the options")
+
+
+class Readings(BaseModel):
+    answers: list[Reading]
+
+
+async def run(context: Context) -> Outcome:
+    questions, params = context.dossier.open_questions, context.step.params
+    given = by_number(params["text"], questions) or await _in_free_words(context, questions)
+    if not given or set(given) - set(questions):
+        problem = (
+            f"There is no open question {min(set(given) - set(questions))}" if given else "I found no answer in that"
+        )
+        return _unclear(problem, questions)
+    answers = {}
+    for number, text in given.items():
+        options, letter = questions[number].lettered(), text.strip("(). ").lower()
+        if re.fullmatch("[a-f]", letter) and letter not in options:
+            return _unclear(f"Question {number} has no option {letter}", questions)
+        same = (option for key, option in options.items() if letter in (key, option.text.strip("(). ").lower()))
+        answers[number] = next((option.text for option in same), text)
+
+    understood = bullets(f"{questions[number].text} **{text}**" for number, text in answers.items())
+    artifacts = context.dossier.with_answers(answers)
+    left = len(questions) - len(answers)
+    if all(text == questions[number].recommendation for number, text in answers.items()):
+        reply = f"I understood:\n\n{understood}\n\nThat is what the plan assumes, so it stands."
+        return Outcome("as_recommended", artifacts, reply=reply, open_questions=left)
+    artifacts |= context.dossier.with_request(params["by"], f"Answers to open questions:\n{understood}")
+    reply = f"I understood:\n\n{understood}\n\nThat differs from what I recommended, so I am planning again."
+    return Outcome("differs", artifacts, reply=reply, open_questions=left)
+
+
+def by_number(text: str, questions: dict[int, Question]) -> dict[int, str]:
+    """Empty unless all of the text is answers by number, each question once."""
+    text = text.strip()
+    folded = unicodedata.normalize("NFKC", text)
+    if len(questions) == 1 and re.fullmatch(r"(?i)\(?[a-f][).]?", folded):
+        return dict.fromkeys(questions, folded)
+    pairs = _BY_LETTER.findall(folded)
+    if not re.fullmatch(r"(?i)(?:[\s,;、*-]|and)*", _BY_LETTER.sub("", folded)):
+        lines = [_BY_NUMBER.fullmatch(line.strip()) for line in folded.splitlines() if line.strip()]
+        several_on_a_line = any(line and re.search(r"[,;]\s*[qQ]?\d{1,2}\s*[:)]", line[2]) for line in lines)
+        pairs = [(line[1], line[2]) for line in lines if line] if all(lines) and not several_on_a_line else []
+    given = {int(number): answer for number, answer in pairs}
+    return given if len(given) == len(pairs) else {}
+
+
+async def _in_free_words(context: Context, questions: dict[int, Question]) -> dict[int, str]:
+    async def judge(reply: Reply[Readings]) -> dict[int, str]:
+        given = {reading.question: reading.answer for reading in reply.answer.answers}
+        if unknown := set(given) - set(questions):
+            raise Refused(f"There is no question {min(unknown)}.")
+        return given
+
+    inputs = {"questions": questions, "text": context.step.params["text"]}
+    return await insist(context, Brief("answer_reader", Readings, inputs), judge)
+
+
+def _unclear(problem: str, questions: dict[int, Question]) -> Outcome:
+    numbers = ", ".join(map(str, questions)) or "none"
+    example = f"`/answer {min(questions, default=1)}: a`"
+    return Outcome(
+        "unclear", reply=f"{problem}, so nothing has changed. Open questions: {numbers}. Answer like {example}."
+    )

@@ -1,0 +1,9 @@
+"""Past the plan gate, the recommended answers stand and the spec is agreed."""
+
+from stages.engine.outcome import Outcome
+from stages.step.context import Context
+
+
+async def run(context: Context) -> Outcome:
+    recommended = {number: question.recommendation for number, question in context.dossier.open_questions.items()}
+    return Outcome(artifacts=context.dossier.with_answers(recommended, agreed=True), open_questions=0)

@@ -1,0 +1,55 @@
+"""Brings the branch into line with the plan: undoes the tasks that changed, and adds a step for each one it lacks."""
+
+from stages.documents.plan import waves
+from stages.documents.proof import PROOF, BuiltTask, Proof
+from stages.engine.outcome import NewStep, Outcome
+from stages.step.commits import commit_code, commit_specs
+from stages.step.context import Context
+from stages.step.stops import parked
+from stages.tasks.assignment import fingerprint
+
+
+async def run(context: Context) -> Outcome:
+    dossier = context.dossier
+    stale = _stale(context)
+    for built in reversed(stale):
+        context = context.after(Outcome(head=await _undo(context, built)))
+
+    proof = Proof(tasks=[built for built in dossier.proof.tasks if built not in stale])
+    # The code that an undone fix mended is gone, so the fix is not made again.
+    obsolete = {built.number for built in stale if built.fixes}
+    tasks = [task for task in dossier.plan.tasks if task.number not in obsolete]
+    artifacts = {PROOF: proof.model_dump_json(indent=1)}
+    if obsolete:
+        artifacts |= dossier.with_plan(dossier.plan.model_copy(update={"tasks": tasks}))
+
+    owed = [task for task in tasks if task.number not in {built.number for built in proof.tasks}]
+    wave_of = waves(owed)
+    steps = [NewStep({"task": str(task.number), "title": task.title}, wave_of[task.number]) for task in owed]
+    return Outcome(
+        artifacts=artifacts, steps=steps, head=await commit_specs(context.having(artifacts), "update the spec")
+    )
+
+
+def _stale(context: Context) -> list[BuiltTask]:
+    """The built tasks that the plan no longer holds as they were, and those that were built on them."""
+    planned = {task.number: task for task in context.dossier.plan.tasks}
+    stale: list[BuiltTask] = []
+    for built in context.dossier.proof.tasks:
+        task = planned.get(built.number)
+        if (
+            task is None
+            or fingerprint(context.dossier, task) != built.fingerprint
+            or any(other.number in task.blocked_by or set(other.files) & set(built.files) for other in stale)
+        ):
+            stale.append(built)
+    return stale
+
+
+async def _undo(context: Context, built: BuiltTask) -> str:
+    tree = await context.repository.apply(built.after, built.before, await context.code())
+    if tree is None:
+        raise parked(f"Task {built.number} must be redone, but later edits overlap it. Revert {built.commit} and push.")
+    return await commit_code(
+        context, tree, "revert", f"undo task {built.number}", f"The plan changed. Undoes {built.commit}."
+    )

@@ -1,0 +1,26 @@
+"""Reviews the whole branch, and turns what blocks it into fix tasks."""
+
+from stages.engine.outcome import Outcome
+from stages.floors.result import Verdict
+from stages.reviewing.fixes import with_fix_tasks
+from stages.reviewing.rounds import climb_branch, hear_reviewers, with_ladder
+from stages.step.commits import commit_specs
+from stages.step.context import Context
+from stages.step.stops import enforce
+from stages.tasks.green import ask_if_only_consent_lacks
+
+
+async def run(context: Context) -> Outcome:
+    ladder = await climb_branch(context)
+    base = await context.code(context.branch.base_commit)
+    reason = "The branch as a whole changes what existing tests or rules expect."
+    await ask_if_only_consent_lacks(context, ladder.results, base, await context.code(), reason)
+    if ladder.verdict is Verdict.ESCALATE:
+        enforce(ladder.results)
+
+    review = await with_ladder(context, ladder)
+    if review.ladder_passed:
+        await hear_reviewers(context, review, ladder.notes_for_reviewers)
+    artifacts = review.artifacts()
+    artifacts |= with_fix_tasks(context.dossier.amended(artifacts), review.blockers())
+    return Outcome(review.verdict, artifacts, head=await commit_specs(context.having(artifacts), "record the review"))

@@ -1,0 +1,76 @@
+"""Code gathers what might matter, and a light agent picks what does."""
+
+import re
+from collections import Counter
+from pathlib import PurePosixPath
+
+from stages.documents.dossier import CONTEXT_PACK, STORY
+from stages.documents.pack import Picks, render_pack
+from stages.engine.outcome import Outcome
+from stages.floors.named import check_outcome
+from stages.step.calls import Brief, Reply, insist
+from stages.step.context import Context
+
+GUIDES = ("AGENTS.md", "CLAUDE.md", ".context/")
+GUIDE_BYTES = 16_000
+PACK_BYTES = 24_000
+WHOLE_FILE_BYTES = 6_000
+LISTED_FILES = 300
+SEARCHED_WORDS = 24
+_DEFINITION = re.compile(
+    r"\s{0,4}(export |pub(\(\w+\))? |async |public )*(def|class|function|func|fn|struct|trait|interface|type) "
+)
+
+
+async def run(context: Context) -> Outcome:
+    repository, head, story = context.repository, context.branch.head, context.dossier.text(STORY)
+    paths = await repository.files(head)
+    guides = await repository.read_many(head, [path for path in paths if path.startswith(GUIDES)][:20])
+    inputs = {
+        "story": story,
+        "file_map": _file_map(paths),
+        "matches": await repository.grep(head, _search_words(story), 30),
+        "guides": {path: _text(content[: GUIDE_BYTES // len(guides)]) for path, content in guides.items()},
+    }
+
+    async def judge(reply: Reply[Picks]) -> Outcome:
+        contents = await repository.read_many(head, [file.path for file in reply.answer.files])
+        pack = render_pack(reply.answer, _within_budget(contents))
+        return await check_outcome(context, Outcome(artifacts={CONTEXT_PACK: pack}))
+
+    return await insist(context, Brief("context_picker", Picks, inputs), judge)
+
+
+def _text(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def _search_words(story: str) -> list[str]:
+    """What looks like a name from the code comes first, then the longest words."""
+    words = set(re.findall(r"[^\W\d][\w.]{2,60}\w", story))
+    return sorted(words, key=lambda word: (not re.search(r"[_.]|[a-z][A-Z]", word), -len(word), word))[:SEARCHED_WORDS]
+
+
+def _file_map(paths: list[str]) -> str:
+    """Every path, or in a large repository the folders, as deep as fits."""
+    if len(paths) <= LISTED_FILES:
+        return "\n".join(paths)
+    for depth in (4, 3, 2, 1):
+        folders = Counter("/".join(PurePosixPath(path).parent.parts[:depth]) for path in paths)
+        if len(folders) <= LISTED_FILES:
+            break
+    listed = [f"{folder}/ ({count} files)" for folder, count in sorted(folders.most_common(LISTED_FILES)) if folder]
+    return "\n".join([path for path in paths if "/" not in path][:50] + listed)
+
+
+def _within_budget(contents: dict[str, bytes]) -> dict[str, str]:
+    """Small files whole, and of larger ones the lines that define something."""
+    shown, room = {}, PACK_BYTES
+    for path, content in contents.items():
+        text = "" if b"\0" in content else _text(content)
+        if len(content) > min(WHOLE_FILE_BYTES, room):
+            lines = [f"{n}: {line[:120]}" for n, line in enumerate(text.splitlines(), 1) if _DEFINITION.match(line)]
+            text = "\n".join(["(definitions only)", *lines[:60]]) if lines else ""
+        if text and len(text) <= room:
+            shown[path], room = text, room - len(text)
+    return shown

@@ -1,0 +1,60 @@
+"""Puts a wave's tasks on the branch in plan order, one commit each, and takes green again on the joined tree."""
+
+from stages.conventions import commit_kind
+from stages.documents.proof import PROOF, BuiltTask, Proof
+from stages.engine.outcome import Outcome
+from stages.step.commits import commit_code, recover
+from stages.step.context import Context
+from stages.step.stops import Refused, enforce
+from stages.tasks.green import judge_tree
+
+
+async def run(context: Context) -> Outcome:
+    wave = [BuiltTask.model_validate_json(context.dossier.text(f"{need}.json")) for need in context.step.needs]
+    await recover(context, *(tree for task in wave for tree in (task.before, task.after)))
+    start = await context.code()
+    joined = await _stacked(context, sorted(wave, key=lambda task: task.number), start)
+    while joined and not await _still_green(context, start, joined, wave):
+        joined.pop()
+
+    for task in joined:
+        task.commit = await commit_code(context, task.after, _kind(context, task), task.message, _body(context, task))
+        context = context.after(Outcome(head=task.commit))
+    proof = Proof(tasks=context.dossier.proof.tasks + joined)
+    name = "done" if len(joined) == len(wave) else "redo"
+    return Outcome(name, {PROOF: proof.model_dump_json(indent=1)}, head=context.branch.head)
+
+
+async def _stacked(context: Context, wave: list[BuiltTask], tree: str) -> list[BuiltTask]:
+    """Each task on top of the ones before. One that conflicts is left out, and so is redone."""
+    stacked = []
+    for task in wave:
+        after = task.after if task.before == tree else await context.repository.apply(task.before, task.after, tree)
+        if after is None:
+            await context.ledger.record("conflict", f"task {task.number} is redone on top of the others")
+        else:
+            stacked.append(task.model_copy(update={"before": tree, "after": after}))
+            tree = after
+    return stacked
+
+
+async def _still_green(context: Context, start: str, joined: list[BuiltTask], wave: list[BuiltTask]) -> bool:
+    tree = joined[-1].after
+    if len(joined) == 1 and any((task.before, task.after) == (start, tree) for task in wave):
+        return True
+    results, _ = await judge_tree(context, start, tree, Proof(tasks=joined).tests())
+    try:
+        enforce(results)
+    except Refused as refusal:
+        await context.ledger.record("conflict", f"task {joined[-1].number} is redone on top of the others. {refusal}")
+        return False
+    return True
+
+
+def _kind(context: Context, task: BuiltTask) -> str:
+    return "fix" if task.fixes else commit_kind(context.dossier.spec.kind)
+
+
+def _body(context: Context, task: BuiltTask) -> str:
+    cited = f", for {', '.join(task.requirements)}" if task.requirements else ""
+    return f"{task.summary}\n\nTask {task.number} of #{context.run.number}{cited}."

@@ -1,0 +1,47 @@
+"""Chooses an approach, and cuts the work into tasks."""
+
+from pydantic import Field
+
+from stages.documents.plan import PLAN, Plan
+from stages.documents.spec import SPEC
+from stages.engine.outcome import Outcome
+from stages.floors.named import check_outcome
+from stages.planning import keeping_fix_tasks, planning_inputs
+from stages.step.calls import Brief, Reply, insist
+from stages.step.commits import commit_specs
+from stages.step.context import Context
+from stages.step.stops import Refused
+
+
+class PlanAnswer(Plan):
+    keep: list[int] = Field(
+        default=[], description="When revising: the tasks that stay as they are. Do not repeat them"
+    )
+
+
+async def run(context: Context) -> Outcome:
+    dossier = context.dossier
+    inputs = await planning_inputs(context) | {
+        "spec": dossier.text(SPEC),
+        "previous_plan": dossier.text(PLAN),
+        "built": [task.number for task in dossier.proof.tasks],
+        "reproduction": dossier.reproduction,
+    }
+
+    async def judge(reply: Reply[PlanAnswer]) -> Outcome:
+        artifacts = dossier.with_plan(keeping_fix_tasks(context, _whole(reply.answer, dossier.plan)))
+        planned = context.having(artifacts)
+        head = await commit_specs(planned, "revise the plan" if PLAN in dossier else "add the spec and the plan")
+        outcome = Outcome(artifacts=artifacts, head=head, open_questions=len(planned.dossier.open_questions))
+        return await check_outcome(context, outcome)
+
+    return await insist(context, Brief("planner", PlanAnswer, inputs), judge)
+
+
+def _whole(answer: PlanAnswer, previous: Plan) -> Plan:
+    """Kept tasks are copied by code, so that no rewording makes a finished one look new."""
+    if unknown := set(answer.keep) - {task.number for task in previous.tasks}:
+        raise Refused(f"`keep` names Task {min(unknown)}, which the previous plan does not have.")
+    keep = set(answer.keep) - {task.number for task in answer.tasks}
+    kept = [task for task in previous.tasks if task.number in keep and not task.fixes]
+    return answer.model_copy(update={"tasks": answer.tasks + kept})

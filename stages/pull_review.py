@@ -1,0 +1,12 @@
+"""`/review`: there is no plan, so the reviewers run whatever the ladder says, and nothing is written to the branch."""
+
+from stages.engine.outcome import Outcome
+from stages.reviewing.rounds import climb_branch, hear_reviewers, with_ladder
+from stages.step.context import Context
+
+
+async def run(context: Context) -> Outcome:
+    ladder = await climb_branch(context)
+    review = await with_ladder(context, ladder, consent_by_dismissal=True)
+    await hear_reviewers(context, review, ladder.notes_for_reviewers)
+    return Outcome(review.verdict, review.artifacts())

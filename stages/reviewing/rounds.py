@@ -1,0 +1,99 @@
+"""One round of review: the ladder over the whole branch, then the reviewers."""
+
+from stages.documents.review import LADDER_AXIS, PROOF_AXIS, Finding, Review
+from stages.floors.ladder.climb import climb
+from stages.floors.ladder.report import LadderReport
+from stages.floors.result import Problem, Verdict
+from stages.reviewing.findings import admit, follow_lines, worth_keeping
+from stages.reviewing.pages import paged_diff
+from stages.reviewing.panel import choose_axes, convene
+from stages.step.context import Context
+from stages.tasks.paths import changed_paths
+from stages.untrusted import fenced
+
+
+async def climb_branch(context: Context) -> LadderReport:
+    base = await context.code(context.branch.base_commit)
+    return await climb(await context.project(), base, await context.code(), allow=context.consents)
+
+
+async def with_ladder(context: Context, ladder: LadderReport, consent_by_dismissal: bool = False) -> Review:
+    """The review so far, moved to the head's code, with what the ladder says of that."""
+    review, tree = context.dossier.review.model_copy(deep=True), await context.code()
+    if review.tree and await context.repository.has(review.tree):
+        await follow_lines(context.repository, review, tree)
+    review.tree, review.ladder, review.warnings_block = tree, ladder.results, context.rigor.warnings_block
+    review.changed_expectations = ladder.changed_expectations
+    review.retired_tests = [test for test in context.dossier.proof.tests() if ladder.suite and not ladder.passed(test)]
+
+    refusals = [result for result in ladder.results if result.verdict is Verdict.REFUSE]
+    found = [_refusal(r.floor, problem, consent_by_dismissal) for r in refusals for problem in r.blockers]
+    found += [] if refusals or not context.dossier.proof.tasks else _unproved(context, review)
+    for finding in review.open_findings():
+        if not finding.by_reviewer and not any((new.path, new.title) == (finding.path, finding.title) for new in found):
+            finding.status = "fixed"
+    admit(review, found)
+    return review
+
+
+async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> None:
+    """Later rounds look only at the open findings and at what has changed since the last."""
+    if review.reviewed_tree == review.tree:
+        return
+    repository, base = context.repository, await context.code(context.branch.base_commit)
+    review.round += 1
+    review.axes = await choose_axes(context, await changed_paths(repository, base, review.tree))
+    if review.axes:
+        since = await _reviewed_on(context, review, base)
+        diff = await paged_diff(repository, since, review.tree, trusted=base)
+        opinions = await convene(context, review, diff, tool_notes)
+        for finding in review.open_findings():
+            if any(finding.id in opinion.fixed for opinion in opinions):
+                finding.status = "fixed"
+        found = [finding for opinion in opinions for finding in opinion.findings]
+        admit(review, [finding for finding in found if worth_keeping(finding, diff, since == base)])
+        review.unread, review.model = sorted({*review.unread, *diff.unread}), opinions[0].model
+    review.reviewed_tree, review.reviewed_base = review.tree, base
+
+
+async def _reviewed_on(context: Context, review: Review, base: str) -> str:
+    """What was reviewed before, as it would be on today's base, so that merging the base in is nothing new."""
+    repository = context.repository
+    if not (review.reviewed_tree and await repository.has(review.reviewed_tree)):
+        return base
+    if review.reviewed_base == base:
+        return review.reviewed_tree
+    return await repository.apply(review.reviewed_base, review.reviewed_tree, base) or base
+
+
+def _refusal(floor: str, problem: Problem, consent_by_dismissal: bool) -> Finding:
+    headline, _, rest = problem.message.partition("\n")
+    sides = [
+        f"{side}:\n{fenced(text)}" for side, text in (("Before", problem.before), ("After", problem.after)) if text
+    ]
+    return Finding(
+        axis=LADDER_AXIS,
+        severity="critical",
+        path=problem.path or "",
+        start_line=problem.line or 1,
+        end_line=problem.line or 1,
+        title=f"{floor}: {f'{problem.test}: ' if problem.test else ''}{headline}"[:240],
+        detail="\n\n".join([*([fenced(rest)] if rest.strip() else []), *sides]),
+        dismissible=problem.needs_consent and consent_by_dismissal,
+    )
+
+
+def _unproved(context: Context, review: Review) -> list[Finding]:
+    rows = context.dossier.proof.rows(context.dossier.spec, review.retired_tests)
+    return [
+        Finding(
+            axis=PROOF_AXIS,
+            severity="critical",
+            path="",
+            title=f"No test that proved {row.requirement.id} still passes",
+            detail=f"Bring back, under the same name: {', '.join(review.retired_tests)}",
+            requirement=row.requirement.id,
+        )
+        for row in rows
+        if "test" in row.kinds and not row.proved
+    ]

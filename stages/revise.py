@@ -1,0 +1,71 @@
+"""`/revise`: finds the earliest thing that a request changes, so that only what follows from that is redone."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from stages.documents.cases import TEST_PLAN
+from stages.documents.outline import Line, Name
+from stages.documents.plan import PLAN, Task
+from stages.documents.spec import SPEC
+from stages.engine.outcome import Outcome
+from stages.floors.named import check_floors
+from stages.reviewing.fixes import next_task_number
+from stages.step.calls import Brief, Reply, insist
+from stages.step.context import Context
+from stages.test_plan import PLANNED_FOR
+
+
+class Placement(BaseModel):
+    target: Literal["spec", "plan", "tests", "code"]
+    title: Line = Field(description="The request, as one imperative line")
+    tasks: list[int] = Field(default=[], description="For `tests`: the tasks whose cases must change")
+    files: list[Name] = Field(default=[], description="For `code`: the files to change")
+    testable: bool = Field(default=False, description="For `code`: a new test would fail today and pass afterwards")
+
+
+async def run(context: Context) -> Outcome:
+    dossier, params = context.dossier, context.step.params
+    requested = dossier.with_request(params["by"], params["text"])
+    if PLAN not in dossier or (context.quick and not dossier.proof.tasks):
+        return Outcome("spec", requested)
+
+    async def judge(reply: Reply[Placement]) -> Outcome:
+        placement = reply.answer
+        if placement.target == "code" and dossier.proof.tasks:
+            artifacts = requested | _with_task(context, placement)
+            await check_floors(context.having(artifacts), ["tasks_buildable"])
+            return Outcome("code", artifacts)
+        if placement.target == "spec" or context.quick:
+            return Outcome("spec", requested)
+        if placement.target == "tests" and PLANNED_FOR in dossier:
+            planned = json.loads(dossier.text(PLANNED_FOR))
+            kept = {
+                task: made for task, made in planned.items() if placement.tasks and int(task) not in placement.tasks
+            }
+            return Outcome("tests", requested | {PLANNED_FOR: json.dumps(kept)})
+        return Outcome("plan", requested)
+
+    inputs = {
+        "documents": {name: dossier.text(name) for name in (SPEC, PLAN, TEST_PLAN)},
+        "built": [task.number for task in dossier.proof.tasks],
+        "request": params["text"],
+    }
+    return await insist(context, Brief("request_reader", Placement, inputs), judge)
+
+
+def _with_task(context: Context, placement: Placement) -> dict[str, str]:
+    dossier, params = context.dossier, context.step.params
+    task = Task(
+        number=next_task_number(dossier),
+        title=placement.title,
+        description=f"{params['by']} asked:\n\n{params['text']}",
+        requirements=[],
+        files=placement.files,
+        blocked_by=[task.number for task in dossier.plan.tasks if set(task.files) & set(placement.files)],
+        weight="light",
+        proof="test" if placement.testable else "unchanged",
+        fixes=[context.step.id.upper()],
+    )
+    return dossier.with_plan(dossier.plan.model_copy(update={"tasks": [*dossier.plan.tasks, task]}))

@@ -1,0 +1,93 @@
+"""Reads the configuration, plans the branch and tries the base, so that no money is spent on a broken set-up."""
+
+from stages.config import CONFIG_PATH, RepoConfig
+from stages.config_file import InvalidConfig, parse_config
+from stages.documents.dossier import CONFIG, SURVEY, Survey
+from stages.engine.checkpoint import Branch, Options
+from stages.engine.outcome import Outcome
+from stages.project.project import Project
+from stages.step.context import Context
+from stages.step.stops import parked
+from stages.untrusted import code
+
+_BUILDS = ("story", "quick")
+
+
+async def run(context: Context) -> Outcome:
+    default_head = await context.forge.fetch_branch(context.forge.default_branch)
+    if default_head is None:
+        raise parked("The repository is empty. Push a first commit to its default branch.")
+    text = await context.repository.read_text(default_head, CONFIG_PATH) or ""
+    try:
+        config = parse_config(text)
+    except InvalidConfig as error:
+        raise parked("The configuration on the default branch is invalid.", str(error)) from None
+
+    options = _options(context, config)
+    branch = await (_adopt(context) if context.run.on_pull_request else _new_branch(context, config, default_head))
+    artifacts = {CONFIG: text}
+    if context.run.route in _BUILDS:
+        artifacts[SURVEY] = (await _survey(context, config, branch)).model_dump_json(indent=1)
+    return Outcome(artifacts=artifacts, options=options, branch=branch)
+
+
+def _options(context: Context, config: RepoConfig) -> Options:
+    run = context.run
+    rigor = run.requested.get("rigor") or config.rigor or Options().rigor
+    if config.north_star_critical and not context.manifest.reaches(rigor, "full"):
+        raise parked(
+            f"`north_star_critical` cannot go with `rigor={rigor}`. Cancel, and start again at `full` or above."
+        )
+    return Options(
+        mode=run.requested.get("mode", config.mode),
+        rigor=rigor,
+        stop_after=None if config.stop_after is None else list(config.stop_after),
+        budget_usd=min(float(run.requested.get("budget_usd", config.budget_usd)), context.budget_cap_usd),
+        spec_folder=f"{config.spec_dir}/{run.number}" if config.spec_dir and run.route in _BUILDS else "",
+    )
+
+
+async def _new_branch(context: Context, config: RepoConfig, default_head: str) -> Branch:
+    base = config.base or context.forge.default_branch
+    head = await context.forge.fetch_branch(base) if config.base else default_head
+    if head is None:
+        raise parked(
+            f"`{CONFIG_PATH}` sets `base` to {code(base)}, and there is no such branch. Create it or name another."
+        )
+    return Branch(base=base, base_commit=head, head=head)
+
+
+async def _adopt(context: Context) -> Branch:
+    pull = await context.forge.fetch_pull_request(context.run.number)
+    writes = context.run.route != "review"
+    if writes and pull.from_fork:
+        raise parked(
+            "This pull request's branch is in a fork, where I cannot push. Cancel, then use `/review` instead."
+        )
+    if writes and pull.branch == context.forge.default_branch:
+        raise parked("This pull request's branch is the default branch, to which I never push. Use another branch.")
+    base_head = await context.forge.fetch_branch(pull.base)
+    fork_point = base_head and await context.repository.merge_base(base_head, pull.head)
+    if not fork_point:
+        raise parked(f"This pull request has no history in common with {code(pull.base)}. Rebase it on that branch.")
+    return Branch(
+        base=pull.base, base_commit=fork_point, head=pull.head, name=pull.branch, pushed=pull.head, writable=writes
+    )
+
+
+async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Survey:
+    project = await Project.open(context.workspace, branch.base_commit, config)
+    suite = await project.test(branch.base_commit)
+    if suite.fault and suite.fault != "not_configured":
+        raise parked(f"The tests cannot be run on {code(branch.base)}.", suite.fault_message)
+    if suite.load_errors and not any(test.status == "passed" for test in suite.tests):
+        first = suite.load_errors[0]
+        advice = f"Mend them, or set `[commands] setup` in `{CONFIG_PATH}`."
+        raise parked(f"The tests on {code(branch.base)} do not load. {advice}", f"{first.path}: {first.message}")
+    return Survey(
+        test_command=project.commands.test_command,
+        tests=len(suite.tests),
+        failing=[test.id for test in suite.tests if test.status in ("failed", "error")][:100],
+        suite_seconds=suite.seconds,
+        rivals=[] if context.run.on_pull_request else await context.forge.pull_requests_closing(context.run.number),
+    )

@@ -1,0 +1,64 @@
+"""Turns the story into numbered requirements. For a small change, the same answer holds the one task and its cases."""
+
+from pydantic import BaseModel, Field
+
+from stages.documents.cases import TEST_PLAN, Case, CasePlan
+from stages.documents.outline import Line, Name, Prose
+from stages.documents.plan import Plan, Task
+from stages.documents.spec import SPEC, Spec, SpecContent
+from stages.engine.outcome import Outcome
+from stages.floors.named import check_outcome
+from stages.planning import keeping_fix_tasks, planning_inputs
+from stages.step.calls import Brief, Reply, insist
+from stages.step.commits import commit_specs
+from stages.step.context import Context
+from stages.tasks.paths import only_docs
+
+
+class SmallChange(BaseModel):
+    description: Prose
+    files: list[Name] = Field(min_length=1, max_length=6, description="Every file that it changes, tests included")
+    cases: list[Case] = Field(default=[], description="All with task 1. None if no behaviour changes")
+    changes_expectations: list[Name] = Field(default=[], description="Existing tests that must change")
+    risks: list[Line] = []
+
+
+class SpecAnswer(SpecContent):
+    small: SmallChange | None = None
+
+
+async def run(context: Context) -> Outcome:
+    may_be_small = context.rigor.allows_quick and not context.dossier.config.north_star_critical
+    inputs = await planning_inputs(context) | {
+        "previous_spec": context.dossier.text(SPEC),
+        "may_be_small": may_be_small,
+    }
+
+    async def judge(reply: Reply[SpecAnswer]) -> Outcome:
+        spec = Spec(**dict(reply.answer), grounded_on=context.branch.head)
+        if reply.answer.small is None or not may_be_small:
+            return await check_outcome(context, Outcome(artifacts={SPEC: spec.render()}))
+        return await check_outcome(context, await _small(context.having({SPEC: spec.render()}), reply.answer.small))
+
+    return await insist(context, Brief("spec_writer", SpecAnswer, inputs), judge)
+
+
+async def _small(context: Context, change: SmallChange) -> Outcome:
+    spec = context.dossier.spec
+    cases = CasePlan(cases=[]).joined_by([case.model_copy(update={"task": 1}) for case in change.cases])
+    task = Task(
+        number=1,
+        title=spec.title,
+        description=change.description,
+        requirements=[requirement.id for requirement in spec.requirements],
+        files=change.files,
+        weight="light",
+        proof="test" if change.cases else "unchanged" if spec.kind in ("refactor", "docs") else "manual",
+    )
+    plan = Plan(approach="", tasks=[task], changes_expectations=change.changes_expectations, risks=change.risks)
+    artifacts = {SPEC: spec.render(), TEST_PLAN: cases.render()} | context.dossier.with_plan(
+        keeping_fix_tasks(context, plan)
+    )
+    head = await commit_specs(context.having(artifacts), "add the spec", route="quick")
+    name = "docs_only" if only_docs(change.files) else "small"
+    return Outcome(name, artifacts, head=head, open_questions=len(spec.questions))

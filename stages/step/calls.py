@@ -1,0 +1,132 @@
+"""Asking an agent: paid for once, and sent back with the reason when code refuses the work."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from prompts.loader import Prompt, render
+from stages.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, ProviderFailed, Tier
+from stages.engine.checkpoint import digest
+from stages.step.commits import keep_tree, recover
+from stages.step.context import Context
+from stages.step.ports import SavedCall
+from stages.step.stops import Refused, parked
+
+T = TypeVar("T", bound=BaseModel)
+R = TypeVar("R")
+
+TRIES = 4  # the last is on a stronger tier
+
+
+@dataclass(frozen=True)
+class Brief(Generic[T]):
+    role: str
+    answer: type[T]
+    inputs: Mapping[str, object]
+    tree: str | None = None  # what the agent finds in its worktree: by default the head's code
+    tier: Tier | None = None
+    seat: str = ""  # tells apart the calls of one role that run side by side
+
+    @property
+    def label(self) -> str:
+        return f"{self.role}_{self.seat}" if self.seat else self.role
+
+
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    answer: T
+    tree: str  # as the agent left it
+    saved: SavedCall
+
+
+async def ask(context: Context, brief: Brief[T]) -> Reply[T]:
+    return await _call(context, brief, render(brief.role, brief.inputs), nth_try=1)
+
+
+async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], Awaitable[R]]) -> R:
+    """Ask until `judge` stops raising `Refused`, and park the run if it never does."""
+    role = context.manifest.role[brief.role]
+    replies: list[Reply[T]] = []
+    refusal = previous = ""
+    for nth_try in range(1, TRIES + 1):
+        if nth_try == TRIES:
+            brief = replace(brief, tier=(brief.tier or role.tier).stronger)
+        reply = await _call(context, brief, render(brief.role, brief.inputs, refusal, previous), nth_try)
+        replies.append(reply)
+        try:
+            return await judge(reply)
+        except Refused as refused:
+            refusal, previous = str(refused), reply.answer.model_dump_json(exclude_defaults=True)
+            brief = replace(brief, tree=refused.restart_from or reply.tree)
+            await context.ledger.record("refused", f"{brief.label}: {refusal}")
+    await discard(context, replies)
+    raise parked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", refusal)
+
+
+async def discard(context: Context, replies: Iterable[Reply[T]]) -> None:
+    """So that `/resume` asks afresh, and does not replay answers that led nowhere."""
+    for reply in replies:
+        await context.ledger.save_call(reply.saved.model_copy(update={"key": None}))
+
+
+async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
+    """Lets all finish before raising the first failure, so that no paid call is cut short."""
+    results = await asyncio.gather(*work, return_exceptions=True)
+    if failure := next((result for result in results if isinstance(result, BaseException)), None):
+        raise failure
+    return [result for result in results if not isinstance(result, BaseException)]
+
+
+async def _call(context: Context, brief: Brief[T], prompt: Prompt, nth_try: int) -> Reply[T]:
+    tree = brief.tree or await context.code()
+    # A refusal quotes test output, which differs from run to run, so the key has the try's number in its place.
+    key = digest(brief.label, render(brief.role, brief.inputs), tree, nth_try)
+    prefix = f"{context.run.number}/{context.step.id}/{brief.label}/"
+    earlier = [call for call in await context.ledger.calls() if call.name.startswith(prefix)]
+    saved = next((call for call in earlier if call.key == key), None)
+    if saved is None:
+        saved = await _run_agent(context, brief, prompt, tree, f"{prefix}{len(earlier) + 1}", key)
+    elif saved.commit:
+        await recover(context, saved.commit)
+    return Reply(brief.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
+
+
+async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: str, name: str, key: str) -> SavedCall:
+    role, ledger = context.manifest.role[brief.role], context.ledger
+    tier = brief.tier or role.tier
+    async with AsyncExitStack() as stack:
+        worktree = None
+        if role.access is not Access.NONE:
+            project = await context.project()
+            worktree = await stack.enter_async_context(project.checkout(tree, install=role.access is Access.WRITE))
+        call = AgentCall(
+            name=name,
+            tier=tier,
+            instructions=prompt.instructions,
+            prompt=prompt.inputs,
+            answer=brief.answer,
+            meter=ledger.meter,
+            worktree=worktree,
+            access=role.access,
+            on_wait=ledger.explain_delay,
+        )
+        try:
+            result = await context.agent.run(call)
+        except AgentFailed as failure:
+            if not isinstance(failure, BudgetReached | ProviderFailed):  # those are no attempt of the agent's
+                failed = SavedCall(name=name, model=context.agent.model_for(tier), usage=failure.usage)
+                await ledger.save_call(failed, failure.transcript)
+            raise
+        saved = SavedCall(
+            name=name, key=key, answer=result.answer.model_dump_json(), model=result.model, usage=result.usage
+        )
+        if worktree and role.access is Access.WRITE:
+            saved.tree = await context.code(await worktree.snapshot())
+            saved.commit = await keep_tree(context, saved.tree)
+    await ledger.save_call(saved, result.transcript)
+    await ledger.record("answered", brief.label)
+    return saved

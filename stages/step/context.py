@@ -1,0 +1,70 @@
+"""All that a stage is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from stages.agents.interface import Agent
+from stages.documents.dossier import Dossier
+from stages.engine.checkpoint import Branch, Checkpoint, Step
+from stages.engine.manifest import Manifest, Rigor
+from stages.engine.outcome import Outcome
+from stages.project.project import Project
+from stages.step.ports import Forge, Ledger
+from stages.workspace.git import Identity, Repository
+from stages.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Context:
+    run: Checkpoint
+    step: Step
+    dossier: Dossier
+    manifest: Manifest
+    repository: Repository
+    workspace: Workspace
+    agent: Agent
+    forge: Forge
+    ledger: Ledger
+    author: Identity
+    budget_cap_usd: float
+
+    @property
+    def branch(self) -> Branch:
+        assert self.run.branch, "every route starts with the stage that plans the branch"
+        return self.run.branch
+
+    @property
+    def rigor(self) -> Rigor:
+        return self.manifest.rigor[self.run.options.rigor]
+
+    @property
+    def quick(self) -> bool:
+        return self.run.route == "quick"
+
+    @property
+    def consents(self) -> list[str]:
+        """The existing tests, suppressions and thresholds that a person has agreed may change."""
+        return self.dossier.plan.changes_expectations + self.run.consents
+
+    async def project(self) -> Project:
+        return await Project.open(self.workspace, self.branch.base_commit, self.dossier.config)
+
+    async def code(self, rev: str | None = None) -> str:
+        """The tree that evidence is about: by default the head's."""
+        return await code_tree(self.repository, self.run, rev or self.branch.head)
+
+    def after(self, outcome: Outcome) -> "Context":
+        """The context as it would be with this outcome taken in."""
+        run = self.run
+        if outcome.head:
+            run = run.model_copy(update={"branch": self.branch.model_copy(update={"head": outcome.head})})
+        return replace(self, run=run, dossier=self.dossier.amended(outcome.artifacts))
+
+    def having(self, artifacts: Mapping[str, str]) -> "Context":
+        return self.after(Outcome(artifacts=artifacts))
+
+
+async def code_tree(repository: Repository, run: Checkpoint, rev: str) -> str:
+    """A tree without the run's own spec files, so that committing those changes no evidence."""
+    folder = run.options.spec_folder
+    return await repository.without(rev, folder) if folder else await repository.tree(rev)

@@ -1,0 +1,50 @@
+"""Runs one step: its stage, between the floors that the manifest names for it."""
+
+from importlib import import_module
+
+from stages.agents.interface import AgentFailed, BudgetReached
+from stages.engine.checkpoint import Origin, Step, WaitFor
+from stages.engine.outcome import Handoff, Outcome
+from stages.floors.ladder.secrets import scan_commits
+from stages.floors.named import check_floors, check_outcome
+from stages.project.project import SetupFailed
+from stages.step.commits import keep, recover
+from stages.step.context import Context
+from stages.step.stops import NeedsPerson, Refused, enforce, parked
+
+
+async def execute(context: Context) -> Outcome:
+    """Every failure that a person can act on becomes a handoff."""
+    try:
+        return await _between_floors(context)
+    except NeedsPerson as stop:
+        handoff = stop.handoff
+    except BudgetReached as reached:
+        handoff = Handoff(WaitFor.BUDGET, str(reached))
+    except AgentFailed as failure:
+        handoff = Handoff(WaitFor.REPAIR, str(failure))
+    except SetupFailed as failure:
+        handoff = parked("The repository's set-up failed.", str(failure)).handoff
+    except Refused as refusal:
+        handoff = parked("A floor refused this step.", str(refusal)).handoff
+    return failed(context.step, handoff)
+
+
+def failed(step: Step, handoff: Handoff) -> Outcome:
+    """An aside holds nothing up, so it says what went wrong and ends."""
+    if step.origin is Origin.ASIDE:
+        return Outcome("failed", reply=f"I could not answer. {handoff.message}")
+    return Outcome(handoff=handoff)
+
+
+async def _between_floors(context: Context) -> Outcome:
+    if context.run.branch:
+        await recover(context, context.branch.base_commit, context.branch.head)
+    await check_floors(context, context.manifest.stage[context.step.stage].entry_floors)
+    outcome: Outcome = await import_module(f"stages.{context.step.stage}").run(context)
+    await check_outcome(context, outcome)
+    if outcome.head and outcome.head != context.branch.head:
+        if context.step.origin is not Origin.INTERRUPT:  # what a person pushed is on the forge already
+            enforce([await scan_commits(context.repository, context.branch.head, outcome.head)])
+        await keep(context, outcome.head)
+    return outcome

@@ -1,0 +1,69 @@
+"""What a step needs from outside the pipeline. The service supplies these from GitHub and Redis."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+from stages.agents.interface import Meter, Usage
+from stages.engine.checkpoint import AuditEntry
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    base: str
+    branch: str
+    head: str
+    from_fork: bool
+    merged: bool
+
+
+class Forge(Protocol):
+    """Read-only: a stage never writes to the forge."""
+
+    @property
+    def default_branch(self) -> str: ...
+
+    async def fetch_branch(self, name: str) -> str | None:
+        """Bring a branch into the local repository. Its head, or None if there is no such branch."""
+
+    async def fetch_pull_request(self, number: int) -> PullRequest: ...
+
+    async def pull_requests_closing(self, issue: int) -> list[int]: ...
+
+
+class SavedCall(BaseModel):
+    """An agent call that has ended. It is kept so that a repeated step does not pay for it again."""
+
+    format: Literal[1] = 1
+    name: str
+    key: str | None = None  # what it was asked; None once its answer must not be used again
+    answer: str = ""
+    tree: str | None = None
+    commit: str | None = None  # carries the tree between workers
+    model: str
+    usage: Usage
+
+
+class Ledger(Protocol):
+    """One step's durable records."""
+
+    @property
+    def meter(self) -> Meter: ...
+
+    async def calls(self) -> list[SavedCall]: ...
+
+    async def save_call(self, call: SavedCall, transcript: str | None = None) -> None: ...
+
+    async def keep_bundle(self, commit: str, bundle: bytes) -> None:
+        """Keep commits that are not pushed yet."""
+
+    async def bundles(self) -> list[bytes]:
+        """Those of every step of the run."""
+
+    async def audit(self) -> list[AuditEntry]: ...
+
+    async def record(self, event: str, detail: str) -> None:
+        """Add to the audit log."""
+
+    async def explain_delay(self, message: str) -> None: ...

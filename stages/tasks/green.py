@@ -1,0 +1,98 @@
+"""What built code must satisfy, whoever last touched it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stages.conventions import read_conventions
+from stages.floors.artifacts import WORKFLOWS
+from stages.floors.ladder.climb import climb
+from stages.floors.ladder.consent import Consent
+from stages.floors.ladder.report import LadderReport, shortened
+from stages.floors.red_green import check_frozen, see_green
+from stages.floors.result import FloorResult, Problem, Verdict
+from stages.step.context import Context
+from stages.step.stops import Refused, consent_needed, enforce
+from stages.tasks.assignment import Assignment
+from stages.tasks.paths import changed_paths
+from stages.tasks.red import Frozen
+from stages.workspace.sandbox import Finished
+
+
+@dataclass(frozen=True)
+class Green:
+    tree: str  # formatted, and with its lock file refreshed
+    ladder: LadderReport
+
+
+async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_consent: str = "") -> Green:
+    """Raises `Refused`, or asks a person if an agent has given a reason and consent is all that is missing."""
+    context, parent = assignment.context, assignment.parent
+    project, repository = await context.project(), context.repository
+    changed = await changed_paths(repository, frozen.tree, built)
+    enforce([FloorResult.of("scope", await _out_of_scope(assignment, built, changed))])
+
+    async def enforce_with_tests_restored(results: list[FloorResult]) -> None:
+        tests = [path for path in changed if project.is_test_side(path)]
+        blamed = any(result.blockers for result in results if result.floor in ("frozen", "bar"))
+        enforce(results, await repository.with_paths_from(built, frozen.tree, tests) if blamed else None)
+
+    if frozen.tree != parent:
+        await enforce_with_tests_restored([await check_frozen(project, parent, frozen.tree, built, context.consents)])
+    tree = await project.refresh_lock(built) if any(map(project.is_manifest, changed)) else built
+    tree = await project.tidy(tree, changed)
+
+    results, ladder = await judge_tree(context, parent, tree, frozen.tests)
+    if reason := needs_consent or frozen.needs_consent:
+        await ask_if_only_consent_lacks(context, results, parent, tree, f"Task {assignment.task.number}: {reason}")
+    await enforce_with_tests_restored(results)
+    if assignment.task.command and (finished := await run_command(assignment, tree)).exit_code != 0:
+        raise Refused(f"`{assignment.task.command}` must succeed, and it fails:\n{shortened(finished.output)}")
+    return Green(tree, ladder)
+
+
+async def judge_tree(
+    context: Context, parent: str, tree: str, tests: Sequence[str]
+) -> tuple[list[FloorResult], LadderReport]:
+    """These tests pass, those of the tasks before still do, and the ladder holds."""
+    project, near = await context.project(), await changed_paths(context.repository, parent, tree)
+    ladder = await climb(project, parent, tree, allow=context.consents, near=near)
+    earlier = [Problem(message="", test=test, needs_consent=True) for test in context.dossier.proof.tests()]
+    standing = [problem.subject for problem in Consent(context.consents).apply(earlier) if problem.blocking]
+    owed = [*tests, *(standing if ladder.verdict is Verdict.PASS else [])]
+    return [*([await see_green(project, tree, owed, near=near)] if owed else []), *ladder.results], ladder
+
+
+async def ask_if_only_consent_lacks(
+    context: Context, results: list[FloorResult], old: str, new: str, reason: str
+) -> None:
+    blockers = [problem for result in results if result.verdict is Verdict.REFUSE for problem in result.blockers]
+    if blockers and all(problem.needs_consent for problem in blockers):
+        paths = sorted({problem.path or problem.subject.partition("::")[0] for problem in blockers})
+        diff = await context.repository.diff(old, new, paths) or await context.repository.diff(old, new)
+        raise consent_needed(reason, blockers, shortened(diff, 20_000))
+
+
+async def run_command(assignment: Assignment, tree: str) -> Finished:
+    project = await assignment.context.project()
+    async with project.checkout(tree) as worktree:
+        return await worktree.run(assignment.task.command or "")
+
+
+async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) -> list[Problem]:
+    context, task = assignment.context, assignment.task
+    project = await context.project()
+    conventions = await read_conventions(context.repository, context.branch.base_commit)
+    planned = {path for other in context.dossier.plan.tasks for path in other.files}
+    problems = [Problem(message="Nothing was changed.")] if built == assignment.parent else []
+    for path in changed:
+        if path.startswith(WORKFLOWS):
+            problems.append(Problem(path=path, message="Arcus may not change workflows. Put it back."))
+        elif project.is_manifest(path) and path not in planned:
+            problems.append(Problem(path=path, message="the plan does not name this manifest. Put it back."))
+    if (
+        not task.fixes
+        and any(map(conventions.is_changelog, task.files))
+        and not any(map(conventions.is_changelog, changed))
+    ):
+        problems.append(Problem(path=conventions.changelog, message="this task owes the changelog its entry."))
+    return problems
