@@ -25,6 +25,7 @@ SAME_SETTING = {
     "PIP_EXTRA_INDEX_URL": "UV_INDEX",
     "NPM_CONFIG_REGISTRY": "npm_config_registry",
 }
+ON_DISK = re.compile(r"file:[^\s,|]+[,|]?")  # Its links may lead anywhere on the machine, so set-up goes without it.
 URL = re.compile(r"https?://[^\s,|]+")
 
 
@@ -38,7 +39,7 @@ class PrivateRegistry:
 @dataclass
 class Registries:
     environment: dict[str, str] = field(default_factory=dict)
-    readable: list[Path] = field(default_factory=list)  # Certificates, and indexes on disk.
+    certificates: list[Path] = field(default_factory=list)
     origins: set[tuple[str, int]] = field(default_factory=set)
     # Set-up asks for these over plain HTTP, so that the proxy can add the credentials and the TLS.
     private: dict[tuple[str, int], PrivateRegistry] = field(default_factory=dict)
@@ -50,13 +51,12 @@ class Registries:
         registries = cls()
         for name in filter(environ.get, CERTIFICATE_VARIABLES):
             registries.environment[name] = environ[name]
-            registries.readable.append(Path(environ[name]).absolute())
+            registries.certificates.append(Path(environ[name]).absolute())
         home = Path(environ.get("HOME") or Path.home())
         named = {name: environ[name] for name in filter(environ.get, INDEX_VARIABLES)}
         for name, setting in {**_pip_settings(home), **_npm_settings(home), **named}.items():
-            value = URL.sub(lambda match: registries._add(match[0]), setting)
-            registries.readable += [Path(unquote(path)) for path in re.findall(r"file://(/[^\s,|]*)", value)]
-            registries.environment |= {name: value, SAME_SETTING.get(name, name): value}
+            if value := URL.sub(lambda match: registries._add(match[0]), ON_DISK.sub("", setting)).strip():
+                registries.environment |= {name: value, SAME_SETTING.get(name, name): value}
         if outer := environ.get("HTTPS_PROXY") or environ.get("https_proxy"):
             registries.outer_proxy = urlsplit(outer if "://" in outer else f"http://{outer}")
             registries.no_proxy = environ.get("NO_PROXY") or environ.get("no_proxy") or ""

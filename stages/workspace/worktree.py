@@ -104,8 +104,8 @@ class Worktree:
     async def install(self, script: str, proxy: Proxy | None, env: Mapping[str, str], timeout: float) -> Finished:
         """Run a step of set-up, which alone may write the tools and the download cache, and reach `proxy`."""
         self.downloads.mkdir(parents=True, exist_ok=True)
-        readable = tuple(proxy.registries.readable) if proxy else ()
-        access = self._access(read=readable, write=(self.slot.tools, self.downloads, self.slot.work))
+        certificates = tuple(proxy.registries.certificates) if proxy else ()
+        access = self._access(read=certificates, write=(self.slot.tools, self.downloads, self.slot.work))
         env = {**(proxy.registries.environment if proxy else {}), **env}
         return await self._run([SHELL, "-ec", script], access, env, timeout, proxy=proxy)
 

@@ -107,7 +107,8 @@ async def test_the_operators_own_proxy_is_the_way_out(registry):
 
 def test_index_settings_are_read_from_the_operators_files_and_variables_win(tmp_path):
     (tmp_path / ".pip").mkdir()
-    (tmp_path / ".pip/pip.conf").write_text("[global]\nindex-url = https://ci:sesame@python.example/simple\n")
+    indexes = "index-url = https://ci:sesame@python.example/simple\nextra-index-url = file:///wheels\n"
+    (tmp_path / ".pip/pip.conf").write_text(f"[global]\n{indexes}")
     npmrc = (
         "registry=https://a.example\r\n@shop:registry = https://b.example/n/\r\n//b.example/n/:_authToken=se/same=\r\n"
     )
@@ -117,6 +118,7 @@ def test_index_settings_are_read_from_the_operators_files_and_variables_win(tmp_
     assert registries.environment["npm_config_registry"] == "https://c.example"
     assert registries.environment["npm_config_@shop:registry"] == "http://b.example/n/"
     assert registries.private["b.example", 80] == PrivateRegistry(443, True, "Bearer se/same=")
+    assert "UV_INDEX" not in registries.environment
     assert "same" not in repr(registries)
 
 
