@@ -69,6 +69,7 @@ def find_commands(layout: Layout, config: RepoConfig) -> Commands:
 
     found, sources = _discovered_suites(layout, packages, jobs)
     suites = found if config.commands.test is None else _configured_suites(layout, config)
+    suites = [_with_builds_of_setup(layout, suite, config.commands.setup or "") for suite in suites]
     packages = _needed(packages, suites)
     checks = {name: _checks(layout, config, name, packages, jobs) for name in get_args(CheckName)}
     setup = None if config.commands.setup is None else Command((config.commands.setup,), source=CONFIG_PATH)
@@ -155,6 +156,14 @@ def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:
         else:
             before.append(step)
     return suites
+
+
+def _with_builds_of_setup(layout: Layout, suite: Suite, setup: str) -> Suite:
+    """Set-up builds only the base, and the tests need what is built from their own tree."""
+    builds = [
+        step for step in expand(layout, split(setup, source=CONFIG_PATH)) if _prepares(layout, step, suite.runner)
+    ]
+    return replace(suite, before=(*builds, *suite.before))
 
 
 def _needed(packages: list[Package], suites: list[Suite]) -> list[Package]:

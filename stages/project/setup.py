@@ -67,7 +67,8 @@ class Setup:
 
     def key(self, layout: Layout) -> str:
         manifests = self.manifests(layout)
-        return digest(manifests, self._machine, list(self._steps(layout, manifests != self._manifests)))
+        is_changed = manifests != self._manifests
+        return digest(manifests, is_changed, self._machine, list(self._steps(layout, is_changed)))
 
     def equip(self, worktree: Worktree, layout: Layout, key: str) -> dict[str, str]:
         """Put the project's tools and variables in the worktree's commands. Returns the variables that set-up adds."""

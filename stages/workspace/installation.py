@@ -79,7 +79,7 @@ class Slot:
 
     def _fingerprint(self, dependencies: list[str], guarded: bool) -> str:
         """Where the sandbox cannot guard the folders, every file's change time, which no command can set back."""
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(bytes(self.folder))  # An environment that was moved no longer works.
         for folder in (self.work / path for path in dependencies):
             digest.update(b"%d" % (folder.stat().st_ino if files.is_folder(folder) else 0))
             for parent, folders, names in () if guarded else os.walk(folder):

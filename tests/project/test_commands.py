@@ -112,6 +112,11 @@ def test_the_runner_is_found_behind_package_scripts(manifest, expected):
     assert found({"package.json": manifest}).test_command == expected
 
 
+def test_a_build_in_a_custom_set_up_runs_before_the_tests_too():
+    files = {"package.json": package(build="rollup -c", test="jest")}
+    assert found(files, setup="npm ci && npm run build").test_command == "rollup -c && jest"
+
+
 def test_a_monorepo_has_a_suite_for_each_package():
     files = {
         "pyproject.toml": "[tool.black]\n",

@@ -130,3 +130,10 @@ async def test_an_install_script_that_cannot_work_here_does_not_stop_the_tests(o
     files = {"package.json": manifest(None, scripts=scripts), "a.test.js": NODE + 'it("works", () => {});'}
     project = await open_project(files)
     assert statuses(await project.test(project.base)) == {"a.test.js::works": "passed"}
+
+
+async def test_selecting_a_node_test_runs_its_subtests(open_project):
+    test = NODE + 'it("outer", (t) => t.test("inner", () => { throw new Error(); }));\nit("other", () => {});'
+    project = await open_project({"package.json": manifest("node --test"), "a.test.js": test})
+    result = await project.test(project.base, only=["a.test.js::outer"])
+    assert statuses(result) == {"a.test.js::outer": "failed", "a.test.js::outer > inner": "failed"}
