@@ -1,0 +1,25 @@
+"""A run's audit log, as lines for a terminal."""
+
+from rich.text import Text
+
+from stages.engine.checkpoint import AuditEntry, Checkpoint
+from stages.engine.manifest import Manifest
+
+_STYLES = {"red": "red", "green": "green", "refused": "bold yellow", "dropped": "yellow", "conflict": "yellow"}
+
+
+def progress_line(run: Checkpoint, manifest: Manifest, entry: AuditEntry) -> Text | None:
+    step = run.steps.get(entry.step or "")
+    if step is None:
+        return None
+    if entry.event in _STYLES:
+        words = Text(f"{entry.event}: {' '.join((entry.detail or '').split())[:200]}", _STYLES[entry.event])
+    elif entry.event == "gate_passed" and entry.by:
+        words = Text(f"approved by {entry.by}")
+    elif entry.event == "claimed" and (title := step.params.get("title") or manifest.stage[step.stage].title):
+        words = Text(title)
+    elif entry.event == "finished" and entry.detail not in ("done", "skipped"):
+        words = Text((entry.detail or "").replace("_", " "), "bold")
+    else:
+        return None
+    return Text.assemble((f"{step.id:<15} ", "bold"), words)
