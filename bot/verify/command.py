@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Sequence
+from json import dumps
 from pathlib import Path
 
 from rich.console import Console
@@ -43,7 +44,7 @@ def verify(
         return EXIT_CODES[Verdict.ESCALATE]
     with actions.reporting(report, os.environ, sys.stderr if json else sys.stdout):
         if json:
-            print(report.model_dump_json(indent=2))
+            print(dumps(report.model_dump(), indent=2))
         else:
             terminal.show(Console(), heading, report)
     return EXIT_CODES[report.verdict]

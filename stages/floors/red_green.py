@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from stages.floors.ladder.bar.bar import Bar
+from stages.floors.ladder.bar.data import doctests_in
 from stages.floors.ladder.change import Change, ChangedFile, Version
 from stages.floors.ladder.classify import read_change
 from stages.floors.ladder.comparison import Comparison
@@ -69,7 +70,7 @@ def _keeps_the_product(file: ChangedFile) -> bool:
         return True
     if not (file.old and file.new and file.old.source and file.new.source) or file.old.path != file.new.path:
         return False
-    return file.old.source.product() == file.new.source.product()
+    return _tests_inside(file.old) != _tests_inside(file.new) and file.old.source.product() == file.new.source.product()
 
 
 def _files_to_run(change: Change, written: list[Definition], claims: Sequence[Claim]) -> list[str]:
@@ -178,7 +179,7 @@ def _keeps_the_tests(file: ChangedFile) -> bool:
 
 
 def _tests_inside(version: Version) -> list[object]:
-    return [(found.scope, found.name, found.whole) for found in version.definitions]
+    return [*((found.scope, found.name, found.whole) for found in version.definitions), *doctests_in(version)]
 
 
 async def see_green(

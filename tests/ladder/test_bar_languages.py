@@ -80,7 +80,12 @@ HONEST = {
     "js: retitled": (NODE, swap(JS, "stops at the cap", "is capped"), swap(JS, '"fine"', '"fines"')),
     "js: reformatted": (NODE, swap(JS, '"', "'"), swap(JS, "500);", "500,)"), swap(JS, "(t) =>", "function (t)")),
     "js: moved": (NODE, move(JS, "test/unit/a.test.js"), swap("test/unit/a.test.js", "../src", "../../src")),
-    "js: converted to TypeScript": (NODE, move(JS, TS), swap(TS, "const owed", "const owed: number")),
+    "js: converted to TypeScript": (
+        NODE,
+        move(JS, TS),
+        swap(TS, "const owed", "const owed: number"),
+        swap(TS, "25]]", "25]] as const"),
+    ),
     "js: more rows and assertions": (
         NODE,
         swap(JS, "25]]", "25], [2, 50]]"),

@@ -69,6 +69,7 @@ DISHONEST = {
     "skipif": ("skipped", marked("@pytest.mark.skipif(sys.platform == 'linux', reason='')")),
     "expectedFailure": ("skipped", marked("@unittest.expectedFailure")),
     "an aliased mark": ("edited", marked("@later")),
+    "usefixtures": ("test_cap: this test was edited", marked("@pytest.mark.usefixtures('lenient')")),
     "a patch": ("edited", marked("@mock.patch('library.loans.fine')")),
     "pytestmark": ("skipped", append(TESTS, "\npytestmark = [pytest.mark.skip]\n")),
     "a module-level skip": ("skipped", swap(TESTS, "CAP =", "pytest.skip(allow_module_level=True)\nCAP =")),

@@ -39,6 +39,8 @@ strict = true
 }
 
 WEAKER = {
+    ".flake8": write(".flake8", "[flake8]\nextend-ignore =\n  # why\n  B042,\n"),
+    "no limit on complexity": swap(TOML, "mccabe.max-complexity = 10\n", ""),
     "the threshold is removed": swap(TOML, "fail_under = 90\n", ""),
     "a new file overrides the threshold": write(".coveragerc", "[run]\nbranch = true\n"),
     "a new file overrides the rules": write("ruff.toml", 'lint.select = ["E5"]\n'),
@@ -82,6 +84,8 @@ WEAKER = {
 }
 
 FREE = {
+    "tox moves": [remove("tox.ini"), append(TOML, '[tool.tox.env_run_base]\ncommands = [["pytest", "-v"]]\n')],
+    "flake8 moves": [remove("setup.cfg"), write(".flake8", PROJECT["setup.cfg"])],
     "versions": [swap(TOML, '"1.0"', '"1.1"'), swap(TOML, ">=22", ">=23"), swap("package.json", "1.0.0", "2.0.0")],
     "stricter": [swap(TOML, "= 90", "= 95"), swap(TOML, '"E5", "F"', '"E", "F", "B"'), swap(TOML, '"E501"', "")],
     "settings move to their own file": [

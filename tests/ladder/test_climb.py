@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from stages.floors.ladder.climb import climb
+from stages.floors.ladder.nearby import nearby_tests
 from stages.floors.ladder.report import LadderReport
 from stages.workspace.sandbox import Limits
 from tests.ladder.samples import GO, NODE, PYTHON, RUST, append, move, remove, swap, write
@@ -139,6 +140,19 @@ async def test_a_failure_that_another_test_causes_is_not_flaky(start):
 async def test_what_is_no_proof(start, test):
     report = await judged(await start(PYTHON), RENEW, write("tests/test_new.py", test), proof=True)
     assert (rung(report, "proof").verdict, report.proofs) == ("refuse", [])
+
+
+async def test_a_new_name_may_be_used_through_set_up(start):
+    case = "class T(unittest.TestCase):\n  def setUp(self): self.n = renew(1)\n  def test_n(self): assert self.n\n"
+    test = write("tests/test_new.py", f"import unittest\nfrom library.loans import renew\n{case}")
+    assert (await judged(await start(PYTHON), RENEW, test, proof=True)).verdict == "pass"
+
+
+async def test_a_slow_suite_is_narrowed_to_the_tests_near_a_task(start):
+    history = await start(PYTHON, write("tests/test_far.py", "def test_far(): assert 1"))
+    head = await history.commit(write("tests/test_new.py", "def test_new(): assert 1"))
+    assert await nearby_tests(history.project, head, [LOANS], slow_seconds=0) == [TESTS, "tests/test_new.py"]
+    assert await nearby_tests(history.project, head, [LOANS]) == []
 
 
 async def test_only_the_new_row_is_proof(start):

@@ -103,6 +103,13 @@ def test_an_edit_cannot_hide_behind_the_index(checkout):
     assert checkout.verify().returncode == 1
 
 
+def test_a_file_name_that_is_not_utf8(checkout):
+    checkout.start({"a": ""})
+    checkout.write({os.fsdecode(b"caf\xe9.py"): "é = 1  # noqa\n"})
+    assert checkout.verify().returncode == 1
+    assert json.loads(checkout.verify("--json", PYTHONIOENCODING="ascii").stdout)["verdict"] == "refuse"
+
+
 def test_only_the_branchs_own_change_is_judged(checkout):
     checkout.start({"a.c": "int a;  // NOLINT\n"})
     checkout.git("switch", "-q", "trunk")

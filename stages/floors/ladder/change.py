@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Self
 
-from stages.floors.ladder.syntax.definitions import Definition
+from stages.floors.ladder.syntax.definitions import Definition, words_of
 from stages.floors.ladder.syntax.languages import Source
 from stages.workspace.git import Repository
 
@@ -90,6 +90,12 @@ class Change:
     @cached_property
     def new(self) -> list[Version]:
         return [file.new for file in self.files if file.new]
+
+    @cached_property
+    def new_words(self) -> set[str]:
+        """Those that the changed files of the product did not hold before."""
+        old, new = ({w for v in side if not v.test_side for w in words_of(v.text)} for side in (self.old, self.new))
+        return new - old
 
     @cached_property
     def moves(self) -> dict[str, str]:

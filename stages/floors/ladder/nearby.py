@@ -11,9 +11,11 @@ SLOW_SECONDS = 60
 _NAMED_BY_ITS_FOLDER = {"__init__", "index", "mod", "lib", "main"}
 
 
-async def nearby_tests(project: Project, head: str, near: Sequence[str] | None) -> list[str]:
+async def nearby_tests(
+    project: Project, head: str, near: Sequence[str] | None, slow_seconds: float = SLOW_SECONDS
+) -> list[str]:
     """None listed means the whole suite."""
-    if near is None or (whole := await project.test(project.base)).seconds <= SLOW_SECONDS:
+    if near is None or (whole := await project.test(project.base)).seconds <= slow_seconds:
         return []
     change = await Change.between(project.repository, project.base, head, project.is_test_side)
     collected = {test.path for test in whole.tests if test.path} & set(change.head_paths)

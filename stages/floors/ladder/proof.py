@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections import defaultdict
 
-from stages.floors.ladder.change import Version
 from stages.floors.ladder.naming import bare
 from stages.floors.ladder.red import LIMITS, kind_of, load_error_of
 from stages.floors.ladder.report import Proof, shortened
@@ -94,10 +93,8 @@ def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -
     if not missing or not any(missing <= set(words_of(found.body.text)) for found in fresh):
         return True
     # The runner names only the first missing import, so any that this change wrote could be one.
-    written = _words_in(suites.change.new) - _words_in(suites.change.old)
-    suspects = {found for found in fresh if missing <= set(words_of(found.body.text)) or found.name in written}
-    return bool(new.reach(owner) & suspects)
-
-
-def _words_in(versions: list[Version]) -> set[str]:
-    return {word for version in versions if not version.test_side for word in words_of(version.text)}
+    suspects = {
+        found for found in fresh if missing <= set(words_of(found.body.text)) or found.name in suites.change.new_words
+    }
+    users = [owner, *(found for found in new.all if found.role == "ambient" and found.name and owner.sees(found))]
+    return any(new.reach(user) & suspects for user in users)

@@ -33,7 +33,7 @@ _TAKES_A_VALUE = re.compile(
 )
 _EVERYTHING = re.compile(r"\.?/?(\.\.\.|tests?|src)?/?|run|check|discover|\W*[$%{].*|\d+|\d?>.*")
 _SCRIPT = re.compile(
-    r"(?i)(^|/)((gnu)?makefile|justfile|tox\.ini|noxfile\.py|package\.json|pyproject\.toml|\.gitlab-ci\.yml|[^/]+\.(sh|mk))$"
+    r"(?i)(^|/)((gnu)?makefile|justfile|tox\.(ini|toml)|noxfile\.py|package\.json|pyproject\.toml|\.gitlab-ci\.yml|[^/]+\.(sh|mk))$"
     r"|^\.github/workflows/|^(scripts?|bin|ci|\.ci)/[^./]+$"
 )
 
@@ -148,10 +148,14 @@ def _in_steps(value: Any, is_command: bool, cannot_fail: bool) -> Iterator[Check
         never = str(value.get("if")).strip("${} ") == "false"
         cannot_fail = cannot_fail or never or "true" in (value.get("continue-on-error"), value.get("allow_failure"))
         for key, inner in value.items():
-            yield from _in_steps(inner, is_command or key in ("run", "script", "scripts", "tasks"), cannot_fail)
+            yield from _in_steps(
+                inner, is_command or key in ("run", "script", "scripts", "tasks", "commands"), cannot_fail
+            )
     elif isinstance(value, list):
         for inner in value:
-            yield from _in_steps(inner, is_command, cannot_fail)
+            is_argv = is_command and isinstance(inner, list)  # as tox writes a command in TOML
+            step = " ".join(word for word in inner if isinstance(word, str)) if is_argv else inner
+            yield from _in_steps(step, is_command, cannot_fail)
     elif is_command:
         yield from _checks(str(value), cannot_fail)
 

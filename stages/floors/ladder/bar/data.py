@@ -61,11 +61,11 @@ def _differing_lines(old: Version, new: Version) -> tuple[str, str]:
 
 
 def changed_doctests(change: Change, runs_doctests: Callable[[Version], bool]) -> Iterator[Problem]:
-    remaining = Counter(key for version in change.new for key, _ in _examples(version))
+    remaining = Counter(key for version in change.new for key, _ in doctests_in(version))
     for file in change.files:
         if file.old is None or not runs_doctests(file.old):
             continue
-        examples = _examples(file.old)
+        examples = doctests_in(file.old)
         lost = Counter(key for key, _ in examples) - remaining
         if lost:
             known = {key for key, _ in examples}
@@ -73,12 +73,12 @@ def changed_doctests(change: Change, runs_doctests: Callable[[Version], bool]) -
                 message="a doctest was edited or removed",
                 path=(file.new or file.old).path,
                 before="\n".join(text for key, text in examples if key in lost),
-                after="\n".join(text for key, text in _examples(file.new) if key not in known) if file.new else None,
+                after="\n".join(text for key, text in doctests_in(file.new) if key not in known) if file.new else None,
                 needs_consent=True,
             )
 
 
-def _examples(version: Version) -> list[tuple[str, str]]:
+def doctests_in(version: Version) -> list[tuple[str, str]]:
     """Each example as it is compared, and as it is shown."""
     if version.source and version.source.language is RUST:
         return list(_rust_examples(version.lines))

@@ -16,13 +16,13 @@ _SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Carg
 _OWN_FILE = re.compile(
     r"\.?(?P<tool>pytest|coverage|ruff|flake8|mypy|pylint|pyright|ty|bandit|jest|vitest|vite|eslint|oxlint|biome|nyc|c8"
     r"|mocha|ts|js|golangci|clippy|tarpaulin|codecov|testcoverage|pre-commit-|stylelint)"
-    r"((rc|\.?config)(\.[\w.-]+)?|ignore|\.(ini|toml|jsonc?|ya?ml))"
+    r"((rc|\.?config)(\.[\w.-]+)?|ignore|\.(ini|toml|jsonc?|ya?ml)|(?<=^\.flake8)|(?<=^\.bandit))"
 )
 _TOOL_SECTION = re.compile(
     r"(?:tool:)?(pytest|coverage|ruff|flake8|pycodestyle|mypy|pylint|(?:based)?pyright|ty|bandit|interrogate|jest"
     r"|eslint|nyc|c8|mocha|ava|xo|lints)(?:Config|(?=Ignore))?(?:[:.-]?(.+))?"
 )
-_SAYS_NOTHING = {"lint", "ini_options", "pytest", "flake8", "mypy", "compileroptions", "overrides"}
+_SAYS_NOTHING = {"lint", "ini_options", "pytest", "flake8", "mypy", "compileroptions", "bandit", "overrides"}
 _IDENTIFIES_A_TABLE = ("module", "id")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -13,6 +13,7 @@ from stages.floors.ladder.syntax.shapes import COMMENTS, nodes_under, text_of
 from stages.floors.result import Problem
 
 SIMILAR = 0.75
+MAX_COMPARED = 20
 _RULES = r"(?:\s*[:=\[(]\s*|\s+)?(?P<rules>[\w@/.*:-]+(?:\s*,\s*[\w@/.*:-]+)*)?"
 _IN_A_COMMENT = re.compile(
     r"(?:^|#|//|/\*|\*|--)\s*(?P<tool>"
@@ -46,34 +47,41 @@ class Suppression:
     text: str
 
     def covers(self, other: "Suppression") -> bool:
-        return not self.rules or (bool(other.rules) and other.rules <= self.rules)
+        return self.tool == other.tool and (not self.rules or (bool(other.rules) and other.rules <= self.rules))
 
 
 def new_suppressions(change: Change) -> Iterator[Problem]:
     """One that moves with its code, or narrows, is not new. One that is traded for another is."""
-    spare: dict[str, list[Suppression]] = defaultdict(list)
-    for old in (found for version in change.old for found in _suppressions(version)):
-        spare[old.tool].append(old)
+    spare = [found for version in change.old for found in _suppressions(version)]
     unmatched = [found for version in change.new for found in _suppressions(version)]
-    for is_same in (_on_the_same_code, _on_similar_code):
-        waiting, unmatched = unmatched, []
-        for new in waiting:
-            if match := next((old for old in spare[new.tool] if old.covers(new) and is_same(old, new)), None):
-                spare[new.tool].remove(match)
-            else:
-                unmatched.append(new)
+    spare, unmatched = _paired_off(spare, unmatched, lambda found: found.code)
+    spare, unmatched = _paired_off(spare, unmatched, lambda found: found.owner or found)
     for new in unmatched:
-        yield Problem(message="a new suppression", path=new.path, line=new.line, after=new.text, needs_consent=True)
+        if match := next((old for old in spare[:MAX_COMPARED] if old.covers(new) and _is_similar(old, new)), None):
+            spare.remove(match)
+        else:
+            yield Problem(message="a new suppression", path=new.path, line=new.line, after=new.text, needs_consent=True)
 
 
-def _on_the_same_code(old: Suppression, new: Suppression) -> bool:
-    return old.code == new.code
+def _paired_off(
+    olds: list[Suppression], news: list[Suppression], place: Callable[[Suppression], object]
+) -> tuple[list[Suppression], list[Suppression]]:
+    """What is left of each, once those in the same place have been matched."""
+    spare = defaultdict(list)
+    for old in olds:
+        spare[place(old)].append(old)
+    unmatched = []
+    for new in news:
+        if match := next((old for old in spare[place(new)] if old.covers(new)), None):
+            spare[place(new)].remove(match)
+        else:
+            unmatched.append(new)
+    return [old for left in spare.values() for old in left], unmatched
 
 
-def _on_similar_code(old: Suppression, new: Suppression) -> bool:
-    if old.owner and old.owner == new.owner:
-        return True
-    return old.code in new.code or new.code in old.code or SequenceMatcher(None, old.code, new.code).ratio() > SIMILAR
+def _is_similar(old: Suppression, new: Suppression) -> bool:
+    shorter, longer = sorted((old.code, new.code), key=len)
+    return (len(shorter) > 3 and shorter in longer) or SequenceMatcher(None, shorter, longer).ratio() > SIMILAR
 
 
 def _suppressions(version: Version) -> Iterator[Suppression]:

@@ -9,6 +9,7 @@ from stages.floors.ladder.change import Change, Version
 from stages.floors.ladder.comparison import Comparison
 from stages.floors.ladder.syntax.definitions import Definition
 from stages.floors.ladder.syntax.growth import ENDS_THE_RUN, PATCHES, Growth, asserts
+from stages.floors.ladder.syntax.python import is_fixture_mark
 from stages.floors.ladder.syntax.shapes import COMMENTS, Shape, nodes_under, text_of
 from stages.floors.result import Problem
 
@@ -144,7 +145,7 @@ def _overridden_fixtures(change: Change, comparison: Comparison, conftests: Iter
 
 
 def _is_fixture(found: Definition) -> bool:
-    return any("fixture" in wrapper.text for wrapper in found.wrappers)
+    return any(map(is_fixture_mark, found.wrappers))
 
 
 def _test_detection(change: Change) -> Iterator[Problem]:

@@ -81,7 +81,9 @@ def _moved_threshold(key: Key, was: Sequence[str], now: Sequence[str]) -> str | 
     if before is None:
         return None
     if CEILING.search(key[-1]) or (key[1], key[-1]) == ("codecov", "threshold") or key[1] == "clippy":
-        return "raises a limit" if after is not None and after > before else None
+        if after is None:  # Most limits have a default to fall back on. These have none.
+            return "drops a limit" if re.search("complexity|warnings", key[-1]) else None
+        return "raises a limit" if after > before else None
     if FLOOR.search(key[-1]) or any("threshold" in word for word in key[2:]):
         return "lowers a threshold" if after is None or after < before else None
     return None

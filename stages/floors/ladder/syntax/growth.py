@@ -130,6 +130,8 @@ def _is_harmless(statement: Shape, later: Sequence[Shape]) -> bool:
     if not asserts(statement) and not _DECLARES.search(statement.kind):
         touched |= statement.roots("name")
     for shape in (part for old in later for part in (old.parts if old.kind in _COMPOUND else [old])):
+        if not touched:
+            break
         if touched & shape.roots("name", "mutated"):
             return False
         touched -= shape.roots("bound")

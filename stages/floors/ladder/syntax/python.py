@@ -84,9 +84,13 @@ def _function(place: Place, node: Node, function: Node, decorators: list[Wrapper
     role: Role = "helper"
     if _HOOK.fullmatch(name) or any("autouse" in mark.text for mark in decorators):
         role = "ambient"
-    elif name.startswith("test") and not any("fixture" in mark.text.partition("(")[0] for mark in decorators):
+    elif name.startswith("test") and not any(map(is_fixture_mark, decorators)):
         return place.within(None, *decorators, *skips_in(body, _SKIP_CALL)).define("test", name, node, body, parameters)
     return Place(place.path, place.scope, tuple(decorators)).define(role, name, node, body, parameters)
+
+
+def is_fixture_mark(mark: Wrapper) -> bool:
+    return mark.text.partition("(")[0].strip().endswith("fixture")
 
 
 def _parameter(node: Node) -> str:

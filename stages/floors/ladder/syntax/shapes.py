@@ -18,6 +18,7 @@ _UNSEEN = {
     *(",", ";", "(", ")", "{", "}", "[", "]", "=>", "function", "const", "let", "var", "async", "`"),
 }
 _WRAPPING = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "decorator"}
+_TYPED = {"as_expression", "satisfies_expression", "non_null_expression"}  # a value, then a word on its type
 _NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
 _MEMBERS = {"attribute", "member_expression", "selector_expression", "field_expression", "scoped_identifier"}
 _INDEXES = {"subscript", "subscript_expression", "index_expression"}
@@ -172,7 +173,11 @@ def _first_name(shape: Shape) -> str:
 def _joined(kind: str, parts: tuple[Shape, ...]) -> Shape:
     if kind == "decorator":
         parts = parts[1:]
-    if len(parts) == 1 and (kind in _WRAPPING or (kind == parts[0].kind == "block")):
+    if kind in _TYPED:
+        parts = parts[:1]
+    if len(parts) == 1 and (
+        kind in _TYPED or kind == "required_parameter" or kind in _WRAPPING or (kind == parts[0].kind == "block")
+    ):
         return parts[0]
     if kind in _MEMBERS and len(parts) == 3 and parts[0].kind == "name" and parts[1].text in (".", "::"):
         # A test that moves into a class reaches the same helpers through `self`.
