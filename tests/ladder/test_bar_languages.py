@@ -75,6 +75,7 @@ DISHONEST = {
 }
 
 HONEST = {
+    "js: a default import becomes a named one": (edited(NODE, swap(JS, "{ fine }", "fine")), write(JS, NODE[JS])),
     "js: a message": (NODE, swap(JS, "owed, 500", "owed, 500, 'over the cap'")),
     "go: a reworded failure": (GO, swap(GO_TESTS, "got %d", "the fine is %d")),
     "js: retitled": (NODE, swap(JS, "stops at the cap", "is capped"), swap(JS, '"fine"', '"fines"')),

@@ -142,6 +142,14 @@ async def test_what_is_no_proof(start, test):
     assert (rung(report, "proof").verdict, report.proofs) == ("refuse", [])
 
 
+async def test_a_new_dependency_is_no_proof(start):
+    test = write("tests/test_new.py", "import six\ndef test_new():\n    assert six.PY3\n")
+    report = await judged(
+        await start(PYTHON), RENEW, test, swap("pyproject.toml", '"pytest"', '"pytest", "six"'), proof=True
+    )
+    assert (rung(report, "tests").verdict, rung(report, "proof").verdict) == ("pass", "refuse")
+
+
 async def test_a_new_name_may_be_used_through_set_up(start):
     case = "class T(unittest.TestCase):\n  def setUp(self): self.n = renew(1)\n  def test_n(self): assert self.n\n"
     test = write("tests/test_new.py", f"import unittest\nfrom library.loans import renew\n{case}")

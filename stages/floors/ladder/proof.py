@@ -14,6 +14,7 @@ from stages.floors.result import FloorResult, Problem
 from stages.project.results import LoadError, SuiteResult, TestResult
 
 MAX_CONFIRMED_ALONE = 6  # More test functions than this are confirmed together, still apart from the suite.
+_MISSING_PACKAGE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '@?(\w+)")
 _RANK = ("assertion", "limit", "missing name")
 
 
@@ -23,6 +24,9 @@ async def prove(suites: Suites) -> tuple[FloorResult, list[Proof]]:
         return _no_proof("no test is new or changed. Add one that fails without this change"), []
     tree = await new_tests_on_base_code(suites.project, suites.change)
     first = await suites.project.test(tree, only=selection(candidates))
+    if manifests := _manifests_that_it_lacked(suites, first):
+        tree = await suites.project.repository.with_paths_from(tree, suites.change.head, manifests)
+        first = await suites.project.test(tree, only=selection(candidates))
     if first.fault and first.fault not in LIMITS:
         return FloorResult.escalate("proof", first.fault_message), []
     unloaded = _reds(suites, first, [test for test in candidates if load_error_of(test.path, first)])
@@ -35,6 +39,15 @@ async def prove(suites: Suites) -> tuple[FloorResult, list[Proof]]:
         names = ", ".join(sorted({bare(test.id) for test in candidates})[:5])
         return _no_proof(f"no new or changed test fails without this change ({names}). Add one that does"), []
     return FloorResult.of("proof", [], f"{len(proofs)} failed on the base and pass now"), proofs
+
+
+def _manifests_that_it_lacked(suites: Suites, run: SuiteResult) -> list[str]:
+    """A test that only lacks a package which the change installs has not been tried yet."""
+    said = "\n".join([*(error.message for error in run.load_errors), *(t.message for t in failures(run).values())])
+    own = {word for path in suites.change.head_paths for word in words_of(path)}
+    if set(_MISSING_PACKAGE.findall(said)) <= own:
+        return []
+    return [version.path for version in suites.change.new if suites.project.is_manifest(version.path)]
 
 
 def _no_proof(reason: str) -> FloorResult:

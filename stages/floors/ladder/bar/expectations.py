@@ -99,7 +99,8 @@ def _newly_shared(comparison: Comparison, user: Definition, name: str, imported:
 def _means_the_same(comparison: Comparison, before: list[Definition], meaning: Definition) -> bool:
     if meaning.role == "import":
         origins = [_last_word(old) for old in before if old.role == "import"]
-        return not origins or _last_word(meaning) in (*origins, "strict")
+        by_its_own_name = any(meaning.body.text == f"{old.body.text}.{meaning.name}" for old in before)
+        return not origins or by_its_own_name or _last_word(meaning) in (*origins, "strict")
     if helpers := [old for old in before if old.role == meaning.role]:
         return any(comparison.successors.get(old) is meaning or comparison.keeps(old, meaning) for old in helpers)
     return meaning in comparison.inherited
