@@ -13,7 +13,7 @@ from stages.untrusted import visible
 MAX_CHARACTERS = 1_000_000
 
 _BLOCKS = MarkdownIt("commonmark").disable(["lheading", "html_block", "inline"])
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
+_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _FIELD = re.compile(r"[*_]*(?P<key>[^\W\d_][\w ]*?)[*_]*\s*[:：](?:\*\*)?\s*(?P<value>.*)", re.DOTALL)
 
 M = TypeVar("M", bound=BaseModel)

@@ -1,0 +1,111 @@
+"""A tiny repository that needs nothing installed, and the honest script of its one story."""
+
+from bot.demo.model.turns import answer
+from bot.demo.stories.moves import built, case, picks, requirements, write
+
+ADD = "def add(a, b):\n    return a + b\n"
+DOUBLE = "def double(n):\n    return n * 2\n"
+
+
+def unit_test(name, assertion):
+    return (
+        "import importlib\nimport unittest\n\n\nclass Test(unittest.TestCase):\n"
+        f"    def test_it(self):\n        {name} = importlib.import_module('calc.{name}').{name}\n"
+        f"        self.assertEqual({assertion})\n"
+    )
+
+
+FILES = {
+    "calc/__init__.py": "",
+    "calc/add.py": ADD,
+    "tests/__init__.py": "",
+    "tests/test_add.py": unit_test("add", "add(1, 2), 3"),
+}
+ADD_TEST = "tests/test_add.py::Test::test_it"
+QUESTION = {
+    "text": "What about floats?",
+    "options": [{"text": "Accept them", "recommended": True}, {"text": "Refuse them"}],
+    "reason": "add does",
+}
+
+
+def spec(*more_requirements, **fields):
+    texts = requirements("WHEN given n, double SHALL return twice n.", *more_requirements)
+    return answer(**{"title": "Add double", "kind": "feature", "summary": "Doubles.", "requirements": texts} | fields)
+
+
+def small(**fields):
+    change = {"description": "Add it.", "files": task()["files"], "cases": [case(1, "Happy Path", "R1", "2 gives 4")]}
+    return change | fields
+
+
+def task(number=1, name="double", **fields):
+    return {
+        "number": number,
+        "title": f"Add {name}",
+        "description": f"Write {name}.",
+        "requirements": [f"R{number}"],
+        "files": [f"calc/{name}.py", f"tests/test_{name}.py"],
+        "weight": "light",
+    } | fields
+
+
+def plan(*tasks, **fields):
+    return answer(**{"approach": "One function.", "tasks": list(tasks or [task()])} | fields)
+
+
+def cases(*numbers):
+    return answer(cases=[case(number, "Happy Path", f"R{number}", f"case of task {number}") for number in numbers])
+
+
+def claim(name="double", case_id="T1", **fields):
+    return answer(tests=[{"case": case_id, "test": f"tests/test_{name}.py::Test::test_it"}], **fields)
+
+
+def tester(name="double", assertion="double(2), 4", case_id="T1"):
+    return [write(f"tests/test_{name}.py", unit_test(name, assertion)), claim(name, case_id)]
+
+
+def done(name="double", **fields):
+    return answer(commit_subject=f"add {name}", summary=f"Adds {name}.", **fields)
+
+
+def builder(name="double", code=DOUBLE):
+    return [write(f"calc/{name}.py", code), done(name)]
+
+
+def finding(severity="critical", **fields):
+    place = {"path": "calc/double.py", "start_line": 2}
+    return place | {"severity": severity, "title": f"A {severity} thing", "detail": "Why.", "confidence": 0.9} | fields
+
+
+def review(*findings, fixed=()):
+    return [answer(findings=list(findings), fixed=list(fixed))]
+
+
+def fix(code="def double(n):\n    return n + n\n"):
+    return [write("calc/double.py", code), built("fix it", "Fixes it.")]
+
+
+def story():
+    return {
+        "*/context_picker/*": [picks("calc/add.py")],
+        "*/spec_writer/*": [spec()],
+        "*/planner/*": [plan()],
+        "*/test_planner/*": [cases(1)],
+        "*/task_1/tester/1": tester(),
+        "*/task_1/builder/1": builder(),
+        "*/spec_checker/*": [answer(notes=[])],
+        "*/reviewer_*/*": review(),
+    }
+
+
+def two_tasks(**second):
+    """`double` and `triple`, in one wave unless told otherwise."""
+    return {
+        "*/spec_writer/*": [spec("WHEN given n, triple SHALL return three times n.")],
+        "*/planner/*": [plan(task(), task(2, "triple", **second))],
+        "*/test_planner/*": [cases(1, 2)],
+        "*/task_2/tester/1": tester("triple", "triple(2), 6", "T2"),
+        "*/task_2/builder/1": builder("triple", "def triple(n):\n    return n * 3\n"),
+    }
