@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from cachetools import LRUCache
 from redis.asyncio import Redis
 
 from bot.github.client import GitHubApp, RepoClient
@@ -21,6 +21,8 @@ from stages.workspace.git import Identity, Repository
 from stages.workspace.sandbox import Sandbox
 from stages.workspace.workspace import Workspace
 
+OPEN_REPOSITORIES = 8  # each remembers what git has told it
+
 
 @dataclass(frozen=True)
 class Service:
@@ -33,7 +35,7 @@ class Service:
     agent: Agent
     sandbox: Sandbox
     redact: Callable[[str], str]
-    _workspaces: dict[int, Workspace] = field(default_factory=dict)
+    _workspaces: LRUCache[int, Workspace] = field(default_factory=lambda: LRUCache(OPEN_REPOSITORIES))
 
     async def signal(self, thread: ThreadKey, signal: Signal) -> Checkpoint:
         """Raises `Rejected`. Should the jobs not get queued, the sweep finds the run due."""
@@ -55,20 +57,17 @@ class Service:
 
     async def forge(self, repository_id: int) -> GitHubForge:
         home = await self.runs.home(repository_id)
-        return GitHubForge(home, self.client(home), await Repository.open(self._folder(repository_id) / "git"))
+        return GitHubForge(home, self.client(home), (await self.workspace(repository_id)).repository)
 
-    def workspace(self, forge: GitHubForge) -> Workspace:
-        repository_id = forge.home.repository.id
-        if repository_id not in self._workspaces:
-            folder = self._folder(repository_id)
-            self._workspaces[repository_id] = Workspace(
-                forge.repository, self.sandbox, folder / "work", folder / "downloads"
-            )
-        return self._workspaces[repository_id]
+    async def workspace(self, repository_id: int) -> Workspace:
+        workspace = self._workspaces.get(repository_id)
+        if workspace is None or not workspace.repository.path.exists():  # it is a cache, and may have been deleted
+            folder = self.settings.data_dir / "repositories" / str(repository_id)
+            repository = await Repository.open(folder / "git")
+            workspace = Workspace(repository, self.sandbox, folder / "work", folder / "downloads")
+            self._workspaces[repository_id] = workspace
+        return workspace
 
     async def author(self) -> Identity:
         identity = await self.github.identity()
         return Identity(identity.login, identity.email)
-
-    def _folder(self, repository_id: int) -> Path:
-        return self.settings.data_dir / "repositories" / str(repository_id)

@@ -80,7 +80,7 @@ async def _context(service: Service, run: Checkpoint, step: str, lease: str) -> 
         dossier=await service.runs.dossier(run),
         manifest=service.manifest,
         repository=forge.repository,
-        workspace=service.workspace(forge),
+        workspace=await service.workspace(run.repository_id),
         agent=service.agent,
         forge=forge,
         ledger=RedisLedger(

@@ -1,13 +1,17 @@
 """Arcus's own bare repository. A `rev` is any commit or tree id."""
 
 import base64
+import hashlib
 import io
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
+
+from cachetools import LRUCache
 
 from stages.workspace.git_process import GitError, GitOutput, git, in_thread, nul_separated
 from stages.workspace.locks import locked
@@ -19,6 +23,8 @@ STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "
 # Files go in and out byte for byte, and no .gitattributes can hide one from a diff or choose how it is merged.
 ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff !merge\n"
 SUBMODULE = "160000"
+REMEMBERED_BYTES = 16 << 20
+_OBJECT_ID = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})(\^\{\w*\})?")
 
 
 class PushRefused(GitError):
@@ -76,6 +82,7 @@ class Repository:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._answers: LRUCache[object, GitOutput] = LRUCache(REMEMBERED_BYTES, lambda output: len(output.stdout) + 500)
 
     @classmethod
     async def open(cls, path: Path) -> Self:
@@ -90,6 +97,14 @@ class Repository:
 
     async def git(self, *arguments: str, **options: Any) -> GitOutput:
         return await in_thread(lambda: git(self.path, *arguments, **options))
+
+    async def _about(self, revs: Sequence[str], *arguments: str, stdin: bytes = b"", **options: Any) -> GitOutput:
+        """An object never changes and is never removed, so git is asked about given ids only once."""
+        key = (arguments, hashlib.sha256(stdin).digest())
+        output = self._answers.get(key) or await self.git(*arguments, stdin=stdin, **options)
+        if output.status == 0 and all(map(_OBJECT_ID.fullmatch, revs)) and len(output.stdout) < REMEMBERED_BYTES // 2:
+            self._answers[key] = output
+        return output
 
     async def fetch(self, remote: Remote, *refspecs: str) -> None:
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow")
@@ -118,21 +133,25 @@ class Repository:
 
     async def resolve(self, rev: str) -> str | None:
         """The id that `rev` names, with tags peeled, or None if the repository lacks it."""
-        output = await self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{}}", accept=(0, 1))
+        output = await self._about(
+            [rev], "rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{}}", accept=(0, 1)
+        )
         return output.text or None
 
     async def has(self, oid: str) -> bool:
         return await self.resolve(oid) is not None
 
     async def tree(self, rev: str) -> str:
-        output = await self.git("rev-parse", "--verify", "-q", "--end-of-options", f"{rev}^{{tree}}", accept=(0, 1))
+        output = await self._about(
+            [rev], "rev-parse", "--verify", "-q", "--end-of-options", f"{rev}^{{tree}}", accept=(0, 1)
+        )
         if not output.text:
             raise GitError(f"The repository has no commit or tree {rev!r}.")
         return output.text
 
     async def entries(self, rev: str) -> dict[str, Entry]:
         """Every path in the tree, submodules included."""
-        output = await self.git("ls-tree", "-r", "-z", "--end-of-options", rev)
+        output = await self._about([rev], "ls-tree", "-r", "-z", "--end-of-options", rev)
         rows = (line.split("\t", 1) for line in output.fields)
         return {path: Entry(details[:6], details.split()[2]) for details, path in rows}
 
@@ -140,7 +159,7 @@ class Repository:
         return [path for path, entry in (await self.entries(rev)).items() if entry.mode != SUBMODULE]
 
     async def read(self, rev: str, path: str) -> bytes | None:
-        output = await self.git("cat-file", "blob", "--end-of-options", f"{rev}:{path}", accept=(0, 128))
+        output = await self._about([rev], "cat-file", "blob", "--end-of-options", f"{rev}:{path}", accept=(0, 128))
         return None if output.status else output.stdout
 
     async def read_text(self, rev: str, path: str) -> str | None:
@@ -151,8 +170,10 @@ class Repository:
         """The contents of those of `paths` that are files at `rev`."""
         entries = await self.entries(rev)
         wanted = {path: entries[path].oid for path in paths if path in entries and entries[path].mode != SUBMODULE}
+        if not wanted:
+            return {}
         request = "".join(f"{oid}\n" for oid in wanted.values()).encode()
-        stream = io.BytesIO((await self.git("cat-file", "--batch", stdin=request)).stdout)
+        stream = io.BytesIO((await self._about([], "cat-file", "--batch", stdin=request)).stdout)
         return {path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in wanted}
 
     async def grep(self, rev: str, words: Iterable[str], limit: int = 50) -> dict[str, int]:
@@ -167,7 +188,9 @@ class Repository:
         return dict(sorted(hits.items(), key=lambda hit: -hit[1])[:limit])
 
     async def changes(self, old: str, new: str) -> list[Change]:
-        output = await self.git("diff-tree", "-r", "-z", "-M", "--name-status", "--end-of-options", old, new)
+        output = await self._about(
+            [old, new], "diff-tree", "-r", "-z", "-M", "--name-status", "--end-of-options", old, new
+        )
         fields = iter(output.fields)
         changes = []
         for letter in fields:
@@ -176,7 +199,9 @@ class Repository:
         return changes
 
     async def diff(self, old: str, new: str, paths: Sequence[str] = (), context: int = 3) -> str:
-        output = await self.git("diff-tree", "-r", "-M", f"-U{context}", "--end-of-options", old, new, "--", *paths)
+        output = await self._about(
+            [old, new], "diff-tree", "-r", "-M", f"-U{context}", "--end-of-options", old, new, "--", *paths
+        )
         return output.stdout.decode(errors="replace")
 
     async def with_files(self, rev: str, files: Mapping[str, bytes | None]) -> str:
@@ -185,14 +210,14 @@ class Repository:
         edits: dict[str, Entry | None] = dict.fromkeys(files)
         for path, content in files.items():
             if content is not None:
-                blob = await self.git("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+                blob = await self._about([], "hash-object", "-w", "--no-filters", "--stdin", stdin=content)
                 executable = path in existing and existing[path].mode == "100755"
                 edits[path] = Entry("100755" if executable else "100644", blob.text)
         return await self._edited(rev, edits)
 
     async def with_paths_from(self, rev: str, source_rev: str, paths: Iterable[str]) -> str:
-        source = await self.entries(source_rev)
-        return await self._edited(rev, {path: source.get(path) for path in paths})
+        ours, source = await self.entries(rev), await self.entries(source_rev)
+        return await self._edited(rev, {path: source.get(path) for path in paths if source.get(path) != ours.get(path)})
 
     async def without(self, rev: str, folder: str) -> str:
         prefix = folder.strip("/") + "/"
@@ -204,15 +229,19 @@ class Repository:
             return tree
         removals = [f"0 {'0' * len(tree)}\t{path}" for path, entry in edits.items() if entry is None]
         writes = [f"{entry.mode} {entry.oid}\t{path}" for path, entry in edits.items() if entry]
+        instructions = nul_separated(removals + writes)
+        key = (tree, hashlib.sha256(instructions).digest())
+        written = self._answers[key] = self._answers.get(key) or await self._write_tree(tree, instructions)
+        return written.text
+
+    async def _write_tree(self, tree: str, instructions: bytes) -> GitOutput:
         with tempfile.TemporaryDirectory() as folder:
             env = {"GIT_INDEX_FILE": f"{folder}/index"}
             await self.git("read-tree", tree, env=env)
-            output = await self.git(
-                "update-index", "-z", "--index-info", stdin=nul_separated(removals + writes), env=env
-            )
+            output = await self.git("update-index", "-z", "--index-info", stdin=instructions, env=env)
             if output.stderr:  # Git only warns of a path such as `../x` or `.git/x`, and leaves it out.
                 raise GitError(f"Not a path inside a repository: {output.stderr.removeprefix('Ignoring path ')}")
-            return (await self.git("write-tree", env=env)).text
+            return await self.git("write-tree", env=env)
 
     async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
         env: dict[str, str] = {}
@@ -239,7 +268,9 @@ class Repository:
     async def log(self, rev_or_range: str, paths: Sequence[str] = (), limit: int = 1000) -> list[Commit]:
         """Newest first."""
         options = ("-z", f"--max-count={limit}", "--format=%H%n%an%n%s%n%b")
-        output = await self.git("log", *options, "--end-of-options", rev_or_range, "--", *paths)
+        output = await self._about(
+            rev_or_range.split(".."), "log", *options, "--end-of-options", rev_or_range, "--", *paths
+        )
         rows = (record.decode(errors="replace").split("\n", 3) for record in output.stdout.split(b"\0")[:-1])
         return [Commit(sha, subject, body.strip(), author) for sha, author, subject, body in rows]
 

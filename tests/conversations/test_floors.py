@@ -170,7 +170,7 @@ async def test_a_repository_that_cannot_work_parks_before_any_model_call(world, 
     await world.open(files, config=config)
     await world.start()
     await world.expect("Blocked", cause, "/resume")
-    assert (await world.label(), world.calls(), await world.maintainer.refs("heads/arcus")) == ("blocked", [], {})
+    assert (await world.label(), world.calls(), await world.maintainer.pulls()) == ("blocked", [], [])
 
 
 async def test_a_mended_configuration_is_read_on_resume(world):
@@ -200,7 +200,7 @@ async def test_a_malformed_answer_is_asked_for_again_and_then_parks_the_run(worl
 
 async def test_a_refused_branch_name_parks_the_run_and_loses_nothing(world):
     await world.open()
-    world.github.faults.refused_refs = ["refs/heads/arcus/*"]
+    world.github.faults.refused_refs = ["arcus/*"]
     await world.start()
     await world.expect("GitHub refused my push", "`branch`")
     await world.maintainer.commit_file("main", ".github/arcus.toml", 'branch = "bot/{issue}.{n}"')
