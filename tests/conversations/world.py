@@ -158,7 +158,7 @@ class World:
 
     async def said(self):
         comments = await self.maintainer._all("/issues/comments")
-        return sorted((c for c in comments if c["user"]["type"] == "Bot"), key=lambda comment: comment["id"])
+        return sorted((c for c in comments if c["user"]["login"] == "arcus[bot]"), key=lambda comment: comment["id"])
 
     async def unread(self):
         return [c for c in await self.said() if c["id"] not in self._read and "arcus:status" not in c["body"]]
