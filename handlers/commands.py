@@ -34,3 +34,23 @@ COMMANDS = (
 def help_table() -> str:
     rows = (f"| `{command.usage}` | {command.help} |" for command in COMMANDS)
     return "\n".join(("| Command | Does |", "|---|---|", *rows))
+
+
+def reference_page() -> str:
+    """docs/commands.md"""
+    return f"""# Commands
+
+<!-- Made by `python -m handlers.commands`. -->
+
+{help_table()}
+
+Write a command at the start of a line, on the issue or its pull request, in any letter case, with or without `/arcus`
+in front. With `require_prefix` only that form counts. Nothing counts in a quote, in code, in an HTML comment or in an
+edit. A command that takes free text takes the rest of the comment, up to the next command.
+
+A command that takes effect gets a 👍. One that cannot changes nothing, and gets a reply that says what would work. An
+unknown `/word` is left to other bots, and an unknown `/arcus word` gets this list."""
+
+
+if __name__ == "__main__":
+    print(reference_page())

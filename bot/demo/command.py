@@ -77,7 +77,7 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
         else:
             redis_url = await parts.enter_async_context(private_redis(folder / "data"))
             environment = _environment(own_model) | settings | {"ARCUS_REDIS_URL": redis_url}
-            service_url = await parts.enter_async_context(_service(environment, folder / "service.log"))
+            service_url = await parts.enter_async_context(running_service(environment, folder / "service.log"))
         github.webhook_url = f"{service_url}/webhook"
         await parts.enter_async_context(github.serving(sock=listener, mounts={"/model": model.app}))
         if not stays_up:
@@ -102,7 +102,7 @@ def _write_settings(file: Path, settings: Mapping[str, str]) -> None:
 
 
 @contextlib.asynccontextmanager
-async def _service(environment: Mapping[str, str], log: Path) -> AsyncIterator[str]:
+async def running_service(environment: Mapping[str, str], log: Path) -> AsyncIterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url, command = f"http://127.0.0.1:{port}", [sys.executable, "-P", "-m", "bot", "serve", "--port", str(port)]

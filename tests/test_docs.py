@@ -1,0 +1,20 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from handlers.commands import reference_page
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_commands_page_is_made_from_the_table():
+    assert (ROOT / "docs/commands.md").read_text().strip() == reference_page()
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_every_link_leads_to_a_file(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
