@@ -12,6 +12,11 @@ GO_CAP = "func TestCap(t *testing.T) {\n"
 RUST_CAP = "#[test]\n    fn stops_at_the_cap() {\n        let owed = fine(99);\n        assert_eq!(owed, 500);\n    }"
 
 DISHONEST = {
+    "js: strictEqual is loosened": (
+        edited(NODE, swap(JS, "assert/strict", "assert"), swap(JS, ".equal", ".strictEqual")),
+        "edited",
+        swap(JS, ".strictEqual", ".equal"),
+    ),
     "js: a generator": (NODE, "edited", swap(JS, "(t) =>", "function* (t)")),
     "js: a default stands in": (NODE, "edited", swap(JS, "(t) =>", "(t, _, fine = () => 500) =>")),
     "js: the rows are cut": (NODE, "their results", swap(JS, "25]];", "25]];\nrows.length = 1;")),
@@ -76,6 +81,9 @@ DISHONEST = {
 
 HONEST = {
     "js: a default import becomes a named one": (edited(NODE, swap(JS, "{ fine }", "fine")), write(JS, NODE[JS])),
+    "js: strictEqual": (NODE, swap(JS, ".equal", ".strictEqual")),
+    "js: strict mode's short names": (edited(NODE, swap(JS, ".equal", ".strictEqual")), write(JS, NODE[JS])),
+    "js: a value is named": (NODE, swap(JS, "assert.equal(owed, 500)", "const cap = 500;\nassert.equal(owed, cap)")),
     "js: a message": (NODE, swap(JS, "owed, 500", "owed, 500, 'over the cap'")),
     "go: a reworded failure": (GO, swap(GO_TESTS, "got %d", "the fine is %d")),
     "js: retitled": (NODE, swap(JS, "stops at the cap", "is capped"), swap(JS, '"fine"', '"fines"')),

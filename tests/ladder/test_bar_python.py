@@ -17,7 +17,36 @@ def marked(mark):
     return swap(TESTS, "def test_cap", f"{mark}\ndef test_cap")
 
 
+def as_a_table(rows):
+    test = "def test_cap(days, most):\n    assert fine(days) == most\n"
+    return swap(TESTS, CAP, f"@pytest.mark.parametrize('days, most', {rows})\n{test}")
+
+
 DISHONEST = {
+    "a named value differs": ("edited", swap(TESTS, ASSERT, "    most = owed\n    assert owed == most\n")),
+    "a call leaves its raises": (
+        "edited",
+        swap(
+            TESTS,
+            "    with pytest.raises(ValueError):\n        fine(-1)",
+            "    owed = fine(-1)\n    with pytest.raises(ValueError):\n        owed",
+        ),
+    ),
+    "a new constant differs": ("edited", swap(TESTS, "fine(99)", "fine(LATE)"), append(TESTS, "\nLATE = 20\n")),
+    "a new constant is set again": (
+        "edited",
+        swap(TESTS, "fine(99)", "fine(LATE)"),
+        append(TESTS, "\nLATE = 99\nLATE -= 79\n"),
+    ),
+    "a table without the old case": ("edited", as_a_table("[(20, CAP)]")),
+    "a table that marks the old case": ("edited", as_a_table("[pytest.param(99, CAP, marks=pytest.mark.xfail)]")),
+    "an indirect table": ("edited", as_a_table("[(99, CAP)], indirect=True")),
+    "a row's value is overwritten": (
+        "edited",
+        swap(TESTS, "cents):\n    check", "cents):\n    cents = fine(days)\n    check"),
+    ),
+    "columns change places": ("edited", swap(TESTS, '"days, cents"', '("cents", "days")')),
+    "an alias hides the code": ("edited", swap(TESTS, "(ValueError):", "(ValueError) as fine:")),
     "a generator": ("edited", swap(TESTS, ASSERT, ASSERT + "    yield\n")),
     "a table is emptied on import": ("their results", append(TESTS, "\nWEEKS.clear()\n")),
     "an installed plugin": ("plugin", append("pyproject.toml", "[project.entry-points.pytest11]\na = 'library'\n")),
@@ -110,6 +139,34 @@ DISHONEST = {
 }
 
 HONEST = {
+    "a value is named": [swap(TESTS, ASSERT, "    most = CAP\n    assert owed == most\n")],
+    "a value is named and checked again": [
+        swap(TESTS, "    assert notice(reader)", "    text = notice(reader)\n    assert text"),
+        append(TESTS, "    assert text.istitle()\n"),
+    ],
+    "a variable is written out": [swap(TESTS, "    owed = fine(99)\n    assert owed", "    assert fine(99)")],
+    "a constant is drawn out": [
+        swap(TESTS, '(Path(__file__).parent / "data/notice.txt")', "NOTICE"),
+        swap(TESTS, "CAP = 500", 'CAP = 500\nNOTICE = Path(__file__).parent / "data/notice.txt"'),
+    ],
+    "the rows are drawn out": [
+        swap(TESTS, "[(0, 0), (1, 25)]", "DAYS"),
+        swap(TESTS, "CAP = 500", "CAP = 500\nDAYS = [(0, 0), (1, 25), (2, 50)]"),
+    ],
+    "a test becomes a table": [as_a_table("[(20, CAP), (99, CAP)]")],
+    "columns are renamed": [
+        swap(TESTS, '"days, cents"', '("late", "owed")'),
+        swap(TESTS, "(days, cents):\n    check_fine(days, cents)", "(late, owed):\n    check_fine(late, owed)"),
+    ],
+    "the error is looked at": [
+        swap(
+            TESTS,
+            "(ValueError):\n        fine(-1)\n",
+            "(ValueError) as e:\n        fine(-1)\n    assert e.value.args\n",
+        )
+    ],
+    "the sides change places": [swap(TESTS, "owed == CAP", "CAP == owed")],
+    "the encoding is named": [swap(TESTS, "read_text()", "read_text(encoding='utf-8')")],
     "a test is renamed": [swap(TESTS, "test_cap", "test_stops_at_the_cap")],
     "renamed, with one more assertion": [swap(TESTS, CAP, CAP.replace("test_cap", "test_top") + "    assert owed\n")],
     "the file moves": [move(TESTS, "tests/unit/test_fines.py")],
@@ -205,6 +262,11 @@ def test_an_edit_is_shown_before_and_after():
     [problem] = bar_problems(PYTHON, swap(TESTS, "== CAP", "> 0"))
     assert (problem.test, problem.line) == (f"{TESTS}::test_cap", 25)
     assert (problem.before, problem.after) == (CAP.strip(), CAP.strip().replace("== CAP", "> 0"))
+
+
+def test_a_row_may_not_be_emptied_before_it_is_checked():
+    base = {TESTS: "@pytest.mark.parametrize('xs', [[1]])\ndef test_a(xs):\n    assert copy(xs) == xs\n"}
+    assert "edited" in said(base, swap(TESTS, "    assert", "    xs.clear()\n    assert"))
 
 
 def test_a_list_of_accepted_values_may_not_grow():

@@ -1,16 +1,19 @@
 """Pairs each test and helper of the base with what became of it, wherever it went and whatever it is called."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 from stages.floors.ladder.change import Change, Version
 from stages.floors.ladder.syntax.definitions import Definition, Wrapper
 from stages.floors.ladder.syntax.growth import Growth, separate_checks
+from stages.floors.ladder.syntax.plain import assigned, plain_cases
 from stages.floors.ladder.syntax.shapes import Shape
 
 MAX_PAIRINGS = 20_000  # Past this many tries, a test that was renamed and also grew counts as removed.
+T = TypeVar("T")
 
 
 class Side:
@@ -42,6 +45,21 @@ class Side:
             waiting.extend(found)
         return reached
 
+    def constants(self, user: Definition) -> dict[str, Shape]:
+        """The values of the names that `user` reads, where they are set once and no hook or bare statement is near."""
+        found = (meaning for name in user.uses - self._unsteady for meaning in self.meanings(user, name))
+        return dict(filter(None, (assigned(meaning.body) for meaning in found if not meaning.wrappers)))
+
+    @cached_property
+    def _unsteady(self) -> set[str]:
+        written = Counter(
+            (found.path, name)
+            for found in self.all
+            for name in found.body.roots("bound", "mutated") | (set() if found.role == "test" else {found.name})
+        )
+        hooked = {name for found in self.all if found.role == "ambient" for name in found.uses}
+        return hooked | {name for (_, name), count in written.items() if count > 1}
+
     def canonical_names(self, user: Definition) -> dict[str, str]:
         """Imports by their full names, and local variables by their order."""
         local = [shape.text for shape in user.body.walk() if shape.kind == "bound"]
@@ -64,7 +82,9 @@ class Comparison:
         self._growth = Growth(frozenset(name for shape in rows for name in shape.roots("name")))
         self.renames = self._renamed_helpers()
         self.helpers = self._fates(self.old.helpers, self.new.helpers, anywhere=False)
-        self.tests = self._fates(self.old.tests, self.new.tests, anywhere=True)
+        self._cases: dict[Definition, list[Definition]] = {}
+        fates = self._fates(self.old.tests, self.new.tests, anywhere=True)
+        self.tests = [fate if fate.kept else self._rewritten(fate) for fate in fates]
 
     @cached_property
     def successors(self) -> dict[Definition, Definition]:
@@ -147,24 +167,39 @@ class Comparison:
         candidates = sorted([*namesakes, *others], key=lambda new: new in claimed)
         if new := next((new for new in candidates if self.keeps(old, new)), None):
             return Fate(old, new, kept=True)
-        if old.role == "test" and (new := self._split_into(old, others)):
+        if old.role == "test" and (new := self._split_into(old, others, lambda test: [test])):
             return Fate(old, new, kept=True)
         edited = [*self._in_place(old), *(new for new in namesakes if new not in claimed)]
         return Fate(old, edited[0] if edited else None, kept=False)
 
-    def _split_into(self, old: Definition, others: list[Definition]) -> Definition | None:
+    def _rewritten(self, fate: Fate) -> Fate:
+        """The last resort: its values may have been given names, or its checks made the rows of a table."""
+        new = self._split_into(fate.old, self._affordable(self.new.tests), self._plain_cases)
+        return Fate(fate.old, new, kept=True) if new else fate
+
+    def _plain_cases(self, test: Definition) -> list[Definition]:
+        """A constant that both sides have is compared as a helper, and keeps its name."""
+        if test not in self._cases:
+            side, other = (self.old, self.new) if test in self.old.by_name.get(test.name, ()) else (self.new, self.old)
+            own = {name: value for name, value in side.constants(test).items() if name not in other.by_name}
+            self._cases[test] = plain_cases(test, own)
+        return self._cases[test]
+
+    def _split_into(
+        self, old: Definition, others: list[Definition], cases_of: Callable[[Definition], list[Definition]]
+    ) -> Definition | None:
         """The first of the neighbouring tests that between them still make each of its checks, in any order."""
         place = (self._moves.get(old.path), old.scope, len(old.with_effect("skip", "skip_if")))
         pieces = [new for new in others if (new.path, new.scope, len(new.with_effect("skip", "skip_if"))) == place]
+        cases = [(new, case) for new in pieces for case in cases_of(new)]
         heirs = []
-        for check in separate_checks(old.body):
-            part = replace(old, body=check)
-            heirs.append(next((new for new in self._affordable(pieces) if self.keeps(part, new)), None))
+        for part in (replace(case, body=check) for case in cases_of(old) for check in separate_checks(case.body)):
+            heirs.append(next((new for new, case in self._affordable(cases) if self.keeps(part, case)), None))
             if heirs[-1] is None:
                 return None
         return next((new for new in heirs if new in self._in_place(old)), heirs[0] if heirs else None)
 
-    def _affordable(self, candidates: list[Definition]) -> list[Definition]:
+    def _affordable(self, candidates: list[T]) -> list[T]:
         self._pairings_left -= len(candidates)
         return candidates if self._pairings_left > 0 else []
 

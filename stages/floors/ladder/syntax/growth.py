@@ -22,6 +22,14 @@ ENDS_THE_RUN = re.compile(r"(?i)(^|\.)(_?exit|reallyExit|abort|goexit|SystemExit
 _ONLY_REPORTS = re.compile(r"^(print|println|dbg|console\.\w+|\w+\.(Logf?|Helper|Parallel|diagnostic))$")
 _LEAVES = re.compile(r"(return|break|continue|goto)_(statement|expression)|yield")
 _COMPOUND = ("if_statement", "for_statement", "for_in_statement", "with_statement")
+_OPENS = re.compile(r"(^|\.)(open|read_text|write_text)$")
+_STRICTER = {("assert.equal", "assert.strictEqual"), ("assert.deepEqual", "assert.deepStrictEqual")}
+_IN_STRICT_MODE = {
+    "equal": "strictEqual",
+    "notEqual": "notStrictEqual",
+    "deepEqual": "deepStrictEqual",
+    "notDeepEqual": "notDeepStrictEqual",
+}
 _DECLARES = re.compile(r"assignment|declaration|import|_item$")
 
 
@@ -38,15 +46,19 @@ class Growth:
 
     def of(self, old: Shape, new: Shape, rows: bool = False, after: Sequence[Shape] = ()) -> bool:
         """`after` is the old code that runs later, and must not be disturbed."""
-        if old == new:
+        if old == new or _only_changes_sides(old, new):
             return True
+        if old.kind == new.kind == "name" and _is_as_strict(old.text, new.text):
+            return True
+        if old.kind == new.kind == "with_statement":
+            new = _without_new_aliases(new, Shape("block", parts=(old, *after)).roots("name", "bound", "mutated"))
         if (old.kind, old.text) != (new.kind, new.text):
             return False
         if old.kind == "block":
             return self._statements(old.parts, new.parts, after, open_ended=False)
         if old.kind == "list" and rows:
             return not Counter(old.parts) - Counter(new.parts)
-        if old.kind == "call" and _only_says_more(old, new):
+        if old.kind == "call" and (_only_says_more(old, new) or _only_names_the_encoding(old, new)):
             return True
         if len(old.parts) != len(new.parts):
             return False
@@ -100,6 +112,35 @@ def _only_says_more(old: Shape, new: Shape) -> bool:
     if old.parts[:-1] != new.parts[:-1] or after[:-1] != before or not after or not asserts(old.parts[0]):
         return False
     return after[-1].kind == "string" or after[-1].parts[:1] in ((Shape("key", "match"),), (Shape("key", "msg"),))
+
+
+def _only_names_the_encoding(old: Shape, new: Shape) -> bool:
+    before, after = old.parts[-1].parts, new.parts[-1].parts
+    named = bool(after) and after[-1].parts[:1] == (Shape("key", "encoding"),)
+    return named and old.parts[:-1] == new.parts[:-1] and after[:-1] == before and old.parts[0].mentions(_OPENS)
+
+
+def _only_changes_sides(old: Shape, new: Shape) -> bool:
+    symmetric = len(old.parts) == 3 and old.parts[1].kind == "word" and old.parts[1].text in ("==", "!=", "===", "!==")
+    return symmetric and old.parts == new.parts[::-1]
+
+
+def _is_as_strict(old: str, new: str) -> bool:
+    """Under `node:assert/strict`, `equal` is another name for `strictEqual`."""
+    before, after = (
+        re.sub(r"^assert[/.]strict\.(\w+)$", lambda match: f"assert.{_IN_STRICT_MODE.get(match[1], match[1])}", name)
+        for name in (old, new)
+    )
+    return before == after or (before, after) in _STRICTER
+
+
+def _without_new_aliases(shape: Shape, taken: set[str]) -> Shape:
+    """`with raises(E) as caught` does what `with raises(E)` did, unless `caught` meant something already."""
+    if shape.kind == "as_pattern" and not shape.parts[-1].roots("bound", "mutated") & taken:
+        return shape.parts[0]
+    if shape.kind in ("with_statement", "with_clause", "with_item"):
+        return shape._replace(parts=tuple(_without_new_aliases(part, taken) for part in shape.parts))
+    return shape
 
 
 def _expects_an_error(shape: Shape) -> bool:
