@@ -43,6 +43,7 @@ class WaitFor(StrEnum):
     REPAIR = "repair"  # the run is parked
     BUDGET = "budget"
     MERGE = "merge"
+    CHILDREN = "children"  # other runs, and not a person
 
 
 class Shown(BaseModel):
@@ -155,6 +156,7 @@ class Checkpoint(BaseModel):
     notices: list[Notice] = []
     branch: Branch | None = None
     pull_request: int | None = None
+    issues: dict[str, int] = {}  # those that the run has filed, by its own name for each
     acts_seen: list[str] = []
 
     @property
@@ -165,6 +167,11 @@ class Checkpoint(BaseModel):
     def on_pull_request(self) -> bool:
         """Whether the run was started on a pull request and not on an issue."""
         return self.pull_request == self.number
+
+    @property
+    def parent(self) -> int | None:
+        """The issue of the run that delegated to this one."""
+        return int(self.requested["parent"]) if "parent" in self.requested else None
 
     def step_of(self, stage: str) -> Step | None:
         """The latest step of a stage."""

@@ -23,9 +23,13 @@ class Rule(Entry):
     optional_gates: list[str] = []  # waited at only if the mode or `stop_after` names them
     spawn: str | None = None  # the stage of each step that the outcome adds
     join: str | None = None  # the stage that closes each wave of those
-    rework: str | None = None
+    rework: str | list[str] | None = None  # of several, the first that the run's route has
     max: int | dict[str, int] | None = None  # this outcome's nth time in a row goes to a person; a table is by rigor
     by_mode: bool = False  # in a mode whose fixes wait, a person decides every time
+
+    @property
+    def rework_targets(self) -> list[str]:
+        return [self.rework] if isinstance(self.rework, str) else self.rework or []
 
     def bound(self, rigor: str) -> int | None:
         return self.max[rigor] if isinstance(self.max, dict) else self.max
@@ -47,6 +51,8 @@ class Stage(Entry):
 
 class Gate(Entry):
     shows: list[str]
+    # "attended": in every mode that has gates. "never": only for its questions.
+    waits: Literal["by_mode", "attended", "always", "never"] = "by_mode"
     default: bool = False
     asks_questions: bool = False
 
@@ -91,7 +97,7 @@ class Manifest(Entry):
     def _names_exist(self) -> Self:
         rules = [rule for stage in self.stage.values() for rule in stage.on.values()]
         named = {name for route in self.route for layer in self.layers(route) for name in layer}
-        named |= {name for rule in rules for name in (rule.spawn, rule.join, rule.rework) if name}
+        named |= {name for rule in rules for name in (rule.spawn, rule.join, *rule.rework_targets) if name}
         unknown = named - set(self.stage) - {GATE_PREFIX + gate for gate in self.gate}
         unknown |= {rule.route for rule in rules if rule.route} - set(self.route)
         unknown |= {stage.min_rigor for stage in self.stage.values() if stage.min_rigor} - set(self.rigor)

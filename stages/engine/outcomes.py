@@ -40,12 +40,12 @@ def follow_rule(draft: Draft, step: Step, outcome: Outcome) -> None:
         run.loops.pop(step.stage, None)
     else:
         run.loops[step.stage] = run.loops.get(step.stage, 0) + 1
-    if rule.route:
+    if rule.route or rule.optional_gates:
         run.optional_gates = rule.optional_gates
-        if rule.route != run.route:
-            graph.lay_route(run, rule.route, draft.manifest.layers(rule.route))
+    if rule.route and rule.route != run.route:
+        graph.lay_route(run, rule.route, draft.manifest.layers(rule.route))
     graph.spawn(run, step, rule, outcome.steps)
-    if rule.rework and (target := run.step_of(rule.rework)):
+    if target := next(filter(None, map(run.step_of, rule.rework_targets)), None):
         graph.rework(run, target)
         draft.record("reworked", target, detail=f"{step.id}: {outcome.name}")
 

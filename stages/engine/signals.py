@@ -133,8 +133,14 @@ class PullRequestOpened:
     number: int
 
 
+@dataclass(frozen=True)
+class IssuesFiled:
+    numbers: Mapping[str, int]
+
+
 PersonSignal = Start | Approve | Interrupt | Pause | Resume | Cancel | SetBudget | Remark | Rerun
-Signal = PersonSignal | Claim | Finish | Lapse | Tick | Halt | WaitShown | Pushed | PullRequestOpened
+Published = WaitShown | Pushed | PullRequestOpened | IssuesFiled
+Signal = PersonSignal | Published | Claim | Finish | Lapse | Tick | Halt
 
 
 class Why(Enum):

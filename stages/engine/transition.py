@@ -13,8 +13,10 @@ from stages.engine.signals import (
     Claim,
     Finish,
     Halt,
+    IssuesFiled,
     Lapse,
     PersonSignal,
+    Published,
     PullRequestOpened,
     Pushed,
     Rejected,
@@ -73,7 +75,7 @@ def _apply(draft: Draft, signal: Signal) -> None:
             _answer_silence(draft)
         case Halt():
             _halt(draft, signal)
-        case WaitShown() | Pushed() | PullRequestOpened():
+        case WaitShown() | Pushed() | PullRequestOpened() | IssuesFiled():
             _note_published(draft, signal)
         case _:
             steer(draft, signal)
@@ -141,7 +143,7 @@ def _halt(draft: Draft, signal: Halt) -> None:
     draft.record("halted", digest=run.halt.digest)
 
 
-def _note_published(draft: Draft, signal: WaitShown | Pushed | PullRequestOpened) -> None:
+def _note_published(draft: Draft, signal: Published) -> None:
     run = draft.run
     match signal:
         case WaitShown():
@@ -153,6 +155,8 @@ def _note_published(draft: Draft, signal: WaitShown | Pushed | PullRequestOpened
             run.branch.name, run.branch.pushed = signal.branch, signal.commit
         case PullRequestOpened():
             run.pull_request = signal.number
+        case IssuesFiled():
+            run.issues |= signal.numbers
 
 
 def _settle(draft: Draft) -> None:

@@ -42,10 +42,12 @@ def pass_gate(draft: Draft, step: Step, name: str, *, by: str = "", reason: str 
 
 def _needs_person(draft: Draft, name: str) -> bool:
     run, gate = draft.run, draft.manifest.gate[name]
-    if name in draft.manifest.rigor[run.options.rigor].gates:
+    if gate.waits == "always" or name in draft.manifest.rigor[run.options.rigor].gates:
         return True
     if gate.asks_questions and run.open_questions and draft.mode.asks_questions:
         return True
+    if gate.waits != "by_mode":
+        return gate.waits == "attended" and draft.mode.gates != "none" and name not in run.optional_gates
     if draft.mode.gates != "stop_after":
         return draft.mode.gates == "all"
     if run.options.stop_after is not None:
@@ -93,6 +95,8 @@ def retry(step: Step) -> None:
 
 def restart_silence(draft: Draft, wait: Wait) -> None:
     """Silence answers only what has a recommendation, and never lets a loop past its bound."""
+    gates = [draft.manifest.gate[step.gate] for step in draft.run.steps.values() if step.gate and step.wait is wait]
     recommended = wait.waits_for in (WaitFor.GATE, WaitFor.DECISION) and not wait.bound_reached
+    recommended = recommended and not any(gate.waits == "always" for gate in gates)
     if recommended and wait.shown and draft.mode.silence_hours is not None:
         wait.deadline = draft.now + timedelta(hours=draft.mode.silence_hours)

@@ -8,6 +8,7 @@ from bot.github.publishing.branch import push_branch, push_run_ref
 from bot.github.publishing.checks import publish_checks
 from bot.github.publishing.desk import Desk, open_desk
 from bot.github.publishing.pull_request import publish_pull_request
+from bot.github.publishing.stewarding import publish_stewarding
 from bot.github.views.scene import load_scene
 from bot.jobs.service import Service
 from bot.store.ledger import Bundles
@@ -50,6 +51,7 @@ async def _publish_code(desk: Desk) -> Halt | None:
         await push_branch(desk)
         await publish_pull_request(desk)
         await publish_checks(desk)
+        await publish_stewarding(desk)
     except NeedsPerson as stop:
         return Halt(str(stop))
     except GitHubRefused as error:
