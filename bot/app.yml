@@ -9,6 +9,7 @@ default_permissions:
   issues: write # comments, labels and reactions
   pull_requests: write # open a draft, and mark it ready
   checks: write # plan, proof and review
+  actions: write # read a failed job's log, and rerun one that died
 
 default_events:
   - issues
@@ -16,3 +17,4 @@ default_events:
   - pull_request
   - pull_request_review
   - check_run
+  - push

@@ -61,6 +61,18 @@ class Person:
         """An issue or a pull request."""
         return await self._one("PATCH", f"/issues/{number}", state="closed")
 
+    async def sub_issues(self, number: int) -> list[Json]:
+        return await self._all(f"/issues/{number}/sub_issues")
+
+    async def add_sub_issue(self, parent: int, child: int) -> None:
+        await self._one("POST", f"/issues/{parent}/sub_issues", sub_issue_id=(await self.issue(child))["id"])
+
+    async def blocked_by(self, number: int) -> list[Json]:
+        return await self._all(f"/issues/{number}/dependencies/blocked_by")
+
+    async def add_blocker(self, number: int, blocker: int) -> None:
+        await self._one("POST", f"/issues/{number}/dependencies/blocked_by", issue_id=(await self.issue(blocker))["id"])
+
     async def label(self, number: int, *names: str) -> None:
         await self.request("POST", f"/issues/{number}/labels", json={"labels": names})
 
@@ -96,6 +108,14 @@ class Person:
     async def review(self, number: int, event: str, body: str = "", comments: list[Json] | None = None) -> Json:
         return await self._one("POST", f"/pulls/{number}/reviews", event=event, body=body, comments=comments or [])
 
+    async def comment_on_line(self, number: int, path: str, line: int, body: str) -> Json:
+        """Opens a review thread."""
+        head = (await self.pull(number))["head"]["sha"]
+        return await self._one("POST", f"/pulls/{number}/comments", commit_id=head, path=path, line=line, body=body)
+
+    async def reply_in_thread(self, number: int, comment_id: int, body: str) -> Json:
+        return await self._one("POST", f"/pulls/{number}/comments/{comment_id}/replies", body=body)
+
     async def review_comments(self, number: int) -> list[Json]:
         return await self._all(f"/pulls/{number}/comments")
 
@@ -125,6 +145,9 @@ class Person:
         """`ref` is a full name, such as `refs/heads/topic`. `start` is a branch or a commit."""
         commit = await self._one("GET", f"/commits/{quote(start)}")
         return await self._one("POST", "/git/refs", ref=ref, sha=commit["sha"])
+
+    async def delete_branch(self, name: str) -> None:
+        await self.request("DELETE", f"/git/refs/heads/{quote(name)}")
 
     async def commit_file(self, branch: str, path: str, content: str | bytes, message: str = "Edit a file") -> str:
         """Adds or replaces the file, and returns the new commit."""

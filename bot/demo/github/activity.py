@@ -3,6 +3,7 @@
 import re
 
 from bot.demo.github.errors import check_text, invalid
+from bot.demo.github.shapes.accounts import repository_json
 from bot.demo.github.shapes.issues import issue_json, label_json
 from bot.demo.github.shapes.pulls import pull_json
 from bot.demo.github.site import Site
@@ -82,6 +83,16 @@ def edit(site: Site, issue: Issue, sender: User, fields: Json) -> None:
         issue.title, issue.body = title, body
         announce(site, issue, sender, "edited", changes=changes)
     set_state(site, issue, sender, fields.get("state") or issue.state, fields.get("state_reason"))
+
+
+def transfer(site: Site, issue: Issue, sender: User, target: Repository) -> None:
+    """It keeps its parent and its blockers, whose lists then show it under its new repository and number."""
+    source, before = issue.repository, issue_json(issue)
+    source.transferred[issue.number] = source.issues.pop(issue.number)
+    issue.repository, issue.number = target, target.next_number
+    target.issues[issue.number] = issue
+    changes = {"new_issue": issue_json(issue), "new_repository": repository_json(target)}
+    site.emit("issues", "transferred", source, sender, {"issue": before, "changes": changes})
 
 
 def close_by_keywords(site: Site, repository: Repository, sender: User, text: str) -> None:

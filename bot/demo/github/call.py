@@ -46,6 +46,10 @@ class Call:
 
     @property
     def issue(self) -> Issue:
+        moved = self.repository.transferred.get(self["number"])
+        if moved and self.request.method == "GET" and not moved.repository.private:
+            rest = self.request.url.path.partition(f"/issues/{self['number']}")[2]
+            raise ApiError(301, "Moved Permanently", headers={"Location": moved.api_url + rest})
         return found(self.repository.issues.get(self["number"]))
 
     @property

@@ -29,6 +29,7 @@ class Faults:
     hourly_quota: int = 5000
     refused_refs: list[str] = field(default_factory=list)
     refuse_drafts: bool = False
+    lacks_sub_issues: bool = False
     require_signed_commits: bool = False
     token_generation: int = field(default=0, init=False)
     _delivery_rules: list[_Rule] = field(default_factory=list, init=False)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from bot.demo.github.activity import announce, close_by_keywords, set_state
+from bot.demo.github.activity import add_event, announce, close_by_keywords, set_state
 from bot.demo.github.errors import ApiError
 from bot.demo.github.git import NO_COMMIT
 from bot.demo.github.site import Site
-from bot.demo.github.state import Pull, Repository, User
+from bot.demo.github.state import Json, Pull, Repository, User
 
 
 @dataclass(frozen=True)
@@ -71,15 +71,34 @@ def follow(site: Site, push: Push) -> None:
             if (side.repository, side.name) != (repository, branch):
                 continue
             if push.new == NO_COMMIT:
+                add_event(site, pull.issue, push.user, f"{'head' if side is pull.head else 'base'}_ref_deleted")
                 set_state(site, pull.issue, push.user, "closed")
                 continue
             side.sha, pull.mergeability_known = push.new, False
             if side is pull.head:
                 publish_head(pull)
                 announce(site, pull.issue, push.user, "synchronize", before=push.old, after=push.new)
+    site.emit("push", None, repository, push.user, _push_json(push))
     if branch == repository.default_branch and push.old != NO_COMMIT:
         for commit in repository.git.log(f"{push.old}..{push.new}"):
             close_by_keywords(site, repository, push.user, commit.message)
+
+
+def _push_json(push: Push) -> Json:
+    created, deleted = push.old == NO_COMMIT, push.new == NO_COMMIT
+    return {
+        "ref": push.ref,
+        "before": push.old,
+        "after": push.new,
+        "created": created,
+        "deleted": deleted,
+        "forced": not (created or deleted) and push.repository.git.merge_base(push.old, push.new) != push.old,
+        "compare": f"{push.repository.html_url}/compare/{push.old[:12]}...{push.new[:12]}",
+        "pusher": {"name": push.user.login},
+        "base_ref": None,
+        "head_commit": None,
+        "commits": [],
+    }
 
 
 def publish_head(pull: Pull) -> None:

@@ -11,7 +11,23 @@ from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Mount
 from starlette.types import ASGIApp
 
-from bot.demo.github.api import accounts, apps, checks, comments, commits, graphql, issues, labels, pulls, refs, reviews
+from bot.demo.github.activity import transfer
+from bot.demo.github.api import (
+    accounts,
+    actions,
+    apps,
+    checks,
+    comments,
+    commits,
+    graphql,
+    issues,
+    labels,
+    pulls,
+    refs,
+    relations,
+    reviews,
+)
+from bot.demo.github.errors import found
 from bot.demo.github.gateway import Gateway
 from bot.demo.github.git_http import GitHttp
 from bot.demo.github.pages import page_routes
@@ -20,7 +36,7 @@ from bot.demo.github.state import Repository, Role
 from bot.demo.github.webhooks import Delivery
 
 # Checks come before commits, whose `/commits/{ref}` would take `/commits/{ref}/check-runs` too.
-_API = (apps, accounts, issues, labels, comments, pulls, reviews, checks, commits, refs, graphql)
+_API = (apps, accounts, issues, relations, labels, comments, pulls, reviews, actions, checks, commits, refs, graphql)
 
 
 class _EmbeddedServer(uvicorn.Server):
@@ -96,6 +112,27 @@ class StandInGitHub:
         with self._site.lock:
             return self._site.add_issue(self._site.repository(repo), self._site.user(author), title, body).number
 
+    def transfer_issue(self, repo: str, number: int, *, private: bool = False) -> None:
+        """To a new repository of the same owner. The old address then answers 301, or 404 if that is `private`."""
+        site = self._site
+        with site.lock:
+            source = site.repository(repo)
+            target = site.add_repository(source.owner, f"{source.name}-{number}", "main", private=private)
+            transfer(site, source.issues[number], site.user("maintainer"), target)
+        site.webhooks.dispatch()
+
+    def finish_job(self, repo: str, ref: str, name: str, conclusion: str = "failure", log: str = "") -> None:
+        """A job of GitHub Actions ends on a branch or a commit. It is the rerun, if one of that name is queued."""
+        with self._site.lock:
+            actions.finish_job(self._site, self._site.repository(repo), ref, name, conclusion, log)
+        self._site.webhooks.dispatch()
+
+    def resolve_thread(self, repo: str, number: int, comment_id: int) -> None:
+        """The review thread that this comment opened."""
+        with self._site.lock:
+            comments = found(self._site.repository(repo).issues[number].pull).review_comments
+            next(comment for comment in comments if comment.id == comment_id).resolved = True
+
     async def settled(self) -> None:
         """Returns once no delivery is in flight. Held ones do not count."""
         await self._site.webhooks.settled()
@@ -155,6 +192,7 @@ class StandInGitHub:
     def _application(self, mounts: Mapping[str, ASGIApp]) -> Starlette:
         routes: list[BaseRoute] = [Mount(prefix, app) for prefix, app in mounts.items()]
         routes += self._gateway.routes(endpoint for module in _API for endpoint in module.endpoints)
+        routes += actions.log_routes(self._site)
         routes += GitHttp(self._site).routes()
         routes += page_routes(self._site)
         return Starlette(routes=routes)

@@ -53,7 +53,7 @@ class Site:
         return found(self.repositories.get(full_name.lower()))
 
     def add_issue(self, repository: Repository, user: User, title: str, body: str | None) -> Issue:
-        issue = Issue(repository, len(repository.issues) + 1, user, title, body or None, id=self.next_id())
+        issue = Issue(repository, repository.next_number, user, title, body or None, id=self.next_id())
         repository.issues[issue.number] = issue
         return issue
 
@@ -73,7 +73,7 @@ class Site:
             return self.app.actor_of_jwt(token)
         return self.app.actor_of_token(token)
 
-    def emit(self, event: str, action: str, repository: Repository, sender: User, payload: Json) -> None:
+    def emit(self, event: str, action: str | None, repository: Repository, sender: User, payload: Json) -> None:
         if event not in self.app.events or not repository.has_app:
             return
         installation = installation_id(repository.owner)
@@ -82,7 +82,7 @@ class Site:
             "sender": user_json(sender),
             "installation": {"id": installation, "node_id": f"Installation_{installation:x}"},
         }
-        self.webhooks.record(Delivery(event, {"action": action, **payload, **envelope}))
+        self.webhooks.record(Delivery(event, ({"action": action} if action else {}) | payload | envelope))
 
 
 def _token_of_basic(credentials: str) -> str:

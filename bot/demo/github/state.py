@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 from bot.demo.github.git import BareRepository
@@ -86,6 +87,9 @@ class Issue(Record):
     reactions: list[Reaction] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     pull: "Pull | None" = None
+    parent: "Issue | None" = None
+    sub_issues: list["Issue"] = field(default_factory=list)
+    blocked_by: list["Issue"] = field(default_factory=list)
 
     @property
     def state(self) -> str:
@@ -133,6 +137,7 @@ class ReviewComment(Record):
     body: str
     place: Json
     in_reply_to: int | None = None
+    resolved: bool = False  # of the thread that it opens
 
 
 @dataclass(eq=False)
@@ -171,6 +176,12 @@ class CheckRun(Record):
     output: Json = field(default_factory=dict)
     annotations: list[Json] = field(default_factory=list)
     actions: list[Json] = field(default_factory=list)
+    log: Path | None = None  # only a job of GitHub Actions has one
+
+    @property
+    def suite_id(self) -> int:
+        """A commit has one suite for the App, and one for Actions, whose workflow run has the same id."""
+        return int(self.head_sha[:10], 16) + bool(self.log)
 
 
 @dataclass(eq=False)
@@ -182,6 +193,7 @@ class Repository(Record):
     private: bool
     parent: "Repository | None" = None
     issues: dict[int, Issue] = field(default_factory=dict)
+    transferred: dict[int, Issue] = field(default_factory=dict)  # by the number that each had here
     labels: list[Label] = field(default_factory=list)
     check_runs: dict[int, CheckRun] = field(default_factory=dict)
 
@@ -201,6 +213,10 @@ class Repository(Record):
     def has_app(self) -> bool:
         """The App is installed on every repository but forks."""
         return self.parent is None
+
+    @property
+    def next_number(self) -> int:
+        return len(self.issues) + len(self.transferred) + 1
 
     @property
     def pulls(self) -> list[Pull]:

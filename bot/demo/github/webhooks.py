@@ -25,7 +25,7 @@ class Delivery:
 
     @property
     def name(self) -> str:
-        return f"{self.event}.{self.payload['action']}"
+        return f"{self.event}.{self.payload['action']}" if "action" in self.payload else self.event
 
 
 class Webhooks:

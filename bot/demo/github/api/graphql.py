@@ -1,4 +1,4 @@
-"""The two mutations that REST lacks. They are recognised by pattern, and any other query gets an error."""
+"""The two mutations and the one query that REST lacks. They are recognised by pattern, and any other gets an error."""
 
 import re
 
@@ -6,8 +6,8 @@ from pydantic import BaseModel
 from starlette.responses import Response
 
 from bot.demo.github.activity import add_event, announce
-from bot.demo.github.call import Call, Endpoints
-from bot.demo.github.errors import ApiError
+from bot.demo.github.call import MAX_PAGE_SIZE, Call, Endpoints
+from bot.demo.github.errors import ApiError, found
 from bot.demo.github.state import Json, Pull
 
 endpoints = Endpoints("pull_requests", "/api")
@@ -38,13 +38,29 @@ def _may_change(call: Call, pull: Pull) -> bool:
     return call.user is pull.issue.user or call.holds(pull.base.repository, "write")
 
 
+def _review_threads(call: Call, variables: Json) -> Response:
+    """For the variables `owner`, `name`, `number` and `after`: each thread's state, and its first comment."""
+    repository = call.site.repository(f"{variables.get('owner')}/{variables.get('name')}")
+    call.actor.authorize(repository, "pull_requests", "read", "read")
+    pull = found(found(repository.issues.get(variables.get("number", 0))).pull)
+    firsts, start = [each for each in pull.review_comments if not each.in_reply_to], int(variables.get("after") or 0)
+    end = start + MAX_PAGE_SIZE
+    threads = {
+        "nodes": [{"isResolved": c.resolved, "comments": {"nodes": [{"id": c.node_id}]}} for c in firsts[start:end]],
+        "pageInfo": {"hasNextPage": end < len(firsts), "endCursor": str(end)},
+    }
+    return call.reply({"data": {"repository": {"pullRequest": {"reviewThreads": threads}}}})
+
+
 @endpoints("POST /graphql")
 def graphql(call: Call) -> Response:
     """As on GitHub, an error comes with status 200."""
     fields = call.body(_Query)
+    if "reviewThreads" in fields["query"]:
+        return _review_threads(call, fields.get("variables") or {})
     mutation = _MUTATION.match(fields["query"])
     if mutation is None:
-        message = "The stand-in knows only markPullRequestReadyForReview and convertPullRequestToDraft."
+        message = "The stand-in knows only reviewThreads, markPullRequestReadyForReview and convertPullRequestToDraft."
         return call.reply({"errors": [{"message": message}]})
     key, node_id = mutation["alias"] or mutation["name"], _node_id(mutation, fields.get("variables") or {})
 

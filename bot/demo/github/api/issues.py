@@ -6,6 +6,7 @@ from githubkit_schemas.v2026_03_10 import models
 from starlette.responses import Response
 
 from bot.demo.github import activity
+from bot.demo.github.api.relations import attach, check_room, issue_with_id
 from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import check_text
 from bot.demo.github.shapes.issues import event_json, issue_json
@@ -33,7 +34,12 @@ def create_issue(call: Call) -> Response:
     check_text("Issue", fields, required="title")
     names = fields.get("labels") if call.holds(repository, "write") else None  # Anyone else's are silently dropped.
     labels = activity.named_labels(site, repository, names or [])
+    parent_id = None if site.faults.lacks_sub_issues else fields.get("parent_issue_id")
+    if parent := issue_with_id(call, parent_id) if parent_id else None:
+        check_room(parent)
     issue = site.add_issue(repository, call.user, str(fields["title"]), fields.get("body"))
+    if parent:
+        attach(parent, issue)
     issue.labels = labels
     activity.announce(site, issue, call.user, "opened")
     for label in labels:

@@ -83,12 +83,26 @@ def update_pull(call: Call) -> Response:
     call.require_author_or("triage" if fields.keys() == {"state"} else "write", pull.issue.user)
     before = pull.base
     base = _branch(call.repository, fields["base"], "base") if fields.get("base") else before
+    if pull.issue.state == "closed" and base.name != before.name:
+        raise invalid("PullRequest", "Cannot change the base branch of a closed pull request.", field="base")
+    if pull.issue.state == "closed" and fields.get("state") == "open" and not pull.merged_by:
+        _catch_up(pull)
     activity.edit(call.site, pull.issue, call.user, fields)
     if base.name != before.name:
         pull.base, pull.mergeability_known = base, False
         changes = {"base": {"ref": {"from": before.name}, "sha": {"from": before.sha}}}
         activity.announce(call.site, pull.issue, call.user, "edited", changes=changes)
     return call.reply(pull_json(pull))
+
+
+def _catch_up(pull: Pull) -> None:
+    """A closed pull request does not follow its branches, and cannot be reopened without them."""
+    for side in (pull.head, pull.base):
+        if (sha := side.repository.git.branches().get(side.name)) is None:
+            message = f"state cannot be changed. The {side.name} branch has been deleted."
+            raise invalid("PullRequest", message, field="state")
+        side.sha = sha
+    pushes.publish_head(pull)
 
 
 @endpoints("GET /pulls/{number:int}/files")

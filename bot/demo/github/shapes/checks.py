@@ -4,6 +4,8 @@ from bot.demo.github.auth import App
 from bot.demo.github.shapes.accounts import app_json
 from bot.demo.github.state import Branch, CheckRun, Json
 
+_ACTIONS = {"id": 15368, "slug": "github-actions", "name": "GitHub Actions"}
+
 
 def _branch_json(branch: Branch) -> Json:
     repository = branch.repository
@@ -31,14 +33,33 @@ def check_run_json(app: App, check: CheckRun) -> Json:
         "head_sha": check.head_sha,
         "url": url,
         "html_url": f"{repository.html_url}/runs/{check.id}",
-        "app": app_json(app),
-        "check_suite": {"id": int(check.head_sha[:10], 16), "head_sha": check.head_sha, "pull_requests": pulls},
+        "app": app_json(app) | (_ACTIONS if check.log else {}),
+        "check_suite": {"id": check.suite_id, "head_sha": check.head_sha, "pull_requests": pulls},
         "pull_requests": pulls,
         "output": {
             **{name: check.output.get(name) for name in ("title", "summary", "text")},
             "annotations_count": len(check.annotations),
             "annotations_url": f"{url}/annotations",
         },
+    }
+
+
+def job_json(job: CheckRun) -> Json:
+    repository = job.repository
+    return {
+        **{name: job.fields[name] for name in ("name", "status", "conclusion", "started_at", "completed_at")},
+        **dict.fromkeys(["runner_id", "runner_name", "runner_group_id", "runner_group_name", "head_branch"]),
+        "id": job.id,
+        "node_id": job.node_id,
+        "created_at": job.created_at,
+        "head_sha": job.head_sha,
+        "run_id": job.suite_id,
+        "run_url": f"{repository.api_url}/actions/runs/{job.suite_id}",
+        "url": f"{repository.api_url}/actions/jobs/{job.id}",
+        "html_url": f"{repository.html_url}/runs/{job.id}",
+        "check_run_url": f"{repository.api_url}/check-runs/{job.id}",
+        "workflow_name": "CI",
+        "labels": [],
     }
 
 

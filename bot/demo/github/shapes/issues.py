@@ -65,6 +65,8 @@ def issue_json(issue: Issue) -> Json:
         "comments": len(issue.comments),
         "reactions": _reaction_counts(issue.api_url, issue.reactions),
     }
+    if issue.parent:
+        shape["parent_issue_url"] = issue.parent.api_url
     if pull := issue.pull:
         merged_at = issue.closed_at if pull.merged_by else None
         shape |= {
