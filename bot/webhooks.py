@@ -36,7 +36,10 @@ def trim(event: str, payload: Any, received_at: float) -> Payload | None:
 
 def _matters(event: str, payload: Payload) -> bool:
     action = payload["action"]
-    if payload["sender"].get("type") == "Bot" and action != "closed":  # bots never steer, but a merge queue merges
+    if payload["sender"].get("type") == "Bot" and action not in (
+        "closed",
+        "transferred",
+    ):
         return False
     if action in ("labeled", "unlabeled"):
         return bool(payload.get("label")) and label_name(payload["label"]).startswith("arcus:")

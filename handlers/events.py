@@ -56,6 +56,10 @@ class Closed(Event, frozen=True):
     merged: bool
 
 
+class Transferred(Event, frozen=True):
+    """The issue has left for another repository."""
+
+
 class Commented(Event, frozen=True):
     comment_id: int
     body: str
@@ -152,6 +156,10 @@ def _closed(payload: Payload) -> Closed:
     return Closed(**_timed(payload, "closed", at), merged=bool(subject.get("merged") or subject.get("merged_at")))
 
 
+def _transferred(payload: Payload) -> Transferred:
+    return Transferred(**_common(payload, "transferred", payload["received_at"]))
+
+
 def _commented(payload: Payload) -> Commented:
     comment = payload["comment"]
     common = _common(payload, f"comment:{comment['id']}", comment["created_at"])
@@ -189,6 +197,7 @@ _READERS: dict[tuple[str, str], Callable[[Payload], Event | None]] = {
     ("issues", "labeled"): _labeled,
     ("issues", "unlabeled"): _unlabeled,
     ("issues", "closed"): _closed,
+    ("issues", "transferred"): _transferred,
     ("issue_comment", "created"): _commented,
     ("pull_request", "opened"): _opened,
     ("pull_request", "labeled"): _labeled,

@@ -4,7 +4,7 @@ from handlers import on_comment, replies
 from handlers.events import ButtonClicked, PullRequestChanged, Reviewed
 from handlers.situation import Decision, Reply, Send, Situation
 from stages.engine.checkpoint import WaitFor
-from stages.engine.signals import Approve, Cancel, Interrupt, Rerun, Start
+from stages.engine.signals import Approve, Cancel, Interrupt, Remark, Rerun, Start
 
 APPROVE_BUTTON = "approve"
 
@@ -13,12 +13,16 @@ def closed(situation: Situation) -> list[Decision]:
     event, run, act = situation.event, situation.live_run, situation.act()
     if run is None or situation.thread.open:
         return []
+    if situation.campaign_branch_deleted:  # the campaign restores it
+        return [Send(Remark(act), quiet=True)]
     if not situation.run_is_merged:
         what = "pull request" if event.on_pull_request else "issue"
         return [Send(Cancel(act, f"{event.sender.login} closed the {what}"), quiet=True)]
     unfinished = [step for step in run.steps.values() if not step.complete and step.stage != "ask"]
     if [step.stage for step in unfinished] == ["deliver"]:
         return [Send(Rerun(act, "deliver"), quiet=True)]
+    if {step.stage for step in unfinished} == {"deliver", "steward"}:  # one that waits gives way to one that ends
+        return [Send(Interrupt(act, "steward"), quiet=True)]
     return [Send(Cancel(act, "the pull request was merged before I had finished with it"), quiet=True)]
 
 

@@ -1,14 +1,26 @@
 """From an event to signals and replies. This is the one place that decides who may steer."""
 
 from handlers import on_comment, on_label, on_pull_request, replies
-from handlers.events import ButtonClicked, Closed, Commented, Labeled, PullRequestChanged, Reviewed, Unlabeled
+from handlers.events import (
+    ButtonClicked,
+    Closed,
+    Commented,
+    Labeled,
+    PullRequestChanged,
+    Reviewed,
+    Transferred,
+    Unlabeled,
+)
 from handlers.situation import Decision, Reply, Send, Situation
+from stages.engine.signals import Cancel
 
 
 def route(situation: Situation) -> list[Decision]:
     event = situation.event
     if isinstance(event, Closed):  # a fact, whoever brought it about
         return on_pull_request.closed(situation)
+    if isinstance(event, Transferred):
+        return [Send(Cancel(situation.act(), "the issue was transferred"), quiet=True)] if situation.live_run else []
     if event.sender.is_bot:
         return []
     decisions = _as_if_permitted(situation)

@@ -30,6 +30,7 @@ class Situation:
     config: RepoConfig
     manifest: Manifest
     budget_cap_usd: float
+    campaign_branch_deleted: bool = False  # and that, not a person, closed the run's pull request
 
     @property
     def live_run(self) -> Checkpoint | None:

@@ -12,6 +12,7 @@ CONFIG_PATH = ".github/arcus.toml"
 
 Mode = Literal["hold", "hitl", "gated", "intelligent", "afk"]
 Rigor = Literal["bare", "light", "full", "thorough", "extreme"]
+Landing = Literal["direct", "stack", "deep"]
 GateName = Literal["plan", "test_plan", "implementation", "code_review", "context_sync"]
 
 # What git-check-ref-format(1) forbids in a branch's name.
@@ -76,6 +77,11 @@ def _variable_name(name: str) -> str:
     return name
 
 
+def _bot_login(name: str) -> str:
+    """`@Helper` and `helper[bot]` are one App."""
+    return name.lower().removeprefix("@").removesuffix("[bot]") + "[bot]"
+
+
 T = TypeVar("T")
 Many = Annotated[list[T], BeforeValidator(_as_list)]
 Choice = Annotated[T, BeforeValidator(plain_name)]
@@ -120,6 +126,7 @@ class Verify(Table):
 
 class Review(Table):
     auto: bool = False
+    bots: Many[Annotated[Filled, AfterValidator(_bot_login)]] = []  # whose comments count as a writer's do
 
 
 class Rule(Table):
@@ -148,6 +155,7 @@ class RepoConfig(Table):
     base: Annotated[Text, AfterValidator(_ref_name)] | None = None
     branch: Annotated[Text, AfterValidator(_branch_template)] = "arcus/{issue}-{n}"
     spec_dir: RelativePath = ".arcus/specs"
+    landing: Choice[Landing] = "direct"
     budget_usd: float = Field(default=20, gt=0, allow_inf_nan=False)
     north_star_critical: bool = False
     stop_after: Many[Choice[GateName]] | None = None

@@ -3,7 +3,9 @@
 import asyncio
 import base64
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
+from urllib.parse import quote
 
 from bot.github.client import GitHubUnavailable, RepoClient
 from bot.github.publishing.letters import send_letters
@@ -17,7 +19,17 @@ from bot.store.outbox import Letter, Outbox
 from bot.store.runs import Home
 from handlers import replies
 from handlers.comment_parser import parse_commands
-from handlers.events import Closed, Commented, Event, Payload, PullRequestChanged, Reviewed, parse_event
+from handlers.events import (
+    Closed,
+    Commented,
+    Event,
+    Payload,
+    PullRequestChanged,
+    Reviewed,
+    Transferred,
+    label_name,
+    parse_event,
+)
 from handlers.router import route
 from handlers.situation import Decision, Reply, Send, Situation, Thread
 from stages.config import CONFIG_PATH, RepoConfig
@@ -54,14 +66,14 @@ def _may_matter(event: Event, run: Checkpoint | None) -> bool:
     """Most of a repository's talk has nothing to do with Arcus, and should cost no request."""
     if isinstance(event, Commented | Reviewed):
         return bool(run and not run.ended) or bool(parse_commands(event.body))
-    return run is not None or not isinstance(event, Closed)
+    return run is not None or not isinstance(event, Closed | Transferred)
 
 
 async def _look(service: Service, client: RepoClient, event: Event, run: Checkpoint | None) -> Situation | None:
-    permission, issue, config = await asyncio.gather(
-        client.permission(event.sender.login), client.get_or_none(f"issues/{event.number}"), _config(client, event)
+    permission, thread, config = await asyncio.gather(
+        client.permission(event.sender.login), _thread(client, event), _config(client, event)
     )
-    if issue is None:
+    if thread is None:
         return None
     if isinstance(event, Reviewed) and event.state == "changes_requested" and run and permission in WRITERS:
         event = await _with_line_comments(client, event)
@@ -70,18 +82,41 @@ async def _look(service: Service, client: RepoClient, event: Event, run: Checkpo
         if isinstance(event, Closed) and run and run.pull_request
         else None
     )
-    labels = frozenset(label["name"].strip().lower() for label in issue["labels"])
     return Situation(
         event=event,
         sender_may_write=permission in WRITERS,
-        thread=Thread(open=issue["state"] == "open", labels=labels),
+        thread=thread,
         run=run,
         run_is_merged=bool(pull and pull["merged"]),
         dossier=await service.runs.dossier(run),
         config=config,
         manifest=service.manifest,
         budget_cap_usd=service.settings.run_budget_cap_usd,
+        campaign_branch_deleted=bool(
+            run and pull and event.on_pull_request and await _campaign_branch_deleted(client, run, pull)
+        ),
     )
+
+
+async def _thread(client: RepoClient, event: Event) -> Thread | None:
+    if isinstance(event, Transferred):  # its address now leads to another repository, or nowhere
+        return Thread(open=False, labels=frozenset())
+    issue = await client.get_or_none(f"issues/{event.number}")
+    return Thread(issue["state"] == "open", frozenset(map(label_name, issue["labels"]))) if issue else None
+
+
+async def _campaign_branch_deleted(client: RepoClient, run: Checkpoint, pull: Payload) -> bool:
+    """It is the head of a campaign's own pull request, and the base of a child's."""
+    sides = ["head"] * (run.route in ("campaign", "compound")) + ["base"] * ("parent" in run.requested)
+    if pull["merged"] or not sides:
+        return False
+    for side in sides:
+        if await client.get_or_none(f"git/ref/heads/{quote(pull[side]['ref'])}") is None:
+            return True
+    # One deletion closes many, and the branch may be back before the last of them is heard of.
+    events = [event["event"] for event in await client.list(f"issues/{pull['number']}/events")]
+    since_open = set(takewhile(lambda name: name != "reopened", reversed(events)))
+    return any(f"{side}_ref_deleted" in since_open for side in sides)
 
 
 async def _config(client: RepoClient, event: Event) -> RepoConfig:

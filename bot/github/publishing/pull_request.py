@@ -25,7 +25,11 @@ async def publish_pull_request(desk: Desk) -> None:
     if not (branch and branch.pushed and run.step_of("deliver")) or run.ended or run.halt:
         return
     if run.pull_request is None:
+        if branch.pushed == branch.base_commit:  # GitHub opens none without a commit
+            return
         await _open(desk, branch)
+    if desk.memory.get("base") != branch.base and branch.pushed == branch.head:
+        await _retarget(desk, branch.base)
     ready = desk.scene.ready and branch.pushed == branch.head
     building = any(step.origin is Origin.SPAWNED and not step.complete for step in run.steps.values())
     if ready:
@@ -41,18 +45,31 @@ async def _open(desk: Desk, branch: Branch) -> None:
     pull: Json = existing[0] if existing else await _create(desk, branch)
     desk.opened_pull_request = True
     await desk.note(PullRequestOpened(pull["number"]))
+    await desk.remember("base", pull["base"]["ref"])
+
+
+async def _retarget(desk: Desk, base: str) -> None:
+    path = f"pulls/{desk.run.pull_request}"
+    pull = await desk.client.get(path)
+    if pull["state"] == "open":  # GitHub does not change a closed one
+        if pull["base"]["ref"] != base:
+            await desk.client.write("PATCH", path, {"base": base})
+        await desk.remember("base", base)
+
+
+def _subject(scene: Scene) -> tuple[str, str]:
+    """The kind of change, and its title."""
+    if SPEC in scene.dossier:
+        return commit_kind(scene.dossier.spec.kind), scene.dossier.spec.title
+    if scene.run.route == "context":
+        return "docs", "Describe the repository in .context"
+    return commit_kind("feature"), scene.run.title
 
 
 async def _create(desk: Desk, branch: Branch) -> Json:
-    dossier = desk.scene.dossier
-    kind, title = (
-        (commit_kind(dossier.spec.kind), dossier.spec.title)
-        if SPEC in dossier
-        else ("docs", "Describe the repository in .context")
-    )
     conventions = await read_conventions(desk.forge.repository, branch.base_commit)
     fields = {
-        "title": desk.service.redact(conventions.subject(kind, title)),
+        "title": desk.service.redact(conventions.subject(*_subject(desk.scene))),
         "head": branch.name,
         "base": branch.base,
         "body": _block(desk, MAX_BODY_BYTES),
@@ -78,9 +95,7 @@ def _description(scene: Scene) -> str:
 
 def _block(desk: Desk, room: int) -> str:
     run = desk.run
-    closes = (
-        "" if run.on_pull_request else f"{'Closes' if SPEC in desk.scene.dossier else 'Asked for in'} #{run.number}"
-    )
+    closes = "" if run.on_pull_request else f"{'Asked for in' if run.route == 'context' else 'Closes'} #{run.number}"
     text = shorten(desk.service.redact(_description(desk.scene)), room, desk.scene.link(PLAN))
     return blocks(_START, text, closes, _END)
 
