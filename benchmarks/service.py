@@ -17,8 +17,9 @@ import psutil
 
 from bot.demo.command import running_service
 from bot.demo.github.server import StandInGitHub
+from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
-from bot.demo.shop import REPOSITORY, add_shop, service_settings, shop_model
+from bot.demo.shop import REPOSITORY, add_shop, service_settings
 
 RUNS, COMMANDS, MODEL_SECONDS = 10, 30, 0.5
 
@@ -47,12 +48,12 @@ async def how_many(maintainer, issues, label):
 
 
 async def under_load(folder):
-    github, model = StandInGitHub(folder / "github"), shop_model()
+    github, model = StandInGitHub(folder / "github"), ScriptedModel()
     model.latency = MODEL_SECONDS
-    model.script = {f"*{call[1:]}": turns for call, turns in model.script.items() if call.startswith("1/")}
     github.faults.hourly_quota = 10**6
     async with github.serving(), model.serving():
-        await add_shop(github)
+        await add_shop(github, model)
+        model.name_of = lambda _: "1"
         settings = {**service_settings(github, folder), "ARCUS_DATA_DIR": str(folder / "data")}
         async with (
             running_service(os.environ | settings | model.environment(), folder / "log") as url,

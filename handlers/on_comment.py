@@ -9,7 +9,6 @@ from handlers import replies
 from handlers.comment_parser import Command, parse_commands
 from handlers.on_label import start
 from handlers.situation import Decision, Reply, Send, ShowStatus, Situation
-from stages.documents.spec import SPEC
 from stages.engine.checkpoint import Origin, State, Status, WaitFor
 from stages.engine.signals import Act, Approve, Cancel, Interrupt, Pause, PersonSignal, Remark, Rerun, Resume, SetBudget
 from stages.untrusted import clean
@@ -65,16 +64,19 @@ class _Said:
 
 def _start(said: _Said) -> Decision:
     choices = {"mode": list(said.situation.manifest.mode), "rigor": list(said.situation.manifest.rigor)}
+    choices["landing"] = ["direct", "stack", "deep"]
+    route = "story"
     requested: dict[str, str] = {}
     for word in re.sub(r"\s*[=:]\s*", "=", said.words.lower()).replace(",", " ").split():
         key, _, value = word.strip("`-.!").rpartition("=")
         value = value.strip("\"'")
         key = key or next((name for name, values in choices.items() if value in values), "")
-        if not key and value in ("please", "now", "again"):
+        if not key and value in ("campaign", "please", "now", "again"):
+            route = value if value == "campaign" else route
             continue
         if value not in choices.get(key, []) or requested.setdefault(key, value) != value:
             return Reply(replies.bad_start_option(word, choices))
-    return start(said.situation, said.act, "story", requested, said.command)
+    return start(said.situation, said.act, route, requested, said.command)
 
 
 def _approve(said: _Said) -> Decision:
@@ -86,7 +88,8 @@ def _approve(said: _Said) -> Decision:
 
 def _answer(said: _Said) -> Decision:
     run, dossier = said.situation.live_run, said.situation.dossier
-    asking = run and SPEC in dossier and any(step.gate == "plan" for step, _ in run.waiting_steps())
+    gates = said.situation.manifest.gate
+    asking = run and any(step.gate and gates[step.gate].asks_questions for step, _ in run.waiting_steps())
     if not run or not asking or not dossier.open_questions:
         return Reply(replies.no_open_question(said.situation.run))
     return said.interrupt("answer") if said.words else Reply(replies.needs_text("answer"))
@@ -94,8 +97,10 @@ def _answer(said: _Said) -> Decision:
 
 def _revise(said: _Said) -> Decision:
     run = said.situation.live_run
-    if run is None or not run.step_of("spec_finalizer"):
+    if run is None or not (run.step_of("spec_finalizer") or run.step_of("fan_out")):
         return Reply(replies.nothing_to_revise(said.situation.run))
+    if run.has_completed("gate:fan_out"):
+        return Reply(replies.CHILDREN_ARE_UNDER_WAY)
     return said.interrupt("revise") if said.words else Reply(replies.needs_text("revise"))
 
 
@@ -140,6 +145,13 @@ def _findings(said: _Said) -> Decision:
     )
 
 
+def _waive(said: _Said) -> Decision:
+    run = said.situation.live_run
+    if not (run and run.waiting_steps(WaitFor.CHILDREN)):
+        return _findings(said)
+    return said.interrupt("drop_children") if said.words else Reply(replies.needs_text("waive"))
+
+
 def _budget(said: _Said) -> Decision:
     amount = re.fullmatch(
         r"(?i)(?:to\s+)?(?:\$|usd\s*)?\s*(\d{1,7}(?:[.,]\d{1,2})?)\s*(?:\$|usd|dollars?)?[.!]?", said.words
@@ -181,7 +193,7 @@ _MEANINGS: dict[str, Callable[[_Said], Decision]] = {
     "revise": _revise,
     "fix": _findings,
     "dismiss": _findings,
-    "waive": _findings,
+    "waive": _waive,
     "ask": _ask,
     "pause": lambda said: said.send(Pause(said.act)),
     # A new budget resumes by itself, so a /resume after it has nothing left to do and is no mistake.

@@ -8,6 +8,8 @@ from handlers.events import START_LABEL, Labeled, Unlabeled
 from handlers.situation import Decision, Reply, Send, Situation
 from stages.engine.signals import Act, Cancel, Start
 
+CAMPAIGN_LABEL = "arcus:campaign"
+
 
 def labeled(situation: Situation, event: Labeled) -> list[Decision]:
     if event.label != START_LABEL or START_LABEL not in situation.thread.labels:
@@ -32,7 +34,12 @@ def start(
         return Reply(replies.several_modes(modes))
     if not situation.thread.open:
         return Reply(replies.CLOSED)
-    number = run.number if run and (route == "story" or not run.ended) else event.number
+    if route == "story" and CAMPAIGN_LABEL in situation.thread.labels:
+        route = "campaign"
+    number = run.number if run and (route in ("story", "campaign") or not run.ended) else event.number
     on_pull_request = event.on_pull_request and number == event.number
-    options = ({"mode": modes[0]} if modes else {}) | dict(requested)
+    if route == "campaign" and on_pull_request:
+        return Reply(replies.CAMPAIGN_NEEDS_AN_ISSUE)
+    inherited = run.requested if run and run.parent and number == run.number else {}  # a child stays a child
+    options = inherited | ({"mode": modes[0]} if modes else {}) | dict(requested)
     return Send(Start(act, event.repository.id, number, route, on_pull_request, requested=options), command)

@@ -20,6 +20,11 @@ REVIEW_WRITES_NOTHING = (
 CONTEXT_NEEDS_AN_ISSUE = (
     "`/context` opens a pull request of its own, so say it on an issue. Here, `/context sync` updates the notes."
 )
+CAMPAIGN_NEEDS_AN_ISSUE = "A campaign starts from an issue, and this is a pull request. Open an issue for it."
+CHILDREN_ARE_UNDER_WAY = (
+    "The children have been made from the approved documents. Say `/revise` on the child that should change, "
+    "or `/cancel` and start again."
+)
 _EXAMPLES = {
     "answer": "/answer 1: b",
     "revise": "/revise keep the old name as an alias",
@@ -34,6 +39,7 @@ _WAYS_ON = {
     WaitFor.DECISION: "There are findings to decide on: `/fix`, `/dismiss F1 reason` or `/waive reason`.",
     WaitFor.REPAIR: "The run is blocked. Mend the cause that I named, then `/resume`.",
     WaitFor.BUDGET: "The run has reached its budget: `/budget N` raises it.",
+    WaitFor.CHILDREN: "Its children are under way, and each is steered on its own issue.",
     WaitFor.MERGE: "The pull request is ready: merge it, or ask for a change with `/revise …`.",
 }
 

@@ -2,11 +2,6 @@
 
 from pydantic import BaseModel
 
-from stages.documents.cases import TEST_PLAN
-from stages.documents.dossier import STORY
-from stages.documents.plan import PLAN
-from stages.documents.review import REVIEW_MD
-from stages.documents.spec import SPEC
 from stages.engine.outcome import Outcome
 from stages.step.calls import Brief, ask
 from stages.step.context import Context
@@ -18,7 +13,10 @@ class Explanation(BaseModel):
 
 async def run(context: Context) -> Outcome:
     inputs = {
-        "documents": {name: context.dossier.text(name) for name in (STORY, SPEC, PLAN, TEST_PLAN, REVIEW_MD)},
+        "documents": {
+            name: context.dossier.text(name)
+            for name in context.dossier.carried("story") | context.dossier.carried("campaign")
+        },
         "base": context.branch.base_commit,
         "question": context.step.params["text"],
     }

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Callable
 from dataclasses import replace
 
+from stages.documents.brief import DESIGN, PRP
 from stages.documents.cases import TEST_PLAN, CasePlan
 from stages.documents.outline import Unreadable
 from stages.documents.plan import PLAN, Plan
@@ -17,6 +18,7 @@ from stages.step.stops import Refused, parked
 from stages.untrusted import code, fenced, visible
 
 _PARSERS: dict[str, Callable[[str], object]] = {SPEC: Spec.parse, PLAN: Plan.parse, TEST_PLAN: CasePlan.parse}
+_PARSERS |= {DESIGN: str.split, PRP: str.split}
 _STANDS = "The last good version stands. Push a correction, or say what you want with `/revise`."
 
 
@@ -72,13 +74,7 @@ async def _edits(context: Context, known: str, theirs: str) -> dict[str, str]:
 
 async def _with_edits(context: Context, moved: Outcome, edits: dict[str, str]) -> Outcome:
     edited = context.having(edits)
-    await check_floors(edited, ["has_requirements", "one_recommendation", "tasks_buildable", "blockers_acyclic"])
-    if PLAN not in edits and not context.quick and await requirements_planned(edited):
-        name = "spec_edited"
-    else:
-        cases_are_final = TEST_PLAN in edits or context.quick
-        await check_floors(edited, ["requirements_planned", *(["requirements_tested"] if cases_are_final else [])])
-        name = "tests_edited" if set(edits) == {TEST_PLAN} and not context.quick else "plan_edited"
+    name = await (_campaign_edit if context.run.step_of("fan_out") else _story_edit)(edited, edits)
     diff = "\n".join(
         line
         for file, text in edits.items()
@@ -88,3 +84,20 @@ async def _with_edits(context: Context, moved: Outcome, edits: dict[str, str]) -
     )
     reply = f"I took in the edit. Any approval of the version before it no longer counts.\n\n{fenced(diff, 'diff')}"
     return replace(moved, name=name, artifacts=edits, reply=reply, open_questions=len(edited.dossier.open_questions))
+
+
+async def _story_edit(edited: Context, edits: dict[str, str]) -> str:
+    await check_floors(edited, ["has_requirements", "one_recommendation", "tasks_buildable", "blockers_acyclic"])
+    if PLAN not in edits and not edited.quick and await requirements_planned(edited):
+        return "spec_edited"
+    cases_are_final = TEST_PLAN in edits or edited.quick
+    await check_floors(edited, ["requirements_planned", *(["requirements_tested"] if cases_are_final else [])])
+    return "tests_edited" if set(edits) == {TEST_PLAN} and not edited.quick else "plan_edited"
+
+
+async def _campaign_edit(edited: Context, edits: dict[str, str]) -> str:
+    if edited.run.has_completed("gate:fan_out"):
+        raise Refused("The children have been made from the approved documents, so an edit to those changes nothing.")
+    floors = {SPEC: "has_requirements", DESIGN: "design_complete", PRP: "prp_complete"}
+    await check_floors(edited, [floors[name] for name in edits])
+    return "design_edited" if DESIGN in edits else "prp_edited" if PRP in edits else "spec_edited"

@@ -28,6 +28,9 @@ class Placement(BaseModel):
 async def run(context: Context) -> Outcome:
     dossier, params = context.dossier, context.step.params
     requested = dossier.with_request(params["by"], params["text"])
+    if context.run.step_of("fan_out"):  # it is about the document that is being written or is on show
+        gate = next(step.gate for step in context.run.steps.values() if step.gate and not step.complete)
+        return Outcome(gate or "", requested)
     if PLAN not in dossier or (context.quick and not dossier.proof.tasks):
         return Outcome("spec", requested)
 

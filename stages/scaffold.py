@@ -10,7 +10,7 @@ from stages.step.context import Context
 from stages.step.stops import parked
 from stages.untrusted import code
 
-_BUILDS = ("story", "quick")
+_BUILDS = ("story", "quick", "compound", "campaign")
 
 
 async def run(context: Context) -> Outcome:
@@ -48,11 +48,11 @@ def _options(context: Context, config: RepoConfig) -> Options:
 
 
 async def _new_branch(context: Context, config: RepoConfig, default_head: str) -> Branch:
-    base = config.base or context.forge.default_branch
-    head = await context.forge.fetch_branch(base) if config.base else default_head
+    base = context.run.requested.get("base") or config.base or context.forge.default_branch
+    head = default_head if base == context.forge.default_branch else await context.forge.fetch_branch(base)
     if head is None:
         raise parked(
-            f"`{CONFIG_PATH}` sets `base` to {code(base)}, and there is no such branch. Create it or name another."
+            f"The base is {code(base)}, and there is no such branch. Create it, or set `base` in `{CONFIG_PATH}`."
         )
     return Branch(base=base, base_commit=head, head=head)
 

@@ -2,9 +2,10 @@
 
 from pydantic import BaseModel, Field
 
+from stages.campaign.schedule import MAX_DEPTH, depth_of
 from stages.documents.cases import TEST_PLAN, Case, CasePlan
 from stages.documents.outline import Line, Name, Prose
-from stages.documents.plan import Plan, Task
+from stages.documents.plan import PLAN, Plan, Task
 from stages.documents.spec import SPEC, Spec, SpecContent
 from stages.engine.outcome import Outcome
 from stages.floors.named import check_outcome
@@ -25,17 +26,24 @@ class SmallChange(BaseModel):
 
 class SpecAnswer(SpecContent):
     small: SmallChange | None = None
+    several: bool = False
 
 
 async def run(context: Context) -> Outcome:
     may_be_small = context.rigor.allows_quick and not context.dossier.config.north_star_critical
+    may_be_several = (
+        depth_of(context.run) < MAX_DEPTH and not context.run.on_pull_request and PLAN not in context.dossier
+    )
     inputs = await planning_inputs(context) | {
         "previous_spec": context.dossier.text(SPEC),
         "may_be_small": may_be_small,
+        "may_be_several": may_be_several,
     }
 
     async def judge(reply: Reply[SpecAnswer]) -> Outcome:
         spec = Spec(**dict(reply.answer), grounded_on=context.branch.head)
+        if reply.answer.several and may_be_several:
+            return await check_outcome(context, Outcome("several", {SPEC: spec.render()}))
         if reply.answer.small is None or not may_be_small:
             return await check_outcome(context, Outcome(artifacts={SPEC: spec.render()}))
         return await check_outcome(context, await _small(context.having({SPEC: spec.render()}), reply.answer.small))

@@ -8,7 +8,7 @@ from stages.step.calls import side_by_side
 from stages.step.commits import keep_tree
 from stages.step.context import Context
 from stages.tasks.assignment import Assignment, fingerprint
-from stages.tasks.build import build
+from stages.tasks.build import ChildsBuilderAnswer, build
 from stages.tasks.green import run_command
 from stages.tasks.paths import changed_paths
 from stages.tasks.polish import check_against_spec, simplify
@@ -39,6 +39,7 @@ async def run(context: Context) -> Outcome:
         witnesses=built.frozen.witnesses + await _command_witness(assignment),
         changed_expectations=green.ladder.changed_expectations,
         notes=checking.result(),
+        discovered=built.reply.answer.discovered if isinstance(built.reply.answer, ChildsBuilderAnswer) else [],
         model=built.reply.saved.model,
     )
     await keep_tree(context, green.tree)

@@ -15,8 +15,9 @@ from rich.console import Console
 
 from bot.children import Child
 from bot.demo.github.server import StandInGitHub
+from bot.demo.model.server import ScriptedModel
 from bot.demo.play import play_story
-from bot.demo.shop import REPOSITORY, add_shop, service_settings, shop_model
+from bot.demo.shop import REPOSITORY, add_shop, service_settings
 from bot.redis_server import NoRedis, private_redis
 from stages.agents.models import PROVIDERS
 
@@ -52,13 +53,13 @@ def demo(serve: bool, port: int | None, stand_ins_only: Path | None) -> int:
 
 async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | None) -> int:
     console = Console(highlight=False, soft_wrap=True)
-    github, model = StandInGitHub(folder / "github"), shop_model()
+    github, model = StandInGitHub(folder / "github"), ScriptedModel()
     try:
         listener = github.bind(port)
     except OSError as error:
         raise CannotPlay(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from None
     model.url = f"{github.url}/model"
-    await add_shop(github)
+    await add_shop(github, model)
     own_model = os.environ.get("ARCUS_MODEL")
     settings = {**service_settings(github, folder), "ARCUS_DATA_DIR": str(folder / "data")}
     settings |= {"ARCUS_MODEL": own_model} if own_model else model.environment()

@@ -1,21 +1,25 @@
 """The demo's world: `demo/shop` on a stand-in GitHub, and a model that knows its issues by heart."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 from bot.demo.github.server import StandInGitHub
+from bot.demo.github.state import Repository
 from bot.demo.model.server import ScriptedModel
-from bot.demo.stories import discounts, receipt
+from bot.demo.stories import abroad, discounts, receipt
 
 REPOSITORY = "demo/shop"
+SCRIPT = discounts.SCRIPT | receipt.SCRIPT | abroad.SCRIPT
 
 
-async def add_shop(github: StandInGitHub) -> None:
+async def add_shop(github: StandInGitHub, model: ScriptedModel) -> None:
     shop = tomllib.loads(files("bot.demo").joinpath("shop.toml").read_text("utf-8"))
     first, *later = shop["commit"]
-    git = (await github.add_repository(REPOSITORY, first["files"], message=first["message"])).git
+    repository = await github.add_repository(REPOSITORY, first["files"], message=first["message"])
+    git = repository.git
     for commit in later:
         head = git.resolve("HEAD")
         assert head
@@ -26,10 +30,14 @@ async def add_shop(github: StandInGitHub) -> None:
         )
     for issue in shop["issue"]:
         github.add_issue(REPOSITORY, issue["title"], issue["body"])
+    model.script |= SCRIPT
+    model.name_of = partial(scripted_name, repository, abroad.CHILDREN)
 
 
-def shop_model() -> ScriptedModel:
-    return ScriptedModel(discounts.SCRIPT | receipt.SCRIPT)
+def scripted_name(repository: Repository, titles: Container[str], number: str) -> str:
+    """A campaign's children go by their titles."""
+    issue = repository.issues.get(int(number)) if number.isdigit() else None
+    return issue.title if issue and issue.title in titles else number
 
 
 def service_settings(github: StandInGitHub, folder: Path) -> Mapping[str, str]:

@@ -7,6 +7,7 @@ from cachetools import LRUCache
 from redis.asyncio import Redis
 
 from bot.github.client import GitHubApp, RepoClient
+from bot.github.family import GitHubFamily
 from bot.github.forge import GitHubForge
 from bot.queue import Queue
 from bot.settings import Settings
@@ -58,6 +59,9 @@ class Service:
     async def forge(self, repository_id: int) -> GitHubForge:
         home = await self.runs.home(repository_id)
         return GitHubForge(home, self.client(home), (await self.workspace(repository_id)).repository)
+
+    async def family(self, repository_id: int) -> GitHubFamily:
+        return GitHubFamily(self.client(await self.runs.home(repository_id)), self.runs, repository_id)
 
     async def workspace(self, repository_id: int) -> Workspace:
         workspace = self._workspaces.get(repository_id)

@@ -83,6 +83,7 @@ async def _context(service: Service, run: Checkpoint, step: str, lease: str) -> 
         workspace=await service.workspace(run.repository_id),
         agent=service.agent,
         forge=forge,
+        family=await service.family(run.repository_id),
         ledger=RedisLedger(
             service.redis, service.runs, run, step, meter, service.redact, partial(service.queue_publish, thread)
         ),

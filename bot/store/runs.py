@@ -36,6 +36,10 @@ class Runs:
     async def load(self, thread: ThreadKey) -> Checkpoint | None:
         return _parsed(await self._redis.get(thread.key("checkpoint")))
 
+    async def load_many(self, threads: list[ThreadKey]) -> list[Checkpoint]:
+        stored = await self._redis.mget([thread.key("checkpoint") for thread in threads]) if threads else []
+        return list(filter(None, map(_parsed, stored)))
+
     async def find(self, thread: ThreadKey) -> Checkpoint | None:
         """The run on a thread, or the one whose pull request it is."""
         number = await self._redis.hget(repository_key(thread.repository_id, "pulls"), thread.number)

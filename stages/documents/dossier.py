@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from stages.config import RepoConfig
 from stages.config_file import parse_config
+from stages.documents.brief import BRIEF, BRIEF_MD, DESIGN, PRP, Brief
+from stages.documents.campaign import CAMPAIGN, CAMPAIGN_MD, INTEGRATION, Campaign, Integration
 from stages.documents.cases import TEST_PLAN, CasePlan
 from stages.documents.outline import Section, Unreadable
 from stages.documents.plan import PLAN, Plan
@@ -92,6 +94,24 @@ class Dossier:
         return Review.model_validate_json(self.text(REVIEW) or "{}")
 
     @cached_property
+    def brief(self) -> Brief:
+        return Brief.model_validate_json(self.text(BRIEF) or "{}")
+
+    @cached_property
+    def campaign(self) -> Campaign:
+        return Campaign.model_validate_json(self.text(CAMPAIGN) or "{}")
+
+    @cached_property
+    def integration(self) -> Integration:
+        return Integration.model_validate_json(self.text(INTEGRATION) or "{}")
+
+    @property
+    def scenarios(self) -> dict[str, str]:
+        """What children must add up to: a campaign's scenarios, or a compound story's requirements."""
+        listed = self.spec.requirements if SPEC in self else self.brief.scenarios
+        return {each.id: each.text for each in listed}
+
+    @cached_property
     def survey(self) -> Survey:
         return Survey.model_validate_json(self.text(SURVEY) or "{}")
 
@@ -105,8 +125,8 @@ class Dossier:
 
     @property
     def questions(self) -> dict[int, Question]:
-        """The spec's and the plan's, numbered as one batch."""
-        return dict(enumerate(self.spec.questions + self.plan.questions, 1))
+        """The spec's and the plan's, numbered as one batch; or those of a campaign's brief."""
+        return dict(enumerate(self.spec.questions + self.plan.questions if SPEC in self else self.brief.questions, 1))
 
     @property
     def open_questions(self) -> dict[int, Question]:
@@ -119,19 +139,24 @@ class Dossier:
         return {PLAN: plan.render(first_question=len(self.spec.questions) + 1)}
 
     def with_answers(self, answers: Mapping[int, str], *, agreed: bool = False) -> dict[str, str]:
-        spec, plan = self.spec.model_copy(deep=True), self.plan.model_copy(deep=True)
-        for number, question in enumerate(spec.questions + plan.questions, 1):
+        copy = Dossier(self.texts)
+        for number, question in copy.questions.items():
             question.answer = answers.get(number, question.answer)
+        if SPEC not in self:
+            return copy.brief.artifacts()
         if agreed:
-            spec.status = "agreed"
-        return {SPEC: spec.render()} | (self.with_plan(plan) if answers else {})
+            copy.spec.status = "agreed"
+        return {SPEC: copy.spec.render()} | (self.with_plan(copy.plan) if answers and PLAN in self else {})
 
     def carried(self, route: str) -> dict[str, str]:
         """The files that the pull request carries. A quick change has one, which holds its task and cases too."""
         if route == "quick":
             parts = [self.texts[name] for name in (SPEC, PLAN, TEST_PLAN) if name in self]
             return {SPEC: "\n".join(parts)} if parts else {}
-        return {name: self.texts[name] for name in (STORY, SPEC, PLAN, TEST_PLAN, REVIEW_MD) if name in self}
+        own = (
+            (BRIEF_MD, DESIGN, PRP, CAMPAIGN_MD) if route in ("campaign", "compound") else (PLAN, TEST_PLAN, REVIEW_MD)
+        )
+        return {name: self.texts[name] for name in (STORY, SPEC, *own) if name in self}
 
     @staticmethod
     def uncarried(route: str, name: str, text: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from stages.documents.outline import Line, Prose
 from stages.documents.plan import ProofKind
 from stages.documents.spec import Requirement, Spec
 from stages.floors.result import Problem
@@ -20,6 +21,13 @@ class Witness(BaseModel):
     requirements: list[str]
     before: str  # how it failed on the parent commit, or "" if it did not
     message: str = ""
+
+
+class Discovery(BaseModel):
+    """Work that a builder came across, and that is no part of its task."""
+
+    title: Line
+    description: Prose
 
 
 class BuiltTask(BaseModel):
@@ -39,6 +47,7 @@ class BuiltTask(BaseModel):
     witnesses: list[Witness] = []
     changed_expectations: list[Problem] = []
     notes: list[str] = []  # from the spec check, for the reviewers
+    discovered: list[Discovery] = []
     model: str
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from stages.engine.outcome import Outcome
-from stages.floors import artifacts, records
+from stages.floors import artifacts, campaign, records
 from stages.floors.result import FloorResult, Problem
 from stages.step.context import Context
 from stages.step.stops import enforce
@@ -22,6 +22,11 @@ FLOORS: dict[str, Floor] = {
         artifacts.blockers_acyclic,
         artifacts.requirements_tested,
         artifacts.spec_agreed,
+        campaign.has_scenarios,
+        campaign.design_complete,
+        campaign.prp_complete,
+        campaign.children_cover_scenarios,
+        campaign.children_delivered,
         records.no_open_blocker,
         records.gates_recorded,
     )

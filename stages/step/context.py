@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from stages.agents.interface import Agent
+from stages.campaign.family import Family
 from stages.documents.dossier import Dossier
 from stages.engine.checkpoint import Branch, Checkpoint, Step
 from stages.engine.manifest import Manifest, Rigor
@@ -25,6 +26,7 @@ class Context:
     agent: Agent
     forge: Forge
     ledger: Ledger
+    family: Family
     author: Identity
     budget_cap_usd: float
 

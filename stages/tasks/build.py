@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from stages.conventions import read_conventions
 from stages.documents.outline import Line
+from stages.documents.proof import Discovery
 from stages.step.calls import Brief, Reply, discard, insist
 from stages.step.stops import parked
 from stages.tasks.assignment import Assignment
@@ -18,6 +19,12 @@ class BuilderAnswer(BaseModel):
     summary: Line = Field(description="What changed and why, in one or two sentences")
     needs_consent: str = Field(default="", description=CONSENT_FIELD)
     wrong_test: str = Field(default="", description="Only if no honest code can pass a test: which, and why")
+
+
+class ChildsBuilderAnswer(BuilderAnswer):
+    discovered: list[Discovery] = Field(
+        default=[], max_length=3, description="Real faults that you saw outside this task"
+    )
 
 
 @dataclass(frozen=True)
@@ -58,4 +65,5 @@ async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "
         await context.ledger.record("green", f"{len(frozen.tests)} passing after it, and the ladder holds")
         return Built(frozen, reply, green)
 
-    return await insist(context, Brief("builder", BuilderAnswer, inputs, frozen.tree, assignment.tier), judge)
+    answer = ChildsBuilderAnswer if context.run.parent else BuilderAnswer
+    return await insist(context, Brief("builder", answer, inputs, frozen.tree, assignment.tier), judge)

@@ -6,7 +6,7 @@ import tomllib
 from importlib.resources import files
 
 from bot.demo.model.turns import hold
-from bot.demo.shop import shop_model
+from bot.demo.shop import SCRIPT
 from stages.engine.checkpoint import State
 from tests.conversations import calc
 
@@ -16,7 +16,7 @@ async def open_shop(world):
     await world.open({path: text for commit in shop["commit"] for path, text in commit["files"].items()})
     await world.maintainer.commit_file("main", "LICENSE", "Free.\n")
     world.script.clear()
-    world.script |= shop_model().script
+    world.script |= SCRIPT
 
 
 async def test_the_demos_story_from_label_to_delivery(world):

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -43,6 +43,7 @@ class ScriptedModel:
     def __init__(self, script: dict[str, list[Turn]] | None = None, *, latency: float = 0) -> None:
         self.script = {} if script is None else script
         self.latency = latency
+        self.name_of: Callable[[str], str] = str  # an issue's name in the script, where its number cannot be known
         self.context_tokens = 1_000_000
         self.url = ""  # set by `serving`, or by whoever mounts the app
         self.requests: list[LoggedRequest] = []
@@ -103,8 +104,10 @@ class ScriptedModel:
         return dialect.respond(Reply(reply_id, prompt.model, turn, *self._cache.count(prompt)), body)
 
     def _turn(self, call: str, number: int) -> Turn:
-        patterns = [key for key in self.script if fnmatchcase(call, key)]
-        key = max(patterns, key=lambda key: (key == call, len(key.replace("*", ""))), default=call)
+        issue, slash, rest = call.partition("/")
+        name = self.name_of(issue) + slash + rest
+        patterns = [key for key in self.script if fnmatchcase(name, key)]
+        key = max(patterns, key=lambda key: (key == name, len(key.replace("*", ""))), default=name)
         to_skip = number
         for turn in self.script.get(key, []):
             if turn.failure is None:

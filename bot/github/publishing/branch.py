@@ -24,7 +24,7 @@ async def push_branch(desk: Desk) -> None:
     run, branch = desk.run, desk.run.branch
     if not branch or not _owes_a_push(run, branch):
         return
-    name = branch.name if branch.name and branch.pushed else await _free_name(desk, branch)
+    name = branch.name if branch.name and branch.pushed else await claim_name(desk, branch)
     try:
         await desk.forge.repository.push(await desk.forge.remote(), f"{branch.head}:refs/heads/{name}")
     except PushRefused as refusal:
@@ -48,11 +48,15 @@ def _owes_a_push(run: Checkpoint, branch: Branch) -> bool:
         return False
     # Nothing is created until there is something to show or to build.
     return bool(
-        branch.name or run.waiting_steps(WaitFor.GATE) or run.has_completed("branch") or not run.step_of("branch")
+        branch.name
+        or run.waiting_steps(WaitFor.GATE)
+        or run.has_completed("branch")
+        or run.has_completed("fan_out")
+        or not (run.step_of("branch") or run.step_of("fan_out"))
     )
 
 
-async def _free_name(desk: Desk, branch: Branch) -> str:
+async def claim_name(desk: Desk, branch: Branch) -> str:
     """The configuration is read afresh, so that changing `branch` and `/resume` gets past a ruleset."""
     forge, run = desk.forge, desk.run
     try:

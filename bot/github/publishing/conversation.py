@@ -30,7 +30,11 @@ async def publish_waits(desk: Desk) -> None:
     unpushed = bool(run.branch and run.branch.name and run.branch.pushed != run.branch.head)
     for step, wait in [*run.waiting_steps(), *([(None, run.halt)] if run.halt else [])]:
         # What asks for a decision is shown only once GitHub has what it is about.
-        if wait.shown or (wait.waits_for in (WaitFor.GATE, WaitFor.MERGE) and (unpushed or run.halt)):
+        if (
+            wait.shown
+            or wait.waits_for is WaitFor.CHILDREN
+            or (wait.waits_for in (WaitFor.GATE, WaitFor.MERGE) and (unpushed or run.halt))
+        ):
             continue
         # A pull request that becomes ready again with the same code is no news.
         occasion = "" if wait.waits_for is WaitFor.MERGE else f"-{wait.opened_in}"

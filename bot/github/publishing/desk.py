@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any
 
 from bot.github.client import RepoClient
@@ -12,7 +13,7 @@ from bot.github.views.scene import Scene
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, run_key
 from stages.engine.checkpoint import Checkpoint, digest
-from stages.engine.signals import PullRequestOpened, Pushed, Rejected, Signal
+from stages.engine.signals import Act, IssuesFiled, PullRequestOpened, Pushed, Rejected, Signal
 
 
 @dataclass
@@ -42,15 +43,25 @@ class Desk:
         return self.run.pull_request or self.run.number
 
     async def signal(self, signal: Signal) -> None:
-        with contextlib.suppress(Rejected):
-            await self.service.signal(ThreadKey.of(self.run), signal)
+        await self.tell(self.run.number, signal)
 
-    async def note(self, signal: Pushed | PullRequestOpened) -> None:
+    async def tell(self, number: int, signal: Signal) -> None:
+        """Signal another run of the repository."""
+        with contextlib.suppress(Rejected):
+            await self.service.signal(ThreadKey(self.run.repository_id, number), signal)
+
+    def act(self, name: str) -> Act:
+        """Something that the run does on behalf of whoever started it, once under this name."""
+        return Act(f"run-{self.run.number}-{self.run.attempt}-{name}", self.run.started_by, datetime.now(UTC))
+
+    async def note(self, signal: Pushed | PullRequestOpened | IssuesFiled) -> None:
         """Tell the run what now exists. This publish goes on with its own checkpoint, plus that fact."""
         await self.signal(signal)
         run = self.run.model_copy(deep=True)
         if isinstance(signal, PullRequestOpened):
             run.pull_request = signal.number
+        elif isinstance(signal, IssuesFiled):
+            run.issues |= signal.numbers
         elif run.branch:
             run.branch.name, run.branch.pushed = signal.branch, signal.commit
         self.scene = replace(self.scene, run=run)

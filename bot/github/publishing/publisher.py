@@ -5,8 +5,10 @@ import structlog
 from bot.github.client import GitHubRefused
 from bot.github.publishing import conversation
 from bot.github.publishing.branch import push_branch, push_run_ref
+from bot.github.publishing.campaign import conduct, report_to_parent
 from bot.github.publishing.checks import publish_checks
 from bot.github.publishing.desk import Desk, open_desk
+from bot.github.publishing.issues import file_discoveries
 from bot.github.publishing.pull_request import publish_pull_request
 from bot.github.publishing.stewarding import publish_stewarding
 from bot.github.views.scene import load_scene
@@ -25,7 +27,7 @@ REFUSED_SECONDS = 900
 async def publish(service: Service, run: Checkpoint) -> float | None:
     """If something is left for later, the seconds until then. Raises `GitHubUnavailable`."""
     desk = await open_desk(service, await load_scene(service, run))
-    halt = None if run.halt else await _publish_code(desk)
+    halt, look_again = (None, None) if run.halt else await _publish_work(desk)
     if halt and run.state is not State.CANCELLED:
         await desk.signal(halt)
         return None
@@ -39,10 +41,12 @@ async def publish(service: Service, run: Checkpoint) -> float | None:
     except GitHubRefused as error:  # there is nowhere left to say so
         log.warning("cannot publish", repository=run.repository_id, number=run.number, cause=str(error))
         return None if run.ended else REFUSED_SECONDS
-    return again_in
+    finally:
+        await report_to_parent(desk)
+    return min(filter(None, (again_in, look_again)), default=None)
 
 
-async def _publish_code(desk: Desk) -> Halt | None:
+async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
     run = desk.run
     try:
         if run.branch:
@@ -52,8 +56,9 @@ async def _publish_code(desk: Desk) -> Halt | None:
         await publish_pull_request(desk)
         await publish_checks(desk)
         await publish_stewarding(desk)
+        await file_discoveries(desk)
+        return None, await conduct(desk)
     except NeedsPerson as stop:
-        return Halt(str(stop))
+        return Halt(str(stop)), None
     except GitHubRefused as error:
-        return Halt(str(parked("GitHub refused to show my work.", str(error))))
-    return None
+        return Halt(str(parked("GitHub refused to show my work.", str(error)))), None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from bot.github.views.findings import finding_line, finding_list, tally
 from bot.github.views.scene import Scene, folded
 from stages.documents.description import proof_rows, proof_table
+from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks, bullets
 from stages.documents.plan import PLAN
 from stages.documents.review import Finding, Review
@@ -33,6 +34,8 @@ def checks_for(scene: Scene, code_tree: str) -> list[Check]:
     stuck = any(step.stage in _REVIEWING for step, _ in run.waiting_steps(WaitFor.REPAIR, WaitFor.BUDGET))
     if review.tree == code_tree and review.ladder:
         later = [_proof(scene), _review(review)]
+    elif scene.dossier.integration.tree == code_tree:
+        later = [_integration(scene)]
     elif stuck:
         later = [Check(REVIEW_CHECK, "failure", "No review took place", "My latest comment says why, and what to do.")]
     else:
@@ -90,6 +93,13 @@ def _proof(scene: Scene) -> Check:
     return Check(
         PROOF_CHECK, conclusion, title, summary, [_annotation(finding) for finding in refusals if finding.path]
     )
+
+
+def _integration(scene: Scene) -> Check:
+    shown, scenarios = scene.dossier.integration.tests, scene.dossier.scenarios
+    conclusion = "success" if len(shown) == len(scenarios) else "neutral"
+    title = f"{len(shown)} of {len(scenarios)} scenarios have a passing test"
+    return Check(PROOF_CHECK, conclusion, title, scene.dossier.text(DESCRIPTION))
 
 
 def _review(review: Review) -> Check:

@@ -34,7 +34,7 @@ def plan_gate(scene: Scene, wait_id: str) -> str:
         _reproduction(scene),
         _tasks([task for task in plan.tasks if not task.fixes]),
         _risks(cautions, [inline(risk) for risk in plan.risks]),
-        *(_question(number, question) for number, question in questions.items()),
+        *(question_text(number, question) for number, question in questions.items()),
         f"**Reply:** {' · '.join(ways)} · `/revise …` changes it · `/ask …` · `/cancel`",
         folded("Requirements, approach and assumptions", _detail(scene)),
         " · ".join(filter(None, [_estimate(scene), scene.links(STORY, SPEC, PLAN), f"id `{wait_id}`"])),
@@ -59,7 +59,7 @@ def _risks(cautions: list[str], risks: list[str]) -> str:
     return blocks(f"**Risks**\n{listed}", folded(f"{len(risks) - 3} more risks", bullets(risks[3:])))
 
 
-def _question(number: int, question: Question) -> str:
+def question_text(number: int, question: Question) -> str:
     options = [
         f"{letter}: **{inline(option.text)}** (recommended: {inline(question.reason)})"
         if option.recommended

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from bot.github.views.campaign import children_status
 from bot.github.views.scene import Scene
 from handlers.replies import standing
 from stages.documents.outline import blocks
@@ -58,11 +59,15 @@ def status_text(scene: Scene) -> str:
         f"### {headline}",
         "" if label is Label.WORKING or run.state is State.FINISHED else standing(run),
         f"⏸️ {inline(scene.delay)}" if scene.delay and label is Label.WORKING else "",
-        "\n".join(
-            f"- {_MARKS.get(step.status, '⬜')} {title}" for step in _in_order(run) if (title := _title(scene, step))
-        ),
+        "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := _title(scene, step))),
+        children_status(scene),
         " · ".join([*facts, "`/help` lists the commands"]),
     )
+
+
+def _mark(step: Step) -> str:
+    delegating = step.open_wait and step.open_wait.waits_for is WaitFor.CHILDREN
+    return _MARKS.get(Status.IN_PROGRESS if delegating else step.status, "⬜")
 
 
 def _in_order(run: Checkpoint) -> list[Step]:

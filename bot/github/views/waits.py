@@ -1,5 +1,6 @@
 """The comments that notify: a person is needed, or the run has ended. Each says what kind of wait it is."""
 
+from bot.github.views import campaign
 from bot.github.views.findings import finding_list, tally
 from bot.github.views.plan import plan_gate
 from bot.github.views.scene import Scene, folded
@@ -15,6 +16,11 @@ from stages.untrusted import inert, inline
 
 def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
     match wait.waits_for:
+        case WaitFor.GATE if step and step.gate and step.gate in campaign.GATES:
+            unattended = scene.manifest.gate[step.gate].waits != "always"
+            return blocks(
+                campaign.campaign_gate(scene, step.gate, wait.id), _silence(scene, "approve it") if unattended else ""
+            )
         case WaitFor.GATE if step and step.gate:
             text = plan_gate(scene, wait.id) if step.gate == "plan" else _later_gate(scene, step.gate, wait.id)
             return blocks(text, _silence(scene, "approve it"))
@@ -74,13 +80,15 @@ def ending_text(scene: Scene) -> str:
             "### `.context/` is up to date",
             inert(scene.dossier.text(CONTEXT_SYNC)) or "This change needed no update to it.",
         )
-    if deliver and deliver.outcome == "nothing_to_merge":
+    if deliver and deliver.outcome == "nothing_to_merge" and not scene.children:
         return "Finished: nothing needed to change, so there is no pull request."
     if deliver and deliver.outcome == "merged_unproved":
         return (
             f"Merged, with changes that came after my proof and review, so those do not cover it. Spent: {scene.cost}."
         )
-    return f"Delivered. Spent: {scene.cost}."
+    return (
+        f"Delivered. Spent: {scene.cost}{f', and ${scene.children_usd:.2f} by the children' if scene.children else ''}."
+    )
 
 
 def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
@@ -126,6 +134,8 @@ def _decision(scene: Scene, wait: Wait) -> str:
 
 
 def _ready(scene: Scene) -> str:
+    if scene.children:
+        return "### Ready for you to merge\n\nEvery child is delivered, and the whole suite passes on the joined work."
     if SPEC not in scene.dossier:
         return "### Ready for you to merge\n\nRead the change, then merge it. I never merge."
     rows, review = proof_rows(scene.dossier), scene.dossier.review

@@ -1,0 +1,50 @@
+"""A run's children: their issues from GitHub, and their runs from Redis."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from bot.github.client import GitHubRefused, RepoClient
+from bot.store.keys import ThreadKey
+from bot.store.runs import Runs
+from stages.campaign.family import SubIssue
+from stages.engine.checkpoint import Checkpoint
+
+
+@dataclass(frozen=True)
+class GitHubFamily:
+    client: RepoClient
+    store: Runs
+    repository_id: int
+
+    async def sub_issues(self, issue: int) -> list[SubIssue]:
+        return [
+            SubIssue(
+                number=sub["number"],
+                title=sub["title"],
+                body=sub["body"] or "",
+                labels=[label["name"].lower() for label in sub["labels"]],
+                blocked_by=[
+                    other["number"] for other in await self._here(f"issues/{sub['number']}/dependencies/blocked_by")
+                ],
+            )
+            for sub in await self._here(f"issues/{issue}/sub_issues")
+            if sub["state"] == "open"
+        ]
+
+    async def runs(self, issues: Iterable[int]) -> dict[int, Checkpoint]:
+        return {
+            run.number: run for run in await self.store.load_many([ThreadKey(self.repository_id, n) for n in issues])
+        }
+
+    async def _here(self, path: str) -> list[dict[str, Any]]:
+        """Linked issues of this repository. An older server has no such links."""
+        try:
+            linked = await self.client.list(path)
+        except GitHubRefused as error:
+            if error.status != 404:
+                raise
+            return []
+        return [
+            issue for issue in linked if issue["repository_url"].lower().endswith(f"/{self.client.full_name.lower()}")
+        ]

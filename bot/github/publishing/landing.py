@@ -1,0 +1,81 @@
+"""The campaign's own branch, and the only merges that Arcus makes: green children into it, in a deep landing."""
+
+from bot.github.client import GitHubRefused
+from bot.github.publishing.branch import claim_name
+from bot.github.publishing.desk import Desk
+from bot.github.views.campaign import branch_restored
+from stages.campaign.family import phase_of
+from stages.engine.checkpoint import Checkpoint
+from stages.engine.signals import Interrupt, Pushed
+
+_GREEN = ("success", "neutral", "skipped")
+
+
+async def keep_campaign_branch(desk: Desk) -> str:
+    """Makes sure that it exists, and returns the branch that children start from."""
+    run, branch, forge = desk.run, desk.run.branch, desk.forge
+    assert branch
+    deep = desk.scene.dossier.campaign.landing == "deep"
+    name = branch.name if branch.pushed else await claim_name(desk, branch) if deep else None
+    if name and not await forge.repository.remote_refs(await forge.remote(), f"refs/heads/{name}"):
+        tip = await _last_tip(desk, branch.head)
+        await forge.repository.push(await forge.remote(), f"{tip}:refs/heads/{name}")
+        if branch.pushed:
+            await desk.remember("owes reopening", f"{name} {tip}")
+        else:  # there are no documents, so nothing has created it yet
+            await desk.note(Pushed(name, tip))
+    if name and desk.memory.get("owes reopening"):
+        for closed in [run, *(child for child in desk.scene.children.values() if _targets(child, name))]:
+            if closed.pull_request and (await desk.client.get(f"pulls/{closed.pull_request}"))["state"] == "closed":
+                await desk.client.write("PATCH", f"pulls/{closed.pull_request}", {"state": "open"})
+        occasion = desk.memory["owes reopening"].rpartition(" ")[2][:12]
+        await desk.comments.post_once(run.number, f"restored-{occasion}", branch_restored(name))
+        await desk.remember("owes reopening", "")
+    return name if deep and name else branch.base
+
+
+async def _last_tip(desk: Desk, own_head: str) -> str:
+    """GitHub keeps a pull request's head after its branch is gone, with the children merged so far."""
+    pull = desk.run.pull_request
+    kept = pull and await desk.forge.fetch(f"refs/pull/{pull}/head")
+    return kept or desk.memory.get("last merge") or own_head
+
+
+def _targets(child: Checkpoint, branch: str) -> bool:
+    return bool(child.branch and child.branch.base == branch and not child.ended)
+
+
+async def merge_green_children(desk: Desk, into: str) -> bool:
+    """True if one must be looked at again, because its checks have not finished."""
+    pending = False
+    for child in desk.scene.children.values():
+        if phase_of(child) != "ready" or not (child.branch and _targets(child, into)):
+            continue
+        pull = await desk.client.get(f"pulls/{child.pull_request}")
+        # Asked of GitHub at the last moment, since a person can change a pull request's base.
+        target = pull["base"]["ref"]
+        if pull["state"] != "open" or target != into or target == pull["base"]["repo"]["default_branch"]:
+            continue
+        checks = await desk.client.list(f"commits/{child.branch.head}/check-runs", "check_runs")
+        if checks and all(check["conclusion"] in _GREEN for check in checks):
+            pending |= not await _merge(desk, child, child.branch.head, into)
+        else:
+            pending = True
+    return pending
+
+
+async def _merge(desk: Desk, child: Checkpoint, head: str, into: str) -> bool:
+    try:
+        merged = await desk.client.write(
+            "PUT", f"pulls/{child.pull_request}/merge", {"sha": head, "merge_method": "squash"}
+        )
+    except GitHubRefused as error:
+        if error.status not in (405, 409):
+            raise
+        tip = await desk.forge.fetch_branch(into)
+        await desk.tell(child.number, Interrupt(desk.act(f"catch-up-{tip}"), "steward", {"base": into}))
+        return False
+    if not desk.run.pull_request:
+        await desk.forge.fetch_branch(into)
+        await desk.remember("last merge", merged["sha"])
+    return True

@@ -1,0 +1,84 @@
+"""Which children start next, on which branch, and with what. Pure."""
+
+from collections.abc import Mapping
+
+from stages.campaign.family import phase_of
+from stages.documents.brief import BRIEF, DESIGN
+from stages.documents.campaign import Campaign, Child
+from stages.documents.dossier import Dossier
+from stages.documents.outline import blocks, bullets
+from stages.engine.checkpoint import Checkpoint
+from stages.untrusted import shorten
+
+MAX_DEPTH = 3  # of children that prove compound themselves
+DESIGN_BYTES = 20_000
+
+
+def startable(campaign: Campaign, runs: Mapping[int, Checkpoint], base: str) -> list[tuple[Child, str]]:
+    """Each child that may start now, with the branch that it starts from and targets."""
+    order, _ = campaign.ordered(runs)
+    phases = {child.key: phase_of(runs.get(child.key)) for child in campaign.wanted()}
+    stacked = campaign.landing == "stack"
+    enough = ("delivered", "ready") if stacked else ("delivered",)
+    free = [
+        child
+        for child in order
+        if phases[child.key] == "not started"
+        and all(phases.get(key, "delivered") in enough for key in child.blocked_by)
+    ]
+    if not stacked:
+        return [(child, base) for child in free]
+    live = [run for run in runs.values() if not run.ended]
+    top = max(live, key=lambda run: run.started_at, default=None)
+    if top is None:
+        return [(child, base) for child in free[:1]]
+    below = top.branch.name if top.branch and phase_of(top) == "ready" else None
+    return [(child, below) for child in free[:1] if below]
+
+
+def to_retarget(runs: Mapping[int, Checkpoint]) -> list[tuple[Checkpoint, str]]:
+    """Each open child of a stack whose lower neighbour has landed, with the branch that that one landed in."""
+    landed = {run.branch.name: run.branch.base for run in runs.values() if run.branch and phase_of(run) == "delivered"}
+    return [
+        (run, landed[run.branch.base])
+        for run in runs.values()
+        if run.branch and not run.ended and run.branch.base in landed
+    ]
+
+
+def depth_of(run: Checkpoint) -> int:
+    return int(run.requested.get("depth", 0))
+
+
+def child_options(run: Checkpoint, dossier: Dossier, child: Child, base: str) -> dict[str, str]:
+    campaign = dossier.campaign
+    assert run.branch
+    critical = dossier.config.north_star_critical or "north_star_critical" in run.requested
+    return {
+        "parent": str(run.number),
+        "depth": str(depth_of(run) + 1),
+        "base": base,
+        "rigor": run.options.rigor,
+        "budget_usd": str(campaign.share_usd),
+        # What builds on a compound child needs all of it on one branch.
+        "landing": "direct" if campaign.landing == "direct" else "deep",
+        **({"stacked_on": base} if campaign.landing == "stack" and base != run.branch.base else {}),
+        **({"north_star_critical": "true"} if critical else {}),
+        **child.options,
+        "mode": child.mode,
+    }
+
+
+def child_story(run: Checkpoint, dossier: Dossier, child: Child) -> str:
+    """From what was approved, and not from the issue, which can be edited afterwards."""
+    scenarios = [f"{name}: {text}" for name, text in dossier.scenarios.items() if name in child.scenarios]
+    others = [other.title for other in dossier.campaign.wanted() if other.key in child.blocked_by]
+    decisions = dossier.brief.decisions if BRIEF in dossier else dossier.spec.decisions + dossier.spec.seams
+    sections = {
+        "Criteria": bullets(child.criteria),
+        "Scenarios that must have a passing test when this is done": bullets(scenarios),
+        "Already built": bullets(others),
+        f"Decided for the whole of “{run.title}”, of which this is only one part": bullets(decisions),
+        "The design of the whole": shorten(dossier.text(DESIGN), DESIGN_BYTES),
+    }
+    return blocks(f"# {child.title}", child.description, *(f"## {k}\n\n{v}" for k, v in sections.items() if v)) + "\n"

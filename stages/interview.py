@@ -1,0 +1,11 @@
+"""Past the grill gate, the recommended answers stand, and the interview goes on until it has no question left."""
+
+from stages.engine.outcome import Outcome
+from stages.step.context import Context
+
+
+async def run(context: Context) -> Outcome:
+    recommended = {number: question.recommendation for number, question in context.dossier.open_questions.items()}
+    if not recommended:
+        return Outcome()
+    return Outcome("go_on", context.dossier.with_answers(recommended), open_questions=0)

@@ -1,0 +1,9 @@
+"""Brings the design into line with the approved PRP."""
+
+from stages.campaign.designing import write_design
+from stages.engine.outcome import Outcome
+from stages.step.context import Context
+
+
+async def run(context: Context) -> Outcome:
+    return await write_design(context, refining=True)
