@@ -9,6 +9,7 @@ from handlers import replies
 from handlers.comment_parser import Command, parse_commands
 from handlers.on_label import start
 from handlers.situation import Decision, Reply, Send, ShowStatus, Situation
+from stages.answer import by_number, problem_with
 from stages.engine.checkpoint import Origin, State, Status, WaitFor
 from stages.engine.signals import Act, Approve, Cancel, Interrupt, Pause, PersonSignal, Remark, Rerun, Resume, SetBudget
 from stages.untrusted import clean
@@ -92,6 +93,9 @@ def _answer(said: _Said) -> Decision:
     asking = run and any(step.gate and gates[step.gate].asks_questions for step, _ in run.waiting_steps())
     if not run or not asking or not dossier.open_questions:
         return Reply(replies.no_open_question(said.situation.run))
+    given = by_number(said.command.text, dossier.open_questions)
+    if given and (problem := problem_with(given, dossier.open_questions)):
+        return Reply(replies.unclear_answer(problem))
     return said.interrupt("answer") if said.words else Reply(replies.needs_text("answer"))
 
 

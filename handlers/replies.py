@@ -6,13 +6,14 @@ from handlers.commands import COMMANDS, help_table
 from handlers.events import START_LABEL, Event, Labeled
 from stages.documents.review import Review
 from stages.engine.checkpoint import Checkpoint, State, WaitFor
+from stages.engine.graph import open_interrupts
 from stages.engine.signals import Why
 from stages.untrusted import code
 
-CLOSED = "This is closed, so I have not started. Reopen it, then try again."
+CLOSED = "This is closed, so I have not started. I work only on open issues and pull requests."
 QUEUED = "Noted. The run is paused, so I will take this up on `/resume`."
 FIXES_UNDER_WAY = "I am in the middle of a task. Wait for the next review, or `/pause` first and then say this again."
-NOTHING_TO_WAIVE = "The review blocks nothing, so there is nothing to waive. To drop one finding: `/dismiss F1 reason`."
+NOTHING_TO_WAIVE = "The review blocks nothing, so there is nothing to waive. `/dismiss id reason` drops one finding."
 REVIEW_WRITES_NOTHING = (
     f"A `/review` never writes to the branch. Push the fixes and `/review` again, or add `{START_LABEL}` "
     "to have me work on this pull request."
@@ -57,6 +58,8 @@ def standing(run: Checkpoint | None) -> str:
         return f"I am waiting at the {step.gate} gate (`{wait.id}`). {_WAYS_ON[WaitFor.GATE]}"
     for wait in run.waits():
         return _WAYS_ON[wait.waits_for]
+    if open_interrupts(run):
+        return "I am taking up the request that came first, and will show what comes of it before I go on."
     return "I am working, and will comment when I need you. `/status` shows how far I am."
 
 
@@ -121,11 +124,16 @@ def bad_start_option(word: str, choices: dict[str, list[str]]) -> str:
 def bad_budget(text: str, usd: float, cap: float) -> str:
     if usd > cap:
         return f"The budget is unchanged: this server allows a run ${cap:g} at most. `/budget {cap:g}` would work."
-    return f"The budget is unchanged: {code(text[:40]) if text else 'that'} is no amount. Give dollars, as in `/budget 30`."
+    given = code(text[:40]) if text else "that"
+    return f"The budget is unchanged: {given} is no amount. Give dollars, as in `/budget 30`."
 
 
 def no_open_question(run: Checkpoint | None) -> str:
     return f"No question is waiting for an answer. {standing(run)}"
+
+
+def unclear_answer(problem: str) -> str:
+    return f"{problem} Nothing has changed."
 
 
 def nothing_to_revise(run: Checkpoint | None) -> str:

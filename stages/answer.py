@@ -28,16 +28,11 @@ class Readings(BaseModel):
 async def run(context: Context) -> Outcome:
     questions, params = context.dossier.open_questions, context.step.params
     given = by_number(params["text"], questions) or await _in_free_words(context, questions)
-    if not given or set(given) - set(questions):
-        problem = (
-            f"There is no open question {min(set(given) - set(questions))}" if given else "I found no answer in that"
-        )
-        return _unclear(problem, questions)
+    if problem := problem_with(given, questions):
+        return Outcome("unclear", reply=f"{problem} Nothing has changed.")
     answers = {}
     for number, text in given.items():
         options, letter = questions[number].lettered(), text.strip("(). ").lower()
-        if re.fullmatch("[a-f]", letter) and letter not in options:
-            return _unclear(f"Question {number} has no option {letter}", questions)
         same = (option for key, option in options.items() if letter in (key, option.text.strip("(). ").lower()))
         answers[number] = next((option.text for option in same), text)
 
@@ -78,9 +73,12 @@ async def _in_free_words(context: Context, questions: dict[int, Question]) -> di
     return await insist(context, Brief("answer_reader", Readings, inputs), judge)
 
 
-def _unclear(problem: str, questions: dict[int, Question]) -> Outcome:
-    numbers = ", ".join(map(str, questions)) or "none"
-    example = f"`/answer {min(questions, default=1)}: a`"
-    return Outcome(
-        "unclear", reply=f"{problem}, so nothing has changed. Open questions: {numbers}. Answer like {example}."
-    )
+def problem_with(given: dict[int, str], questions: dict[int, Question]) -> str:
+    how = f"Open questions: {', '.join(map(str, questions)) or 'none'}. Answer like `/answer {min(questions, default=1)}: a`."
+    for number, text in given.items():
+        letter = text.strip("(). ").lower()
+        if number not in questions:
+            return f"There is no open question {number}. {how}"
+        if re.fullmatch("[a-f]", letter) and letter not in questions[number].lettered():
+            return f"Question {number} has no option {letter}. {how}"
+    return "" if given else f"I found no answer in that. {how}"

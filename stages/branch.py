@@ -16,8 +16,8 @@ async def run(context: Context) -> Outcome:
         context = context.after(Outcome(head=await _undo(context, built)))
 
     proof = Proof(tasks=[built for built in dossier.proof.tasks if built not in stale])
-    # The code that an undone fix mended is gone, so the fix is not made again.
-    obsolete = {built.number for built in stale if built.fixes}
+    # The code that a finding was about is gone, so its fix is not made again. What a person asked for is.
+    obsolete = {built.number for built in stale if any(map(dossier.review.finding, built.fixes))}
     tasks = [task for task in dossier.plan.tasks if task.number not in obsolete]
     artifacts = {PROOF: proof.model_dump_json(indent=1)}
     if obsolete:
@@ -47,7 +47,8 @@ def _stale(context: Context) -> list[BuiltTask]:
 
 
 async def _undo(context: Context, built: BuiltTask) -> str:
-    tree = await context.repository.apply(built.after, built.before, await context.code())
+    after, before = await context.code(built.commit), await context.code(f"{built.commit}^")
+    tree = await context.repository.apply(after, before, await context.code())
     if tree is None:
         raise parked(f"Task {built.number} must be redone, but later edits overlap it. Revert {built.commit} and push.")
     return await commit_code(

@@ -38,7 +38,7 @@ async def run(context: Context) -> Outcome:
             CONTEXT_SYNC: f"{reply.answer.reason}\n\n{fenced(await context.repository.diff(before, tree), 'diff')}\n"
         }
         if REVIEW in context.dossier:
-            artifacts[REVIEW] = await _review_carried_over(context.after(Outcome(head=head)))
+            artifacts[REVIEW] = await _review_carried_over(context.after(Outcome(head=head)), before)
         return Outcome(artifacts=artifacts, head=head)
 
     return await insist(
@@ -46,10 +46,11 @@ async def run(context: Context) -> Outcome:
     )
 
 
-async def _review_carried_over(context: Context) -> str:
+async def _review_carried_over(context: Context, before: str) -> str:
     """The ladder runs again, and the review is kept."""
     ladder = await climb_branch(context)
     enforce(ladder.results)
     review = await with_ladder(context, ladder)
-    review.reviewed_tree = review.tree
+    if review.reviewed_tree == before:
+        review.reviewed_tree = review.tree
     return review.model_dump_json(indent=1)

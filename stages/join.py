@@ -11,8 +11,8 @@ from stages.tasks.green import judge_tree
 
 async def run(context: Context) -> Outcome:
     wave = [BuiltTask.model_validate_json(context.dossier.text(f"{need}.json")) for need in context.step.needs]
-    await recover(context, *(tree for task in wave for tree in (task.before, task.after)))
     start = await context.code()
+    await recover(context, *(task.after for task in wave))
     joined = await _stacked(context, sorted(wave, key=lambda task: task.number), start)
     while joined and not await _still_green(context, start, joined, wave):
         joined.pop()
@@ -29,7 +29,10 @@ async def _stacked(context: Context, wave: list[BuiltTask], tree: str) -> list[B
     """Each task on top of the ones before. One that conflicts is left out, and so is redone."""
     stacked = []
     for task in wave:
-        after = task.after if task.before == tree else await context.repository.apply(task.before, task.after, tree)
+        after: str | None = task.after
+        if task.before != tree:  # a worker that never saw what it was built on cannot move it
+            repository = context.repository
+            after = await repository.apply(task.before, task.after, tree) if await repository.has(task.before) else None
         if after is None:
             await context.ledger.record("conflict", f"task {task.number} is redone on top of the others")
         else:

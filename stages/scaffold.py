@@ -42,7 +42,7 @@ def _options(context: Context, config: RepoConfig) -> Options:
         mode=run.requested.get("mode", config.mode),
         rigor=rigor,
         stop_after=None if config.stop_after is None else list(config.stop_after),
-        budget_usd=min(float(run.requested.get("budget_usd", config.budget_usd)), context.budget_cap_usd),
+        budget_usd=min(config.budget_usd, context.budget_cap_usd),
         spec_folder=f"{config.spec_dir}/{run.number}" if config.spec_dir and run.route in _BUILDS else "",
     )
 

@@ -68,5 +68,5 @@ async def _small(context: Context, change: SmallChange) -> Outcome:
         keeping_fix_tasks(context, plan)
     )
     head = await commit_specs(context.having(artifacts), "add the spec", route="quick")
-    name = "docs_only" if only_docs(change.files) else "small"
+    name = "docs_only" if only_docs(change.files) and not change.changes_expectations else "small"
     return Outcome(name, artifacts, head=head, open_questions=len(spec.questions))

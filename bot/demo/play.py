@@ -31,7 +31,8 @@ async def play_story(console: Console, github: StandInGitHub, redis_url: str) ->
         thread = ThreadKey((await maintainer.request("GET", "")).json()["id"], ISSUE)
         console.print(f"[bold cyan]maintainer[/] labels “{(await maintainer.issue(ISSUE))['title']}” {START_LABEL}")
         await maintainer.label(ISSUE, START_LABEL)
-        told, answered, last_news = 0, set(), time.monotonic()
+        told, last_news = 0, time.monotonic()
+        answered: set[str] = set()
         while time.monotonic() - last_news < SILENCE_SECONDS:
             await asyncio.sleep(0.1)
             labels, run = await maintainer.labels(ISSUE), await runs.load(thread)

@@ -38,9 +38,9 @@ class Service:
     redact: Callable[[str], str]
     _workspaces: LRUCache[int, Workspace] = field(default_factory=lambda: LRUCache(OPEN_REPOSITORIES))
 
-    async def signal(self, thread: ThreadKey, signal: Signal) -> Checkpoint:
+    async def signal(self, thread: ThreadKey, signal: Signal, attempt: int | None = None) -> Checkpoint:
         """Raises `Rejected`. Should the jobs not get queued, the sweep finds the run due."""
-        run = await self.runs.apply(thread, signal)
+        run = await self.runs.apply(thread, signal, attempt)
         await self.queue_steps(run)
         await self.queue_publish(thread)
         return run

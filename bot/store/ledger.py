@@ -45,14 +45,11 @@ class RedisLedger:
     republish: Callable[[], Awaitable[None]]
 
     async def calls(self) -> list[SavedCall]:
-        return [
-            SavedCall.model_validate_json(call)
-            for call in await self.redis.hvals(run_key(self.run, f"calls:{self.step}"))
-        ]
+        return [SavedCall.model_validate_json(call) for call in await self.redis.hvals(run_key(self.run, "calls"))]
 
     async def save_call(self, call: SavedCall, transcript: str | None = None) -> None:
         async with self.redis.pipeline() as pipe:
-            pipe.hset(run_key(self.run, f"calls:{self.step}"), call.name, call.model_dump_json())
+            pipe.hset(run_key(self.run, "calls"), call.name, call.model_dump_json())
             if transcript:
                 pipe.hset(run_key(self.run, "transcripts"), call.name, self.redact(transcript).encode(errors="replace"))
             await pipe.delete(run_key(self.run, "delay")).execute()

@@ -14,7 +14,7 @@ from stages.documents.dossier import Dossier
 from stages.engine.checkpoint import AuditEntry, Checkpoint, State
 from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
-from stages.engine.signals import Signal
+from stages.engine.signals import Rejected, Signal, Why
 from stages.engine.transition import Transition, transition
 
 NUDGE_SECONDS = 10  # a job that was queued at once and has not done its work by then is queued again
@@ -43,19 +43,23 @@ class Runs:
     async def find(self, thread: ThreadKey) -> Checkpoint | None:
         """The run on a thread, or the one whose pull request it is."""
         number = await self._redis.hget(repository_key(thread.repository_id, "pulls"), thread.number)
-        return await self.load(thread._replace(number=int(number)) if number else thread)
+        run = await self.load(thread._replace(number=int(number))) if number else None
+        # The pull request of an earlier attempt has no say over the one that is under way.
+        return run if run and (run.ended or run.pull_request == thread.number) else await self.load(thread)
 
-    async def apply(self, thread: ThreadKey, signal: Signal) -> Checkpoint:
+    async def apply(self, thread: ThreadKey, signal: Signal, attempt: int | None = None) -> Checkpoint:
         """Raises `Rejected`. If another writer comes between, the signal is applied again to what they left."""
 
-        async def attempt(pipe: Pipeline) -> Checkpoint:
+        async def change(pipe: Pipeline) -> Checkpoint:
             before = _parsed(await pipe.get(thread.key("checkpoint")))
+            if attempt and before and before.attempt != attempt:  # it was meant for one that has been replaced
+                raise Rejected(Why.ENDED)
             result = transition(before, signal, self._manifest, datetime.now(UTC))
             pipe.multi()  # type: ignore[no-untyped-call]
             self._write(pipe, thread, before, result)
             return result.checkpoint
 
-        run: Checkpoint = await self._redis.transaction(attempt, thread.key("checkpoint"), value_from_callable=True)
+        run: Checkpoint = await self._redis.transaction(change, thread.key("checkpoint"), value_from_callable=True)
         return run
 
     def _write(self, pipe: Any, thread: ThreadKey, before: Checkpoint | None, result: Transition) -> None:

@@ -109,7 +109,7 @@ class GaveUp(AgentFailed):
     """The agent took the honest exit that every role is offered."""
 
     def __init__(self, reason: str) -> None:
-        super().__init__(f"The agent could not do this: {reason}\n\nClear up what it names, then try again.")
+        super().__init__(f"The agent stopped, and gave this reason: {reason}")
         self.reason = reason
 
 

@@ -40,6 +40,11 @@ def proof_rows(dossier: Dossier) -> list[ProofRow]:
     return dossier.proof.rows(dossier.spec, dossier.review.retired_tests)
 
 
+def only_keeps_behaviour(dossier: Dossier, row: ProofRow) -> bool:
+    """Only in a refactor do the existing tests stand in for a new one."""
+    return dossier.spec.kind == "refactor" and row.kinds == {"unchanged"} and bool(dossier.survey.test_command)
+
+
 def proof_table(dossier: Dossier) -> str:
     lines = ["| Requirement | Test | Before | After |", "|---|---|---|---|"]
     for row in proof_rows(dossier):
@@ -49,7 +54,7 @@ def proof_table(dossier: Dossier) -> str:
             lines.append(f"| {name} | {code(witness.name)} | {before} | ✅ passed |")
             name = row.requirement.id
         if not row.witnesses:
-            kind = "unchanged" if row.kinds == {"unchanged"} and dossier.survey.test_command else "manual"
+            kind = "unchanged" if only_keeps_behaviour(dossier, row) else "manual"
             lines.append(f"| {name} | {_WITHOUT_A_TEST[kind]} | | |")
     for task in dossier.proof.tasks:
         own = [witness for witness in task.witnesses if not witness.requirements and witness.before]

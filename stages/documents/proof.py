@@ -78,6 +78,9 @@ class Proof(BaseModel):
         rows = []
         for requirement in spec.requirements:
             tasks = [task for task in self.tasks if requirement.id in task.requirements]
-            seen = {w.name: w for task in tasks for w in task.witnesses if requirement.id in w.requirements}
+            seen: dict[str, Witness] = {}
+            for witness in (w for task in tasks for w in task.witnesses if requirement.id in w.requirements):
+                if witness.before or witness.name not in seen:  # one test may serve a Regression case as well
+                    seen[witness.name] = witness
             rows.append(ProofRow(requirement, tasks, [w for name, w in seen.items() if name not in retired]))
         return rows

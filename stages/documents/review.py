@@ -97,7 +97,7 @@ class Review(BaseModel):
         readers = f"{', '.join(self.axes)} ({self.model})" if self.axes else "none"
         head = bullets([f"Verdict: {self.verdict}", f"Rounds: {self.round}", f"Reviewers: {readers}"])
         sections = {
-            "Ladder": bullets(f"{rung.floor}: {rung.verdict} {rung.summary}".strip() for rung in self.ladder),
+            "Ladder": bullets(f"{rung.floor}: {rung.verdict}, {rung.summary}".rstrip(", ") for rung in self.ladder),
             "Findings": blocks(*map(_render_finding, self.findings)) or "None.",
             "Waivers": bullets(f"{', '.join(w.findings)}, by {w.by}: {w.reason}" for w in self.waivers),
             "Not shown to the reviewers": bullets(f"`{path}`" for path in self.unread),

@@ -78,6 +78,7 @@ class Step(BaseModel):
     status: Status = Status.PENDING
     attempt: int = 0
     lease: str | None = None
+    lapses: int = 0
     outcome: str | None = None
     inputs: dict[str, str] = {}
     outputs: dict[str, str] = {}

@@ -58,7 +58,9 @@ def _keep_results(draft: Draft, step: Step, outcome: Outcome) -> None:
     if step.origin is Origin.ASIDE:
         return
     step.outputs = draft.store(outcome.artifacts)
-    run.options = outcome.options or run.options
+    if outcome.options:
+        budget = run.requested.get("budget_usd")  # it may have been set while the step ran
+        run.options = outcome.options.model_copy(update={"budget_usd": float(budget)} if budget else {})
     run.branch = outcome.branch.model_copy() if outcome.branch else run.branch
     if outcome.head and run.branch:
         run.branch.head = outcome.head

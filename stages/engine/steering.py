@@ -1,7 +1,7 @@
 """What people's signals do to a run."""
 
 from stages.engine import graph, waits
-from stages.engine.checkpoint import Origin, State, Status, WaitFor
+from stages.engine.checkpoint import Notice, Origin, State, Status, WaitFor
 from stages.engine.draft import Draft
 from stages.engine.signals import Approve, Cancel, Interrupt, Pause, Rejected, Remark, Rerun, Resume, SetBudget, Why
 
@@ -48,8 +48,11 @@ def _interrupt(draft: Draft, signal: Interrupt) -> None:
         step = graph.add_step(run, signal.stage, Origin.ASIDE, params=signal.params)
         _restart_silences(draft)
     else:
-        # An earlier request that got stuck gives way to this one; one that is under way goes first.
-        graph.drop(run, [step.id for step in graph.open_interrupts(run) if step.open_wait])
+        # An earlier request goes first, unless it is of the same kind and got stuck.
+        for stuck in [step for step in graph.open_interrupts(run) if step.open_wait and step.stage == signal.stage]:
+            graph.drop(run, [stuck.id])
+            if text := stuck.params.get("text"):
+                run.notices.append(Notice(id=stuck.id, text=f"This takes the place of the blocked request: {text}"))
         earlier = [step.id for step in graph.open_interrupts(run)]
         for other in graph.main_steps(run):
             if other.origin is not Origin.INTERRUPT:

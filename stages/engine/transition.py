@@ -7,7 +7,7 @@ from stages.engine import graph, waits
 from stages.engine.checkpoint import AuditEntry, Checkpoint, Origin, State, Status, Step, Wait, WaitFor, digest
 from stages.engine.draft import Draft
 from stages.engine.manifest import Manifest
-from stages.engine.outcome import Outcome
+from stages.engine.outcome import Handoff, Outcome
 from stages.engine.outcomes import follow_rule, take_outcome
 from stages.engine.signals import (
     Claim,
@@ -27,6 +27,8 @@ from stages.engine.signals import (
     Why,
 )
 from stages.engine.steering import steer, stop_work
+
+MAX_LAPSES = 5
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,7 @@ def _apply(draft: Draft, signal: Signal) -> None:
         case Finish():
             take_outcome(draft, _leased(draft.run, signal), signal.outcome)
         case Lapse():
-            step = _leased(draft.run, signal)
-            graph.set_aside(step)
-            draft.record("lease_lapsed", step)
+            _lapse(draft, _leased(draft.run, signal))
         case Tick():
             _answer_silence(draft)
         case Halt():
@@ -113,6 +113,16 @@ def _leased(run: Checkpoint, signal: Finish | Lapse) -> Step:
     if run.leases().get(signal.step) != signal.lease:
         raise Rejected(Why.LEASE_LOST)
     return run.steps[signal.step]
+
+
+def _lapse(draft: Draft, step: Step) -> None:
+    step.lapses += 1
+    draft.record("lease_lapsed", step)
+    if step.lapses % MAX_LAPSES or step.origin is Origin.ASIDE:
+        graph.set_aside(step)
+    else:  # it may be the step that kills its workers
+        message = f"{MAX_LAPSES} workers have stopped while running this step. The operator's log may say why."
+        take_outcome(draft, step, Outcome(handoff=Handoff(WaitFor.REPAIR, message)))
 
 
 def _answer_silence(draft: Draft) -> None:

@@ -14,7 +14,7 @@ from stages.engine.checkpoint import digest
 from stages.step.commits import keep_tree, recover
 from stages.step.context import Context
 from stages.step.ports import SavedCall
-from stages.step.stops import Refused, parked
+from stages.step.stops import NeedsPerson, Refused, parked
 
 T = TypeVar("T", bound=BaseModel)
 R = TypeVar("R")
@@ -86,13 +86,22 @@ async def _call(context: Context, brief: Brief[T], prompt: Prompt, nth_try: int)
     # A refusal quotes test output, which differs from run to run, so the key has the try's number in its place.
     key = digest(brief.label, render(brief.role, brief.inputs), tree, nth_try)
     prefix = f"{context.run.number}/{context.step.id}/{brief.label}/"
-    earlier = [call for call in await context.ledger.calls() if call.name.startswith(prefix)]
-    saved = next((call for call in earlier if call.key == key), None)
-    if saved is None:
-        saved = await _run_agent(context, brief, prompt, tree, f"{prefix}{len(earlier) + 1}", key)
-    elif saved.commit:
-        await recover(context, saved.commit)
+    calls = await context.ledger.calls()
+    # Of any step: a task that a revision left as it was comes back under a new id.
+    saved = next((call for call in calls if call.key == key), None)
+    if saved is None or not await _work_is_at_hand(context, saved):
+        attempt = sum(call.name.startswith(prefix) for call in calls) + 1
+        saved = await _run_agent(context, brief, prompt, tree, f"{prefix}{attempt}", key)
     return Reply(brief.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
+
+
+async def _work_is_at_hand(context: Context, saved: SavedCall) -> bool:
+    try:
+        await recover(context, *filter(None, [saved.commit]))
+    except NeedsPerson:
+        await context.ledger.save_call(saved.model_copy(update={"key": None}))
+        return False
+    return True
 
 
 async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: str, name: str, key: str) -> SavedCall:

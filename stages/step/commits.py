@@ -8,6 +8,7 @@ from stages.floors.ladder.secrets import redacted
 from stages.step.context import Context
 from stages.step.ports import Forge
 from stages.step.stops import parked
+from stages.untrusted import redact
 from stages.workspace.git import Repository
 
 
@@ -18,7 +19,7 @@ async def commit(context: Context, tree: str, parent: str, kind: str, subject: s
         return parent
     conventions = await read_conventions(repository, context.branch.base_commit)
     return await repository.commit(
-        tree, [parent], conventions.message(kind, subject, body, context.author), context.author
+        tree, [parent], redacted(redact(conventions.message(kind, subject, body, context.author))), context.author
     )
 
 

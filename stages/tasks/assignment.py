@@ -23,6 +23,12 @@ def fingerprint(dossier: Dossier, task: Task) -> str:
     return digest(task_digest(dossier, task), [(case.kind, case.text) for case in dossier.cases.of_task(task.number)])
 
 
+def is_built_as_planned(dossier: Dossier) -> bool:
+    """False once a revision has made the branch's proof that of something else."""
+    planned = {task.number: fingerprint(dossier, task) for task in dossier.plan.tasks if not task.fixes}
+    return planned == {built.number: built.fingerprint for built in dossier.proof.tasks if not built.fixes}
+
+
 @dataclass(frozen=True)
 class Assignment:
     context: Context

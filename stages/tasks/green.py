@@ -13,7 +13,7 @@ from stages.floors.result import FloorResult, Problem, Verdict
 from stages.step.context import Context
 from stages.step.stops import Refused, consent_needed, enforce
 from stages.tasks.assignment import Assignment
-from stages.tasks.paths import changed_paths
+from stages.tasks.paths import changed_paths, only_docs
 from stages.tasks.red import Frozen
 from stages.workspace.sandbox import Finished
 
@@ -56,7 +56,8 @@ async def judge_tree(
     """These tests pass, those of the tasks before still do, and the ladder holds."""
     project, near = await context.project(), await changed_paths(context.repository, parent, tree)
     ladder = await climb(project, parent, tree, allow=context.consents, near=near)
-    earlier = [Problem(message="", test=test, needs_consent=True) for test in context.dossier.proof.tests()]
+    proving = [test for test in context.dossier.proof.tests() if test not in context.dossier.review.retired_tests]
+    earlier = [Problem(message="", test=test, needs_consent=True) for test in proving]
     standing = [problem.subject for problem in Consent(context.consents).apply(earlier) if problem.blocking]
     owed = [*tests, *(standing if ladder.verdict is Verdict.PASS else [])]
     return [*([await see_green(project, tree, owed, near=near)] if owed else []), *ladder.results], ladder
@@ -87,6 +88,8 @@ async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) 
     for path in changed:
         if path.startswith(WORKFLOWS):
             problems.append(Problem(path=path, message="Arcus may not change workflows. Put it back."))
+        elif "plan" in context.run.optional_gates and not task.fixes and not only_docs([path]):
+            problems.append(Problem(path=path, message="this change is to documentation alone. Put it back."))
         elif project.is_manifest(path) and path not in planned:
             problems.append(Problem(path=path, message="the plan does not name this manifest. Put it back."))
     if (

@@ -74,7 +74,7 @@ async def test_four_refusals_park_the_run_and_resume_tries_afresh(world):
     world.script["*/task_1/builder/1"] = world.script["*/task_1/builder/*"] = builder(code=f"BROKEN = 1\n{calc.DOUBLE}")
     world.script["*/task_1/builder/5"] = builder()
     await world.start("arcus:afk")
-    await world.expect("Blocked at “Task 1”", "refused 4 times", "build floor", "/resume")
+    await world.expect("Blocked at “Task 1: Add double”", "refused 4 times", "build floor", "/resume")
     assert await world.label() == "blocked"
     await world.command("/resume")
     await world.expect("Ready for you to merge")
@@ -192,7 +192,7 @@ async def test_a_malformed_answer_is_asked_for_again_and_then_parks_the_run(worl
     await world.expect("Blocked at “Plan”")
     assert len([request for request in world.model.requests if "planner" in request.call]) == 3
     await world.command("/resume")
-    await world.expect("could not do this: Too vague")
+    await world.expect("this reason: Too vague")
     await world.command("/resume")
     await world.expect("Confirm the plan")
     assert len(world.calls("spec_writer")) == 1

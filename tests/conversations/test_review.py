@@ -84,7 +84,7 @@ async def test_a_push_that_breaks_the_ladder_is_fixed_and_cannot_be_waived(world
     await world.to_ready()
     world.script["*/builder/*"] = [write("NOTES.md", "A try.\n"), give_up("It is their code")]
     await world.push("calc/add.py", "def add(a, b):\n    return 0\n")
-    await world.expect("Blocked at “Task 2”")
+    await world.expect("Blocked at “Task 2: Fix F1")
     assert (await world.conclusions())["proof"] == "failure" and (await world.pull())["draft"]
     await world.say("/waive it is fine")
     await world.expect("No word turns that green")
@@ -177,3 +177,25 @@ async def test_context_sync_updates_the_notes_on_a_pull_request(world):
     await world.command("/context sync")
     await world.expect("is up to date", "Two now.")
     assert (await world.file(".context/repo_map.md")).endswith("Two.\n")
+
+
+async def test_dismissing_a_false_finding_gets_past_its_blocked_fix(world):
+    await world.open()
+    world.script |= {"*/reviewer_spec/1": review(finding()), "*/task_2/builder/1": [give_up("It is right as it is")]}
+    await world.start("arcus:afk")
+    await world.expect("It is right as it is")
+    await world.command("/dismiss F1 the builder is right")
+    await world.expect("Ready for you to merge")
+    assert "Fix F1" not in await world.file(".arcus/specs/1/plan.md")
+
+
+async def test_a_sync_of_the_notes_carries_no_review_to_code_that_nobody_read(world):
+    await world.open(calc.FILES | {".context/repo_map.md": "Only add.\n"}, config='rigor = "light"')
+    await world.branch_with(HONEST)
+    await world.command("/review")
+    await world.expect("nothing blocks this")
+    await world.push("calc/half.py", "HALF = 0.5\n")
+    world.script["*/context_keeper/1"] = [write(".context/repo_map.md", "Two.\n"), answer(reason="Two now.")]
+    await world.command("/context sync")
+    await world.expect("is up to date")
+    assert (await world.conclusions())["review"] == "skipped"

@@ -4,7 +4,7 @@ import asyncio
 
 from bot.demo.model.turns import answer, give_up, hold
 from stages.engine.checkpoint import State
-from tests.conversations import calc
+from tests.conversations import calc, epic
 from tests.conversations.world import eventually
 
 
@@ -259,6 +259,8 @@ async def test_revise_of_a_finished_change_redoes_only_the_task_that_it_affects(
         "*/task_3/tester/1": calc.tester("triple", "triple(2), 7", "T2"),
         "*/task_3/builder/1": calc.builder("triple", "def triple(n):\n    return n * 3 + 1\n"),
     }
+    await world.stop_worker()
+    await world.start_worker(data="elsewhere")
     await world.command("/revise triple should add one")
     await world.expect("Ready for you to merge", "2 of 2")
     assert "+ 1" in await world.file("calc/triple.py") and not (await world.pull())["draft"]
@@ -272,6 +274,7 @@ async def test_revise_midway_stops_the_task_under_way(world):
     world.script |= {
         "*/task_1/builder/1": [hold(asyncio.Event(), calc.done())],
         "*/request_reader/1": [answer(target="tests", title="Test three", tasks=[1])],
+        "*/test_planner/2": [answer(cases=[calc.case(1, "Happy Path", "R1", "3 gives 6")])],
         "*/task_2/tester/1": calc.tester(assertion="double(3), 6"),
         "*/task_2/builder/1": calc.builder(),
     }
@@ -370,3 +373,33 @@ async def test_a_change_to_a_test_that_the_plan_names_needs_no_more_asking(world
     await world.command("/approve")
     await world.expect("Ready for you to merge")
     assert "--allow tests/test_add.py" in (await world.pull())["body"]
+
+
+async def test_an_earlier_attempts_pull_request_has_no_say_over_the_next(world):
+    await world.open()
+    await world.to_plan_gate()
+    old = await world.thread()
+    await world.command("/cancel\n/start", on=1)
+    await epic.skip_comments(world)
+    await world.maintainer.close(old)
+    await world.expect_silence()
+    assert (await world.label(), await world.file(".arcus/specs/1/story.md")) == (
+        "waiting",
+        "# Doubling\n\nAdd `double`.\n",
+    )
+
+
+async def test_a_revision_does_not_pay_again_for_a_task_that_it_leaves_alone(world):
+    await world.open()
+    world.script |= calc.two_tasks() | {
+        "*/task_2/builder/1": [hold(asyncio.Event(), calc.done())],
+        "*/request_reader/1": [answer(target="tests", title="Test again", tasks=[2])],
+        "*/test_planner/2": [calc.cases(2)],
+        "*/task_4/builder/1": calc.two_tasks()["*/task_2/builder/1"],
+    }
+    await world.start("arcus:afk")
+    await world.called("1/task_2/builder/1")
+    await eventually(lambda: world.audit("green"))
+    await world.command("/revise look at triple's cases again", on=1)
+    await world.expect("Ready for you to merge", "2 of 2")
+    assert len(world.calls("tester")) == 2

@@ -5,7 +5,7 @@ import json
 import tomllib
 from importlib.resources import files
 
-from bot.demo.model.turns import hold
+from bot.demo.model.turns import hold, tool
 from bot.demo.shop import SCRIPT
 from stages.engine.checkpoint import State
 from tests.conversations import calc
@@ -241,21 +241,23 @@ async def test_a_bug_that_cannot_be_reproduced_says_what_was_tried(world):
     assert "could not reproduce the bug.** Tried 0." in await world.to_plan_gate()
 
 
-async def test_a_docs_only_change_skips_the_plan_gate(world):
+async def test_a_docs_only_change_skips_the_plan_gate_and_may_touch_no_code(world):
     await world.open()
     world.script |= {
         "*/spec_writer/*": [calc.spec(kind="docs", small=calc.small(files=["README.md"], cases=[]))],
-        "*/task_1/builder/1": [calc.write("README.md", "# Calc\n"), calc.done("a readme")],
+        "*/task_1/builder/1": [calc.write("README.md", "# Calc\n"), *calc.builder()],
+        "*/task_1/builder/2": [tool("shell", command="rm calc/double.py"), calc.done("a readme")],
     }
     await world.start()
     await world.expect("Ready for you to merge")
     assert await world.file("README.md") == "# Calc\n"
+    assert "documentation alone" in await world.refusals()
 
 
 async def test_what_no_test_proves_is_shown_as_unproved_and_is_never_green(world):
     await world.open()
     by_command = calc.task(2, "triple", proof="command", command="test -f calc/triple.py")
-    world.script |= calc.two_tasks() | {"*/planner/*": [calc.plan(calc.task(proof="manual"), by_command)]}
+    world.script |= calc.two_tasks() | {"*/planner/*": [calc.plan(calc.task(proof="unchanged"), by_command)]}
     await world.start("arcus:afk")
     await world.expect("1 of 2 requirements")
     assert (await world.checks())["Arcus / proof"]["output"]["title"] == "Unproved: R1"

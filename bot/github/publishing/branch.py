@@ -13,7 +13,7 @@ from stages.engine.signals import Act, Interrupt, Pushed
 from stages.floors.ladder.secrets import redacted
 from stages.step.stops import parked
 from stages.untrusted import code
-from stages.workspace.git import PushRefused
+from stages.workspace.git import GitError, PushRefused
 
 log = structlog.get_logger()
 
@@ -112,13 +112,12 @@ async def push_run_ref(desk: Desk) -> None:
         commit = await repository.commit(
             tree, [parent] if parent else [], f"Run {run.attempt}, version {run.version}\n", await desk.service.author()
         )
-        try:
-            await repository.push(await desk.forge.remote(), f"{commit}:{ref}")
-        except PushRefused as refusal:
-            log.warning("no copy of the run on GitHub", ref=ref, cause=refusal.reason)
+        await repository.push(await desk.forge.remote(), f"{commit}:{ref}")
 
     if stopped or (run.branch.pushed and desk.memory.get("copied at") != run.branch.pushed):
-        await desk.if_changed(
-            "copy", (run.state, run.artifacts, run.branch.pushed, [wait.digest for wait in run.waits()]), write
-        )
+        content = (run.state, run.artifacts, run.branch.pushed, [wait.digest for wait in run.waits()])
+        try:
+            await desk.if_changed("copy", content, write)
+        except GitError as error:
+            log.warning("no copy of the run on GitHub", number=run.number, cause=str(error))
         await desk.remember("copied at", run.branch.pushed or "")

@@ -43,7 +43,8 @@ class Desk:
         return self.run.pull_request or self.run.number
 
     async def signal(self, signal: Signal) -> None:
-        await self.tell(self.run.number, signal)
+        with contextlib.suppress(Rejected):
+            await self.service.signal(ThreadKey.of(self.run), signal, self.run.attempt)
 
     async def tell(self, number: int, signal: Signal) -> None:
         """Signal another run of the repository."""

@@ -2,7 +2,7 @@
 
 import structlog
 
-from bot.github.client import GitHubRefused
+from bot.github.client import GitHubRefused, GitHubUnavailable
 from bot.github.publishing import conversation
 from bot.github.publishing.branch import push_branch, push_run_ref
 from bot.github.publishing.campaign import conduct, report_to_parent
@@ -18,10 +18,12 @@ from stages.engine.checkpoint import Checkpoint, State
 from stages.engine.signals import Halt
 from stages.step.commits import recover_objects
 from stages.step.stops import NeedsPerson, parked
+from stages.workspace.git import GitError
 
 log = structlog.get_logger()
 
 REFUSED_SECONDS = 900
+GIT_TRIES = 4
 
 
 async def publish(service: Service, run: Checkpoint) -> float | None:
@@ -57,7 +59,16 @@ async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
         await publish_checks(desk)
         await publish_stewarding(desk)
         await file_discoveries(desk)
-        return None, await conduct(desk)
+        look_again = await conduct(desk)
+        if desk.memory.get("git failures"):
+            await desk.remember("git failures", "")
+        return None, look_again
+    except GitError as error:
+        failures = int(desk.memory.get("git failures") or 0) + 1
+        await desk.remember("git failures", str(failures % GIT_TRIES or ""))
+        if failures < GIT_TRIES:
+            raise GitHubUnavailable(0, str(error), retry_after=failures**2) from error
+        return Halt(str(parked("Git cannot reach the repository.", str(error)))), None
     except NeedsPerson as stop:
         return Halt(str(stop)), None
     except GitHubRefused as error:

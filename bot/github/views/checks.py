@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.github.views.findings import finding_line, finding_list, tally
 from bot.github.views.scene import Scene, folded
-from stages.documents.description import proof_rows, proof_table
+from stages.documents.description import only_keeps_behaviour, proof_rows, proof_table
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks, bullets
 from stages.documents.plan import PLAN
@@ -12,6 +12,7 @@ from stages.documents.review import Finding, Review
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import State, WaitFor
 from stages.floors.result import Verdict
+from stages.tasks.assignment import is_built_as_planned
 from stages.untrusted import code, inline
 
 PLAN_CHECK, PROOF_CHECK, REVIEW_CHECK = "Arcus / plan", "Arcus / proof", "Arcus / review"
@@ -32,7 +33,7 @@ class Check:
 def checks_for(scene: Scene, code_tree: str) -> list[Check]:
     run, review = scene.run, scene.dossier.review
     stuck = any(step.stage in _REVIEWING for step, _ in run.waiting_steps(WaitFor.REPAIR, WaitFor.BUDGET))
-    if review.tree == code_tree and review.ladder:
+    if review.tree == code_tree and review.ladder and is_built_as_planned(scene.dossier):
         later = [_proof(scene), _review(review)]
     elif scene.dossier.integration.tree == code_tree:
         later = [_integration(scene)]
@@ -77,7 +78,7 @@ def _proof(scene: Scene) -> Check:
         finding_list(refusals, with_detail=True),
     )
     untested = any(rung.floor == "tests" and rung.verdict is Verdict.SKIPPED for rung in review.ladder)
-    unproved = [row.requirement.id for row in rows if not row.proved and row.kinds != {"unchanged"}]
+    unproved = [row.requirement.id for row in rows if not row.proved and not only_keeps_behaviour(dossier, row)]
     if refusals:
         conclusion, title = "failure", "A floor refuses this change"
     elif doubts:
@@ -105,12 +106,15 @@ def _integration(scene: Scene) -> Check:
 def _review(review: Review) -> Check:
     if review.reviewed_tree != review.tree:
         return Check(
-            REVIEW_CHECK, "skipped", "No review took place", "The ladder refused the change, and that comes first."
+            REVIEW_CHECK,
+            "skipped",
+            "No review took place",
+            "The ladder refused this code, or it came after the last review.",
         )
     if not review.axes:
         return Check(REVIEW_CHECK, "neutral", "No review took place", "Rigor `bare` has no reviewers.")
     found = [finding for finding in review.open_findings() if finding.by_reviewer]
-    closed = [f"{finding_line(f)} ({f.status} {inline(f.ruling)})" for f in review.findings if f.status != "open"]
+    closed = [f"{finding_line(f)} ({inline(f'{f.status} {f.ruling}')})" for f in review.findings if f.status != "open"]
     summary = blocks(
         f"Round {review.round}. Reviewers: {', '.join(review.axes)}, on {code(review.model)}.",
         finding_list(found),

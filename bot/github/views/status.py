@@ -59,7 +59,7 @@ def status_text(scene: Scene) -> str:
         f"### {headline}",
         "" if label is Label.WORKING or run.state is State.FINISHED else standing(run),
         f"⏸️ {inline(scene.delay)}" if scene.delay and label is Label.WORKING else "",
-        "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := _title(scene, step))),
+        "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := step_title(scene, step))),
         children_status(scene),
         " · ".join([*facts, "`/help` lists the commands"]),
     )
@@ -83,7 +83,7 @@ def _in_order(run: Checkpoint) -> list[Step]:
     return ordered
 
 
-def _title(scene: Scene, step: Step) -> str:
+def step_title(scene: Scene, step: Step) -> str:
     run = scene.run
     if step.gate:
         approval = next((approval for approval in reversed(run.approvals) if approval.gate == step.gate), None)

@@ -4,6 +4,7 @@ from bot.github.views import campaign
 from bot.github.views.findings import finding_list, tally
 from bot.github.views.plan import plan_gate
 from bot.github.views.scene import Scene, folded
+from bot.github.views.status import step_title
 from stages.documents.cases import TEST_PLAN
 from stages.documents.description import proof_rows, proof_table
 from stages.documents.dossier import CONTEXT_SYNC
@@ -142,15 +143,15 @@ def _ready(scene: Scene) -> str:
     fix = ", and `/fix` takes up the findings" if review.open_findings() else ""
     return blocks(
         "### Ready for you to merge",
-        f"{sum(row.proved for row in rows)} of {len(rows)} requirements have a check that I saw fail before the change "
-        f"and pass after it; the description has the table. The review left {tally(review)}. Spent: {scene.cost}.",
+        f"{sum(row.proved for row in rows)} of {len(rows)} requirements proved: I saw a check fail before the change "
+        f"and pass after it, and the description has the table. The review left {tally(review)}. Spent: {scene.cost}.",
         f"Merging is yours to do. `/revise …` asks for a change{fix}.",
     )
 
 
 def _during(scene: Scene, step: Step | None) -> str:
-    title = scene.manifest.stage[step.stage].title if step else ""
-    return f" at “{title} {step.params.get('task', '')}".rstrip() + "”" if step and title else ""
+    title = step_title(scene, step) if step else ""
+    return f" at “{title}”" if title else ""
 
 
 def _silence(scene: Scene, action: str) -> str:
