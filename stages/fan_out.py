@@ -35,7 +35,7 @@ async def run(context: Context) -> Outcome:
         "documents": {name: dossier.text(name) for name in (BRIEF_MD, DESIGN, PRP, SPEC)},
         "scenarios": dossier.scenarios,
         "requests": dossier.requests,
-        "previous": dossier.campaign.children,
+        "previous_slices": dossier.campaign.children,
     }
     return await insist(context, Brief("slicer", Slices, inputs), judge)
 
