@@ -15,7 +15,7 @@ inputs:
     description: Logins, separated by spaces, of ordinary accounts that agents use. They are judged as bots are.
     default: ""
   token:
-    description: Reads who set the arcus:allow label. The repository's own code never sees it.
+    description: Reads the permission of whoever set the arcus:allow label. The repository's own code never sees it.
     default: ${{ github.token }}
 
 runs:
@@ -29,23 +29,24 @@ runs:
         BOTS: ${{ inputs.bots }}
         AUTHOR: ${{ github.event.pull_request.user.login }}
         AUTHOR_TYPE: ${{ github.event.pull_request.user.type }}
-        NUMBER: ${{ github.event.pull_request.number }}
         LABELLED: ${{ contains(github.event.pull_request.labels.*.name, 'arcus:allow') }}
+        # The label consents to the commit that it was set on, so it counts only in the run that setting it starts.
+        LABELLER: ${{ github.event.action == 'labeled' && github.event.label.name == 'arcus:allow' && github.event.sender.login || '' }}
       run: |
         advise=true
         if [[ "$AUTHOR_TYPE" == Bot || ( -n "$AUTHOR" && " ${BOTS,,} " == *" ${AUTHOR,,} "* ) ]]; then
           advise=false
-          if [[ "$LABELLED" == true ]]; then
-            # Triagers and bots can set labels too, so ask who set this one.
-            who=$(gh api --paginate "repos/$GITHUB_REPOSITORY/issues/$NUMBER/events" \
-              --jq '.[] | select(.event == "labeled" and .label.name == "arcus:allow") | .actor.login' | tail -n 1)
-            if [[ -n "$who" && "$who" != *"[bot]" && "$who" != "$AUTHOR" && " ${BOTS,,} " != *" ${who,,} "* ]]; then
-              permission=$(gh api "repos/$GITHUB_REPOSITORY/collaborators/$who/permission" --jq .permission)
+          if [[ -n "$LABELLER" ]]; then
+            # Triagers and bots can set labels too.
+            if [[ "$LABELLER" != *"[bot]" && "$LABELLER" != "$AUTHOR" && " ${BOTS,,} " != *" ${LABELLER,,} "* ]]; then
+              permission=$(gh api "repos/$GITHUB_REPOSITORY/collaborators/$LABELLER/permission" --jq .permission)
               if [[ "$permission" == admin || "$permission" == write ]]; then advise=true; fi
             fi
             if [[ "$advise" == false ]]; then
               echo "::warning::arcus:allow counts only when a person with write permission sets it."
             fi
+          elif [[ "$LABELLED" == true ]]; then
+            echo "::warning::arcus:allow was set before this run. To consent to what is here now, remove it and add it again."
           fi
         fi
         echo "advise=$advise" >> "$GITHUB_OUTPUT"

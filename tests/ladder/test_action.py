@@ -14,7 +14,6 @@ from tests.ladder.test_climb import needs
 ROOT = Path(__file__).parents[2]
 GH = """#!/bin/sh
 case "$*" in
-  *events*) printf 'maintainer\\n%s\\n' "$LABELLER" ;;
   */maintainer/permission*) echo write ;;
   *) echo read ;;
 esac
@@ -25,7 +24,7 @@ esac
     "author, kind, labeller, advises",
     [
         ("outsider", "User", "", True),
-        ("agent[bot]", "Bot", "", False),
+        ("agent[bot]", "Bot", "", False),  # The label is left over from before a push.
         ("Robot", "User", "", False),
         ("agent[bot]", "Bot", "maintainer", True),
         ("agent[bot]", "Bot", "triager", False),
@@ -37,7 +36,7 @@ def test_a_bot_needs_a_writers_label(tmp_path, author, kind, labeller, advises):
     (tmp_path / "gh").chmod(0o755)
     script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][0]["run"]
     env = {"AUTHOR": author, "AUTHOR_TYPE": kind, "BOTS": "robot other", "LABELLER": labeller}
-    env |= {"LABELLED": str(bool(labeller)).lower(), "GITHUB_OUTPUT": str(tmp_path / "output")}
+    env |= {"LABELLED": "true", "GITHUB_OUTPUT": str(tmp_path / "output")}
     subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script], env=env | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}, check=True
     )
