@@ -1,7 +1,7 @@
 """Finds a repository's commands: in `[commands]`, else its CI workflows, else `.context/`, else its marker files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -14,9 +14,10 @@ from stages.project.layout import ASIDE, Layout
 from stages.project.runners import junit
 from stages.project.runners.known import runner_of
 from stages.project.runners.runner import Runner
-from stages.project.shell import Command, is_plain, split
+from stages.project.shell import Command, is_plain, join, split
 
 GENERATOR = re.compile(r"((ba)?sh |python |node )?[\w./-]*(generate|codegen|compile)[\w./-]*\.(sh|py|[cm]?js)\b")
+INTERPRETER = re.compile(r"(.*/)?((ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|lua|tclsh|Rscript)")
 ONLY_CHECKS = re.compile(r"--noEmit|type|check|lint")
 NARROWING = (
     "--no-default-features",
@@ -156,6 +157,16 @@ def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:
         else:
             before.append(step)
     return suites
+
+
+def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:
+    """Where no known runner is at work, the script that the command starts is the tests, wherever it lies."""
+    scripts = set()
+    for command in (suite.command for suite in suites if suite.runner is junit.RUNNER):
+        for step in expand(layout, split(command.script, command.folder)):
+            words = (word for word in step.argv if not word.startswith("-") and not INTERPRETER.fullmatch(word))
+            scripts.add(join(step.folder, next(words, "")))
+    return {path for path in scripts if path in layout.oids and not GENERATOR.match(path)}
 
 
 def _with_builds_of_setup(layout: Layout, suite: Suite, setup: str) -> Suite:

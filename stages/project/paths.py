@@ -1,6 +1,7 @@
 """Which files are tests, which configure a test runner, and which decide what is installed."""
 
 import re
+from collections.abc import Container
 
 from pathspec import GitIgnoreSpec
 
@@ -45,9 +46,11 @@ MANIFEST = re.compile(
 class TestSide:
     __test__ = False
 
-    def __init__(self, verify: Verify) -> None:
+    def __init__(self, verify: Verify, scripts: Container[str] = ()) -> None:
+        self.scripts = scripts
         self.tests = GitIgnoreSpec.from_lines(verify.test_paths)
         self.source = GitIgnoreSpec.from_lines(verify.source_paths)
 
     def holds(self, path: str) -> bool:
-        return self.tests.match_file(path) or (TEST_SIDE.match_file(path) and not self.source.match_file(path))
+        usual = path in self.scripts or TEST_SIDE.match_file(path)
+        return self.tests.match_file(path) or (usual and not self.source.match_file(path))

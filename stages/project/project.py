@@ -7,7 +7,7 @@ from typing import Self
 
 from stages.config import RepoConfig
 from stages.project.cache import ResultCache
-from stages.project.commands import find_commands
+from stages.project.commands import find_commands, scripts_that_test
 from stages.project.discovery.checks import CheckName, checking, fixing
 from stages.project.layout import Layout
 from stages.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
@@ -39,7 +39,7 @@ class Project:
         self.commands = find_commands(layout, config)
         self._base_tree = base_tree
         self._setup = Setup(workspace, base, layout, config, self.commands)
-        self._test_side = TestSide(config.verify)
+        self._test_side = TestSide(config.verify, scripts_that_test(layout, self.commands.suites))
         results = workspace.folder / "results"
         self._suites = ResultCache(results, SuiteResult, lambda result: result.fault is None)
         self._checks = ResultCache(results, Finished, lambda finished: finished.limit_hit is None)

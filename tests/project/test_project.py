@@ -179,3 +179,12 @@ async def test_which_files_are_tests(open_project):
     assert project.is_runner_config("web/jest.config.js")
     assert project.is_manifest("requirements/test.txt")
     assert not project.is_manifest("src/package.py")
+
+
+@pytest.mark.parametrize(
+    "command", ["./check.sh data", "sh generate.sh && bash -e check.sh data > $ARCUS_REPORT", "A=1 sh ./check.sh | cat"]
+)
+async def test_the_script_that_a_test_command_starts_is_a_test(open_project, command):
+    files = dict.fromkeys(["check.sh", "generate.sh", "data"], "")
+    project = await open_project(files, commands={"test": command})
+    assert list(filter(project.is_test_side, files)) == ["check.sh"]
