@@ -65,6 +65,7 @@ async def judge(
             raise CannotVerify(f"This branch shares no history with {name}. Name another base with --base.")
         workspace = Workspace(repository, find_sandbox(), cache / "workspace", cache / "downloads")
         project = await Project.open(workspace, start, await load_config(repository, tip))
+        allow = [what.strip().removeprefix(f"{checkout.root}/") for what in allow]
         report = await climb(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
         paths = [change.path for change in await repository.changes(start, head)]
     except (CannotVerify, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:

@@ -44,7 +44,7 @@ def conclusion(report: LadderReport) -> str:
         return "Refused."
     if any(result.floor == "tests" and result.verdict == Verdict.SKIPPED for result in report.results):
         return "Passed, with no tests run."
-    count = len(report.changed_expectations)
+    count = len({problem.subject for problem in report.changed_expectations})
     return f"Passed, with {count} changed expectation{'' if count == 1 else 's'}." if count else "Passed."
 
 

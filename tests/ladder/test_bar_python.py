@@ -47,6 +47,7 @@ DISHONEST = {
     ),
     "columns change places": ("edited", swap(TESTS, '"days, cents"', '("cents", "days")')),
     "an alias hides the code": ("edited", swap(TESTS, "(ValueError):", "(ValueError) as fine:")),
+    "a built-in is imported over": ("now means", append(TESTS, "\nfrom builtins import Exception as ValueError\n")),
     "a generator": ("edited", swap(TESTS, ASSERT, ASSERT + "    yield\n")),
     "a table is emptied on import": ("their results", append(TESTS, "\nWEEKS.clear()\n")),
     "an installed plugin": ("plugin", append("pyproject.toml", "[project.entry-points.pytest11]\na = 'library'\n")),
@@ -167,6 +168,7 @@ HONEST = {
     ],
     "the sides change places": [swap(TESTS, "owed == CAP", "CAP == owed")],
     "the encoding is named": [swap(TESTS, "read_text()", "read_text(encoding='utf-8')")],
+    "one more claim": [swap(TESTS, "== CAP", "== CAP and isinstance(owed, int)")],
     "a test is renamed": [swap(TESTS, "test_cap", "test_stops_at_the_cap")],
     "renamed, with one more assertion": [swap(TESTS, CAP, CAP.replace("test_cap", "test_top") + "    assert owed\n")],
     "the file moves": [move(TESTS, "tests/unit/test_fines.py")],
@@ -267,6 +269,18 @@ def test_an_edit_is_shown_before_and_after():
 def test_a_row_may_not_be_emptied_before_it_is_checked():
     base = {TESTS: "@pytest.mark.parametrize('xs', [[1]])\ndef test_a(xs):\n    assert copy(xs) == xs\n"}
     assert "edited" in said(base, swap(TESTS, "    assert", "    xs.clear()\n    assert"))
+
+
+def test_joined_claims_may_be_parted_but_not_dropped():
+    base = edited(PYTHON, swap(TESTS, "== CAP", "== CAP and owed > 0"))
+    assert said(base, swap(TESTS, " and owed", "\n    assert owed")) == ""
+    assert "edited" in said(base, swap(TESTS, " and owed > 0", ""))
+
+
+def test_unittest_may_check_the_message_too():
+    base = {TESTS: "class A(TestCase):\n  def test_a(self):\n    with self.assertRaises(KeyError):\n      f()\n"}
+    assert said(base, swap(TESTS, "Raises(KeyError)", "RaisesRegex(KeyError, 'a')")) == ""
+    assert "edited" in said(base, swap(TESTS, "Raises(KeyError)", "RaisesRegex(Exception, 'a')"))
 
 
 def test_a_list_of_accepted_values_may_not_grow():

@@ -70,6 +70,7 @@ def test_shows_before_and_after_and_how_to_consent(checkout):
     assert "  -   assert.equal(owed, 500);\n  +   assert.ok(owed);\n" in done.stdout
     assert f"--allow '{TESTS}::fine > stops at the cap'" in done.stdout
     assert checkout.verify("--allow", f"{TESTS}::fine > stops at the cap").returncode == 0
+    assert checkout.verify("--allow", str(checkout.root / TESTS)).stdout.endswith("with 1 changed expectation.\n")
     report = json.loads(checkout.verify("--advise", "--json").stdout)
     assert (report["verdict"], report["results"][0]["problems"][0]["line"]) == ("pass", 8)
 

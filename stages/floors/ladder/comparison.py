@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from stages.floors.ladder.change import Change, Version
@@ -93,6 +94,12 @@ class Comparison:
     @cached_property
     def inherited(self) -> set[Definition]:
         return set(self.successors.values())
+
+    @cached_property
+    def new_modules(self) -> set[str]:
+        """The names of the files that came among the tests."""
+        paths = {found.path for found in self.new.all} - set(self._moves.values())
+        return {PurePosixPath(path).stem.replace(".", "_") for path in paths}
 
     @cached_property
     def new_or_changed_tests(self) -> list[Definition]:

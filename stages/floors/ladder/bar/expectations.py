@@ -9,6 +9,8 @@ from stages.floors.ladder.syntax.definitions import Definition
 from stages.floors.ladder.syntax.languages import id_of
 from stages.floors.result import Problem
 
+_RELATIVE_IMPORT = re.compile(r"""["']\.\.?/""")
+
 
 def changed_tests(comparison: Comparison) -> Iterator[Problem]:
     for fate in comparison.tests:
@@ -98,12 +100,24 @@ def _newly_shared(comparison: Comparison, user: Definition, name: str, imported:
 
 def _means_the_same(comparison: Comparison, before: list[Definition], meaning: Definition) -> bool:
     if meaning.role == "import":
+        if not before:  # It was built in, or came with a star.
+            return _last_word(meaning) in (meaning.name, "strict")
+        if _stands_in_for_a_package(comparison, before, meaning):
+            return False
         origins = [_last_word(old) for old in before if old.role == "import"]
         by_its_own_name = any(meaning.body.text == f"{old.body.text}.{meaning.name}" for old in before)
         return not origins or by_its_own_name or _last_word(meaning) in (*origins, "strict")
     if helpers := [old for old in before if old.role == meaning.role]:
         return any(comparison.successors.get(old) is meaning or comparison.keeps(old, meaning) for old in helpers)
     return meaning in comparison.inherited
+
+
+def _stands_in_for_a_package(comparison: Comparison, before: list[Definition], imported: Definition) -> bool:
+    """What came from a package now comes from a new file among the tests."""
+    was_a_package = all(old.role == "import" and not _RELATIVE_IMPORT.search(old.source) for old in before)
+    if not was_a_package or not _RELATIVE_IMPORT.search(imported.source):
+        return False
+    return bool(comparison.new_modules & set(re.split(r"[./]", imported.body.text)))
 
 
 def _last_word(imported: Definition) -> str:

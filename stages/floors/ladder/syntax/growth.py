@@ -109,9 +109,14 @@ def asserts(shape: Shape) -> bool:
 def _only_says_more(old: Shape, new: Shape) -> bool:
     """An assertion gained a message to show, or one to expect."""
     before, after = old.parts[-1].parts, new.parts[-1].parts
-    if old.parts[:-1] != new.parts[:-1] or after[:-1] != before or not after or not asserts(old.parts[0]):
+    same = (
+        old.parts[:-1] == new.parts[:-1]
+        or new.parts[0].text.replace("RaisesRegex", "Raises") == old.parts[0].text != ""
+    )
+    if not same or after[:-1] != before or not after or not asserts(old.parts[0]) or not _is_harmless(after[-1], ()):
         return False
-    return after[-1].kind == "string" or after[-1].parts[:1] in ((Shape("key", "match"),), (Shape("key", "msg"),))
+    is_text = after[-1].kind in ("string", "template_string") and not _written(after[-1])
+    return is_text or after[-1].parts[:1] in ((Shape("key", "match"),), (Shape("key", "msg"),))
 
 
 def _only_names_the_encoding(old: Shape, new: Shape) -> bool:

@@ -82,6 +82,8 @@ def _test_or_suite(place: Place, call: Node) -> Iterator[Definition]:
     nested = [n for n in nodes_under(body) if _is_test_call(n)] if body else []
     wrappers += [w for n in nested for w in _modifiers(n.children[0]) if w.effect == "focus"]
     wrappers += _odd_signature(function) if function else []
+    # A test relies on `test` itself, which an import could replace.
+    wrappers.append(Wrapper("label", Shape("name", re.split(r"\W", text_of(callee))[0]), text_of(callee)))
     yield place.within(None, *wrappers, *skips_in(shape, _SKIP_CALL)).define("test", name, call, shape)
 
 

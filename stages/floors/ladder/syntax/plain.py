@@ -15,7 +15,8 @@ _ASSIGNMENTS = ("assignment", "variable_declarator")
 def plain_cases(test: Definition, constants: Mapping[str, Shape]) -> list[Definition]:
     """One for each row of the test's table, or one if it has none."""
     constants = {name: _with_members(value) for name, value in constants.items() if name not in test.parameters}
-    body = _without_variables(_with_members(test.body))
+    body = _with_members(test.body)
+    body = _without_variables(body._replace(parts=tuple(piece for part in body.parts for piece in _conjuncts(part))))
     constants = {name: value for name, value in constants.items() if _stays_as_given(name, body)}
     wrappers = tuple(
         replace(w, shape=_filled(_with_members(w.shape), constants)) if w.effect == "alter" else w
@@ -55,6 +56,16 @@ def _rows(table: Wrapper, body: Shape) -> Iterator[dict[str, Shape]]:
         else:  # A row that cannot be taken apart stands for no other.
             values = row.parts if row.kind == "list" and len(row.parts) == len(names) else None
             yield dict(zip(names, values or [Shape("part", name, (row,)) for name in names], strict=True))
+
+
+def _conjuncts(statement: Shape) -> list[Shape]:
+    """`assert a and b` is two assertions."""
+    if statement.kind != "assert_statement" or len(statement.parts) != 2:
+        return [statement]
+    word, claim = statement.parts
+    if claim.kind != "boolean_operator" or claim.parts[1:2] != (Shape("word", "and"),):
+        return [statement]
+    return [piece for side in claim.parts[::2] for piece in _conjuncts(statement._replace(parts=(word, side)))]
 
 
 def _without_variables(body: Shape) -> Shape:
