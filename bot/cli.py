@@ -64,6 +64,18 @@ def verify(
 
 
 @app.command
+def config(file: Path | None = None, /) -> int:
+    """Print a repository's configuration with its defaults filled in, or its errors. Exits 1 on errors.
+
+    Args:
+        file: The file to read. Default: this checkout's .github/arcus.toml.
+    """
+    from bot.config_command import show_config
+
+    return show_config(file)
+
+
+@app.command
 def demo(
     *,
     serve: bool = False,

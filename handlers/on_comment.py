@@ -65,14 +65,16 @@ class _Said:
 
 def _start(said: _Said) -> Decision:
     choices = {"mode": list(said.situation.manifest.mode), "rigor": list(said.situation.manifest.rigor)}
+    switches = {"north_star_critical": ["true", "false"]}
     requested: dict[str, str] = {}
     for word in re.sub(r"\s*[=:]\s*", "=", said.words.lower()).replace(",", " ").split():
         key, _, value = word.strip("`-.!").rpartition("=")
         value = value.strip("\"'")
+        key, value = (value, "true") if not key and value in switches else (key, value)
         key = key or next((name for name, values in choices.items() if value in values), "")
         if not key and value in ("please", "now", "again"):
             continue
-        if value not in choices.get(key, []) or requested.setdefault(key, value) != value:
+        if value not in (choices | switches).get(key, []) or requested.setdefault(key, value) != value:
             return Reply(replies.bad_start_option(word, choices))
     return start(said.situation, said.act, "story", requested, said.command)
 
@@ -140,6 +142,12 @@ def _findings(said: _Said) -> Decision:
     )
 
 
+def _waive(said: _Said) -> Decision:
+    if not replies.critique_waits(said.situation.live_run):
+        return _findings(said)
+    return said.interrupt("overrule") if clean(said.words).strip() else Reply(replies.needs_text("waive"))
+
+
 def _budget(said: _Said) -> Decision:
     amount = re.fullmatch(
         r"(?i)(?:to\s+)?(?:\$|usd\s*)?\s*(\d{1,7}(?:[.,]\d{1,2})?)\s*(?:\$|usd|dollars?)?[.!]?", said.words
@@ -181,7 +189,7 @@ _MEANINGS: dict[str, Callable[[_Said], Decision]] = {
     "revise": _revise,
     "fix": _findings,
     "dismiss": _findings,
-    "waive": _findings,
+    "waive": _waive,
     "ask": _ask,
     "pause": lambda said: said.send(Pause(said.act)),
     # A new budget resumes by itself, so a /resume after it has nothing left to do and is no mistake.

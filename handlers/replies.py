@@ -38,6 +38,10 @@ _WAYS_ON = {
 }
 
 
+def critique_waits(run: Checkpoint | None) -> bool:
+    return run is not None and any(step.stage == "critique" for step, _ in run.waiting_steps(WaitFor.DECISION))
+
+
 def standing(run: Checkpoint | None) -> str:
     """Where the run is, and what a person can do about that."""
     if run is None:
@@ -49,6 +53,8 @@ def standing(run: Checkpoint | None) -> str:
         return "The run is paused: `/resume` goes on, and `/cancel` ends it."
     for step, wait in run.waiting_steps(WaitFor.GATE):
         return f"I am waiting at the {step.gate} gate (`{wait.id}`). {_WAYS_ON[WaitFor.GATE]}"
+    if critique_waits(run):
+        return "The plan's critique needs you: `/revise …` says how to settle it, and `/waive reason` goes on as it is."
     for wait in run.waits():
         return _WAYS_ON[wait.waits_for]
     return "I am working, and will comment when I need you. `/status` shows how far I am."
@@ -115,7 +121,8 @@ def bad_start_option(word: str, choices: dict[str, list[str]]) -> str:
 def bad_budget(text: str, usd: float, cap: float) -> str:
     if usd > cap:
         return f"The budget is unchanged: this server allows a run ${cap:g} at most. `/budget {cap:g}` would work."
-    return f"The budget is unchanged: {code(text[:40]) if text else 'that'} is no amount. Give dollars, as in `/budget 30`."
+    given = code(text[:40]) if text else "that"
+    return f"The budget is unchanged: {given} is no amount. Give dollars, as in `/budget 30`."
 
 
 def no_open_question(run: Checkpoint | None) -> str:

@@ -1,5 +1,6 @@
 """Brings the branch into line with the plan: undoes the tasks that changed, and adds a step for each one it lacks."""
 
+from stages.blind.joining import without_outdated_tests
 from stages.documents.plan import waves
 from stages.documents.proof import PROOF, BuiltTask, Proof
 from stages.engine.outcome import NewStep, Outcome
@@ -11,6 +12,7 @@ from stages.tasks.assignment import fingerprint
 
 async def run(context: Context) -> Outcome:
     dossier = context.dossier
+    context = context.after(Outcome(head=await without_outdated_tests(context)))
     stale = _stale(context)
     for built in reversed(stale):
         context = context.after(Outcome(head=await _undo(context, built)))

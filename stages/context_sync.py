@@ -8,11 +8,10 @@ from stages.documents.outline import Prose
 from stages.documents.review import REVIEW
 from stages.engine.outcome import Outcome
 from stages.floors.ladder.report import shortened
-from stages.reviewing.rounds import climb_branch, with_ladder
+from stages.reviewing.rounds import carried_over
 from stages.step.calls import Brief, Reply, insist
 from stages.step.commits import commit_code
 from stages.step.context import Context
-from stages.step.stops import enforce
 from stages.untrusted import fenced
 
 DIFF_CHARACTERS = 60_000
@@ -38,18 +37,9 @@ async def run(context: Context) -> Outcome:
             CONTEXT_SYNC: f"{reply.answer.reason}\n\n{fenced(await context.repository.diff(before, tree), 'diff')}\n"
         }
         if REVIEW in context.dossier:
-            artifacts[REVIEW] = await _review_carried_over(context.after(Outcome(head=head)))
+            artifacts[REVIEW] = await carried_over(context.after(Outcome(head=head)))
         return Outcome(artifacts=artifacts, head=head)
 
     return await insist(
         context, Brief("context_keeper", Synced, {"notes": notes, "diff": shortened(diff, DIFF_CHARACTERS)}), judge
     )
-
-
-async def _review_carried_over(context: Context) -> str:
-    """The ladder runs again, and the review is kept."""
-    ladder = await climb_branch(context)
-    enforce(ladder.results)
-    review = await with_ladder(context, ladder)
-    review.reviewed_tree = review.tree
-    return review.model_dump_json(indent=1)

@@ -1,6 +1,7 @@
 """Puts a wave's tasks on the branch in plan order, one commit each, and takes green again on the joined tree."""
 
 from stages.conventions import commit_kind
+from stages.documents.audit import citation
 from stages.documents.proof import PROOF, BuiltTask, Proof
 from stages.engine.outcome import Outcome
 from stages.step.commits import commit_code, recover
@@ -57,4 +58,4 @@ def _kind(context: Context, task: BuiltTask) -> str:
 
 def _body(context: Context, task: BuiltTask) -> str:
     cited = f", for {', '.join(task.requirements)}" if task.requirements else ""
-    return f"{task.summary}\n\nTask {task.number} of #{context.run.number}{cited}."
+    return f"{task.summary}\n\n{citation(task.number, context.run.number)}{cited}."

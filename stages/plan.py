@@ -1,7 +1,11 @@
 """Chooses an approach, and cuts the work into tasks."""
 
-from pydantic import Field
+from typing import Annotated
 
+from pydantic import BeforeValidator, Field, OnErrorOmit
+
+from stages.documents.critique import render_action
+from stages.documents.north_star import Resolution
 from stages.documents.plan import PLAN, Plan
 from stages.documents.spec import SPEC
 from stages.engine.outcome import Outcome
@@ -19,23 +23,36 @@ class PlanAnswer(Plan):
     )
 
 
+class GuidedPlanAnswer(PlanAnswer):
+    # What is malformed is left out, so that its action stays unresolved.
+    resolutions: Annotated[
+        list[OnErrorOmit[Resolution]], BeforeValidator(lambda value: value if isinstance(value, list) else [])
+    ] = Field(default=[])
+
+
 async def run(context: Context) -> Outcome:
-    dossier = context.dossier
+    dossier, critique = context.dossier, context.dossier.critique
     inputs = await planning_inputs(context) | {
         "spec": dossier.text(SPEC),
         "previous_plan": dossier.text(PLAN),
         "built": [task.number for task in dossier.proof.tasks],
         "reproduction": dossier.reproduction,
+        "critique": critique,
+        "actions": [render_action(action) for action in critique.unresolved_actions()],
     }
 
     async def judge(reply: Reply[PlanAnswer]) -> Outcome:
         artifacts = dossier.with_plan(keeping_fix_tasks(context, _whole(reply.answer, dossier.plan)))
+        if isinstance(reply.answer, GuidedPlanAnswer):
+            checked = critique.after_revision(reply.answer.resolutions, dossier.text(PLAN), artifacts[PLAN])
+            artifacts |= checked.artifacts()
         planned = context.having(artifacts)
         head = await commit_specs(planned, "revise the plan" if PLAN in dossier else "add the spec and the plan")
         outcome = Outcome(artifacts=artifacts, head=head, open_questions=len(planned.dossier.open_questions))
         return await check_outcome(context, outcome)
 
-    return await insist(context, Brief("planner", PlanAnswer, inputs), judge)
+    answer = GuidedPlanAnswer if critique.unresolved_actions() else PlanAnswer
+    return await insist(context, Brief("planner", answer, inputs), judge)
 
 
 def _whole(answer: PlanAnswer, previous: Plan) -> Plan:

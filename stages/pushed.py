@@ -29,7 +29,8 @@ async def run(context: Context) -> Outcome:
     if await is_ancestor(ours.pushed, theirs) and await is_ancestor(theirs, ours.head):  # it is all my own work
         return Outcome()
     branch = await _taken_in(context, ours.pushed, theirs)
-    name = "code" if await context.code(branch.head) != await context.code() else "done"
+    new_code = "accepted_code" if context.dossier.acceptance.checks else "code"
+    name = new_code if await context.code(branch.head) != await context.code() else "done"
     moved = Outcome(name, head=branch.head, branch=branch)
     try:
         edits = await _edits(context, ours.pushed, theirs)

@@ -3,6 +3,7 @@
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, parse_config
 from stages.documents.dossier import CONFIG, SURVEY, Survey
+from stages.documents.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_questions
 from stages.engine.checkpoint import Branch, Options
 from stages.engine.outcome import Outcome
 from stages.project.project import Project
@@ -26,6 +27,8 @@ async def run(context: Context) -> Outcome:
     options = _options(context, config)
     branch = await (_adopt(context) if context.run.on_pull_request else _new_branch(context, config, default_head))
     artifacts = {CONFIG: text}
+    if north_star := await _north_star(context, default_head, options):
+        artifacts[NORTH_STAR] = north_star
     if context.run.route in _BUILDS:
         artifacts[SURVEY] = (await _survey(context, config, branch)).model_dump_json(indent=1)
     return Outcome(artifacts=artifacts, options=options, branch=branch)
@@ -34,17 +37,33 @@ async def run(context: Context) -> Outcome:
 def _options(context: Context, config: RepoConfig) -> Options:
     run = context.run
     rigor = run.requested.get("rigor") or config.rigor or Options().rigor
-    if config.north_star_critical and not context.manifest.reaches(rigor, "full"):
+    # Whoever starts the run can add it, and cannot take it away.
+    critical = config.north_star_critical or run.requested.get("north_star_critical") == "true"
+    if critical and not context.manifest.reaches(rigor, "full"):
         raise parked(
             f"`north_star_critical` cannot go with `rigor={rigor}`. Cancel, and start again at `full` or above."
         )
     return Options(
         mode=run.requested.get("mode", config.mode),
         rigor=rigor,
+        north_star_critical=critical,
         stop_after=None if config.stop_after is None else list(config.stop_after),
         budget_usd=min(float(run.requested.get("budget_usd", config.budget_usd)), context.budget_cap_usd),
         spec_folder=f"{config.spec_dir}/{run.number}" if config.spec_dir and run.route in _BUILDS else "",
     )
+
+
+async def _north_star(context: Context, default_head: str, options: Options) -> str:
+    names = [path for path in await context.repository.files(default_head) if path.lower() == NORTH_STAR.lower()]
+    text = await context.repository.read_text(default_head, names[0]) or "" if names else ""
+    if len(text) > MAX_CHARACTERS:
+        raise parked(f"`{NORTH_STAR}` is longer than {MAX_CHARACTERS:,} characters. Shorten it on the default branch.")
+    if "\0" in text:
+        raise parked(f"`{NORTH_STAR}` is not UTF-8 text. Save it as UTF-8 on the default branch.")
+    if options.north_star_critical and context.run.route in (*_BUILDS, "review") and not read_questions(text):
+        fault = f"`{NORTH_STAR}` has no numbered questions" if names else f"there is no `{NORTH_STAR}`"
+        raise parked(f"`north_star_critical` is set, and on the default branch {fault}. The form is:", FORM)
+    return text
 
 
 async def _new_branch(context: Context, config: RepoConfig, default_head: str) -> Branch:

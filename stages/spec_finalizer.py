@@ -28,10 +28,11 @@ class SpecAnswer(SpecContent):
 
 
 async def run(context: Context) -> Outcome:
-    may_be_small = context.rigor.allows_quick and not context.dossier.config.north_star_critical
+    may_be_small = context.rigor.allows_quick and not context.run.options.north_star_critical
     inputs = await planning_inputs(context) | {
         "previous_spec": context.dossier.text(SPEC),
         "may_be_small": may_be_small,
+        "points": {},
     }
 
     async def judge(reply: Reply[SpecAnswer]) -> Outcome:

@@ -3,8 +3,10 @@
 import re
 import shlex
 
+from stages.documents.acceptance import BLIND_TESTS
+from stages.documents.audit import Link, trace_table
 from stages.documents.dossier import Dossier
-from stages.documents.outline import blocks, bullets
+from stages.documents.outline import blocks, bullets, folded
 from stages.documents.proof import ProofRow
 from stages.engine.checkpoint import Checkpoint
 from stages.untrusted import clean, code, fenced, inert, inline
@@ -15,7 +17,7 @@ _WITHOUT_A_TEST = {
 }
 
 
-def describe(run: Checkpoint, dossier: Dossier, consents: list[str], template: str) -> str:
+def describe(run: Checkpoint, dossier: Dossier, consents: list[str], template: str, links: list[Link]) -> str:
     assert run.branch
     proved = any(row.proved and "test" in row.kinds for row in proof_rows(dossier))
     words = ["arcus", "verify", "--base", run.branch.base_commit[:12], *(["--proof"] if proved else [])]
@@ -28,11 +30,14 @@ def describe(run: Checkpoint, dossier: Dossier, consents: list[str], template: s
     return blocks(
         "## Proof",
         proof_table(dossier),
+        acceptance_summary(dossier),
         f"To see it yourself, check out this branch and run:\n\n{fenced(command, 'sh')}",
         _in_template(template, walkthrough),
         _section("Left for a person", bullets(map(inline, dossier.plan.for_a_person))),
         _section("Questions, and the answers taken", bullets(answers)),
+        _section("Waived in the plan's critique", bullets(map(inline, dossier.critique.waivers()))),
         _section("Review", review_summary(dossier)),
+        folded("Audit: from requirement to result", trace_table(links)),
     )
 
 
@@ -58,6 +63,25 @@ def proof_table(dossier: Dossier) -> str:
     return blocks(
         "\n".join(lines), "Existing expectations that changed, with consent:" if changed else "", bullets(changed)
     )
+
+
+def acceptance_summary(dossier: Dossier) -> str:
+    acceptance, review = dossier.acceptance, dossier.review
+    if not (result := acceptance.result(review)):
+        return (
+            "Acceptance: no blind tests, since no requirement is proved by test."
+            if BLIND_TESTS in dossier and not dossier.blind.tests
+            else ""
+        )
+    passed = sum(check.passed for check in acceptance.checks)
+    joined = f" On the branch: {', '.join(map(code, acceptance.joined))}." if acceptance.joined else ""
+    waived = [
+        f"{check.finding} ({check.requirement}) waived {inline(waiver)}"
+        for check in acceptance.checks
+        if not check.passed and (waiver := acceptance.waiver(check, review))
+    ]
+    counts = f"{passed} of {len(acceptance.checks)} tests that no builder saw pass."
+    return blocks(f"**Acceptance: {result}.** {counts}{joined}", bullets(waived))
 
 
 def review_summary(dossier: Dossier) -> str:

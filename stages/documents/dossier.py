@@ -8,7 +8,10 @@ from pydantic import BaseModel
 
 from stages.config import RepoConfig
 from stages.config_file import parse_config
+from stages.documents.acceptance import ACCEPTANCE, BLIND_TESTS, Acceptance, BlindTests
 from stages.documents.cases import TEST_PLAN, CasePlan
+from stages.documents.critique import CRITIQUE, Critique
+from stages.documents.north_star import NORTH_STAR, read_questions
 from stages.documents.outline import Section, Unreadable
 from stages.documents.plan import PLAN, Plan
 from stages.documents.proof import PROOF, Proof
@@ -23,6 +26,7 @@ CONTEXT_SYNC = "context-sync.md"
 DESCRIPTION = "PR_DESCRIPTION.md"
 REQUESTS = "requests.json"
 REPRODUCTION = "reproduction.json"
+SPEC_REVIEW = "spec-review.md"
 SURVEY = "survey.json"
 
 
@@ -92,6 +96,22 @@ class Dossier:
         return Review.model_validate_json(self.text(REVIEW) or "{}")
 
     @cached_property
+    def critique(self) -> Critique:
+        return Critique.model_validate_json(self.text(CRITIQUE) or "{}")
+
+    @cached_property
+    def star_questions(self) -> dict[int, str]:
+        return read_questions(self.text(NORTH_STAR))
+
+    @cached_property
+    def blind(self) -> BlindTests:
+        return BlindTests.model_validate_json(self.text(BLIND_TESTS) or "{}")
+
+    @cached_property
+    def acceptance(self) -> Acceptance:
+        return Acceptance.model_validate_json(self.text(ACCEPTANCE) or "{}")
+
+    @cached_property
     def survey(self) -> Survey:
         return Survey.model_validate_json(self.text(SURVEY) or "{}")
 
@@ -125,6 +145,10 @@ class Dossier:
         if agreed:
             spec.status = "agreed"
         return {SPEC: spec.render()} | (self.with_plan(plan) if answers else {})
+
+    def publishable(self) -> dict[str, str]:
+        """All that may be copied to the forge."""
+        return {name: text for name, text in self.texts.items() if name != BLIND_TESTS}
 
     def carried(self, route: str) -> dict[str, str]:
         """The files that the pull request carries. A quick change has one, which holds its task and cases too."""

@@ -177,5 +177,9 @@ def blocks(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
+def folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""
+
+
 def document(title: str, head: str, sections: Mapping[str, str]) -> str:
     return blocks(f"# {title}", head, *(f"## {name}\n\n{body}" for name, body in sections.items() if body)) + "\n"

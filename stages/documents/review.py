@@ -11,6 +11,8 @@ REVIEW = "review.json"
 REVIEW_MD = "review.md"
 LADDER_AXIS = "ladder"
 PROOF_AXIS = "proof"
+ACCEPTANCE_AXIS = "acceptance"
+HUNKS_AXIS = "hunks"
 BLOCKING_WARNINGS = 3
 
 Severity = Literal["critical", "warning", "suggestion"]
@@ -31,13 +33,19 @@ class Finding(BaseModel):
     replacement: str | None = None
     testable: bool = False
     dismissible: bool = True
+    north_star: bool = False  # it is a blocking action
+    halt: str = ""  # why no agent may fix it before a person says so
     status: Literal["open", "fixed", "dismissed"] = "open"
     ruling: str = ""  # who dismissed it, and why
     round: int = 1
 
     @property
+    def by_floor(self) -> bool:
+        return self.axis in (LADDER_AXIS, PROOF_AXIS)
+
+    @property
     def by_reviewer(self) -> bool:
-        return self.axis not in (LADDER_AXIS, PROOF_AXIS)
+        return not self.by_floor and self.axis not in (ACCEPTANCE_AXIS, HUNKS_AXIS)
 
     @property
     def place(self) -> str:

@@ -107,6 +107,7 @@ class Approval(BaseModel):
 class Options(BaseModel):
     mode: str = "gated"
     rigor: str = "full"
+    north_star_critical: bool = False
     stop_after: list[str] | None = None
     budget_usd: float = 20
     spec_folder: str = ""  # where the branch carries this run's artifacts, if it does

@@ -59,10 +59,14 @@ class Mode(Entry):
 
 
 class Rigor(Entry):
+    critics: Literal["one", "each_lens"] = "one"
+    judge: bool = True  # without one, the plan is critiqued and revised once
     reviewers: Literal["none", "one", "each_axis"] = "each_axis"
     simplifier: bool = True
     warnings_block: bool = False
     allows_quick: bool = True
+    cross_examines: bool = False
+    reverts_hunks: bool = False
     gates: list[str] = []  # waited at in every mode
 
 

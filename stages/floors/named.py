@@ -23,6 +23,9 @@ FLOORS: dict[str, Floor] = {
         artifacts.requirements_tested,
         artifacts.spec_agreed,
         records.no_open_blocker,
+        records.north_star_resolved,
+        records.accepted,
+        records.trace_unbroken,
         records.gates_recorded,
     )
 }

@@ -1,6 +1,6 @@
 """Floors on the run's own records."""
 
-from stages.engine.waits import gate_digest
+from stages.documents.audit import Link, trace, unrecorded_gates
 from stages.floors.result import Problem
 from stages.step.context import Context
 
@@ -13,10 +13,29 @@ async def no_open_blocker(context: Context) -> list[Problem]:
     return problems
 
 
+async def north_star_resolved(context: Context) -> list[Problem]:
+    actions = context.dossier.critique.unresolved_actions()
+    return [Problem(message=f"{action.id} is unresolved: {action.concern}") for action in actions]
+
+
+async def accepted(context: Context) -> list[Problem]:
+    dossier = context.dossier
+    if not dossier.blind.tests or dossier.acceptance.result(dossier.review) in ("PASS", "WAIVED"):
+        return []
+    return [Problem(message="The blind tests have neither passed nor been waived.")]
+
+
+async def traced(context: Context) -> list[Link]:
+    commits = await context.repository.log(f"{context.branch.base_commit}..{context.branch.head}")
+    return trace(context.dossier, context.run.number, {commit.sha: commit.body for commit in commits})
+
+
+async def trace_unbroken(context: Context) -> list[Problem]:
+    return [Problem(message=f"{link.requirement}: {link.broken}.") for link in await traced(context) if link.broken]
+
+
 async def gates_recorded(context: Context) -> list[Problem]:
-    recorded = {entry.digest for entry in await context.ledger.audit() if entry.event == "gate_passed"}
     return [
-        Problem(message=f"The {step.gate} gate was passed, but the audit log has no record of that.")
-        for step in context.run.steps.values()
-        if step.gate and step.complete and gate_digest(step.gate, step.inputs) not in recorded
+        Problem(message=f"The {gate} gate was passed, but the audit log has no record of that.")
+        for gate in unrecorded_gates(context.run, await context.ledger.audit())
     ]

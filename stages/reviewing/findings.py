@@ -1,7 +1,7 @@
 """Code, and not a model, decides which findings stand."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 
 from stages.documents.review import SEVERITIES, Finding, Review
@@ -22,15 +22,28 @@ def admit(review: Review, found: Iterable[Finding]) -> None:
             twin.severity = finding.severity
 
 
+def replace_findings(review: Review, axes: Collection[str], found: list[Finding]) -> None:
+    """Where code has looked again, what it no longer finds is fixed."""
+    for finding in review.open_findings():
+        if finding.axis in axes and not any((new.path, new.title) == (finding.path, finding.title) for new in found):
+            finding.status = "fixed"
+    admit(review, found)
+
+
 def worth_keeping(finding: Finding, diff: PagedDiff, first_round: bool) -> bool:
     # What is missing has no changed line to point at.
     unmet = first_round and finding.severity == "critical" and finding.requirement is not None
     touched = diff.shows(finding.path, finding.start_line, finding.end_line)
-    return finding.confidence >= LEAST_CONFIDENCE and (touched or unmet)
+    return finding.north_star or (finding.confidence >= LEAST_CONFIDENCE and (touched or unmet))
 
 
 def _same(one: Finding, other: Finding) -> bool:
-    if one.path != other.path or one.by_reviewer != other.by_reviewer:
+    if (one.path, one.by_reviewer, one.north_star, one.halt) != (
+        other.path,
+        other.by_reviewer,
+        other.north_star,
+        other.halt,
+    ):
         return False
     if one.title.casefold() == other.title.casefold() and not one.by_reviewer:
         return True

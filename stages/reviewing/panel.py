@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
+from stages.critiquing.critics import north_star_inputs, tied_to_questions
 from stages.documents.dossier import STORY
+from stages.documents.north_star import Concern
 from stages.documents.outline import Line, Prose
 from stages.documents.review import Finding, Review, Severity
 from stages.documents.spec import SPEC
@@ -39,6 +41,26 @@ class ReviewerAnswer(BaseModel):
     fixed: list[str] = Field(default=[], description="The ids of the open findings that you checked and found fixed")
 
 
+class PlacedConcern(Concern):
+    path: Line
+    start_line: int = Field(ge=1)
+
+    def remark(self) -> Remark:
+        facts = f"North Star question {self.question} ({self.type}, {self.category or 'other'})"
+        return Remark(
+            severity="critical" if self.blocks else "suggestion",
+            path=self.path,
+            start_line=self.start_line,
+            title=self.concern,
+            detail=f"{facts}: {self.evidence}",
+            confidence=1,
+        )
+
+
+class GuidedAnswer(ReviewerAnswer):
+    actions: list[PlacedConcern] = Field(max_length=20)
+
+
 @dataclass(frozen=True)
 class Opinion:
     findings: list[Finding]
@@ -61,7 +83,7 @@ async def convene(context: Context, review: Review, diff: PagedDiff, tool_notes:
     """A reviewer that gives no answer stops the step: silence is never an approval."""
     dossier, pages = context.dossier, diff.pages or ["(nothing that is meant for reading)"]
     history = await context.repository.log(context.branch.base_commit, list(diff.hunks)[:100], limit=30)
-    inputs = {
+    inputs = north_star_inputs(context) | {
         "intent": dossier.text(SPEC) or dossier.text(STORY),
         "requests": dossier.requests,
         "built": dossier.proof.tasks,
@@ -90,12 +112,19 @@ async def _hear(
 
     async def judge(reply: Reply[ReviewerAnswer]) -> Opinion:
         findings = [await _placed(context, remark, axis, review.round) for remark in reply.answer.findings]
+        if isinstance(reply.answer, GuidedAnswer):
+            for action in tied_to_questions(context, reply.answer.actions):
+                finding = await _placed(context, action.remark(), axis, review.round)
+                finding.north_star = action.blocks
+                finding.halt = action.why_it_halts(await context.repository.files(context.branch.head))
+                findings.append(finding)
         fixed = {name.strip().upper() for name in reply.answer.fixed} & {finding.id for finding in own}
         return Opinion(findings, fixed, reply.saved.model)
 
     seat = axis if number == 1 else f"{axis}_page{number}"
     seat_inputs = inputs | {"axis": axis, "page": number, "diff": page, "open_findings": own}
-    return await insist(context, Brief("reviewer", ReviewerAnswer, seat_inputs, seat=seat), judge)
+    answer = GuidedAnswer if context.dossier.star_questions else ReviewerAnswer
+    return await insist(context, Brief("reviewer", answer, seat_inputs, seat=seat), judge)
 
 
 async def _placed(context: Context, remark: Remark, axis: str, review_round: int) -> Finding:

@@ -4,10 +4,12 @@ from stages.documents.review import LADDER_AXIS, PROOF_AXIS, Finding, Review
 from stages.floors.ladder.climb import climb
 from stages.floors.ladder.report import LadderReport
 from stages.floors.result import Problem, Verdict
-from stages.reviewing.findings import admit, follow_lines, worth_keeping
+from stages.reviewing.cross_examination import cross_examine
+from stages.reviewing.findings import admit, follow_lines, replace_findings, worth_keeping
 from stages.reviewing.pages import paged_diff
 from stages.reviewing.panel import choose_axes, convene
 from stages.step.context import Context
+from stages.step.stops import enforce
 from stages.tasks.paths import changed_paths
 from stages.untrusted import fenced
 
@@ -29,11 +31,17 @@ async def with_ladder(context: Context, ladder: LadderReport, consent_by_dismiss
     refusals = [result for result in ladder.results if result.verdict is Verdict.REFUSE]
     found = [_refusal(r.floor, problem, consent_by_dismissal) for r in refusals for problem in r.blockers]
     found += [] if refusals or not context.dossier.proof.tasks else _unproved(context, review)
-    for finding in review.open_findings():
-        if not finding.by_reviewer and not any((new.path, new.title) == (finding.path, finding.title) for new in found):
-            finding.status = "fixed"
-    admit(review, found)
+    replace_findings(review, (LADDER_AXIS, PROOF_AXIS), found)
     return review
+
+
+async def carried_over(context: Context) -> str:
+    """`review.json` for a head that differs by what needs no review: the ladder runs again, and the rest is kept."""
+    ladder = await climb_branch(context)
+    enforce(ladder.results)
+    review = await with_ladder(context, ladder)
+    review.reviewed_tree = review.tree
+    return review.model_dump_json(indent=1)
 
 
 async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> None:
@@ -51,7 +59,10 @@ async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> N
             if any(finding.id in opinion.fixed for opinion in opinions):
                 finding.status = "fixed"
         found = [finding for opinion in opinions for finding in opinion.findings]
+        known = len(review.findings)
         admit(review, [finding for finding in found if worth_keeping(finding, diff, since == base)])
+        if context.rigor.cross_examines:
+            await cross_examine(context, review.findings[known:])
         review.unread, review.model = sorted({*review.unread, *diff.unread}), opinions[0].model
     review.reviewed_tree, review.reviewed_base = review.tree, base
 

@@ -20,6 +20,7 @@ T = TypeVar("T", bound=BaseModel)
 R = TypeVar("R")
 
 TRIES = 4  # the last is on a stronger tier
+_WITHHELD = "(withheld, as it may quote a blind test)"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
     """Ask until `judge` stops raising `Refused`, and park the run if it never does."""
     role = context.manifest.role[brief.role]
     replies: list[Reply[T]] = []
-    refusal = previous = ""
+    refusal = previous = public = ""
     for nth_try in range(1, TRIES + 1):
         if nth_try == TRIES:
             brief = replace(brief, tier=(brief.tier or role.tier).stronger)
@@ -62,9 +63,10 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
         except Refused as refused:
             refusal, previous = str(refused), reply.answer.model_dump_json(exclude_defaults=True)
             brief = replace(brief, tree=refused.restart_from or reply.tree)
-            await context.ledger.record("refused", f"{brief.label}: {refusal}")
+            public = _WITHHELD if context.blind else refusal
+            await context.ledger.record("refused", f"{brief.label}: {public}")
     await discard(context, replies)
-    raise parked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", refusal)
+    raise parked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
 
 
 async def discard(context: Context, replies: Iterable[Reply[T]]) -> None:
@@ -88,6 +90,8 @@ async def _call(context: Context, brief: Brief[T], prompt: Prompt, nth_try: int)
     prefix = f"{context.run.number}/{context.step.id}/{brief.label}/"
     earlier = [call for call in await context.ledger.calls() if call.name.startswith(prefix)]
     saved = next((call for call in earlier if call.key == key), None)
+    if context.blind and saved and saved.commit and not await context.repository.has(saved.commit):
+        saved = None  # it stayed on the worker that made it
     if saved is None:
         saved = await _run_agent(context, brief, prompt, tree, f"{prefix}{len(earlier) + 1}", key)
     elif saved.commit:

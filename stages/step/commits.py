@@ -52,7 +52,7 @@ async def _spec_files(context: Context) -> list[str]:
 
 async def keep(context: Context, commit_id: str) -> None:
     known = [sha for sha in (context.branch.base_commit, context.branch.pushed) if sha]
-    if commit_id not in known:
+    if commit_id not in known and not context.blind:  # any worker may unpack a bundle where builders read
         await context.ledger.keep_bundle(commit_id, await context.repository.bundle(commit_id, known))
 
 

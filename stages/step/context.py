@@ -27,6 +27,7 @@ class Context:
     ledger: Ledger
     author: Identity
     budget_cap_usd: float
+    blind: bool = False  # it holds tests that no builder may see, so none of its work or refusals is shared
 
     @property
     def branch(self) -> Branch:

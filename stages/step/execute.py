@@ -45,6 +45,7 @@ async def _between_floors(context: Context) -> Outcome:
     await check_outcome(context, outcome)
     if outcome.head and outcome.head != context.branch.head:
         if context.step.origin is not Origin.INTERRUPT:  # what a person pushed is on the forge already
-            enforce([await scan_commits(context.repository, context.branch.head, outcome.head)])
+            consents = context.after(outcome).consents
+            enforce([await scan_commits(context.repository, context.branch.head, outcome.head, allow=consents)])
         await keep(context, outcome.head)
     return outcome

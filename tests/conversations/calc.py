@@ -83,6 +83,10 @@ def review(*findings, fixed=()):
     return [answer(findings=list(findings), fixed=list(fixed))]
 
 
+def critique(*flags, **fields):
+    return [answer(flags=list(flags), **fields)]
+
+
 def fix(code="def double(n):\n    return n + n\n"):
     return [write("calc/double.py", code), built("fix it", "Fixes it.")]
 
@@ -92,6 +96,7 @@ def story():
         "*/context_picker/*": [picks("calc/add.py")],
         "*/spec_writer/*": [spec()],
         "*/planner/*": [plan()],
+        "*/critic_*/*": critique(),
         "*/test_planner/*": [cases(1)],
         "*/task_1/tester/1": tester(),
         "*/task_1/builder/1": builder(),

@@ -78,6 +78,7 @@ SCRIPT = {
     "1/context_pack/context_picker/*": [picks("shop/checkout.py", "shop/shipping.py", "tests/test_checkout.py")],
     "1/spec_finalizer/spec_writer/1": [read("shop/cart.py"), answer(**SPEC, questions=[QUESTION])],
     "1/plan/planner/1": [answer(**PLAN, tasks=TASKS)],
+    "1/critique/critic_*/*": [answer(flags=[])],
     "1/test_plan/test_planner/*": [answer(cases=CASES)],
     # For those who steer the run. Each revision differs from the one before, as a real one would.
     **{

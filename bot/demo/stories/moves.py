@@ -1,6 +1,8 @@
 """What scripted agents do again and again."""
 
-from bot.demo.model.turns import Turn, answer, tool
+import re
+
+from bot.demo.model.turns import Turn, answer, together, tool
 
 
 def read(path: str) -> Turn:
@@ -29,6 +31,16 @@ def picks(*paths: str) -> Turn:
 
 def tests_in(path: str, **by_case: str) -> Turn:
     return answer(tests=[{"case": case, "test": f"{path}::{name}"} for case, name in by_case.items()])
+
+
+def blind_tests(files: dict[str, tuple[str, str]]) -> list[Turn]:
+    """`files` has, by requirement, the path and the text of a file whose tests all fail today."""
+    tests = [
+        {"test": f"{path}::{name}", "requirement": requirement}
+        for requirement, (path, text) in files.items()
+        for name in re.findall(r"def (test_\w+)", text)
+    ]
+    return [together(*(write(path, text) for path, text in files.values())), answer(tests=tests)]
 
 
 def built(subject: str, summary: str) -> Turn:

@@ -101,7 +101,7 @@ async def push_run_ref(desk: Desk) -> None:
     async def write() -> None:
         repository, ref = desk.forge.repository, f"refs/arcus/runs/{run.number}"
         audit = "".join(f"{entry.model_dump_json(exclude_none=True)}\n" for entry in await desk.service.runs.audit(run))
-        texts = {**scene.dossier.texts, "audit.jsonl": audit}
+        texts = {**scene.dossier.publishable(), "audit.jsonl": audit}
         files = {name: redacted(desk.service.redact(text)).encode() for name, text in texts.items() if text}
         files["session-checkpoint.json"] = desk.service.redact(run.model_dump_json(indent=1)).encode()
         tree, parent = await repository.with_files(EMPTY_TREE, files), await desk.forge.fetch(ref)

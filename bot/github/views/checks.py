@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from bot.github.views.findings import finding_line, finding_list, tally
-from bot.github.views.scene import Scene, folded
-from stages.documents.description import proof_rows, proof_table
-from stages.documents.outline import blocks, bullets
+from bot.github.views.scene import Scene
+from stages.documents.description import acceptance_summary, proof_rows, proof_table
+from stages.documents.outline import blocks, bullets, folded
 from stages.documents.plan import PLAN
-from stages.documents.review import Finding, Review
+from stages.documents.review import ACCEPTANCE_AXIS, Finding, Review
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import State, WaitFor
 from stages.floors.result import Verdict
@@ -31,7 +31,10 @@ class Check:
 def checks_for(scene: Scene, code_tree: str) -> list[Check]:
     run, review = scene.run, scene.dossier.review
     stuck = any(step.stage in _REVIEWING for step, _ in run.waiting_steps(WaitFor.REPAIR, WaitFor.BUDGET))
-    if review.tree == code_tree and review.ladder:
+    acceptance = scene.dossier.acceptance
+    if acceptance.tree == code_tree and acceptance.result(review) == "FAIL":
+        later = [_not_accepted(scene)]
+    elif review.tree == code_tree and review.ladder:
         later = [_proof(scene), _review(review)]
     elif stuck:
         later = [Check(REVIEW_CHECK, "failure", "No review took place", "My latest comment says why, and what to do.")]
@@ -59,6 +62,12 @@ def _plan(scene: Scene) -> list[Check]:
     return [Check(PLAN_CHECK, "cancelled", "The run was cancelled", summary)] if run.state is State.CANCELLED else []
 
 
+def _not_accepted(scene: Scene) -> Check:
+    found = [finding for finding in scene.dossier.review.blockers() if finding.axis == ACCEPTANCE_AXIS]
+    summary = blocks(acceptance_summary(scene.dossier), finding_list(found, with_detail=True))
+    return Check(PROOF_CHECK, "failure", "Acceptance: FAIL", summary)
+
+
 def _proof(scene: Scene) -> Check:
     dossier, review = scene.dossier, scene.dossier.review
     rows = proof_rows(dossier) if SPEC in dossier else []
@@ -66,9 +75,10 @@ def _proof(scene: Scene) -> Check:
     doubts = [
         inline(str(problem)) for rung in review.ladder if rung.verdict is Verdict.ESCALATE for problem in rung.problems
     ]
-    refusals = [finding for finding in review.open_findings() if not finding.by_reviewer]
+    refusals = [finding for finding in review.open_findings() if finding.by_floor]
     summary = blocks(
         proof_table(dossier) if rows else "",
+        acceptance_summary(dossier),
         "\n".join(["| Floor | Answer | |", "|---|---|---|", *rungs]),
         bullets(doubts),
         finding_list(refusals, with_detail=True),
@@ -79,6 +89,8 @@ def _proof(scene: Scene) -> Check:
         conclusion, title = "failure", "A floor refuses this change"
     elif doubts:
         conclusion, title = "action_required", "A floor cannot tell"
+    elif dossier.acceptance.result(review) == "WAIVED":
+        conclusion, title = "neutral", "Acceptance: WAIVED"
     elif unproved or untested:
         conclusion, title = "neutral", f"Unproved: {', '.join(unproved)}" if unproved else "No tests are configured"
     else:
@@ -99,7 +111,7 @@ def _review(review: Review) -> Check:
         )
     if not review.axes:
         return Check(REVIEW_CHECK, "neutral", "No review took place", "Rigor `bare` has no reviewers.")
-    found = [finding for finding in review.open_findings() if finding.by_reviewer]
+    found = [finding for finding in review.open_findings() if not finding.by_floor and finding.axis != ACCEPTANCE_AXIS]
     closed = [f"{finding_line(f)} ({f.status} {inline(f.ruling)})" for f in review.findings if f.status != "open"]
     summary = blocks(
         f"Round {review.round}. Reviewers: {', '.join(review.axes)}, on {code(review.model)}.",
@@ -108,7 +120,7 @@ def _review(review: Review) -> Check:
         folded("Fixed or dismissed", bullets(closed)),
         folded("Not reviewed, as generated or lock files", bullets(map(code, review.unread))),
     )
-    blocked = any(finding.by_reviewer for finding in review.blockers())
+    blocked = any(finding in found for finding in review.blockers())
     waived = any(finding.id in waiver.findings for finding in found for waiver in review.waivers)
     verdict = "Changes requested" if blocked else "Waived" if waived else "Nothing blocks"
     conclusion = "failure" if blocked else "neutral" if waived else "success"

@@ -1,7 +1,6 @@
 """A review's findings, in words."""
 
-from bot.github.views.scene import folded
-from stages.documents.outline import blocks, bullets
+from stages.documents.outline import blocks, bullets, folded
 from stages.documents.review import SEVERITIES, Finding, Review
 from stages.untrusted import code, inert, inline
 

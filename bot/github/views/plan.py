@@ -1,8 +1,9 @@
 """The plan gate, on one screen: what will change, the risks, the tasks, the price, and how to reply."""
 
-from bot.github.views.scene import Scene, folded
+from bot.github.views.critique import challenges
+from bot.github.views.scene import Scene
 from stages.documents.dossier import STORY
-from stages.documents.outline import blocks, bullets
+from stages.documents.outline import blocks, bullets, folded
 from stages.documents.plan import PLAN, Task, waves
 from stages.documents.questions import Question
 from stages.documents.spec import SPEC
@@ -37,6 +38,7 @@ def plan_gate(scene: Scene, wait_id: str) -> str:
         *(_question(number, question) for number, question in questions.items()),
         f"**Reply:** {' · '.join(ways)} · `/revise …` changes it · `/ask …` · `/cancel`",
         folded("Requirements, approach and assumptions", _detail(scene)),
+        challenges(scene),
         " · ".join(filter(None, [_estimate(scene), scene.links(STORY, SPEC, PLAN), f"id `{wait_id}`"])),
     )
 
@@ -87,6 +89,7 @@ def _detail(scene: Scene) -> str:
         "Out of scope": spec.out_of_scope,
         "Approaches weighed": plan.alternatives,
         "The tasks in full": [f"{task.number}: {task.description}" for task in plan.tasks],
+        "Test cases": [case.render() for case in scene.dossier.cases.cases if scene.run.route == "quick"],
     }
     return blocks(
         inert(plan.approach),

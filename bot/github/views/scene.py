@@ -55,7 +55,3 @@ async def load_scene(service: Service, run: Checkpoint) -> Scene:
         budget_cap_usd=service.settings.run_budget_cap_usd,
         delay=await delay(service.redis, run),
     )
-
-
-def folded(summary: str, body: str) -> str:
-    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""

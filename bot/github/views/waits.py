@@ -1,12 +1,13 @@
 """The comments that notify: a person is needed, or the run has ended. Each says what kind of wait it is."""
 
+from bot.github.views.critique import critique_decision
 from bot.github.views.findings import finding_list, tally
 from bot.github.views.plan import plan_gate
-from bot.github.views.scene import Scene, folded
+from bot.github.views.scene import Scene
 from stages.documents.cases import TEST_PLAN
-from stages.documents.description import proof_rows, proof_table
+from stages.documents.description import acceptance_summary, proof_rows, proof_table
 from stages.documents.dossier import CONTEXT_SYNC
-from stages.documents.outline import blocks, bullets
+from stages.documents.outline import blocks, bullets, folded
 from stages.documents.review import REVIEW_MD
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import State, Step, Wait, WaitFor
@@ -28,7 +29,7 @@ def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
                 f"**Reply:** {reply} · id `{wait.id}`",
             )
         case WaitFor.DECISION:
-            return _decision(scene, wait)
+            return critique_decision(scene) if step and step.stage == "critique" else _decision(scene, step, wait)
         case WaitFor.BUDGET:
             more = min(scene.budget_cap_usd, max(2 * scene.run.options.budget_usd, 5))
             reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/resume` · `/cancel`"
@@ -93,7 +94,10 @@ def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
         listed = blocks(bullets(cases[:12]), folded(f"{len(cases) - 12} more", bullets(cases[12:])))
         title, body = "the test plan", listed or "No task is proved by test."
     elif gate == "implementation":
-        title, body = "the implementation", blocks("Every task is built. The review comes next.", proof_table(dossier))
+        title, body = (
+            "the implementation",
+            blocks("Every task is built. The review comes next.", proof_table(dossier), acceptance_summary(dossier)),
+        )
     elif gate == "code_review":
         title, body = (
             "the review",
@@ -111,18 +115,31 @@ def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
     )
 
 
-def _decision(scene: Scene, wait: Wait) -> str:
+def _decision(scene: Scene, step: Step | None, wait: Wait) -> str:
     review = scene.dossier.review
     first = next((finding.id for finding in review.blockers()), "F1")
-    rounds = f"After {review.round} rounds the review still" if wait.bound_reached else "The review"
+    about = "acceptance" if step and step.stage == "acceptance" else "the review"
     return blocks(
-        "### Choose what to do about the review",
-        f"{rounds} asks for changes: {tally(review)}.",
+        f"### Choose what to do about {about}",
+        _why_decide(scene, step.outcome if step else None, wait.bound_reached),
         finding_list(review.open_findings(), with_detail=True),
         f"**Reply:** `/fix` fixes what blocks (recommended) · `/fix {first}` only that · `/dismiss {first} reason` "
         "drops one · `/waive reason` overrides the verdict",
         "" if wait.bound_reached else _silence(scene, "fix them"),
     )
+
+
+def _why_decide(scene: Scene, outcome: str | None, bound_reached: bool) -> str:
+    review, acceptance = scene.dossier.review, acceptance_summary(scene.dossier)
+    if outcome == "disputed":
+        return blocks(acceptance, "The verifier doubts that the spec asks for what a failing test expects.")
+    if outcome == "failed":
+        return blocks(acceptance, "The fixes so far have not mended that." if bound_reached else "")
+    if outcome == "halted":
+        halts = [f"{finding.id}, as {finding.halt}" for finding in review.blockers() if finding.halt]
+        return f"The North Star halts the run on {'; and on '.join(halts)}."
+    rounds = f"After {review.round} rounds the review still" if bound_reached else "The review"
+    return f"{rounds} asks for changes: {tally(review)}."
 
 
 def _ready(scene: Scene) -> str:

@@ -1,0 +1,39 @@
+"""`arcus config`: the configuration in force, with its defaults filled in, or what is wrong with it."""
+
+import sys
+from pathlib import Path
+
+import tomli_w
+
+from stages.config import CONFIG_PATH, RepoConfig
+from stages.config_file import InvalidConfig, parse_config
+from stages.engine.checkpoint import Options
+from stages.engine.manifest import load_manifest
+
+
+def show_config(file: Path | None) -> int:
+    path = file or _checkout_root() / CONFIG_PATH
+    absent = file is None and not path.exists()
+    try:
+        config = parse_config("" if absent else path.read_text("utf-8-sig", errors="replace"))
+    except OSError as error:
+        print(f"{path} cannot be read: {error.strerror}. Name a file such as {CONFIG_PATH}.", file=sys.stderr)
+        return 1
+    except InvalidConfig as error:
+        print(str(error).replace(CONFIG_PATH, str(file or CONFIG_PATH)), file=sys.stderr)
+        return 1
+    if absent:
+        print(f"# There is no {CONFIG_PATH} here, so these are the defaults.")
+    print(tomli_w.dumps(_in_force(config)), end="")
+    return 0
+
+
+def _checkout_root() -> Path:
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+
+
+def _in_force(config: RepoConfig) -> dict[str, object]:
+    """What is left out, such as `base` or a command, is found in the repository when a run starts."""
+    gates = [name for name, gate in load_manifest().gate.items() if gate.default]
+    return {"mode": config.mode, "rigor": Options().rigor, "stop_after": gates} | config.model_dump(exclude_none=True)

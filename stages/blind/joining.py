@@ -1,0 +1,50 @@
+"""The blind tests and the branch: they join it at closure, and leave it when the spec that they test is replaced."""
+
+from stages.blind.vault import in_vault, run_blind_tests
+from stages.documents.acceptance import ACCEPTANCE
+from stages.documents.review import REVIEW
+from stages.documents.spec import SPEC
+from stages.engine.checkpoint import digest
+from stages.engine.outcome import Outcome
+from stages.reviewing.rounds import carried_over
+from stages.step.commits import commit_code
+from stages.step.context import Context
+from stages.step.stops import Refused
+
+
+async def still_accepted(context: Context) -> bool:
+    """Later rounds of acceptance ran only what was affected, so the final code meets them all once more."""
+    acceptance = context.dossier.acceptance
+    passed = {check.id for check in acceptance.checks if check.passed}
+    if not passed or (acceptance.whole and acceptance.tree == await context.code()):
+        return True
+    failures = await run_blind_tests(await in_vault(context), context.dossier.blind.tests)
+    return passed.isdisjoint(failures)
+
+
+async def join_blind_tests(context: Context) -> Outcome:
+    """A file with a waived failure stays out, and so do all if the ladder would refuse them."""
+    blind, acceptance, code = context.dossier.blind, context.dossier.acceptance, await context.code()
+    failed = {check.id for check in acceptance.checks if not check.passed}
+    out = {test.path for test in blind.tests if test.id in failed} | set(await context.repository.files(code))
+    files = {path: text.encode() for path, text in blind.files.items() if path not in out}
+    if not files:
+        return Outcome()
+    tree = await context.repository.with_files(code, files)
+    head = await commit_code(context, tree, "test", "add the acceptance tests", "No builder saw them.")
+    try:
+        review = await carried_over(context.after(Outcome(head=head)))
+    except Refused:
+        await context.ledger.record("dropped", "the blind tests stay off the branch, as the ladder refuses them")
+        return Outcome()
+    joined = acceptance.model_copy(update={"joined": sorted({*acceptance.joined, *files}), "tree": tree, "whole": True})
+    return Outcome(artifacts={ACCEPTANCE: joined.model_dump_json(indent=1), REVIEW: review}, head=head)
+
+
+async def without_outdated_tests(context: Context) -> str:
+    """The head, without the tests that joined it under an earlier spec."""
+    acceptance = context.dossier.acceptance
+    if not acceptance.joined or acceptance.written_for == digest(context.dossier.text(SPEC)):
+        return context.branch.head
+    tree = await context.repository.with_files(await context.code(), dict.fromkeys(acceptance.joined))
+    return await commit_code(context, tree, "test", "remove the acceptance tests", "The spec changed.")

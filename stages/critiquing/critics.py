@@ -1,0 +1,115 @@
+"""The critics: one for all lenses, or one for each, side by side. One that gives no answer stops the step."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pydantic import BaseModel, Field
+
+from stages.documents.critique import Critique, Flag
+from stages.documents.dossier import STORY
+from stages.documents.north_star import NORTH_STAR, Action, Concern, plan_sections
+from stages.documents.outline import Line
+from stages.documents.plan import PLAN
+from stages.documents.spec import SPEC
+from stages.step.calls import Brief, Reply, insist, side_by_side
+from stages.step.context import Context
+from stages.step.stops import Refused
+
+LENSES = ("intent", "scope", "reach", "order", "proof")
+EVERY_LENS = "all"
+
+C = TypeVar("C", bound=Concern)
+
+
+class Objection(BaseModel):
+    blocking: bool = Field(description="The plan must not be built as it is")
+    title: Line
+    detail: Line = Field(description="What goes wrong, the evidence, and what would mend it")
+    reopens: str | None = Field(default=None, description="The id of the resolved flag that this is, if it is one")
+
+
+class Criticism(BaseModel):
+    flags: list[Objection] = Field(max_length=10)
+    resolved: list[str] = Field(default=[], description="The ids of the open flags that this plan has mended")
+
+
+class GuidedCriticism(Criticism):
+    actions: list[Concern] = Field(max_length=10)
+
+
+def case_file(context: Context, critique: Critique) -> dict[str, object]:
+    """What every role of the critique is told."""
+    dossier = context.dossier
+    return {
+        "documents": {name: dossier.text(name) for name in (STORY, SPEC, PLAN)},
+        "requests": dossier.requests,
+        "built": [task.number for task in dossier.proof.tasks],
+        "round": len(critique.rounds) + 1,
+    }
+
+
+def north_star_inputs(context: Context) -> dict[str, object]:
+    return {"north_star": context.dossier.text(NORTH_STAR), "star_questions": context.dossier.star_questions}
+
+
+def tied_to_questions(context: Context, concerns: Sequence[C]) -> Sequence[C]:
+    written = context.dossier.star_questions
+    if unknown := {concern.question for concern in concerns} - written.keys():
+        raise Refused(f"The North Star has no question {min(unknown)}. It has {', '.join(map(str, written))}.")
+    return concerns
+
+
+async def hear_critics(context: Context, critique: Critique) -> None:
+    lenses = LENSES if context.rigor.critics == "each_lens" else (EVERY_LENS,)
+    answers = await side_by_side(_hear(context, critique, lens) for lens in lenses)
+    for lens, answer in zip(lenses, answers, strict=True):
+        for flag in critique.open_flags():
+            if flag.lens == lens and flag.id in [name.strip().upper() for name in answer.resolved]:
+                flag.status = "resolved"
+    for lens, answer in zip(lenses, answers, strict=True):
+        for objection in answer.flags:
+            raise_flag(critique, objection, lens)
+        for concern in answer.actions if isinstance(answer, GuidedCriticism) else []:
+            await _raise_action(context, critique, concern)
+
+
+async def _hear(context: Context, critique: Critique, lens: str) -> Criticism:
+    own = [flag for flag in critique.open_flags() if flag.lens == lens]
+    inputs = case_file(context, critique) | north_star_inputs(context)
+    inputs |= {
+        "lens": lens,
+        "open_flags": own,
+        "earlier": [line for line in critique.lines() if line not in [flag.render() for flag in own]],
+    }
+
+    async def judge(reply: Reply[Criticism]) -> Criticism:
+        if isinstance(reply.answer, GuidedCriticism):
+            tied_to_questions(context, reply.answer.actions)
+        return reply.answer
+
+    answer = GuidedCriticism if context.dossier.star_questions else Criticism
+    return await insist(context, Brief("critic", answer, inputs, seat=lens), judge)
+
+
+def raise_flag(critique: Critique, objection: Objection, lens: str) -> None:
+    """A flag keeps its id when it comes back. What the tiebreaker or a person has settled stays settled."""
+    named, title = (objection.reopens or "").strip().upper(), objection.title.casefold()
+    twin = next((flag for flag in critique.flags if named == flag.id or title == flag.title.casefold()), None)
+    if twin is None:
+        fields = objection.model_dump(exclude={"reopens"})
+        critique.flags.append(Flag(id=f"C{len(critique.flags) + 1}", lens=lens, **fields))
+    elif twin.status not in ("overruled", "waived"):
+        twin.reopened += twin.status == "resolved"
+        twin.status, twin.detail, twin.blocking = "open", objection.detail, twin.blocking or objection.blocking
+
+
+async def _raise_action(context: Context, critique: Critique, concern: Concern) -> None:
+    def gist(of: Concern) -> tuple[object, ...]:
+        return of.question, of.type, of.category, of.concern.casefold(), of.blocks
+
+    if any(action.status != "resolved" and gist(action) == gist(concern) for action in critique.actions):
+        return
+    dossier = context.dossier
+    places = [*plan_sections(dossier.text(PLAN)), *(path for task in dossier.plan.tasks for path in task.files)]
+    halt = concern.why_it_halts([*places, *await context.repository.files(context.branch.head)])
+    critique.actions.append(Action(**dict(concern), id=f"N{len(critique.actions) + 1}", halt=halt))

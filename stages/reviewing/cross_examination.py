@@ -1,0 +1,32 @@
+"""A second reviewer tries to refute each new finding. One that is refuted stays on the record, as dismissed."""
+
+from pydantic import BaseModel, Field
+
+from stages.documents.dossier import STORY
+from stages.documents.outline import Line
+from stages.documents.review import Finding
+from stages.documents.spec import SPEC
+from stages.step.calls import Brief, ask, side_by_side
+from stages.step.context import Context
+
+AT_ONCE = 8
+
+
+class Examination(BaseModel):
+    holds: bool
+    reason: Line = Field(description="The code or the requirement that confirms or refutes it")
+
+
+async def cross_examine(context: Context, findings: list[Finding]) -> None:
+    """No model's word clears a blocking North Star action."""
+    doubted = [finding for finding in findings if not finding.north_star]
+    for at in range(0, len(doubted), AT_ONCE):
+        await side_by_side(_examine(context, finding) for finding in doubted[at : at + AT_ONCE])
+
+
+async def _examine(context: Context, finding: Finding) -> None:
+    dossier = context.dossier
+    inputs = {"intent": dossier.text(SPEC) or dossier.text(STORY), "requests": dossier.requests, "finding": finding}
+    examination = (await ask(context, Brief("cross_examiner", Examination, inputs, seat=finding.id))).answer
+    if not examination.holds:
+        finding.status, finding.ruling = "dismissed", f"on cross-examination: {examination.reason}"
