@@ -67,15 +67,17 @@ def _start(said: _Said) -> Decision:
     choices = {"mode": list(said.situation.manifest.mode), "rigor": list(said.situation.manifest.rigor)}
     choices["landing"] = ["direct", "stack", "deep"]
     route = "story"
+    switches = {"north_star_critical": ["true", "false"]}
     requested: dict[str, str] = {}
     for word in re.sub(r"\s*[=:]\s*", "=", said.words.lower()).replace(",", " ").split():
         key, _, value = word.strip("`-.!").rpartition("=")
         value = value.strip("\"'")
+        key, value = (value, "true") if not key and value in switches else (key, value)
         key = key or next((name for name, values in choices.items() if value in values), "")
         if not key and value in ("campaign", "please", "now", "again"):
             route = value if value == "campaign" else route
             continue
-        if value not in choices.get(key, []) or requested.setdefault(key, value) != value:
+        if value not in (choices | switches).get(key, []) or requested.setdefault(key, value) != value:
             return Reply(replies.bad_start_option(word, choices))
     return start(said.situation, said.act, route, requested, said.command)
 
@@ -151,9 +153,12 @@ def _findings(said: _Said) -> Decision:
 
 def _waive(said: _Said) -> Decision:
     run = said.situation.live_run
-    if not (run and run.waiting_steps(WaitFor.CHILDREN)):
+    delegating = run and run.waiting_steps(WaitFor.CHILDREN)
+    if not (delegating or replies.critique_waits(run)):
         return _findings(said)
-    return said.interrupt("drop_children") if said.words else Reply(replies.needs_text("waive"))
+    if not clean(said.words).strip():
+        return Reply(replies.needs_text("waive"))
+    return said.interrupt("drop_children" if delegating else "overrule")
 
 
 def _budget(said: _Said) -> Decision:

@@ -45,6 +45,10 @@ _WAYS_ON = {
 }
 
 
+def critique_waits(run: Checkpoint | None) -> bool:
+    return run is not None and any(step.stage == "critique" for step, _ in run.waiting_steps(WaitFor.DECISION))
+
+
 def standing(run: Checkpoint | None) -> str:
     """Where the run is, and what a person can do about that."""
     if run is None:
@@ -56,6 +60,8 @@ def standing(run: Checkpoint | None) -> str:
         return "The run is paused: `/resume` goes on, and `/cancel` ends it."
     for step, wait in run.waiting_steps(WaitFor.GATE):
         return f"I am waiting at the {step.gate} gate (`{wait.id}`). {_WAYS_ON[WaitFor.GATE]}"
+    if critique_waits(run):
+        return "The plan's critique needs you: `/revise …` says how to settle it, and `/waive reason` goes on as it is."
     for wait in run.waits():
         return _WAYS_ON[wait.waits_for]
     if open_interrupts(run):

@@ -30,7 +30,7 @@ class SpecAnswer(SpecContent):
 
 
 async def run(context: Context) -> Outcome:
-    may_be_small = context.rigor.allows_quick and not context.dossier.config.north_star_critical
+    may_be_small = context.rigor.allows_quick and not context.run.options.north_star_critical
     may_be_several = (
         depth_of(context.run) < MAX_DEPTH and not context.run.on_pull_request and PLAN not in context.dossier
     )
@@ -38,6 +38,7 @@ async def run(context: Context) -> Outcome:
         "previous_spec": context.dossier.text(SPEC),
         "may_be_small": may_be_small,
         "may_be_several": may_be_several,
+        "points": {},
     }
 
     async def judge(reply: Reply[SpecAnswer]) -> Outcome:

@@ -28,6 +28,9 @@ FLOORS: dict[str, Floor] = {
         campaign.children_cover_scenarios,
         campaign.children_delivered,
         records.no_open_blocker,
+        records.north_star_resolved,
+        records.accepted,
+        records.trace_unbroken,
         records.gates_recorded,
     )
 }

@@ -3,12 +3,12 @@
 import re
 
 from bot.github.views.plan import question_text
-from bot.github.views.scene import Scene, folded
+from bot.github.views.scene import Scene
 from handlers.events import START_LABEL
 from stages.campaign.family import Phase, issue_of, phase_of
 from stages.documents.brief import BRIEF_MD, DESIGN, PRP
 from stages.documents.campaign import CAMPAIGN_MD, MAX_CHILDREN, Child
-from stages.documents.outline import Section, blocks, bullets
+from stages.documents.outline import Section, blocks, bullets, folded
 from stages.documents.proof import Discovery
 from stages.engine.checkpoint import Checkpoint
 from stages.untrusted import code, fenced, inert, inline, shorten

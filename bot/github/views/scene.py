@@ -72,7 +72,3 @@ async def _cost_of(service: Service, runs: list[Checkpoint]) -> float:
     ]
     own = sum([(await spent(service.redis, run)).cost_usd for run in runs])
     return own + (await _cost_of(service, await service.runs.load_many(below)) if below else 0)
-
-
-def folded(summary: str, body: str) -> str:
-    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""
