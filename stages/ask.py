@@ -17,7 +17,9 @@ async def run(context: Context) -> Outcome:
             name: context.dossier.text(name)
             for name in context.dossier.carried("story") | context.dossier.carried("campaign")
         },
-        "base": context.branch.base_commit,
+        "base": context.branch.base_commit
+        if await context.code(context.branch.base_commit) != await context.code()
+        else "",
         "question": context.step.params["text"],
     }
     return Outcome(reply=(await ask(context, Brief("explainer", Explanation, inputs))).answer.text)

@@ -15,6 +15,8 @@ GUIDES = ("AGENTS.md", "CLAUDE.md", ".context/")
 GUIDE_BYTES = 16_000
 PACK_BYTES = 24_000
 WHOLE_FILE_BYTES = 6_000
+OUTLINE_LINES = 160
+BODY_LINES = 80
 LISTED_FILES = 300
 SEARCHED_WORDS = 24
 _DEFINITION = re.compile(
@@ -35,7 +37,7 @@ async def run(context: Context) -> Outcome:
 
     async def judge(reply: Reply[Picks]) -> Outcome:
         contents = await repository.read_many(head, [file.path for file in reply.answer.files])
-        pack = render_pack(reply.answer, _within_budget(contents))
+        pack = render_pack(reply.answer, _within_budget(contents, set(re.findall(r"\w+", story))))
         return await check_outcome(context, Outcome(artifacts={CONTEXT_PACK: pack}))
 
     return await insist(context, Brief("context_picker", Picks, inputs), judge)
@@ -63,14 +65,26 @@ def _file_map(paths: list[str]) -> str:
     return "\n".join([path for path in paths if "/" not in path][:50] + listed)
 
 
-def _within_budget(contents: dict[str, bytes]) -> dict[str, str]:
-    """Small files whole, and of larger ones the lines that define something."""
+def _within_budget(contents: dict[str, bytes], named: set[str]) -> dict[str, str]:
+    """Small files whole, and of larger ones an outline."""
     shown, room = {}, PACK_BYTES
     for path, content in contents.items():
         text = "" if b"\0" in content else _text(content)
         if len(content) > min(WHOLE_FILE_BYTES, room):
-            lines = [f"{n}: {line[:120]}" for n, line in enumerate(text.splitlines(), 1) if _DEFINITION.match(line)]
-            text = "\n".join(["(definitions only)", *lines[:60]]) if lines else ""
+            text = _outline(text, named)
         if text and len(text) <= room:
             shown[path], room = text, room - len(text)
     return shown
+
+
+def _outline(text: str, named: set[str]) -> str:
+    """The lines that define something, and the bodies of those that the story names."""
+    lines, body_left = [], 0
+    for number, line in enumerate(text.splitlines(), 1):
+        if found := _DEFINITION.match(line):
+            name = re.match(r"\w*", line[found.end() :])
+            body_left = BODY_LINES if name and name[0] in named else 1
+        if body_left:
+            lines.append(f"{number}: {line[:160]}")
+            body_left -= 1
+    return "\n".join(["(an outline)", *lines[:OUTLINE_LINES]]) if lines else ""

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from stages.context_files import context_paths, stamped
+from stages.context_files import FOLDER, context_paths, stamped
 from stages.documents.dossier import CONTEXT_SYNC
 from stages.documents.outline import Prose
 from stages.documents.review import REVIEW
@@ -15,6 +15,7 @@ from stages.step.context import Context
 from stages.untrusted import fenced
 
 DIFF_CHARACTERS = 60_000
+NOTES_BYTES = 30_000
 
 
 class Synced(BaseModel):
@@ -26,7 +27,15 @@ async def run(context: Context) -> Outcome:
     notes = await context_paths(context, before)
     if not notes:
         return Outcome("skipped")
-    diff = await context.repository.diff(await context.code(context.branch.base_commit), before)
+    repository = context.repository
+    sides = [
+        await repository.without(tree, FOLDER) for tree in (await context.code(context.branch.base_commit), before)
+    ]
+    diff, texts = await repository.diff(*sides), await repository.read_many(before, notes)
+    shown = {
+        path: text.decode(errors="replace") if len(text) * len(notes) <= NOTES_BYTES else ""
+        for path, text in texts.items()
+    }
 
     async def judge(reply: Reply[Synced]) -> Outcome:
         tree, changed = await stamped(context, reply.tree)
@@ -41,5 +50,5 @@ async def run(context: Context) -> Outcome:
         return Outcome(artifacts=artifacts, head=head)
 
     return await insist(
-        context, Brief("context_keeper", Synced, {"notes": notes, "diff": shortened(diff, DIFF_CHARACTERS)}), judge
+        context, Brief("context_keeper", Synced, {"notes": shown, "diff": shortened(diff, DIFF_CHARACTERS)}), judge
     )

@@ -63,7 +63,7 @@ def _with_task(context: Context, placement: Placement) -> dict[str, str]:
     task = Task(
         number=next_task_number(dossier),
         title=placement.title,
-        description=f"{params['by']} asked:\n\n{params['text']}",
+        description=f"Make this change, which {params['by']} has asked for:\n\n{params['text']}",
         requirements=[],
         files=placement.files,
         blocked_by=[task.number for task in dossier.plan.tasks if set(task.files) & set(placement.files)],

@@ -56,6 +56,7 @@ def _options(context: Context, config: RepoConfig) -> Options:
 async def _north_star(context: Context, default_head: str, options: Options) -> str:
     names = [path for path in await context.repository.files(default_head) if path.lower() == NORTH_STAR.lower()]
     text = await context.repository.read_text(default_head, names[0]) or "" if names else ""
+    text = context.dossier.text(NORTH_STAR) or text  # a child is given its campaign's
     if len(text) > MAX_CHARACTERS:
         raise parked(f"`{NORTH_STAR}` is longer than {MAX_CHARACTERS:,} characters. Shorten it on the default branch.")
     if "\0" in text:
@@ -106,6 +107,7 @@ async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Surve
     return Survey(
         test_command=project.commands.test_command,
         tests=len(suite.tests),
+        skipped=sum(test.status == "skipped" for test in suite.tests),
         failing=[test.id for test in suite.tests if test.status in ("failed", "error")][:100],
         suite_seconds=suite.seconds,
         rivals=[] if context.run.on_pull_request else await context.forge.pull_requests_closing(context.run.number),

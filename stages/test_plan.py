@@ -40,6 +40,7 @@ async def run(context: Context) -> Outcome:
         "spec": dossier.text(SPEC),
         "plan": dossier.text(PLAN),
         "tasks": wanted,
+        "reproduction": dossier.reproduction,
         "requests": dossier.requests,
         "previous_cases": dossier.text(TEST_PLAN),
     }

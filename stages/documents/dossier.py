@@ -37,6 +37,7 @@ class Survey(BaseModel):
 
     test_command: str | None = None
     tests: int = 0
+    skipped: int = 0
     failing: list[str] = []
     suite_seconds: float = 0
     rivals: list[int] = []  # open pull requests that say they fix the issue

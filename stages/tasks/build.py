@@ -18,7 +18,7 @@ class BuilderAnswer(BaseModel):
     commit_subject: Line
     summary: Line = Field(description="What changed and why, in one or two sentences")
     needs_consent: str = Field(default="", description=CONSENT_FIELD)
-    wrong_test: str = Field(default="", description="Only if no honest code can pass a test: which, and why")
+    wrong_test: str = Field(default="", description="Only if a test contradicts the requirements: which, and why")
 
 
 class ChildsBuilderAnswer(BuilderAnswer):
