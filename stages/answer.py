@@ -74,7 +74,8 @@ async def _in_free_words(context: Context, questions: dict[int, Question]) -> di
 
 
 def problem_with(given: dict[int, str], questions: dict[int, Question]) -> str:
-    how = f"Open questions: {', '.join(map(str, questions)) or 'none'}. Answer like `/answer {min(questions, default=1)}: a`."
+    numbers = ", ".join(map(str, questions)) or "none"
+    how = f"Open questions: {numbers}. Answer like `/answer {min(questions, default=1)}: a`."
     for number, text in given.items():
         letter = text.strip("(). ").lower()
         if number not in questions:

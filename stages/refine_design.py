@@ -1,9 +1,18 @@
-"""Brings the design into line with the approved PRP."""
+"""Brings the design into line with the approved PRP, and takes the campaign's own North Star as it stands then."""
+
+from dataclasses import replace
 
 from stages.campaign.designing import write_design
+from stages.documents.north_star import MAX_CHARACTERS, NORTH_STAR
 from stages.engine.outcome import Outcome
 from stages.step.context import Context
+from stages.step.stops import parked
 
 
 async def run(context: Context) -> Outcome:
-    return await write_design(context, refining=True)
+    path = f"{context.run.options.spec_folder}/{NORTH_STAR}"
+    own = await context.repository.read_text(context.branch.head, path) if context.run.options.spec_folder else None
+    if own and len(own) > MAX_CHARACTERS:
+        raise parked(f"`{path}` is longer than {MAX_CHARACTERS:,} characters. Push a shorter one.")
+    outcome = await write_design(context, refining=True)
+    return replace(outcome, artifacts={**outcome.artifacts, NORTH_STAR: own}) if own else outcome

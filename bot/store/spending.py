@@ -70,7 +70,8 @@ class RedisMeter:
             if answer == _DAY_IS_SPENT:
                 raise BudgetReached(
                     f"The next request could take this installation past its budget of ${self.daily_budget_usd:.2f} "
-                    "a day. There is room again at 00:00 UTC, or once the operator raises `ARCUS_DAILY_BUDGET_USD`."
+                    "a day. `/budget` cannot lift that: say `/resume` after 00:00 UTC, "
+                    "or once the operator has raised `ARCUS_DAILY_BUDGET_USD`."
                 )
             if answer != _CROWDED:
                 return

@@ -53,7 +53,6 @@ def depth_of(run: Checkpoint) -> int:
 def child_options(run: Checkpoint, dossier: Dossier, child: Child, base: str) -> dict[str, str]:
     campaign = dossier.campaign
     assert run.branch
-    critical = dossier.config.north_star_critical or "north_star_critical" in run.requested
     return {
         "parent": str(run.number),
         "depth": str(depth_of(run) + 1),
@@ -63,7 +62,7 @@ def child_options(run: Checkpoint, dossier: Dossier, child: Child, base: str) ->
         # What builds on a compound child needs all of it on one branch.
         "landing": "direct" if campaign.landing == "direct" else "deep",
         **({"stacked_on": base} if campaign.landing == "stack" and base != run.branch.base else {}),
-        **({"north_star_critical": "true"} if critical else {}),
+        **({"north_star_critical": "true"} if run.options.north_star_critical else {}),
         **child.options,
         "mode": child.mode,
     }

@@ -54,6 +54,7 @@ class Gate(Entry):
     # "attended": in every mode that has gates. "never": only for its questions.
     waits: Literal["by_mode", "attended", "always", "never"] = "by_mode"
     default: bool = False
+    covers: list[str] = []  # gates for which it stands in, on a route that lacks them
     asks_questions: bool = False
 
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from stages.engine.checkpoint import Approval, Status, Step, Wait, WaitFor, digest
 from stages.engine.draft import Draft
+from stages.engine.manifest import GATE_PREFIX
 from stages.engine.signals import Act, Approve, Rejected, Why
 
 
@@ -51,7 +52,8 @@ def _needs_person(draft: Draft, name: str) -> bool:
     if draft.mode.gates != "stop_after":
         return draft.mode.gates == "all"
     if run.options.stop_after is not None:
-        return name in run.options.stop_after
+        stands_for = [name, *(other for other in gate.covers if not run.step_of(GATE_PREFIX + other))]
+        return any(each in run.options.stop_after for each in stands_for)
     return gate.default and name not in run.optional_gates
 
 

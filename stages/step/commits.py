@@ -39,7 +39,9 @@ async def commit_specs(context: Context, subject: str, route: str | None = None)
         f"{folder}/{name}": redacted(text).encode()
         for name, text in context.dossier.carried(route or context.run.route).items()
     }
-    files: Mapping[str, bytes | None] = dict.fromkeys(await _spec_files(context)) | carried
+    # Those of the route before go. What a person has put in the folder stays.
+    own = [f"{folder}/{name}" for name in context.dossier.carried("story")]
+    files: Mapping[str, bytes | None] = dict.fromkeys(own) | carried
     tree = await context.repository.with_files(head, files)
     return await commit(context, tree, head, "docs", f"{subject} for #{context.run.number}")
 

@@ -83,6 +83,12 @@ async def test_gated_stops_where_stop_after_says(world):
     assert not world.calls("reviewer")
 
 
+async def test_on_the_quick_route_a_stop_after_the_test_plan_falls_on_the_plan_gate(world):
+    await world.open(config='stop_after = "test_plan"')
+    world.script["*/spec_writer/*"] = [calc.spec(small=calc.small())]
+    assert "2 gives 4" in await world.to_plan_gate()
+
+
 async def test_a_run_that_reaches_its_budget_parks_and_budget_continues_it(world):
     await world.open(config="budget_usd = 0.01")
     await world.start()

@@ -18,6 +18,7 @@ from tests.conversations import calc
 
 REPOSITORY = "acme/calc"
 PATIENCE = 150
+LEASE_SECONDS = 20  # a timer set for later than any lease or nudge is no work in hand
 
 
 async def eventually(look, what="it"):
@@ -129,7 +130,8 @@ class World:
     async def idle(self):
         async def nothing_is_due():
             await self.heard()
-            return all(chore.startswith(b"deadline") for chore in await self.service.redis.zrange(TIMER, 0, -1))
+            due = await self.service.redis.zrange(TIMER, 0, -1, withscores=True)
+            return all(chore.startswith(b"deadline") or at > time.time() + LEASE_SECONDS for chore, at in due)
 
         await eventually(nothing_is_due, "Arcus to come to rest")
 

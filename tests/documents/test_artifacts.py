@@ -81,7 +81,8 @@ def test_any_edit_is_read_or_refused_with_a_line_that_exists(document, at, cut, 
 
 
 def test_a_plan_as_a_person_types_it():
-    typed = "## tasks:\n\n###  task 2 - Add it\n* **Requirements:** r1 and R2\n* FILES: a.py,\n  `b.py`\nBlocked by: Task 1\nweight : Light\n\nDo it."
+    typed = "## tasks:\n\n###  task 2 - Add it\n* **Requirements:** r1 and R2\n"
+    typed += "* FILES: a.py,\n  `b.py`\nBlocked by: Task 1\nweight : Light\n\nDo it."
     assert Plan.parse(typed).tasks == [
         Task(
             number=2,

@@ -13,6 +13,7 @@ from stages.campaign.family import issue_of, phase_of, undelivered
 from stages.campaign.schedule import child_options, child_story, startable, to_retarget
 from stages.documents.campaign import Child
 from stages.documents.dossier import STORY
+from stages.documents.north_star import NORTH_STAR
 from stages.engine.checkpoint import State, WaitFor
 from stages.engine.signals import Cancel, Interrupt, Rejected, Rerun, Start, Tick
 
@@ -65,6 +66,7 @@ async def _start(desk: Desk, child: Child, base: str) -> None:
     issue = await desk.client.get_or_none(f"issues/{number}")
     here = issue and issue["html_url"] == f"{desk.scene.repository_url}/issues/{number}"
     options, artifacts = child_options(run, dossier, child, base), {STORY: child_story(run, dossier, child)}
+    artifacts |= {NORTH_STAR: dossier.text(NORTH_STAR)} if NORTH_STAR in dossier else {}
     start = Start(desk.act("start"), run.repository_id, number, "story", False, child.title, options, artifacts)
     if here and issue["state"] == "open":
         await desk.tell(number, start)

@@ -1,5 +1,7 @@
 """A review's findings, in words."""
 
+from collections import Counter
+
 from stages.documents.outline import blocks, bullets, folded
 from stages.documents.review import SEVERITIES, Finding, Review
 from stages.untrusted import code, inert, inline
@@ -8,13 +10,18 @@ LISTED = 15
 
 
 def tally(review: Review) -> str:
-    counts = {severity: sum(f.severity == severity for f in review.open_findings()) for severity in SEVERITIES}
+    waived = {finding_id for waiver in review.waivers for finding_id in waiver.findings}
+    counts = Counter("waived" if finding.id in waived else finding.severity for finding in review.open_findings())
     names = {
         "critical": ("critical", "critical"),
         "warning": ("warning", "warnings"),
         "suggestion": ("suggestion", "suggestions"),
+        "waived": ("waived finding", "waived findings"),
     }
-    return ", ".join(f"{n} {names[severity][n > 1]}" for severity, n in counts.items() if n) or "no open finding"
+    return (
+        ", ".join(f"{counts[kind]} {forms[counts[kind] > 1]}" for kind, forms in names.items() if counts[kind])
+        or "no open finding"
+    )
 
 
 def finding_line(finding: Finding) -> str:

@@ -24,13 +24,16 @@ def plan_gate(scene: Scene, wait_id: str) -> str:
     cautions = [
         *([f"Existing tests or rules that will change: {changed}"] if changed else []),
         *(f"Left for a person: {inline(text)}" for text in plan.for_a_person),
-        *([f"{rivals} already sets out to fix this issue."] if rivals else []),
+        *([f"Also open, and meant to fix this issue: {rivals}"] if rivals else []),
         *([f"{failing} of the existing tests fail before any change."] if failing else []),
     ]
     ways = [f"`/approve` builds this{', with the recommended answers' if questions else ''}"]
     ways += [f"`/answer {min(questions)}: b` chooses otherwise"] if questions else []
     return blocks(
         f"### {'Choose, then confirm' if questions else 'Confirm'} the plan: {inline(spec.title)}",
+        f"Revised for {inline(dossier.requests[-1].by)}: {inline(dossier.requests[-1].text[:200])}"
+        if dossier.requests
+        else "",
         inert(shorten(spec.summary, 700)),
         _reproduction(scene),
         _tasks([task for task in plan.tasks if not task.fixes]),

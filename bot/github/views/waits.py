@@ -39,7 +39,7 @@ def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
             return critique_decision(scene) if step and step.stage == "critique" else _decision(scene, step, wait)
         case WaitFor.BUDGET:
             more = min(scene.budget_cap_usd, max(2 * scene.run.options.budget_usd, 5))
-            reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/resume` · `/cancel`"
+            reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/cancel`"
             return blocks(
                 "### Choose: the budget is reached",
                 inert(wait.message),
@@ -59,8 +59,9 @@ def ending_text(scene: Scene) -> str:
     run, review = scene.run, scene.dossier.review
     deliver = run.step_of("deliver")
     if run.state is State.CANCELLED:
+        again = {"review": "review", "context": "context", "sync": "context sync"}.get(run.route, "start")
         kept = " The branch and the pull request are left as they are." if run.pull_request else ""
-        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {scene.cost}. `/start` begins a new attempt."
+        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {scene.cost}. `/{again}` begins anew."
     if run.route == "review":
         verdict = (
             "changes requested"
