@@ -3,7 +3,9 @@
 from typing import Any
 
 from handlers.events import ROUTED, START_LABEL, Payload, label_name
+from handlers.stirs import STIRRING
 
+_OWN = "Arcus / "  # how the names of its checks begin
 _SUBJECT = ("number", "created_at", "updated_at", "closed_at")
 _KEPT = {
     "installation": ("id",),
@@ -14,7 +16,7 @@ _KEPT = {
     "label": ("name",),
     "comment": ("id", "body", "created_at"),
     "review": ("id", "body", "state", "commit_id", "submitted_at"),
-    "check_run": ("id", "name", "external_id"),
+    "check_run": ("id", "name", "external_id", "completed_at"),
     "requested_action": ("identifier",),
 }
 
@@ -25,17 +27,27 @@ class Malformed(Exception):
 
 def trim(event: str, payload: Any, received_at: float) -> Payload | None:
     try:
-        if (event, payload.get("action")) not in ROUTED or not _matters(event, payload):
+        kind = (event, payload.get("action"))
+        if not ((kind in STIRRING and _stirs(event, payload)) or (kind in ROUTED and _matters(event, payload))):
             return None
-        return {"event": event, "action": payload["action"], "received_at": received_at} | _parts(payload)
+        return {"event": event, "action": kind[1], "received_at": received_at} | _parts(event, payload)
     except KeyError as error:
         raise Malformed(f"The payload has no {error}.") from None
     except (TypeError, AttributeError):
         raise Malformed("The payload does not have the shape of this event.") from None
 
 
+def _stirs(event: str, payload: Payload) -> bool:
+    if event == "push":
+        return payload["ref"].startswith("refs/heads/") and not (payload["created"] or payload["deleted"])
+    if event == "check_run":
+        return bool(payload["check_run"].get("pull_requests")) and not payload["check_run"]["name"].startswith(_OWN)
+    return True
+
+
 def _matters(event: str, payload: Payload) -> bool:
     action = payload["action"]
+    # Bots never steer, but a merge queue merges.
     if payload["sender"].get("type") == "Bot" and action not in (
         "closed",
         "transferred",
@@ -48,10 +60,10 @@ def _matters(event: str, payload: Payload) -> bool:
     return True
 
 
-def _parts(payload: Payload) -> Payload:
+def _parts(event: str, payload: Payload) -> Payload:
     if "installation" not in payload:
         raise Malformed("The payload names no installation. Set this address as the App's webhook, not a repository's.")
-    parts = {
+    parts: Payload = {
         name: {field: part.get(field) for field in fields if field in part}
         for name, fields in _KEPT.items()
         if (part := payload.get(name)) is not None
@@ -63,6 +75,11 @@ def _parts(payload: Payload) -> Payload:
         parts[subject]["head"] = {"sha": payload[subject]["head"]["sha"]}
     elif subject == "issue" and payload[subject].get("pull_request") is not None:
         parts[subject]["pull_request"] = {}
-    if "repository" not in parts or not (subject or "check_run" in parts):
+    elif "check_run" in parts:
+        pulls = payload["check_run"].get("pull_requests") or ()
+        parts["check_run"]["pull_requests"] = [{"number": pull["number"]} for pull in pulls]
+    elif event == "push":
+        parts |= {"ref": payload["ref"], "after": payload["after"]}
+    if "repository" not in parts or not (subject or "check_run" in parts or event == "push"):
         raise Malformed("The payload does not say which repository, issue or pull request it is about.")
     return parts

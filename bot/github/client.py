@@ -4,6 +4,7 @@ import asyncio
 import builtins
 import re
 import time
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,14 +15,24 @@ import httpx
 from githubkit import AppAuthStrategy, UnauthAuthStrategy
 from redis.asyncio import Redis
 
-from bot.github.errors import GitHubError, GitHubRefused, GitHubUnavailable, wait_for_quota
+from bot.github.errors import GitHubError, GitHubRefused, GitHubUnavailable, error_of, wait_for_quota
 from bot.github.pacing import Pacer
 from bot.github.transport import Transport, json_of
 from bot.settings import Settings
 
-__all__ = ["GitHubApp", "GitHubError", "GitHubRefused", "GitHubUnavailable", "Identity", "RepoClient", "segment"]
+__all__ = [
+    "WRITERS",
+    "GitHubApp",
+    "GitHubError",
+    "GitHubRefused",
+    "GitHubUnavailable",
+    "Identity",
+    "RepoClient",
+    "segment",
+]
 
 Permission = Literal["admin", "write", "read", "none"]
+WRITERS = ("admin", "write")
 
 _PERMISSIONS: dict[str, Permission] = {"admin": "admin", "write": "write", "read": "read"}
 _GRAPHQL_STATUS = {"NOT_FOUND": 404, "FORBIDDEN": 403}
@@ -133,6 +144,22 @@ class RepoClient:
             items += json_of(response)[key] if key else json_of(response)
             url = response.links.get("next", {}).get("url")
         return items
+
+    async def download(self, path: str) -> AsyncIterator[bytes]:
+        """In pieces, from wherever GitHub redirects to. httpx sends the token to no other host."""
+        config, headers = self._transport.github.config, {"Authorization": f"Bearer {await self.token()}"}
+        try:
+            async with (
+                httpx.AsyncClient(base_url=config.base_url, timeout=config.timeout, follow_redirects=True) as http,
+                http.stream("GET", self._url(path, {}), headers=headers) as response,
+            ):
+                if response.is_error:
+                    await response.aread()
+                    raise error_of(response)
+                async for chunk in response.aiter_bytes():
+                    yield chunk
+        except httpx.RequestError as error:
+            raise GitHubUnavailable(0, str(error) or type(error).__name__) from error
 
     async def write(self, method: str, path: str, body: object = None) -> Any:
         """Sent once. After GitHubUnavailable it may or may not have landed."""

@@ -1,11 +1,14 @@
 """GitHub, as the pipeline reads it."""
 
+import contextlib
 import re
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from bot.github.client import RepoClient
+from bot.github.client import GitHubError, RepoClient
+from bot.github.threads import open_threads
 from bot.store.runs import Home
-from stages.step.ports import PullRequest
+from stages.step.ports import Check, PullRequest, Thread
 from stages.workspace.git import Remote, Repository
 
 _CLOSING = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d{1,9})\b")
@@ -55,3 +58,26 @@ class GitHubForge:
     async def pull_requests_closing(self, issue: int) -> list[int]:
         pulls = await self.client.get("pulls", state="open", sort="updated", direction="desc", per_page=100)
         return [pull["number"] for pull in pulls if issue in issues_closed_by(pull["body"])]
+
+    async def open_threads(self, pull_request: int) -> list[Thread]:
+        return await open_threads(self.client, pull_request)
+
+    async def checks(self, commit: str) -> list[Check]:
+        return [
+            Check(
+                id=check["id"],
+                name=check["name"],
+                by=f"{(slug := (check['app'] or {}).get('slug'))}[bot]",
+                suite=(check["check_suite"] or {}).get("id", 0),
+                conclusion=check["conclusion"],
+                summary="\n".join(filter(None, (check["output"][part] for part in ("title", "summary", "text")))),
+                is_job=slug == "github-actions",
+            )
+            for check in await self.client.list(f"commits/{commit}/check-runs", "check_runs")
+        ]
+
+    async def log(self, check: Check) -> AsyncIterator[bytes]:
+        if check.is_job:
+            with contextlib.suppress(GitHubError):  # it has expired, was never written, or is behind a firewall
+                async for chunk in self.client.download(f"actions/jobs/{check.id}/logs"):
+                    yield chunk

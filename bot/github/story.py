@@ -5,14 +5,13 @@ import re
 from datetime import datetime
 from typing import Any
 
-from bot.github.client import RepoClient
+from bot.github.client import WRITERS, RepoClient
 from bot.github.forge import issues_closed_by
 from handlers.comment_parser import parse_commands
 from stages.untrusted import clean, redact, shorten
 
 MAX_STORY_BYTES = 200_000
 LINKED_ISSUES = 3
-WRITERS = ("admin", "write")
 
 Json = dict[str, Any]
 

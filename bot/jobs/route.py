@@ -7,12 +7,13 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
-from bot.github.client import GitHubUnavailable, RepoClient
+from bot.github.client import WRITERS, GitHubUnavailable, RepoClient
 from bot.github.publishing.letters import send_letters
-from bot.github.story import WRITERS, take_story
+from bot.github.story import take_story
 from bot.github.views.scene import load_scene
 from bot.github.views.status import status_text
 from bot.jobs.service import Service
+from bot.jobs.stir import stir_runs
 from bot.queue import TryLater
 from bot.store.keys import ThreadKey
 from bot.store.outbox import Letter, Outbox
@@ -32,6 +33,7 @@ from handlers.events import (
 )
 from handlers.router import route
 from handlers.situation import Decision, Reply, Send, Situation, Thread
+from handlers.stirs import parse_stir
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, parse_config
 from stages.documents.dossier import STORY
@@ -43,9 +45,16 @@ SHOWING_SECONDS = 5
 
 
 async def route_event(service: Service, payload: Payload) -> None:
-    event = parse_event(payload)
-    if event is None:
-        return
+    try:
+        if event := parse_event(payload):
+            await _route(service, event)
+        if stir := parse_stir(payload):
+            await stir_runs(service, stir)
+    except GitHubUnavailable as error:
+        raise TryLater(error.retry_after) from error
+
+
+async def _route(service: Service, event: Event) -> None:
     thread = ThreadKey(event.repository.id, event.number)
     redis: Any = service.redis
     run = await service.runs.find(thread)
@@ -53,11 +62,8 @@ async def route_event(service: Service, payload: Payload) -> None:
         return
     home = Home(installation_id=event.installation_id, repository=event.repository)
     await service.runs.save_home(home)
-    try:
-        if situation := await _look(service, service.client(home), event, run):
-            await _carry_out(service, situation, route(situation))
-    except GitHubUnavailable as error:
-        raise TryLater(error.retry_after) from error
+    if situation := await _look(service, service.client(home), event, run):
+        await _carry_out(service, situation, route(situation))
     await redis.sadd(thread.key("routed"), event.id)
     await send_letters(service, thread)
 
@@ -65,7 +71,7 @@ async def route_event(service: Service, payload: Payload) -> None:
 def _may_matter(event: Event, run: Checkpoint | None) -> bool:
     """Most of a repository's talk has nothing to do with Arcus, and should cost no request."""
     if isinstance(event, Commented | Reviewed):
-        return bool(run and not run.ended) or bool(parse_commands(event.body))
+        return not event.sender.is_bot and bool((run and not run.ended) or parse_commands(event.body))
     return run is not None or not isinstance(event, Closed | Transferred)
 
 

@@ -1,5 +1,6 @@
 """What a step needs from outside the pipeline. The service supplies these from GitHub and Redis."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -18,6 +19,46 @@ class PullRequest:
     merged: bool
 
 
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    by: str
+    text: str
+    by_writer: bool
+    own: bool = False
+
+
+@dataclass(frozen=True)
+class Thread:
+    """A conversation on a line of a pull request."""
+
+    id: int  # that of its first comment
+    path: str
+    line: int | None
+    hunk: str
+    comments: list[Comment]
+
+    @property
+    def claim(self) -> Comment | None:
+        """The latest comment that is the steward's to answer."""
+        return next((each for each in reversed(self.comments) if not each.own), None)
+
+
+@dataclass(frozen=True)
+class Check:
+    id: int
+    name: str
+    by: str
+    suite: int
+    conclusion: str | None  # None while it runs
+    summary: str
+    is_job: bool  # of the forge's own CI, so that it has a log and can be rerun
+
+    @property
+    def failed(self) -> bool:
+        return self.conclusion in ("failure", "timed_out", "startup_failure")
+
+
 class Forge(Protocol):
     """Read-only: a stage never writes to the forge."""
 
@@ -30,6 +71,15 @@ class Forge(Protocol):
     async def fetch_pull_request(self, number: int) -> PullRequest: ...
 
     async def pull_requests_closing(self, issue: int) -> list[int]: ...
+
+    async def open_threads(self, pull_request: int) -> list[Thread]:
+        """Those that nobody has resolved."""
+
+    async def checks(self, commit: str) -> list[Check]:
+        """The latest attempt of each."""
+
+    def log(self, check: Check) -> AsyncIterator[bytes]:
+        """In pieces. There are none if it has no log, or that cannot be had."""
 
 
 class SavedCall(BaseModel):

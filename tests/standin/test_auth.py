@@ -18,7 +18,7 @@ async def test_the_app_has_the_least_permissions(client, sign):
     app = client(sign(), "")
     permissions = (await app.get("/app")).json()["permissions"]
     assert permissions == {"metadata": "read"} | dict.fromkeys(
-        ["contents", "issues", "pull_requests", "checks"], "write"
+        ["contents", "issues", "pull_requests", "checks", "actions"], "write"
     )
     [installation] = (await app.get("/app/installations")).json()
     assert (await app.get(f"/app/installations/{installation['id']}")).json()["account"]["login"] == "demo"

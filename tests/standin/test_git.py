@@ -16,8 +16,9 @@ async def test_a_push_to_a_pull_requests_branch_synchronizes_it(github, clone, t
     await work.git("checkout", "topic")
     sha = await work.commit("big.bin", random.Random(1).randbytes(2_000_000))  # Git sends this one in chunks.
     assert (await work.git("push", "origin", "topic", "HEAD:refs/arcus/runs/1"))[0] == 0
-    delivery = github.deliveries[-1]
+    delivery, push = github.deliveries[-2:]
     assert (delivery.name, delivery.payload["after"]) == ("pull_request.synchronize", sha)
+    assert (push.name, push.payload["ref"], push.payload["after"]) == ("push", "refs/heads/topic", sha)
     assert delivery.payload["sender"]["login"] == "arcus[bot]"
     refs = await person.refs()
     assert refs["refs/pull/2/head"] == refs["refs/arcus/runs/1"] == sha

@@ -57,7 +57,7 @@ async def test_a_merge_closes_the_issue(maintainer, outsider, person, pull, hear
     assert (await maintainer.put("/pulls/2/merge", json={"sha": "0" * 40})).status_code == 409
     heard()
     sha = (await maintainer.put("/pulls/2/merge", json={"merge_method": method})).json()["sha"]
-    assert heard() == ["pull_request.closed", "issues.closed"]
+    assert heard() == ["pull_request.closed", "push", "issues.closed"]
     merged = (await maintainer.get("/pulls/2")).json()
     assert (merged["merged"], merged["merge_commit_sha"], merged["changed_files"]) == (True, sha, 1)
     assert len((await maintainer.get("/commits/main")).json()["parents"]) == parents
@@ -100,7 +100,7 @@ async def test_a_pull_requests_conversation_has_its_own_events(maintainer, perso
     await maintainer.patch("/pulls/2", json={"state": "open"})
     await maintainer.delete("/git/refs/heads/topic")
     actions = [name.removeprefix("pull_request.") for name in heard()]
-    assert actions == ["labeled", "unlabeled", "issue_comment.created", "closed", "reopened", "closed"]
+    assert actions == ["labeled", "unlabeled", "issue_comment.created", "closed", "reopened", "closed", "push"]
     assert [each["number"] for each in await person.pulls("closed")] == [2]
 
 

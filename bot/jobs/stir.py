@@ -1,0 +1,40 @@
+"""Passes a hint to the ready runs that it concerns. Their publishers then look for themselves."""
+
+import contextlib
+from datetime import UTC, datetime
+
+from bot.jobs.service import Service
+from bot.store.keys import ThreadKey, repository_key
+from bot.store.runs import Home
+from handlers.stirs import Stir
+from stages.engine.checkpoint import Checkpoint
+from stages.engine.signals import Act, Rejected, Remark
+from stages.stewarding.chores import is_stewarded
+from stages.stewarding.merging import conflicts_with
+from stages.workspace.git import GitError
+
+
+async def stir_runs(service: Service, stir: Stir) -> None:
+    """A run that is not ready yet needs no hint: it looks when it becomes so."""
+    if not await service.redis.exists(repository_key(stir.repository.id, "pulls")):
+        return
+    home = Home(installation_id=stir.installation_id, repository=stir.repository)
+    await service.runs.save_home(home)
+    numbers = list(stir.pull_requests)
+    if stir.base:
+        numbers = [pull["number"] for pull in await service.client(home).list("pulls", base=stir.base, state="open")]
+    found = [await service.runs.find(ThreadKey(stir.repository.id, number)) for number in numbers]
+    runs = [run for run in found if run and is_stewarded(run)]
+    if runs and stir.base:
+        with contextlib.suppress(GitError):  # this worker may lack their commits, and then each looks for itself
+            runs = await _in_conflict(service, runs, stir.base)
+    for run in runs:
+        with contextlib.suppress(Rejected):
+            await service.signal(ThreadKey.of(run), Remark(Act(f"stir:{stir.id}", "", datetime.now(UTC))))
+
+
+async def _in_conflict(service: Service, runs: list[Checkpoint], base: str) -> list[Checkpoint]:
+    """One fetch serves them all, so a busy base costs no request for each open pull request."""
+    forge = await service.forge(runs[0].repository_id)
+    tip = await forge.fetch_branch(base)
+    return [run for run in runs if run.branch and await conflicts_with(forge.repository, run.branch, tip)]

@@ -1,0 +1,31 @@
+"""What may have made work for the steward. These are only hints to look, so it does not matter who sends them."""
+
+from pydantic import BaseModel
+
+from handlers.events import Payload, Repository
+
+STIRRING = frozenset({("push", None), ("check_run", "completed"), ("pull_request_review", "submitted")})
+
+
+class Stir(BaseModel, frozen=True):
+    id: str
+    installation_id: int
+    repository: Repository
+    base: str | None = None  # the branch that moved
+    pull_requests: tuple[int, ...] = ()  # those that were reviewed or checked
+
+
+def parse_stir(trimmed: Payload) -> Stir | None:
+    try:
+        common = {"installation_id": trimmed["installation"]["id"], "repository": trimmed["repository"]}
+        match trimmed:
+            case {"event": "push", "ref": str(ref), "after": after}:
+                return Stir(**common, id=f"push:{after}", base=ref.removeprefix("refs/heads/"))
+            case {"event": "check_run", "action": "completed", "check_run": check}:
+                pulls = tuple(pull["number"] for pull in check["pull_requests"])
+                return Stir(**common, id=f"check:{check['id']}:{check.get('completed_at')}", pull_requests=pulls)
+            case {"event": "pull_request_review", "review": review, "pull_request": pull}:
+                return Stir(**common, id=f"review:{review['id']}", pull_requests=(pull["number"],))
+    except (KeyError, TypeError, ValueError):
+        return None
+    return None

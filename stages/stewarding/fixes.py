@@ -1,0 +1,63 @@
+"""The steward changes no code itself. It adds tasks to the plan, which pass the floors as any other does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, Field
+
+from stages.documents.outline import Line, Name
+from stages.documents.plan import Task
+from stages.floors.named import check_floors
+from stages.reviewing.fixes import next_task_number
+from stages.step.context import Context
+from stages.step.stops import Refused
+from stages.stewarding.record import Record
+
+
+class Fix(BaseModel):
+    title: Line = Field(description="The change, as one imperative line")
+    how: Line = Field(description="What is wrong and what to change, for a builder who sees nothing else")
+    files: list[Name] = Field(min_length=1, description="Every file to change or create, tests included")
+    testable: bool = Field(default=False, description="A new test would fail today and pass afterwards")
+
+
+@dataclass
+class Tending:
+    """What one turn of the steward comes to."""
+
+    record: Record
+    tasks: list[Task] = field(default_factory=list)
+    reports: list[str] = field(default_factory=list)
+    unattended: bool = False  # no writer asked for any of its tasks
+
+    def add_task(self, context: Context, fix: Fix, cause: str) -> int:
+        dossier = context.dossier
+        number = next_task_number(dossier) + len(self.tasks)
+        task = Task(
+            number=number,
+            title=fix.title,
+            description=f"{cause} {fix.how}",
+            requirements=[],
+            files=fix.files,
+            blocked_by=[task.number for task in dossier.plan.tasks if set(task.files) & set(fix.files)],
+            weight="light",
+            proof="test" if fix.testable and dossier.survey.test_command else "unchanged",
+            fixes=[f"S{number}"],
+        )
+        self.tasks.append(task)
+        return number
+
+    def artifacts(self, context: Context) -> dict[str, str]:
+        if not self.tasks:
+            return self.record.artifacts()
+        plan = context.dossier.plan.model_copy(update={"tasks": context.dossier.plan.tasks + self.tasks})
+        return self.record.artifacts() | context.dossier.with_plan(plan)
+
+    async def checked(self, context: Context) -> "Tending":
+        await check_floors(context.having(self.artifacts(context)), ["tasks_buildable"])
+        return self
+
+
+def check_each_once(what: str, count: int, numbers: Sequence[int]) -> None:
+    if sorted(numbers) != list(range(1, count + 1)):
+        raise Refused(f"Each {what} from 1 to {count} must stand exactly once, and you gave {sorted(numbers)}.")
