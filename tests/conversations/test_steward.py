@@ -189,3 +189,10 @@ async def test_a_merge_while_the_steward_is_blocked_is_delivery(ready):
     await ready.expect("Blocked", "may not change workflows")
     await ready.maintainer.merge(ready.number)
     await ready.expect("Delivered")
+
+
+async def test_a_transferred_issue_cancels_its_run(world):
+    await world.open()
+    await world.to_plan_gate()
+    world.github.transfer_issue(REPOSITORY, 1, private=True)
+    await world.expect("Cancelled: the issue was transferred")
