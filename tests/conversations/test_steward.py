@@ -2,8 +2,9 @@
 
 import pytest
 
-from bot.demo.model.turns import answer
+from bot.demo.model.turns import answer, together
 from bot.demo.stories.moves import write
+from stages.context_build import NOTES
 from stages.engine.signals import Act, Interrupt
 from tests.conversations import calc
 from tests.conversations.world import REPOSITORY
@@ -196,3 +197,23 @@ async def test_a_transferred_issue_cancels_its_run(world):
     await world.to_plan_gate()
     world.github.transfer_issue(REPOSITORY, 1, private=True)
     await world.expect("Cancelled: the issue was transferred")
+
+
+async def test_with_no_plan_a_conflict_is_resolved_and_the_rest_reported(world):
+    await world.open()
+    notes = [write(f".context/{name}{'add.md' if name.endswith('/') else ''}", "True.\n") for name in NOTES]
+    world.script["*/context_writer/1"] = [together(*notes), answer(summary="Notes.")]
+    world.script["*/conflict_resolver/1"] = [write("AGENTS.md", "# Both\n"), RESOLVED]
+    world.script["*/ci_reader/1"] = diagnosis("fix", "A line is too long.", fix=fix())
+    await world.command("/context")
+    await world.expect("Ready for you to merge")
+    await world.maintainer.commit_file("main", "AGENTS.md", "# Ours\n")
+    await world.expect("Ready for you to merge")
+    assert await world.file("AGENTS.md") == "# Both\n"
+
+    world.number = await world.thread()
+    thread = await world.maintainer.comment_on_line(world.number, "AGENTS.md", 1, "Reword this.")
+    await job_ends(world, log="Compiling one more thing\n" * 200_000 + LOG)
+    await world.expect("`lint`", "A line is too long.")
+    assert "D103" in world.prompt(world.calls("ci_reader")[0])
+    assert "no plan" in (await replies(world))[thread["id"]]
