@@ -28,10 +28,10 @@ async def run(context: Context) -> Outcome:
     if not notes:
         return Outcome("skipped")
     repository = context.repository
-    sides = [
+    old, new = [
         await repository.without(tree, FOLDER) for tree in (await context.code(context.branch.base_commit), before)
     ]
-    diff, texts = await repository.diff(*sides), await repository.read_many(before, notes)
+    diff, texts = await repository.diff(old, new), await repository.read_many(before, notes)
     shown = {
         path: text.decode(errors="replace") if len(text) * len(notes) <= NOTES_BYTES else ""
         for path, text in texts.items()

@@ -16,8 +16,8 @@ _BUILDS = ("story", "quick", "compound", "campaign")
 
 async def run(context: Context) -> Outcome:
     default_head = await context.forge.fetch_branch(context.forge.default_branch)
-    if default_head is None:
-        raise parked("The repository is empty. Push a first commit to its default branch.")
+    if default_head is None or not await context.repository.files(default_head):
+        raise parked("The repository is empty. Push its first files to its default branch.")
     text = await context.repository.read_text(default_head, CONFIG_PATH) or ""
     try:
         config = parse_config(text)

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from stages.documents.campaign import Campaign, Child
 from stages.engine.checkpoint import Checkpoint, State, WaitFor
 
+MERGED_EARLY = "the pull request was merged before I had finished with it"
 Phase = Literal["not started", "working", "waiting", "blocked", "ready", "delivered", "lost"]
 
 
@@ -42,7 +43,7 @@ def phase_of(run: Checkpoint | None) -> Phase:
     if run is None:
         return "not started"
     if run.ended:
-        return "delivered" if run.has_completed("deliver") else "lost"
+        return "delivered" if run.has_completed("deliver") or run.ended_because == MERGED_EARLY else "lost"
     awaited = {wait.waits_for for wait in run.waits()} - {WaitFor.CHILDREN}
     if awaited & {WaitFor.REPAIR, WaitFor.BUDGET}:
         return "blocked"

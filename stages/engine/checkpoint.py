@@ -79,6 +79,7 @@ class Step(BaseModel):
     attempt: int = 0
     lease: str | None = None
     lapses: int = 0
+    began_on: str | None = None  # the branch's head when its work began
     outcome: str | None = None
     inputs: dict[str, str] = {}
     outputs: dict[str, str] = {}

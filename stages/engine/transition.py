@@ -105,6 +105,7 @@ def _claim(draft: Draft, signal: Claim) -> None:
         raise Rejected(Why.NOT_RUNNABLE)
     step.status, step.lease, step.started_at, step.outcome = Status.IN_PROGRESS, signal.lease, draft.now, None
     step.attempt += 1
+    step.began_on = step.began_on or (draft.run.branch.head if draft.run.branch else None)
     step.inputs = draft.digests(draft.manifest.stage[step.stage].reads)
     draft.record("claimed", step)
 

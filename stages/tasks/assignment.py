@@ -37,7 +37,9 @@ class Assignment:
 
     @classmethod
     async def of(cls, context: Context) -> Self:
-        return cls(context, context.dossier.plan.task(int(context.step.params["task"])), await context.code())
+        """A push does not move a task that is under way: `join` puts it on top, and takes green again."""
+        task = context.dossier.plan.task(int(context.step.params["task"]))
+        return cls(context, task, await context.code(context.step.began_on))
 
     @property
     def tier(self) -> Tier | None:

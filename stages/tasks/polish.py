@@ -48,6 +48,6 @@ async def check_against_spec(assignment: Assignment, built: Built) -> list[str]:
     diff = await context.repository.diff(assignment.parent, built.green.tree)
     inputs = assignment.inputs() | {"diff": shortened(diff, DIFF_CHARACTERS), "test_command": None}
     try:
-        return (await ask(context, Brief("spec_checker", SpecNotes, inputs))).answer.notes
+        return (await ask(context, Brief("spec_checker", SpecNotes, inputs, built.green.tree))).answer.notes
     except _NO_ANSWER:
         return ["The spec check of this task gave no answer."]

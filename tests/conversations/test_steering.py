@@ -336,7 +336,6 @@ async def test_a_persons_push_during_a_task_survives_and_is_reviewed(world):
     await world.open()
     stalled = asyncio.Event()
     world.script["*/task_1/builder/1"] = [hold(stalled, calc.builder()[0]), calc.done()]
-    world.script["*/task_1/tester/2"] = calc.tester()
     await world.start("arcus:afk")
     await world.called("1/task_1/builder/1")
     await eventually(world.maintainer.pulls)

@@ -107,7 +107,7 @@ class World:
 
     async def push(self, path, content):
         commit = await self.maintainer.commit_file((await self.pull())["head"]["ref"], path, content)
-        await self.heard()
+        await self.idle()
         return commit
 
     async def branch_with(self, files, name="topic"):
@@ -123,7 +123,9 @@ class World:
     async def heard(self):
         async def routed():
             await self.github.settled()
-            return not await self.service.redis.xlen(STREAM)
+            if await self.service.redis.xlen(STREAM):
+                return False
+            return not any(chore.startswith(b"outbox") for chore in await self.service.redis.zrange(TIMER, 0, -1))
 
         await eventually(routed, "the events to be routed")
 

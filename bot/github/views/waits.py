@@ -158,11 +158,12 @@ def _ready(scene: Scene) -> str:
     if SPEC not in scene.dossier:
         return "### Ready for you to merge\n\nRead the change, then merge it. I never merge."
     rows, review = proof_rows(scene.dossier), scene.dossier.review
+    left = f"The review left {tally(review)}." if review.axes else "No reviewer has read it."
     fix = ", and `/fix` takes up the findings" if review.open_findings() else ""
     return blocks(
         "### Ready for you to merge",
         f"{sum(row.proved for row in rows)} of {len(rows)} requirements proved: I saw a check fail before the change "
-        f"and pass after it, and the description has the table. The review left {tally(review)}. Spent: {scene.cost}.",
+        f"and pass after it, and the description has the table. {left} Spent: {scene.cost}.",
         f"Merging is yours to do. `/revise …` asks for a change{fix}.",
     )
 
