@@ -12,7 +12,7 @@ from stages.project.shell import Command, join
 from stages.workspace import files
 
 STATUSES: dict[str, TestStatus] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-HEADING = re.compile(r"^ +(?:Running .*\((.+)\)|Doc-tests \S+)$", re.MULTILINE)
+HEADING = re.compile(r"^ +(?:Running .*\((.+)\)|Doc-tests (\S+))$", re.MULTILINE)
 RESULT = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
 FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
 DOCTEST = re.compile(r"(.+\.rs) - (.*?) ?\(line \d+\)")
@@ -93,14 +93,17 @@ def _compile_errors(job: Job, messages: list[dict[str, Any]], report: Report) ->
 
 def _results(job: Job, messages: list[dict[str, Any]], text: str, report: Report) -> None:
     roots = {posixpath.basename(m["executable"]): m["target"]["src_path"] for m in messages if m.get("executable")}
+    packages = {m["target"]["name"]: posixpath.dirname(m["manifest_path"]) for m in messages if "manifest_path" in m}
     _, *sections = HEADING.split(text)
-    for executable, section in zip(sections[::2], sections[1::2], strict=True):
+    for executable, crate, section in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
         root = job.path_of(roots.get(posixpath.basename(executable or "")))
         failures = dict(FAILURE.findall(section))
         # What a failing test printed comes after this line, and may look like anything.
         for name, outcome in RESULT.findall(section.partition("\nfailures:\n")[0]):
             if doctest := DOCTEST.fullmatch(name):
-                path, shown = job.path_of(doctest[1]), f"{doctest[2]} (doctest)".strip()
+                # An older Cargo names the file from its package, and a newer one from the workspace.
+                path = job.path_of(posixpath.join(packages.get(crate, ""), doctest[1])) or job.path_of(doctest[1])
+                shown = f"{doctest[2]} (doctest)".strip()
             else:
                 path, shown = root and _module_file(job, root, name), name
             report.test(path, shown, STATUSES[outcome], failures.get(name, ""))
