@@ -17,7 +17,7 @@ from bot.redis_server import private_redis
 from stages.engine.manifest import load_manifest
 from tests.conversations.world import a_world
 
-LATENCY_SECONDS = 2.0
+LATENCY_SECONDS = 1.0
 
 
 async def measure(rigor: str, latency: float) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """Reviews the whole branch, and turns what blocks it into fix tasks."""
 
-from stages.documents.review import HUNKS_AXIS
 from stages.engine.outcome import Outcome
 from stages.floors.result import Verdict
 from stages.reviewing.fixes import with_fix_tasks
@@ -23,9 +22,7 @@ async def run(context: Context) -> Outcome:
     review = await with_ladder(context, ladder)
     if review.ladder_passed:
         await hear_reviewers(context, review, ladder.notes_for_reviewers)
-    # It is the dearest check, so it waits until nothing else blocks.
-    if context.rigor.reverts_hunks and all(finding.axis == HUNKS_AXIS for finding in review.blockers()):
-        await find_unmissed_hunks(context, review)
+    await find_unmissed_hunks(context, review)
     artifacts = review.artifacts()
     artifacts |= with_fix_tasks(context.dossier.amended(artifacts), review.blockers())
     name = "halted" if any(finding.halt for finding in review.blockers()) else review.verdict

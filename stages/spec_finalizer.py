@@ -28,7 +28,9 @@ class SpecAnswer(SpecContent):
 
 
 async def run(context: Context) -> Outcome:
-    may_be_small = context.rigor.allows_quick and not context.run.options.north_star_critical
+    # The quick route has no critique, so it must be no way round one.
+    challenged = context.run.options.north_star_critical or bool(context.dossier.critique.blockers())
+    may_be_small = context.rigor.allows_quick and not challenged
     inputs = await planning_inputs(context) | {
         "previous_spec": context.dossier.text(SPEC),
         "may_be_small": may_be_small,

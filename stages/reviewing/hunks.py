@@ -42,6 +42,10 @@ def _span(start: str, length: str | None) -> range:
 
 
 async def find_unmissed_hunks(context: Context, review: Review) -> None:
+    """The dearest check, so it waits until nothing else blocks, unless it has findings of its own to look at again."""
+    due = not review.blockers() or any(finding.axis == HUNKS_AXIS for finding in review.open_findings())
+    if not (context.rigor.reverts_hunks and review.ladder_passed and due):
+        return
     project, repository = await context.project(), context.repository
     passing = passes(await project.test(review.tree))
     hunks = [hunk async for hunk in _source_hunks(context, project, review.tree)] if passing else []

@@ -14,7 +14,7 @@ from stages.engine.checkpoint import digest
 from stages.step.commits import keep_tree, recover
 from stages.step.context import Context
 from stages.step.ports import SavedCall
-from stages.step.stops import Refused, parked
+from stages.step.stops import NeedsPerson, Refused, parked
 
 T = TypeVar("T", bound=BaseModel)
 R = TypeVar("R")
@@ -60,6 +60,10 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
         replies.append(reply)
         try:
             return await judge(reply)
+        except NeedsPerson as stop:
+            if context.blind:  # its first line is Arcus's own, and the rest a runner's
+                raise parked(str(stop).partition("\n")[0], _WITHHELD) from None
+            raise
         except Refused as refused:
             refusal, previous = str(refused), reply.answer.model_dump_json(exclude_defaults=True)
             brief = replace(brief, tree=refused.restart_from or reply.tree)

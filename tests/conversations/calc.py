@@ -1,6 +1,6 @@
 """A tiny repository that needs nothing installed, and the honest script of its one story."""
 
-from bot.demo.model.turns import answer
+from bot.demo.model.turns import answer, together
 from bot.demo.stories.moves import built, case, picks, requirements, write
 
 ADD = "def add(a, b):\n    return a + b\n"
@@ -21,6 +21,7 @@ FILES = {
     "tests/__init__.py": "",
     "tests/test_add.py": unit_test("add", "add(1, 2), 3"),
 }
+BLIND_INPUT = 48151623
 ADD_TEST = "tests/test_add.py::Test::test_it"
 QUESTION = {
     "text": "What about floats?",
@@ -66,6 +67,14 @@ def tester(name="double", assertion="double(2), 4", case_id="T1"):
     return [write(f"tests/test_{name}.py", unit_test(name, assertion)), claim(name, case_id)]
 
 
+def designer(**by_requirement):
+    """For each requirement, the function and what is asserted of it."""
+    files = {requirement: f"tests/test_acceptance_{name}.py" for requirement, (name, _) in by_requirement.items()}
+    writes = [write(files[requirement], unit_test(*test)) for requirement, test in by_requirement.items()]
+    tests = [{"test": f"{path}::Test::test_it", "requirement": requirement} for requirement, path in files.items()]
+    return [together(*writes), answer(tests=tests)]
+
+
 def done(name="double", **fields):
     return answer(commit_subject=f"add {name}", summary=f"Adds {name}.", **fields)
 
@@ -102,6 +111,8 @@ def story():
         "*/task_1/builder/1": builder(),
         "*/spec_checker/*": [answer(notes=[])],
         "*/reviewer_*/*": review(),
+        "*/spec_reader/*": [answer(points=[])],
+        "*/test_designer/*": designer(R1=("double", f"double({BLIND_INPUT}), {2 * BLIND_INPUT}")),
     }
 
 
