@@ -95,6 +95,19 @@ async def test_a_plan_has_two_tiebreaks_and_what_one_settles_stays_settled(world
     assert "Plan afresh, by another approach. Use addition." in world.prompt("1/plan/planner/3")
 
 
+async def test_a_flag_that_keeps_reopening_goes_to_the_tiebreaker_unasked(world):
+    await world.open()
+    world.script |= {
+        "*/critic_all/*": critique(flag()),
+        "*/judge/*": judged("iterate", resolved=[{"flag": "C1", "reason": "They are not."}]),
+        "*/advocate_*/*": [answer(argument="I am right.")],
+        "*/tiebreaker/1": [answer(choice="plan", reason="Floats need nothing.")],
+    }
+    await world.start()
+    await world.expect("Critique: 1 overruled", "Tiebreaker: Floats need nothing.")
+    assert (len(world.calls("critic")), len(world.calls("judge"))) == (3, 2)
+
+
 async def test_light_has_one_critique_and_one_revision_and_prose_resolves_no_action(world):
     await world.open(STARRED, config='rigor = "light"')
     world.script |= {

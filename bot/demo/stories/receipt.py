@@ -74,4 +74,5 @@ SCRIPT = {
     "2/test_plan/test_planner/*": [answer(cases=CASES)],
     "2/blind_tests/test_designer/*": blind_tests({"R1": ("tests/test_acceptance_receipt.py", BLIND_TEST)}),
     "2/task_1/spec_checker/*": [answer(notes=[])],
+    "2/context_sync/context_keeper/*": [answer(reason="Nothing has become untrue.")],
 }
