@@ -30,7 +30,9 @@ class SpecAnswer(SpecContent):
 
 
 async def run(context: Context) -> Outcome:
-    may_be_small = context.rigor.allows_quick and not context.run.options.north_star_critical
+    # The quick route has no critique, so it must be no way round one.
+    challenged = context.run.options.north_star_critical or bool(context.dossier.critique.blockers())
+    may_be_small = context.rigor.allows_quick and not challenged
     may_be_several = (
         depth_of(context.run) < MAX_DEPTH and not context.run.on_pull_request and PLAN not in context.dossier
     )

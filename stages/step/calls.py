@@ -60,6 +60,10 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
         replies.append(reply)
         try:
             return await judge(reply)
+        except NeedsPerson as stop:
+            if context.blind:  # its first line is Arcus's own, and the rest a runner's
+                raise parked(str(stop).partition("\n")[0], _WITHHELD) from None
+            raise
         except Refused as refused:
             refusal, previous = str(refused), reply.answer.model_dump_json(exclude_defaults=True)
             brief = replace(brief, tree=refused.restart_from or reply.tree)
