@@ -47,11 +47,8 @@ def _stirs(event: str, payload: Payload) -> bool:
 
 def _matters(event: str, payload: Payload) -> bool:
     action = payload["action"]
-    # Bots never steer, but a merge queue merges.
-    if payload["sender"].get("type") == "Bot" and action not in (
-        "closed",
-        "transferred",
-    ):
+    # Bots never steer, but a merge queue merges and a formatter pushes.
+    if payload["sender"].get("type") == "Bot" and action not in ("closed", "transferred", "synchronize"):
         return False
     if action in ("labeled", "unlabeled"):
         return bool(payload.get("label")) and label_name(payload["label"]).startswith("arcus:")

@@ -1,5 +1,6 @@
 """The commands that people write in comments. The parser, /help and the docs all read this one table."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -34,6 +35,11 @@ COMMANDS = (
 def help_table() -> str:
     rows = (f"| `{command.usage}` | {command.help} |" for command in COMMANDS)
     return "\n".join(("| Command | Does |", "|---|---|", *rows))
+
+
+def with_prefix(text: str) -> str:
+    """With each command that it suggests in the form that `require_prefix` asks for."""
+    return re.sub(rf"`/(?=({'|'.join(command.name for command in COMMANDS)})[ `])", "`/arcus ", text)
 
 
 def reference_page() -> str:

@@ -29,12 +29,13 @@ def start(
 ) -> Decision:
     """On the pull request of a run that has ended, a new attempt belongs to that run's issue."""
     event, run = situation.event, situation.run
-    modes = [mode for mode in situation.manifest.mode if f"arcus:{mode}" in situation.thread.labels]
+    thread = situation.issue if situation.issue and route in ("story", "campaign") else situation.thread
+    modes = [mode for mode in situation.manifest.mode if f"arcus:{mode}" in thread.labels]
     if len(modes) > 1 and "mode" not in requested:
         return Reply(replies.several_modes(modes))
-    if not situation.thread.open:
+    if not thread.open:
         return Reply(replies.CLOSED)
-    if route == "story" and CAMPAIGN_LABEL in situation.thread.labels:
+    if route == "story" and CAMPAIGN_LABEL in thread.labels:
         route = "campaign"
     number = run.number if run and (route in ("story", "campaign") or not run.ended) else event.number
     on_pull_request = event.on_pull_request and number == event.number

@@ -3,6 +3,7 @@
 from handlers import on_comment, replies
 from handlers.events import ButtonClicked, PullRequestChanged, Reviewed
 from handlers.situation import Decision, Reply, Send, Situation
+from stages.campaign.family import MERGED_EARLY
 from stages.engine.checkpoint import WaitFor
 from stages.engine.signals import Approve, Cancel, Interrupt, Remark, Rerun, Start
 
@@ -23,7 +24,7 @@ def closed(situation: Situation) -> list[Decision]:
         return [Send(Rerun(act, "deliver"), quiet=True)]
     if {step.stage for step in unfinished} == {"deliver", "steward"}:  # one that waits gives way to one that ends
         return [Send(Interrupt(act, "steward"), quiet=True)]
-    return [Send(Cancel(act, "the pull request was merged before I had finished with it"), quiet=True)]
+    return [Send(Cancel(act, MERGED_EARLY), quiet=True)]
 
 
 def reviewed(situation: Situation, event: Reviewed) -> list[Decision]:

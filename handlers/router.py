@@ -21,8 +21,9 @@ def route(situation: Situation) -> list[Decision]:
         return on_pull_request.closed(situation)
     if isinstance(event, Transferred):
         return [Send(Cancel(situation.act(), "the issue was transferred"), quiet=True)] if situation.live_run else []
-    if event.sender.is_bot:
-        return []
+    if event.sender.is_bot:  # it never steers, but what it has pushed is on the branch all the same
+        pushed = isinstance(event, PullRequestChanged) and situation.live_run
+        return _as_if_permitted(situation) if pushed else []
     decisions = _as_if_permitted(situation)
     if situation.sender_may_write:
         return decisions

@@ -24,6 +24,7 @@ class Situation:
     event: Event
     sender_may_write: bool
     thread: Thread
+    issue: Thread | None  # on the pull request of a run that has ended: that run's issue
     run: Checkpoint | None  # the thread's own, or the one that its pull request belongs to
     run_is_merged: bool
     dossier: Dossier

@@ -61,8 +61,8 @@ async def _route(service: Service, event: Event) -> None:
     if await redis.sismember(thread.key("routed"), event.id) or not _may_matter(event, run):
         return
     home = Home(installation_id=event.installation_id, repository=event.repository)
-    await service.runs.save_home(home)
     if situation := await _look(service, service.client(home), event, run):
+        await service.runs.save_home(home.model_copy(update={"require_prefix": situation.config.require_prefix}))
         await _carry_out(service, situation, route(situation))
     await redis.sadd(thread.key("routed"), event.id)
     await send_letters(service, thread)
@@ -72,15 +72,22 @@ def _may_matter(event: Event, run: Checkpoint | None) -> bool:
     """Most of a repository's talk has nothing to do with Arcus, and should cost no request."""
     if isinstance(event, Commented | Reviewed):
         return not event.sender.is_bot and bool((run and not run.ended) or parse_commands(event.body))
+    if isinstance(event, PullRequestChanged) and event.sender.is_bot:  # most such pushes are Arcus's own
+        return bool(run and run.branch and event.head_sha not in (run.branch.pushed, run.branch.head))
     return run is not None or not isinstance(event, Closed | Transferred)
 
 
 async def _look(service: Service, client: RepoClient, event: Event, run: Checkpoint | None) -> Situation | None:
     permission, thread, config = await asyncio.gather(
-        client.permission(event.sender.login), _thread(client, event), _config(client, event)
+        client.permission(event.sender.login),
+        _thread(client, None if isinstance(event, Transferred) else event.number),
+        _config(client),
     )
-    if thread is None:
+    if thread is None or (
+        event.sender.login == (await service.github.identity()).login and not isinstance(event, Closed)
+    ):
         return None
+    own_issue = run.number if run and run.ended and run.number != event.number else None
     if isinstance(event, Reviewed) and event.state == "changes_requested" and run and permission in WRITERS:
         event = await _with_line_comments(client, event)
     pull = (
@@ -92,6 +99,7 @@ async def _look(service: Service, client: RepoClient, event: Event, run: Checkpo
         event=event,
         sender_may_write=permission in WRITERS,
         thread=thread,
+        issue=await _thread(client, own_issue) if own_issue else None,
         run=run,
         run_is_merged=bool(pull and pull["merged"]),
         dossier=await service.runs.dossier(run),
@@ -104,10 +112,10 @@ async def _look(service: Service, client: RepoClient, event: Event, run: Checkpo
     )
 
 
-async def _thread(client: RepoClient, event: Event) -> Thread | None:
-    if isinstance(event, Transferred):  # its address now leads to another repository, or nowhere
+async def _thread(client: RepoClient, number: int | None) -> Thread | None:
+    if number is None:  # it was transferred, and its address now leads to another repository, or nowhere
         return Thread(open=False, labels=frozenset())
-    issue = await client.get_or_none(f"issues/{event.number}")
+    issue = await client.get_or_none(f"issues/{number}")
     return Thread(issue["state"] == "open", frozenset(map(label_name, issue["labels"]))) if issue else None
 
 
@@ -125,10 +133,8 @@ async def _campaign_branch_deleted(client: RepoClient, run: Checkpoint, pull: Pa
     return any(f"{side}_ref_deleted" in since_open for side in sides)
 
 
-async def _config(client: RepoClient, event: Event) -> RepoConfig:
+async def _config(client: RepoClient) -> RepoConfig:
     """From the default branch. If it is invalid the defaults hold here, and `scaffold` reports it."""
-    if not isinstance(event, Commented | Reviewed | PullRequestChanged):
-        return RepoConfig()
     file = await client.get_or_none(f"contents/{CONFIG_PATH}")
     content = file.get("content", "") if isinstance(file, dict) else ""
     try:
@@ -169,7 +175,7 @@ async def _send(service: Service, situation: Situation, send: Send) -> tuple[boo
     signal, event = send.signal, situation.event
     number = signal.number if isinstance(signal, Start) else situation.run.number if situation.run else event.number
     thread = ThreadKey(event.repository.id, number)
-    if isinstance(signal, Start) and not situation.live_run:
+    if isinstance(signal, Start):
         signal = await _with_story(service, situation, signal)
     if isinstance(signal, Approve):
         await _until_shown(service, thread)

@@ -26,6 +26,7 @@ class Home(BaseModel):
     format: Literal[1] = 1
     installation_id: int
     repository: Repository
+    require_prefix: bool = False  # so that the commands Arcus suggests are ones that it hears
 
 
 class Runs:

@@ -28,7 +28,8 @@ class Unreadable(Exception):
 
 
 def _one_line(text: str) -> str:
-    return " ".join(visible(text).split())
+    """Spaces within a line are kept, since they may be part of an exact value."""
+    return " ".join(filter(None, map(str.strip, visible(text).splitlines())))
 
 
 def _contained(text: str) -> str:

@@ -87,6 +87,7 @@ async def convene(context: Context, review: Review, diff: PagedDiff, tool_notes:
         "intent": dossier.text(SPEC) or dossier.text(STORY),
         "requests": dossier.requests,
         "built": dossier.proof.tasks,
+        "retired": review.retired_tests,
         "rules": [rule.prose for rule in dossier.config.rules if rule.prose],
         "tool_notes": tool_notes,
         "ladder": [problem for result in review.ladder for problem in result.blockers][:30],

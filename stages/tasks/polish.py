@@ -46,7 +46,11 @@ async def check_against_spec(assignment: Assignment, built: Built) -> list[str]:
     if context.quick or context.rigor.reviewers == "none":  # its notes are for the reviewers
         return []
     diff = await context.repository.diff(assignment.parent, built.green.tree)
-    inputs = assignment.inputs() | {"diff": shortened(diff, DIFF_CHARACTERS), "test_command": None}
+    inputs = assignment.inputs() | {
+        "diff": shortened(diff, DIFF_CHARACTERS),
+        "test_command": None,
+        "may_change": context.consents,
+    }
     try:
         return (await ask(context, Brief("spec_checker", SpecNotes, inputs, built.green.tree))).answer.notes
     except _NO_ANSWER:

@@ -24,7 +24,7 @@ CONSENT_FIELD = "Only if you had to change an existing test, suppression or thre
 
 class CaseTest(BaseModel):
     case: str = Field(description="The case's id")
-    test: str = Field(description="path::name, as the runner reports it")
+    test: str = Field(description="path::name, as the runner reports it. A bare name covers all its parameters")
 
 
 class TesterAnswer(BaseModel):

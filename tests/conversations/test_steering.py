@@ -103,7 +103,7 @@ async def test_commands_at_the_wrong_moment_change_nothing(world):
 
 async def test_with_require_prefix_the_bare_word_is_another_bots(world):
     await world.open(config="require_prefix = true")
-    await world.to_plan_gate()
+    assert "`/arcus approve`" in await world.to_plan_gate()
     await world.say("/cancel")
     await world.expect_silence()
     await world.command("/arcus cancel")
@@ -402,3 +402,19 @@ async def test_a_revision_does_not_pay_again_for_a_task_that_it_leaves_alone(wor
     await world.command("/revise look at triple's cases again", on=1)
     await world.expect("Ready for you to merge", "2 of 2")
     assert len(world.calls("tester")) == 2
+
+
+async def test_a_bots_push_is_taken_in_and_an_edited_requirement_withdraws_the_proof(world):
+    await world.open(config='rigor = "light"')
+    await world.to_plan_gate()
+    await world.command("/approve")
+    await world.expect("Ready for you to merge")
+    world.github.add_user("tidy[bot]", "write", bot=True)
+    await (await world.person("tidy[bot]")).commit_file("arcus/1-1", "NOTES.md", "Tidy.\n")
+    await world.expect("Ready for you to merge")
+    assert (await world.conclusions())["proof"] == "success"
+
+    path = ".arcus/specs/1/grounded-spec.md"
+    await world.push(path, (await world.file(path)).replace("twice n", "four times n"))
+    await epic.expect_all(world, "I took in the edit", "Confirm the plan")
+    assert ((await world.pull())["draft"], await world.conclusions()) == (True, {"plan": "action_required"})

@@ -96,6 +96,10 @@ def test_a_plan_as_a_person_types_it():
     ]
 
 
+def test_spaces_inside_an_exact_value_are_kept():
+    assert Spec.parse("# T\n- Kind: bug\n## Requirements\n- R1: gives `a  b`").texts(["R1"]) == {"R1": "gives `a  b`"}
+
+
 def test_a_requirement_without_a_bullet_is_not_swallowed_by_the_one_before():
     spec = Spec.parse("# T\n- Kind: Bug\n## Requirements\n- R1: one\nand more\nr2: two\n")
     assert spec.texts(["R1", "R2"]) == {"R1": "one and more", "R2": "two"}

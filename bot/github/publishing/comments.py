@@ -5,6 +5,8 @@ from typing import Any
 
 from bot.github.client import RepoClient
 from bot.jobs.service import Service
+from bot.store.runs import Home
+from handlers.commands import with_prefix
 from stages.untrusted import shorten
 
 MAX_BODY_BYTES = 60_000
@@ -19,9 +21,14 @@ def marker(name: str) -> str:
 @dataclass(frozen=True)
 class Comments:
     service: Service
-    client: RepoClient
+    home: Home
+
+    @property
+    def client(self) -> RepoClient:
+        return self.service.client(self.home)
 
     def body(self, name: str, text: str, link: str | None = None) -> str:
+        text = with_prefix(text) if self.home.require_prefix else text
         return f"{shorten(self.service.redact(text), MAX_BODY_BYTES, link)}\n\n{marker(name)}"
 
     async def own(self, path: str) -> list[Json]:

@@ -35,7 +35,7 @@ class Desk:
 
     @property
     def comments(self) -> Comments:
-        return Comments(self.service, self.client)
+        return Comments(self.service, self.forge.home)
 
     @property
     def thread(self) -> int:

@@ -32,11 +32,11 @@ async def send_letters(service: Service, thread: ThreadKey) -> None:
 
 
 async def _send(service: Service, thread: ThreadKey, letter: Letter) -> None:
-    client = service.client(await service.runs.home(thread.repository_id))
+    comments = Comments(service, await service.runs.home(thread.repository_id))
     try:
         if letter.react_to:
-            await client.write("POST", f"issues/comments/{letter.react_to}/reactions", {"content": "+1"})
+            await comments.client.write("POST", f"issues/comments/{letter.react_to}/reactions", {"content": "+1"})
         else:
-            await Comments(service, client).post_once(thread.number, letter.name, letter.text)
+            await comments.post_once(thread.number, letter.name, letter.text)
     except GitHubRefused as error:  # the comment is deleted, or the thread locked
         log.warning("reply not sent", thread=thread, cause=str(error))
