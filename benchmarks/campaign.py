@@ -18,7 +18,9 @@ MAX_STEPS, MODEL_SECONDS = 8, 0.5
 
 async def per_child(folder, count):
     async with private_redis(folder / "redis") as redis_url, a_world(folder, redis_url) as world:
-        await epic.open_epic(world, epic.slices(*[[]] * count), max_steps=MAX_STEPS, run_budget_cap_usd=1000)
+        await epic.open_epic(
+            world, epic.slices(*[[]] * count), max_steps=MAX_STEPS, run_budget_cap_usd=1000, status_seconds=15
+        )
         world.github.faults.hourly_quota = 10**6
         await epic.approve_documents(world, "")
         await world.expect("children")

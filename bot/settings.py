@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     daily_budget_usd: Positive = 200
     pacing: bool = True
     max_steps: int = Field(default=8, ge=1)
+    status_seconds: Positive = 15
     lease_seconds: Positive = 20
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
 

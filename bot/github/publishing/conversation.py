@@ -13,8 +13,6 @@ from stages.engine.checkpoint import Shown, WaitFor, digest
 from stages.engine.signals import WaitShown
 from stages.untrusted import inert
 
-STATUS_SECONDS = 15  # between two edits of the status comment while nobody is awaited
-
 
 async def publish_notices(desk: Desk) -> None:
     run = desk.run
@@ -59,7 +57,7 @@ async def publish_status(desk: Desk) -> float | None:
     """If the edit is put off, the seconds until it is due."""
     text, label = status_text(desk.scene), label_of(desk.run)
     headline = digest(label, desk.scene.delay)
-    due_in = float(desk.memory.get("status at", 0)) + STATUS_SECONDS - time.time()
+    due_in = float(desk.memory.get("status at", 0)) + desk.service.settings.status_seconds - time.time()
     if desk.memory.get("status") == digest(text):
         return None
     if label is Label.WORKING and desk.memory.get("headline") == headline and due_in > 0:
