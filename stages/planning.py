@@ -2,6 +2,7 @@
 
 from stages.conventions import read_conventions
 from stages.documents.dossier import CONTEXT_PACK, STORY
+from stages.documents.north_star import NORTH_STAR
 from stages.documents.plan import Plan
 from stages.step.context import Context
 from stages.step.stops import Refused
@@ -12,6 +13,7 @@ async def planning_inputs(context: Context) -> dict[str, object]:
     return {
         "story": dossier.text(STORY),
         "pack": dossier.text(CONTEXT_PACK),
+        "north_star": dossier.text(NORTH_STAR),
         "requests": dossier.requests,
         "survey": dossier.survey,
         "rules": [rule.prose for rule in dossier.config.rules if rule.prose],

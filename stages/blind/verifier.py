@@ -30,6 +30,7 @@ class Discrepancy(BaseModel):
             detail=blocks(f"Expected: {self.expected}", f"Actual: {self.actual}", doubt),
             requirement=requirement,
             testable=True,
+            expected=self.expected,
         )
 
 

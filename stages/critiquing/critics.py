@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
-from stages.documents.critique import Critique, Flag
+from stages.documents.critique import Critique, Flag, render_action
 from stages.documents.dossier import STORY
 from stages.documents.north_star import NORTH_STAR, Action, Concern, plan_sections
 from stages.documents.outline import Line
@@ -30,7 +30,7 @@ class Objection(BaseModel):
 
 class Criticism(BaseModel):
     flags: list[Objection] = Field(max_length=10)
-    resolved: list[str] = Field(default=[], description="The ids of the open flags that this plan has mended")
+    resolved: list[str] = Field(default=[], description="Of the open flags that you were asked to check, those mended")
 
 
 class GuidedCriticism(Criticism):
@@ -44,6 +44,7 @@ def case_file(context: Context, critique: Critique) -> dict[str, object]:
         "documents": {name: dossier.text(name) for name in (STORY, SPEC, PLAN)},
         "requests": dossier.requests,
         "built": [task.number for task in dossier.proof.tasks],
+        "actions": [render_action(action) for action in critique.unresolved_actions()],
         "round": len(critique.rounds) + 1,
     }
 

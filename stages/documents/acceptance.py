@@ -24,7 +24,7 @@ class BlindTest(BaseModel):
     id: SkipJsonSchema[str] = ""
     test: Line = Field(description="path::name, as the runner reports it")
     requirement: RequirementId
-    fails_today: bool = Field(default=True, description="False for a boundary that holds already and must go on to")
+    fails_today: bool = Field(default=True, description="False if the test already passes today")
 
     @property
     def path(self) -> str:

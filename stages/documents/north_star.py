@@ -60,9 +60,8 @@ def _prose(text: str) -> str:
     return "\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
 
+# Its words are free text, so that one which Arcus does not know is seen and blocks.
 class Concern(BaseModel):
-    """The words are free text, so that one which Arcus does not know is seen and blocks."""
-
     question: int = Field(description="The number of the North Star question")
     concern: Line
     evidence: Line = Field(description="Where the plan or the code shows it")

@@ -32,6 +32,7 @@ class Finding(BaseModel):
     requirement: str | None = None
     replacement: str | None = None
     testable: bool = False
+    expected: str = ""  # what a test of the fix must show, where the title does not say
     dismissible: bool = True
     north_star: bool = False  # it is a blocking action
     halt: str = ""  # why no agent may fix it before a person says so

@@ -6,10 +6,12 @@ from stages.documents.dossier import STORY
 from stages.documents.outline import Line
 from stages.documents.review import Finding
 from stages.documents.spec import SPEC
+from stages.floors.ladder.report import shortened
 from stages.step.calls import Brief, ask, side_by_side
 from stages.step.context import Context
 
 AT_ONCE = 8
+DIFF_CHARACTERS = 30_000
 
 
 class Examination(BaseModel):
@@ -27,6 +29,9 @@ async def cross_examine(context: Context, findings: list[Finding]) -> None:
 async def _examine(context: Context, finding: Finding) -> None:
     dossier = context.dossier
     inputs = {"intent": dossier.text(SPEC) or dossier.text(STORY), "requests": dossier.requests, "finding": finding}
+    base = await context.code(context.branch.base_commit)
+    diff = await context.repository.diff(base, await context.code(), [finding.path])
+    inputs |= {"diff": shortened(diff, DIFF_CHARACTERS)}
     examination = (await ask(context, Brief("cross_examiner", Examination, inputs, seat=finding.id))).answer
     if not examination.holds:
         finding.status, finding.ruling = "dismissed", f"on cross-examination: {examination.reason}"

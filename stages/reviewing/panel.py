@@ -42,6 +42,7 @@ class ReviewerAnswer(BaseModel):
 
 
 class PlacedConcern(Concern):
+    target: str = Field(default="", description="The file to change")
     path: Line
     start_line: int = Field(ge=1)
 

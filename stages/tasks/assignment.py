@@ -47,7 +47,7 @@ class Assignment:
         for name in task.fixes if task.proof == "test" else []:
             finding = dossier.review.finding(name)
             if finding is None or finding.testable:
-                text = f"Fails until this is done: {(finding or task).title}"
+                text = f"Fails until this is done: {(finding and finding.expected) or (finding or task).title}"
                 cases.append(
                     Case(id=name, task=task.number, kind="Edge Case", requirements=task.requirements, text=text)
                 )

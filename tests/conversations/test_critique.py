@@ -172,4 +172,4 @@ async def test_critical_work_needs_full_rigor_and_written_questions(world):
     world.script |= {"*/spec_writer/*": [calc.spec(small=calc.small())], "*/critic_*/*": critique(actions=[])}
     await world.command("/resume")
     await world.expect("Confirm the plan")
-    assert "1. Is it exact?" in world.prompt("1/critique/critic_all/1")
+    assert "Is it exact?" in world.prompt("1/critique/critic_all/1")
