@@ -290,6 +290,7 @@ async def test_a_review_that_requests_changes_is_a_revision_of_the_code(world):
     await world.open()
     await world.to_ready()
     world.script |= {
+        "*/thread_reader/1": [answer(responses=[{"thread": 1, "action": "answer", "reply": "It adds now."}])],
         "*/request_reader/1": [answer(target="code", title="Use addition", files=["calc/double.py"])],
         "*/task_2/builder/1": calc.fix(),
     }

@@ -17,7 +17,7 @@ from stages.engine.manifest import load_manifest
 from tests.conversations import calc
 
 REPOSITORY = "acme/calc"
-PATIENCE = 150
+PATIENCE = 90
 LEASE_SECONDS = 20  # a timer set for later than any lease or nudge is no work in hand
 
 
