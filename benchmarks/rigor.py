@@ -27,10 +27,10 @@ async def measure(rigor: str, latency: float) -> dict[str, float]:
         (folder / "redis").mkdir()
         async with private_redis(folder / "redis") as redis_url, a_world(folder, redis_url) as world:
             await world.open()
-            await shop.add_shop(world.github)
+            await shop.add_shop(world.github, world.model)
             world.maintainer = await world.person("maintainer", shop.REPOSITORY)
             world.script.clear()
-            world.script |= shop.shop_model().script
+            world.script |= shop.SCRIPT
             world.model.latency = latency
 
             started = time.perf_counter()

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, StringConstraints, TypeAdapter
 START_LABEL = "arcus:start"
 
 # The labels that an issue is opened with land a moment after the issue itself.
-_OPENING = timedelta(seconds=2)
+OPENING = timedelta(seconds=2)
 _TIMESTAMP: TypeAdapter[datetime] = TypeAdapter(AwareDatetime)
 
 Payload = dict[str, Any]
@@ -136,7 +136,7 @@ def _labeled(payload: Payload) -> Labeled:
     subject = _subject(payload)
     updated = _TIMESTAMP.validate_python(subject["updated_at"])
     created = _TIMESTAMP.validate_python(subject.get("created_at") or updated)
-    return _labeled_at(payload, label_name(payload["label"]), created if updated - created <= _OPENING else updated)
+    return _labeled_at(payload, label_name(payload["label"]), created if updated - created <= OPENING else updated)
 
 
 def _opened(payload: Payload) -> Event | None:

@@ -11,7 +11,7 @@ from stages.floors.named import check_outcome
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 
-GUIDES = ("AGENTS.md", "CLAUDE.md", ".context/")
+GUIDES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md", ".context/")
 GUIDE_BYTES = 16_000
 PACK_BYTES = 24_000
 WHOLE_FILE_BYTES = 6_000
@@ -72,8 +72,8 @@ def _within_budget(contents: dict[str, bytes], named: set[str]) -> dict[str, str
         text = "" if b"\0" in content else _text(content)
         if len(content) > min(WHOLE_FILE_BYTES, room):
             text = _outline(text, named)
-        if text and len(text) <= room:
-            shown[path], room = text, room - len(text)
+        shown[path] = text if 0 < len(text) <= room else "(not shown: read it)"
+        room -= len(shown[path])
     return shown
 
 
@@ -87,4 +87,4 @@ def _outline(text: str, named: set[str]) -> str:
         if body_left:
             lines.append(f"{number}: {line[:160]}")
             body_left -= 1
-    return "\n".join(["(an outline)", *lines[:OUTLINE_LINES]]) if lines else ""
+    return "\n".join([f"(an outline, with at most {BODY_LINES} lines of a body)", *lines[:OUTLINE_LINES]]) if lines else ""

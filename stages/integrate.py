@@ -25,7 +25,7 @@ from stages.untrusted import code, inert, inline
 
 class Match(BaseModel):
     scenario: ScenarioId
-    tests: list[str] = Field(min_length=1, description="path::name, as the runner reports it")
+    tests: list[str] = Field(min_length=1, description="path::name, as listed")
 
 
 class Matches(BaseModel):

@@ -8,6 +8,7 @@ from typing import Any
 from bot.github.client import WRITERS, RepoClient
 from bot.github.forge import issues_closed_by
 from handlers.comment_parser import parse_commands
+from handlers.events import OPENING
 from stages.untrusted import clean, redact, shorten
 
 MAX_STORY_BYTES = 200_000
@@ -35,7 +36,7 @@ async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) ->
     comments = [
         comment
         for comment in await client.list(f"issues/{issue['number']}/comments")
-        if comment["user"] and comment["body"] and datetime.fromisoformat(comment["created_at"]) <= until
+        if comment["user"] and comment["body"] and datetime.fromisoformat(comment["created_at"]) <= until + OPENING
     ]
     author = (issue["user"] or {}).get("login")
     logins = list(
@@ -50,4 +51,8 @@ async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) ->
     )
     linked = set(map(int, re.findall(r"#issuecomment-(\d{1,19})", vouching)))
     trusted = [c for c in comments if c["user"]["login"] in {author, *writers} or c["id"] in linked]
-    return [comment for comment in trusted if "\n" in comment["body"].strip() or not parse_commands(comment["body"])]
+    return [comment for comment in trusted if not _only_commands(comment["body"])]
+
+
+def _only_commands(body: str) -> bool:
+    return len(parse_commands(body)) == len([line for line in body.splitlines() if line.strip()])

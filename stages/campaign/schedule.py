@@ -77,6 +77,7 @@ def child_story(run: Checkpoint, dossier: Dossier, child: Child) -> str:
         "Criteria": bullets(child.criteria),
         "Scenarios that must have a passing test when this is done": bullets(scenarios),
         "Already built": bullets(others),
+        "Out of scope": bullets((dossier.brief if BRIEF in dossier else dossier.spec).out_of_scope),
         f"Decided for the whole of “{run.title}”, of which this is only one part": bullets(decisions),
         "The design of the whole": shorten(dossier.text(DESIGN), DESIGN_BYTES),
     }

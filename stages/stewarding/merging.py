@@ -109,11 +109,13 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
     async def since_they_parted(rev: str) -> str:
         return shortened(await repository.diff(old.base_commit, rev, merge.conflicts), MAX_DIFF_CHARACTERS)
 
+    theirs = await repository.log(f"{old.base_commit}..{moved.base_commit}", merge.conflicts, limit=20)
     inputs = {
         "purpose": context.dossier.text(SPEC) or context.dossier.text(STORY),
         "conflicts": merge.conflicts,
         "ours": await since_they_parted(old.head),
         "theirs": await since_they_parted(moved.base_commit),
+        "their_subjects": [commit.subject for commit in theirs],
         "test_command": context.dossier.survey.test_command,
     }
     return await insist(context, Brief("conflict_resolver", Resolution, inputs, marked), judge)

@@ -139,9 +139,8 @@ async def test_extreme_drops_a_refuted_finding_and_finds_a_hunk_that_no_test_mis
 
 async def test_the_demos_story_is_ready_at_extreme_after_one_approval(world):
     await world.open()
-    await shop.add_shop(world.github)
+    await shop.add_shop(world.github, world.model)
     world.maintainer = await world.person("maintainer", shop.REPOSITORY)
-    world.script |= shop.shop_model().script
     await world.command("/start mode=afk rigor=extreme")
     await world.expect("Confirm the review", "1 suggestion")
     await world.command("/approve")

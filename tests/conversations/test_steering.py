@@ -140,7 +140,7 @@ async def test_the_checks_button_approves_and_the_audit_log_says_who(world):
     await world.expect("Confirm the test plan")
     [record] = await world.audit("gate_passed")
     assert (record.by, record.gate, record.digest[:6]) == ("maintainer", "plan", shown)
-    assert set(record.artifacts) == {"grounded-spec.md", "plan.md"}
+    assert set(record.artifacts) == {"grounded-spec.md", "plan.md", "critique.md"}
 
 
 async def test_cancel_ends_the_agent_and_start_begins_a_new_attempt(world):
