@@ -87,4 +87,6 @@ def _outline(text: str, named: set[str]) -> str:
         if body_left:
             lines.append(f"{number}: {line[:160]}")
             body_left -= 1
-    return "\n".join([f"(an outline, with at most {BODY_LINES} lines of a body)", *lines[:OUTLINE_LINES]]) if lines else ""
+    return (
+        "\n".join([f"(an outline, with at most {BODY_LINES} lines of a body)", *lines[:OUTLINE_LINES]]) if lines else ""
+    )

@@ -49,10 +49,10 @@ def _needs_person(draft: Draft, name: str) -> bool:
         return True
     if gate.asks_questions and run.open_questions and draft.mode.asks_questions:
         return True
-    if gate.waits != "by_mode":
-        return gate.waits == "attended" and draft.mode.gates != "none" and name not in run.optional_gates
-    if draft.mode.gates != "stop_after":
-        return draft.mode.gates == "all"
+    if gate.waits == "never" or draft.mode.gates != "stop_after":
+        return gate.waits != "never" and draft.mode.gates == "all"
+    if gate.waits == "attended":
+        return name not in run.optional_gates
     if run.options.stop_after is not None:
         stands_for = [name, *(other for other in gate.covers if not run.step_of(GATE_PREFIX + other))]
         return any(each in run.options.stop_after for each in stands_for)

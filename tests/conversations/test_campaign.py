@@ -133,6 +133,7 @@ async def test_peoples_sub_issues_are_milestones_and_a_cycle_or_a_lost_child_hol
     await world.command("/cancel", on=cancelled)
     said = await epic.skip_comments(world)
     assert said.count(f"#{moved} will not be delivered") == said.count(f"#{cancelled} will not be delivered") == 1
+    assert sum(request.status == 404 and request.method == "PATCH" for request in world.github.requests) < 10
     run = await world.service.runs.load(world.key._replace(number=own))
     assert (run.options.mode, run.options.rigor, run.ended) == ("hold", "light", False)
 

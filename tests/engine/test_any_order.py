@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from random import Random
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
@@ -168,6 +168,7 @@ class AnyOrder(RuleBasedStateMachine):
 
 
 TestAnyOrder = AnyOrder.TestCase
+# Shrinking a long run takes minutes.
 TestAnyOrder.settings = settings(
-    derandomize=True, max_examples=60, stateful_step_count=40, deadline=None, database=None
+    derandomize=True, phases=[Phase.generate], max_examples=60, stateful_step_count=40, deadline=None, database=None
 )

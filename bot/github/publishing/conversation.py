@@ -79,8 +79,8 @@ async def _write_status(desk: Desk, text: str) -> None:
                 raise
     comment = await desk.comments.post_once(desk.run.number, "status", text)
     await desk.remember("status id", str(comment["id"]))
-    if comment["body"] != body:
-        await _write_status(desk, text)
+    if comment["body"] != body:  # it is an earlier attempt's
+        await desk.client.write("PATCH", f"issues/comments/{comment['id']}", {"body": body})
 
 
 async def publish_label(desk: Desk) -> None:
