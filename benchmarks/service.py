@@ -32,7 +32,8 @@ def demo_seconds():
 
 def service_megabytes():
     """Of every process that this one has started: the server, its worker and its Redis."""
-    return sum(child.memory_info().rss for child in psutil.Process().children(recursive=True)) / 1e6
+    usage = [child.memory_full_info() for child in psutil.Process().children(recursive=True)]
+    return {kind: round(sum(getattr(each, kind) for each in usage) / 1e6) for kind in ("rss", "pss")}
 
 
 async def acknowledgement(maintainer, issue):
@@ -76,8 +77,8 @@ async def under_load(folder):
                 await asyncio.sleep(2)
             await asyncio.sleep(2)
             return {
-                "idle_mb": round(fresh),
-                "idle_mb_after_runs": round(service_megabytes()),
+                "idle_mb": fresh,
+                "idle_mb_after_runs": service_megabytes(),
                 "acknowledged_median_s": round(statistics.median(waits), 2),
                 "acknowledged_slowest_s": round(max(waits), 2),
                 "runs_working_throughout": still_working,
