@@ -12,14 +12,10 @@ class Explanation(BaseModel):
 
 
 async def run(context: Context) -> Outcome:
+    base = context.branch.base_commit
     inputs = {
-        "documents": {
-            name: context.dossier.text(name)
-            for name in context.dossier.carried("story") | context.dossier.carried("campaign")
-        },
-        "base": context.branch.base_commit
-        if await context.code(context.branch.base_commit) != await context.code()
-        else "",
+        "documents": context.dossier.carried("story") | context.dossier.carried("campaign"),
+        "base": base if await context.code(base) != await context.code() else "",
         "question": context.step.params["text"],
     }
     return Outcome(reply=(await ask(context, Brief("explainer", Explanation, inputs))).answer.text)

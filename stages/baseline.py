@@ -5,5 +5,5 @@ from stages.step.context import Context
 
 
 async def run(context: Context) -> Outcome:
-    recommended = {number: question.recommendation for number, question in context.dossier.open_questions.items()}
+    recommended = context.dossier.recommended_answers
     return Outcome(artifacts=context.dossier.with_answers(recommended, agreed=True), open_questions=0)

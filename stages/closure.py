@@ -1,7 +1,6 @@
 """The final suite, the blind tests' place on the branch, and the description. The manifest names the audit's floors."""
 
 from stages.blind.joining import join_blind_tests, still_accepted
-from stages.conventions import read_conventions
 from stages.documents.acceptance import ACCEPTANCE
 from stages.documents.description import describe
 from stages.documents.dossier import DESCRIPTION
@@ -19,6 +18,6 @@ async def run(context: Context) -> Outcome:
         return Outcome("regressed", {ACCEPTANCE: unverified.model_dump_json(indent=1)})
     joined = await join_blind_tests(context)
     context = context.after(joined)
-    template = (await read_conventions(context.repository, context.branch.base_commit)).template
+    template = (await context.conventions()).template
     description = describe(context.run, context.dossier, context.consents, template, await traced(context))
     return Outcome(artifacts={**joined.artifacts, DESCRIPTION: description}, head=joined.head)

@@ -166,6 +166,10 @@ class RepoConfig(Table):
     review: Review = Review()
     rules: Many[Rule] = []
 
+    @property
+    def prose_rules(self) -> list[str]:
+        return [rule.prose for rule in self.rules if rule.prose]
+
     @model_validator(mode="after")
     def _critical_work_is_challenged(self) -> Self:
         if self.north_star_critical and self.rigor in ("bare", "light"):

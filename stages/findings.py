@@ -1,7 +1,6 @@
 """`/fix`, `/dismiss` and `/waive`."""
 
 from stages.documents.review import Waiver
-from stages.engine.checkpoint import Origin
 from stages.engine.outcome import Outcome
 from stages.reviewing.fixes import with_fix_tasks
 from stages.step.context import Context
@@ -19,7 +18,7 @@ async def run(context: Context) -> Outcome:
     else:
         for finding in named:
             finding.status, finding.ruling = "dismissed", f"by {params['by']}: {params['text']}"
-    if any(step.origin is Origin.SPAWNED and not step.complete for step in context.run.steps.values()):
+    if context.run.has_open_spawned_steps:
         # Fixes have been set in hand, and those that are no longer wanted must not be built.
         dossier = context.dossier.amended(review.artifacts())
         proposed = {name for task in dossier.plan.tasks for name in task.fixes}

@@ -5,7 +5,7 @@ from stages.step.context import Context
 
 
 async def run(context: Context) -> Outcome:
-    recommended = {number: question.recommendation for number, question in context.dossier.open_questions.items()}
+    recommended = context.dossier.recommended_answers
     if not recommended:
         return Outcome()
     return Outcome("go_on", context.dossier.with_answers(recommended), open_questions=0)

@@ -1,6 +1,5 @@
 """What the stages that write the spec and the plan have in common."""
 
-from stages.conventions import read_conventions
 from stages.documents.dossier import CONTEXT_PACK, STORY
 from stages.documents.north_star import NORTH_STAR
 from stages.documents.plan import Plan
@@ -16,8 +15,8 @@ async def planning_inputs(context: Context) -> dict[str, object]:
         "north_star": dossier.text(NORTH_STAR),
         "requests": dossier.requests,
         "survey": dossier.survey,
-        "rules": [rule.prose for rule in dossier.config.rules if rule.prose],
-        "changelog": (await read_conventions(context.repository, context.branch.base_commit)).changelog,
+        "rules": dossier.config.prose_rules,
+        "changelog": (await context.conventions()).changelog,
         "adopted_since": context.branch.base_commit if context.run.on_pull_request else None,
     }
 

@@ -25,9 +25,9 @@ SILENCE_SECONDS = 3600  # a real model may think for long
 
 
 async def play_story(console: Console, github: StandInGitHub, redis_url: str) -> int:
-    started = time.monotonic()
+    started, manifest = time.monotonic(), load_manifest()
     async with Person(github.api_url, REPOSITORY, "maintainer") as maintainer, connect(redis_url) as redis:
-        runs = Runs(redis, load_manifest(), lease_seconds=0)
+        runs = Runs(redis, manifest, lease_seconds=0)
         thread = ThreadKey((await maintainer.request("GET", "")).json()["id"], ISSUE)
         console.print(f"[bold cyan]maintainer[/] labels “{(await maintainer.issue(ISSUE))['title']}” {START_LABEL}")
         await maintainer.label(ISSUE, START_LABEL)
@@ -40,7 +40,7 @@ async def play_story(console: Console, github: StandInGitHub, redis_url: str) ->
                 continue
             for entry in await runs.audit(run, told):
                 told, last_news = told + 1, time.monotonic()
-                if line := progress_line(run, load_manifest(), entry):
+                if line := progress_line(run, manifest, entry):
                     console.print(Text(f"{time.monotonic() - started:5.1f}s ", "dim") + line)
             if Label.READY in labels and run.pull_request:
                 return await _show_result(console, maintainer, run.pull_request)

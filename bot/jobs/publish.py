@@ -9,6 +9,7 @@ from bot.github.publishing.publisher import publish
 from bot.jobs.service import Service
 from bot.store.keys import TIMER, ThreadKey
 from bot.store.locks import Lost, exclusively
+from stages.engine.checkpoint import Checkpoint
 
 
 async def publish_thread(service: Service, repository_id: int, number: int) -> None:
@@ -21,7 +22,7 @@ async def publish_thread(service: Service, repository_id: int, number: int) -> N
 
 
 async def _publish_latest(service: Service, thread: ThreadKey) -> bool:
-    published = await service.runs.load(thread)
+    published: Checkpoint | None = None
 
     async def under_lock() -> float | None:
         nonlocal published

@@ -50,8 +50,8 @@ class Service:
         for step in runnable(run):
             await self.queue.enqueue("step", *thread, step.id, job_id=thread.key(step.id))
 
-    async def queue_publish(self, thread: ThreadKey, defer: float = 0) -> None:
-        await self.queue.enqueue("publish", *thread, job_id=thread.key("publish"), defer=defer)
+    async def queue_publish(self, thread: ThreadKey) -> None:
+        await self.queue.enqueue("publish", *thread, job_id=thread.key("publish"))
 
     def client(self, home: Home) -> RepoClient:
         return self.github.repository(home.installation_id, home.repository.id, home.repository.full_name)

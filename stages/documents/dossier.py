@@ -153,6 +153,10 @@ class Dossier:
     def open_questions(self) -> dict[int, Question]:
         return {number: question for number, question in self.questions.items() if not question.answer}
 
+    @property
+    def recommended_answers(self) -> dict[int, str]:
+        return {number: question.recommendation for number, question in self.open_questions.items()}
+
     def with_request(self, by: str, text: str) -> dict[str, str]:
         return {REQUESTS: Requests(made=[*self.requests, Request(by=by, text=text)]).model_dump_json(indent=1)}
 

@@ -87,9 +87,12 @@ class Review(BaseModel):
     def finding(self, finding_id: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.id == finding_id), None)
 
+    def waived(self) -> set[str]:
+        return {finding_id for waiver in self.waivers for finding_id in waiver.findings}
+
     def blockers(self) -> list[Finding]:
         """The findings that make the verdict `changes_requested`."""
-        waived = {finding_id for waiver in self.waivers for finding_id in waiver.findings}
+        waived = self.waived()
         standing = [finding for finding in self.open_findings() if finding.id not in waived]
         warnings = [finding for finding in standing if finding.severity == "warning"]
         enough = len(warnings) >= (1 if self.warnings_block else BLOCKING_WARNINGS)

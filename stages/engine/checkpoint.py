@@ -176,6 +176,10 @@ class Checkpoint(BaseModel):
         """The issue of the run that delegated to this one."""
         return int(self.requested["parent"]) if "parent" in self.requested else None
 
+    @property
+    def has_open_spawned_steps(self) -> bool:
+        return any(step.origin is Origin.SPAWNED and not step.complete for step in self.steps.values())
+
     def step_of(self, stage: str) -> Step | None:
         """The latest step of a stage."""
         return next((step for step in reversed(self.steps.values()) if step.stage == stage), None)

@@ -3,7 +3,6 @@
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 
-from stages.conventions import read_conventions
 from stages.documents.dossier import CONTEXT_PACK
 from stages.documents.pack import packed_paths
 from stages.floors.result import Problem
@@ -63,7 +62,7 @@ async def tasks_buildable(context: Context) -> list[Problem]:
 
 
 async def changelog_planned(context: Context) -> list[Problem]:
-    conventions = await read_conventions(context.repository, context.branch.base_commit)
+    conventions = await context.conventions()
     owed = conventions.changelog and context.dossier.spec.kind in ("feature", "bug")
     if not owed or any(conventions.is_changelog(path) for task in context.dossier.plan.tasks for path in task.files):
         return []

@@ -89,7 +89,7 @@ async def convene(context: Context, review: Review, diff: PagedDiff, tool_notes:
         "requests": dossier.requests,
         "built": dossier.proof.tasks,
         "retired": review.retired_tests,
-        "rules": [rule.prose for rule in dossier.config.rules if rule.prose],
+        "rules": dossier.config.prose_rules,
         "tool_notes": tool_notes,
         "ladder": [problem for result in review.ladder for problem in result.blockers][:30],
         "later_round": bool(review.reviewed_tree),

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from stages.conventions import read_conventions
 from stages.engine.checkpoint import Checkpoint
 from stages.floors.ladder.secrets import redacted
 from stages.step.context import Context
@@ -17,7 +16,7 @@ async def commit(context: Context, tree: str, parent: str, kind: str, subject: s
     repository = context.repository
     if tree == await repository.tree(parent):
         return parent
-    conventions = await read_conventions(repository, context.branch.base_commit)
+    conventions = await context.conventions()
     return await repository.commit(
         tree, [parent], redacted(redact(conventions.message(kind, subject, body, context.author))), context.author
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from stages.agents.interface import Agent
 from stages.campaign.family import Family
+from stages.conventions import Conventions, read_conventions
 from stages.documents.dossier import Dossier
 from stages.engine.checkpoint import Branch, Checkpoint, Step
 from stages.engine.manifest import Manifest, Rigor
@@ -51,6 +52,9 @@ class Context:
 
     async def project(self) -> Project:
         return await Project.open(self.workspace, self.branch.base_commit, self.dossier.config)
+
+    async def conventions(self) -> Conventions:
+        return await read_conventions(self.repository, self.branch.base_commit)
 
     async def code(self, rev: str | None = None) -> str:
         """The tree that evidence is about: by default the head's."""

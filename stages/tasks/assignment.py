@@ -77,7 +77,7 @@ class Assignment:
             "approach": dossier.plan.approach,
             "answered": [question for question in dossier.questions.values() if question.answer],
             "conventions": packed_conventions(dossier.text(CONTEXT_PACK)),
-            "rules": [rule.prose for rule in dossier.config.rules if rule.prose],
+            "rules": dossier.config.prose_rules,
             "test_command": dossier.survey.test_command,
             # Not the consents given since: they would make the call that earned them look new.
             "may_change": dossier.plan.changes_expectations,

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from stages.conventions import read_conventions
 from stages.documents.outline import Line
 from stages.documents.proof import Discovery
 from stages.step.calls import Brief, Reply, discard, insist
@@ -53,7 +52,7 @@ async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "
     context = assignment.context
     inputs = assignment.inputs() | {
         "tests": frozen.tests,
-        "subjects": (await read_conventions(context.repository, context.branch.base_commit)).subjects,
+        "subjects": (await context.conventions()).subjects,
         "dispute": dispute,
         "stands_by": frozen.stands_by,
     }

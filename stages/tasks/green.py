@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stages.conventions import read_conventions
 from stages.floors.artifacts import WORKFLOWS
 from stages.floors.ladder.climb import climb
 from stages.floors.ladder.consent import Consent
@@ -82,7 +81,7 @@ async def run_command(assignment: Assignment, tree: str) -> Finished:
 async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) -> list[Problem]:
     context, task = assignment.context, assignment.task
     project = await context.project()
-    conventions = await read_conventions(context.repository, context.branch.base_commit)
+    conventions = await context.conventions()
     planned = {path for other in context.dossier.plan.tasks for path in other.files}
     problems = [Problem(message="Nothing was changed.")] if built == assignment.parent else []
     for path in changed:

@@ -8,7 +8,7 @@ import structlog
 from bot.github.publishing.desk import Desk
 from bot.store.ledger import Bundles
 from stages.config_file import InvalidConfig, load_config
-from stages.engine.checkpoint import Branch, Checkpoint, Origin, State, WaitFor
+from stages.engine.checkpoint import Branch, Checkpoint, State, WaitFor
 from stages.engine.signals import Act, Interrupt, Pushed
 from stages.floors.ladder.secrets import redacted
 from stages.step.stops import parked
@@ -85,7 +85,7 @@ async def _is_part_of(desk: Desk, commit: str, branch: Branch) -> bool:
 async def _drop_bundles(desk: Desk, pushed: str) -> None:
     run, repository = desk.run, desk.forge.repository
     joined = {task.step for task in desk.scene.dossier.proof.tasks}
-    unbuilt = any(step.origin is Origin.SPAWNED and not step.complete for step in run.steps.values())
+    unbuilt = run.has_open_spawned_steps
 
     async def spent(step: str, commit: str) -> bool:
         if step in joined or (run.has_completed("closure") and not unbuilt and step != "reproduce"):

@@ -11,7 +11,7 @@ from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks
 from stages.documents.plan import PLAN
 from stages.documents.spec import SPEC
-from stages.engine.checkpoint import Branch, Origin, WaitFor
+from stages.engine.checkpoint import Branch, WaitFor
 from stages.engine.signals import PullRequestOpened
 from stages.untrusted import inert, shorten
 
@@ -31,7 +31,7 @@ async def publish_pull_request(desk: Desk) -> None:
     if desk.memory.get("base") != branch.base and branch.pushed == branch.head:
         await _retarget(desk, branch.base)
     ready = desk.scene.ready and branch.pushed == branch.head
-    building = any(step.origin is Origin.SPAWNED and not step.complete for step in run.steps.values())
+    building = run.has_open_spawned_steps
     building |= bool(run.waiting_steps(WaitFor.GATE)) and not run.has_completed("branch")  # it is back at its plan
     if ready:
         await desk.if_changed("description", _description(desk.scene), lambda: _describe(desk))

@@ -10,7 +10,7 @@ LISTED = 15
 
 
 def tally(review: Review) -> str:
-    waived = {finding_id for waiver in review.waivers for finding_id in waiver.findings}
+    waived = review.waived()
     counts = Counter("waived" if finding.id in waived else finding.severity for finding in review.open_findings())
     names = {
         "critical": ("critical", "critical"),
