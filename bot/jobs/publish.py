@@ -34,8 +34,4 @@ async def _publish_latest(service: Service, thread: ThreadKey) -> bool:
     except GitHubUnavailable as error:
         await service.redis.zadd(TIMER, {thread.chore("publish"): time.time() + error.retry_after})
         return True
-    if published and not await service.runs.mark_published(published):
-        return False
-    if again_in:
-        await service.redis.zadd(TIMER, {thread.chore("publish"): time.time() + again_in}, lt=True)
-    return True
+    return not published or await service.runs.mark_published(published, again_in)

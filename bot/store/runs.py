@@ -101,8 +101,8 @@ class Runs:
             await self._redis.zadd(TIMER, {thread.chore("lease", step, lease): time.time() + seconds}, xx=True, ch=True)
         )
 
-    async def mark_published(self, run: Checkpoint) -> bool:
-        """False if the run has moved on meanwhile."""
+    async def mark_published(self, run: Checkpoint, again_in: float | None) -> bool:
+        """False if the run has moved on meanwhile. What is left for later never leaves the timer."""
         thread = ThreadKey.of(run)
 
         async def attempt(pipe: Pipeline) -> bool:
@@ -110,7 +110,10 @@ class Runs:
             if not current or current.version != run.version:
                 return False
             pipe.multi()  # type: ignore[no-untyped-call]
-            pipe.zrem(TIMER, thread.chore("publish"))
+            if again_in:
+                pipe.zadd(TIMER, {thread.chore("publish"): time.time() + again_in})
+            else:
+                pipe.zrem(TIMER, thread.chore("publish"))
             return True
 
         return bool(await self._redis.transaction(attempt, thread.key("checkpoint"), value_from_callable=True))
