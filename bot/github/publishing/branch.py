@@ -1,23 +1,16 @@
-"""Pushing the run's branch, and the copy of the run on its own ref."""
+"""Pushing the run's branch."""
 
 from datetime import UTC, datetime
 from itertools import count
-
-import structlog
 
 from bot.github.publishing.desk import Desk
 from bot.store.ledger import Bundles
 from stages.config_file import InvalidConfig, load_config
 from stages.engine.checkpoint import Branch, Checkpoint, State, WaitFor
 from stages.engine.signals import Act, Interrupt, Pushed
-from stages.floors.ladder.secrets import redacted
 from stages.step.stops import parked
 from stages.untrusted import code
-from stages.workspace.git import GitError, PushRefused
-
-log = structlog.get_logger()
-
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+from stages.workspace.git import PushRefused
 
 
 async def push_branch(desk: Desk) -> None:
@@ -93,31 +86,3 @@ async def _drop_bundles(desk: Desk, pushed: str) -> None:
         return await repository.has(commit) and await repository.is_ancestor(commit, pushed)
 
     await Bundles(desk.service.redis, run).drop(spent)
-
-
-async def push_run_ref(desk: Desk) -> None:
-    """Written whenever the run pushes or stops. The run goes on without it if GitHub refuses such refs."""
-    run, scene = desk.run, desk.scene
-    if run.branch is None or run.route == "review":  # a fork's change is not copied into the repository
-        return
-    stopped = run.state is not State.ACTIVE or bool(run.waits())
-
-    async def write() -> None:
-        repository, ref = desk.forge.repository, f"refs/arcus/runs/{run.number}"
-        audit = "".join(f"{entry.model_dump_json(exclude_none=True)}\n" for entry in await desk.service.runs.audit(run))
-        texts = {**scene.dossier.publishable(), "audit.jsonl": audit}
-        files = {name: redacted(desk.service.redact(text)).encode() for name, text in texts.items() if text}
-        files["session-checkpoint.json"] = desk.service.redact(run.model_dump_json(indent=1)).encode()
-        tree, parent = await repository.with_files(EMPTY_TREE, files), await desk.forge.fetch(ref)
-        commit = await repository.commit(
-            tree, [parent] if parent else [], f"Run {run.attempt}, version {run.version}\n", await desk.service.author()
-        )
-        await repository.push(await desk.forge.remote(), f"{commit}:{ref}")
-
-    if stopped or (run.branch.pushed and desk.memory.get("copied at") != run.branch.pushed):
-        content = (run.state, run.artifacts, run.branch.pushed, [wait.digest for wait in run.waits()])
-        try:
-            await desk.if_changed("copy", content, write)
-        except GitError as error:
-            log.warning("no copy of the run on GitHub", number=run.number, cause=str(error))
-        await desk.remember("copied at", run.branch.pushed or "")

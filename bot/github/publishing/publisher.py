@@ -4,12 +4,13 @@ import structlog
 
 from bot.github.client import GitHubRefused, GitHubUnavailable
 from bot.github.publishing import conversation
-from bot.github.publishing.branch import push_branch, push_run_ref
+from bot.github.publishing.branch import push_branch
 from bot.github.publishing.campaign import conduct, report_to_parent
 from bot.github.publishing.checks import publish_checks
 from bot.github.publishing.desk import Desk, open_desk
 from bot.github.publishing.issues import file_discoveries
 from bot.github.publishing.pull_request import publish_pull_request
+from bot.github.publishing.run_ref import push_run_ref
 from bot.github.publishing.stewarding import publish_stewarding
 from bot.github.views.scene import load_scene
 from bot.jobs.service import Service
