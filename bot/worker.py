@@ -15,8 +15,7 @@ from bot.jobs.sweep import keep_sweeping
 from bot.queue import Job, Lane, Queue, connect, work
 from bot.settings import Settings
 from bot.store.runs import Runs
-from stages.agents.builtin import BuiltinAgent
-from stages.agents.models import choose_models
+from stages.agents.backends import ConfiguredAgent
 from stages.engine.manifest import Manifest, load_manifest
 from stages.untrusted import redact
 from stages.workspace.sandbox import find_sandbox
@@ -33,11 +32,10 @@ async def run_worker(settings: Settings, redis_url: str, stop: asyncio.Event) ->
 async def open_service(
     settings: Settings, redis_url: str, environ: Mapping[str, str], manifest: Manifest
 ) -> AsyncIterator[Service]:
-    models = choose_models(environ)
     async with (
         connect(redis_url) as redis,
         GitHubApp(settings, redis) as github,
-        aclosing(BuiltinAgent(models)) as agent,
+        aclosing(ConfiguredAgent(environ)) as agent,
     ):
         yield Service(
             settings=settings,
@@ -48,7 +46,7 @@ async def open_service(
             github=github,
             agent=agent,
             sandbox=find_sandbox(settings.preferred_sandbox),
-            redact=lambda text: redact(models.redact(text), settings.secrets),
+            redact=lambda text: redact(agent.redact(text), settings.secrets),
         )
 
 

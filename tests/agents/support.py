@@ -2,10 +2,9 @@ from contextlib import asynccontextmanager
 
 from pydantic import BaseModel
 
-from stages.agents.builtin import BuiltinAgent
+from stages.agents.backends import ConfiguredAgent
 from stages.agents.interface import AgentCall, BudgetReached, Tier, Usage
 from stages.agents.limits import Limits
-from stages.agents.models import choose_models
 
 CALL = "1/task_1/builder/1"
 
@@ -37,7 +36,7 @@ class Purse:
 
 async def ask(environ, limits=None, **call):
     quick_waits = {"first_wait_seconds": 0.001, "longest_wait_seconds": 0.01}
-    agent = BuiltinAgent(choose_models(environ), Limits(**quick_waits | (limits or {})))
+    agent = ConfiguredAgent(environ, Limits(**quick_waits | (limits or {})))
     defaults = {"name": CALL, "tier": Tier.MEDIUM, "instructions": "Judge.", "prompt": "The work.", "meter": Purse()}
     try:
         return await agent.run(AgentCall(answer=Verdict, **defaults | call))

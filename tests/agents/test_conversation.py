@@ -95,10 +95,9 @@ def test_only_the_provider_in_use_is_imported_and_only_on_demand():
     program = """
 import asyncio, sys
 import bot.demo.model.server
-from stages.agents.builtin import BuiltinAgent
-from stages.agents.models import choose_models
+from stages.agents.backends import ConfiguredAgent
 heavy = lambda: print(sorted({"pydantic_ai", "anthropic", "openai"} & set(sys.modules)))
-agent = BuiltinAgent(choose_models({"ANTHROPIC_API_KEY": "k", "ANTHROPIC_BASE_URL": "http://127.0.0.1"}))
+agent = ConfiguredAgent({"ANTHROPIC_API_KEY": "k", "ANTHROPIC_BASE_URL": "http://127.0.0.1"})
 heavy()
 asyncio.run(agent.warm())
 heavy()
