@@ -2,12 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 from bot.store.keys import TIMER, ThreadKey
 from bot.store.runs import NUDGE_SECONDS
+from stages.formats import Format
 
 STRANGERS_ANSWERED = 3  # in one thread; after that they are ignored
 
@@ -23,7 +24,7 @@ if redis.call('LLEN', KEYS[1]) == 0 then redis.call('ZREM', KEYS[2], ARGV[2]) en
 
 
 class Letter(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     name: str
     text: str = ""
     react_to: int | None = None

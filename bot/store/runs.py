@@ -2,7 +2,7 @@
 
 import time
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 from redis.asyncio import Redis
@@ -16,6 +16,7 @@ from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
 from stages.engine.signals import Rejected, Signal, Why
 from stages.engine.transition import Transition, transition
+from stages.formats import Format
 
 NUDGE_SECONDS = 10  # a job that was queued at once and has not done its work by then is queued again
 
@@ -23,7 +24,7 @@ NUDGE_SECONDS = 10  # a job that was queued at once and has not done its work by
 class Home(BaseModel):
     """Where a repository is today, and the installation through which Arcus reaches it."""
 
-    format: Literal[1] = 1
+    format: Format = 1
     installation_id: int
     repository: Repository
     require_prefix: bool = False  # so that the commands Arcus suggests are ones that it hears

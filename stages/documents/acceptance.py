@@ -12,6 +12,7 @@ from stages.documents.plan import Task
 from stages.documents.review import Review
 from stages.documents.spec import RequirementId
 from stages.floors.ladder.naming import bare, tidy_id
+from stages.formats import Format
 
 BLIND_TESTS = "blind-tests.json"
 ACCEPTANCE = "acceptance.json"
@@ -32,7 +33,7 @@ class BlindTest(BaseModel):
 
 
 class BlindTests(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     written_for: str = ""  # a digest of the spec
     files: dict[str, str] = {}
     tests: list[BlindTest] = []
@@ -61,7 +62,7 @@ class Check(BaseModel):
 
 
 class Acceptance(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     written_for: str = ""
     tree: str = ""  # of the code that was last verified
     whole: bool = False  # every test ran on that tree, and not only those affected

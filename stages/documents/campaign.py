@@ -3,12 +3,12 @@
 from collections.abc import Container
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from stages.documents.brief import ScenarioId
 from stages.documents.outline import Line, Name, Prose, blocks, bullets, document, field_lines, write_names
+from stages.formats import Format
 
 CAMPAIGN = "campaign.json"
 CAMPAIGN_MD = "campaign.md"
@@ -41,7 +41,7 @@ class Child(Slice):
 
 
 class Campaign(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     children: list[Child] = []
     landing: str = "direct"
     share_usd: float = 0

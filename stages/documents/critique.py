@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from stages.documents.north_star import Action, Resolution, why_unresolved
 from stages.documents.outline import bullets, document
+from stages.formats import Format
 
 CRITIQUE = "critique.json"
 CRITIQUE_MD = "critique.md"
@@ -35,7 +36,7 @@ class Flag(BaseModel):
 
 
 class Critique(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     heard: str = ""  # a digest of the revision that `course` is about
     requests: int = 0  # how many of people's requests that revision had taken in
     course: Course = "proceed"

@@ -1,7 +1,6 @@
 """`proof.json`: what Arcus itself saw of each task that the branch holds."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from pydantic import BaseModel
 
@@ -9,6 +8,7 @@ from stages.documents.outline import Line, Prose
 from stages.documents.plan import ProofKind
 from stages.documents.spec import Requirement, Spec
 from stages.floors.result import Problem
+from stages.formats import Format
 
 PROOF = "proof.json"
 
@@ -67,7 +67,7 @@ class ProofRow:
 
 
 class Proof(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     tasks: list[BuiltTask] = []
 
     def tests(self) -> list[str]:

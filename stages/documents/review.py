@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from stages.documents.outline import blocks, bullets, document
 from stages.floors.result import FloorResult, Problem, Verdict
+from stages.formats import Format
 
 REVIEW = "review.json"
 REVIEW_MD = "review.md"
@@ -60,7 +61,7 @@ class Waiver(BaseModel):
 
 
 class Review(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     tree: str = ""  # of the code that this is evidence for
     reviewed_tree: str = ""  # the last that reviewers read
     reviewed_base: str = ""

@@ -3,11 +3,11 @@
 import hashlib
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
 
 from pydantic import BaseModel
 
 from stages.engine.manifest import GATE_PREFIX
+from stages.formats import Format
 
 
 def digest(*parts: object) -> str:
@@ -134,7 +134,7 @@ class Notice(BaseModel):
 
 
 class Checkpoint(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     repository_id: int
     number: int
     attempt: int = 1
@@ -200,7 +200,7 @@ class Checkpoint(BaseModel):
 
 
 class AuditEntry(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     at: datetime
     event: str
     step: str | None = None

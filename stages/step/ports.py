@@ -2,12 +2,13 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 from pydantic import BaseModel
 
 from stages.agents.interface import Meter, Usage
 from stages.engine.checkpoint import AuditEntry
+from stages.formats import Format
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Forge(Protocol):
 class SavedCall(BaseModel):
     """An agent call that has ended. It is kept so that a repeated step does not pay for it again."""
 
-    format: Literal[1] = 1
+    format: Format = 1
     name: str
     key: str | None = None  # what it was asked; None once its answer must not be used again
     answer: str = ""

@@ -1,10 +1,11 @@
 """`steward.json`: what the steward has dealt with, and what the publisher owes GitHub for it."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel
 
 from stages.documents.dossier import Dossier
+from stages.formats import Format
 
 STEWARD = "steward.json"
 
@@ -23,7 +24,7 @@ class Rerun(BaseModel):
 
 
 class Record(BaseModel):
-    format: Literal[1] = 1
+    format: Format = 1
     unattended_fixes: int = 0
     answers: list[Answer] = []
     reruns: list[Rerun] = []
