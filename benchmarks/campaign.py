@@ -1,10 +1,6 @@
-"""What a child costs in a campaign of 40, against one of four. A maintainer merges each child as soon as it is ready.
-
-Run: .venv/bin/python -m benchmarks.campaign
-"""
+"""What a child costs in a campaign of 40, against one of four. Each is merged as soon as it is ready."""
 
 import asyncio
-import json
 import tempfile
 import time
 from pathlib import Path
@@ -44,15 +40,11 @@ async def per_child(folder, count):
         }
 
 
-async def main():
+async def measure():
     results = []
     for count in (1, 4, 40):  # the first only warms the imports
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             results.append(await per_child(Path(folder), count))
         print(count, {name: round(value, 1) for name, value in results[-1].items()}, flush=True)
     _, four, forty = results
-    print(json.dumps({name: round(forty[name] / four[name], 2) for name in ("seconds", "writes", "prompt_bytes")}))
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+    return {f"child_{name}_40_vs_4": forty[name] / four[name] for name in ("seconds", "writes", "prompt_bytes")}

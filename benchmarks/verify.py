@@ -1,12 +1,13 @@
 """`arcus verify --proof`, with the base cached, against one plain run of a suite that computes for 20 s or more."""
 
-import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from benchmarks import Figures
 
 SUITE_SECONDS = 21
 TESTS = 100
@@ -51,7 +52,7 @@ def size_for(seconds: float) -> int:
     return int(sample * seconds / fastest)
 
 
-def main() -> None:
+def measure() -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "sums"
         (folder / "tests").mkdir(parents=True)
@@ -69,9 +70,4 @@ def main() -> None:
         (folder / "tests/test_sums.py").write_text(f"{suite}\n\ndef test_cube():\n    assert sums.cube(2) == 8\n")
         plain = timed(folder, sys.executable, "-m", "pytest", "-q")
         verified = timed(folder, *verify, "--proof")
-    figures = {"verify_vs_suite": verified / plain, "suite_seconds": plain, "verify_seconds": verified}
-    print(json.dumps({name: round(figure, 2) for name, figure in figures.items()}))
-
-
-if __name__ == "__main__":
-    main()
+    return {"verify_vs_suite": verified / plain, "suite_seconds": plain, "verify_seconds": verified}
