@@ -4,7 +4,7 @@ import os
 import re
 import textwrap
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -35,15 +35,13 @@ class BadSettings(Exception):
         self.problems = problems
 
 
-class Settings(BaseSettings):
+class WorkSettings(BaseSettings):
+    """All but the App's credentials, which a run in a local checkout does without."""
+
     model_config = SettingsConfigDict(
         env_prefix="ARCUS_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True, coerce_numbers_to_str=True
     )
 
-    app_id: str
-    private_key_file: Path | None = None
-    private_key: SecretStr = SecretStr("")  # always the key itself, read from the file if need be
-    webhook_secret: SecretStr = Field(min_length=1)
     github_url: str = "https://github.com"  # always the site's address, though the API's may be given
     redis_url: str | None = Field(default=None, repr=False)
     data_dir: Path = Field(default_factory=lambda: user_data_path("arcus"))
@@ -72,17 +70,47 @@ class Settings(BaseSettings):
     def preferred_sandbox(self) -> Literal["bubblewrap", "nono"] | None:
         return None if self.sandbox == "auto" else self.sandbox
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _strip(cls, value: object) -> object:
+        return value.strip() if isinstance(value, str) else value
+
+    @field_validator("github_url")
+    @classmethod
+    def _find_site(cls, value: str) -> str:
+        url = urlsplit(value if "://" in value else f"https://{value}")
+        if url.scheme not in ("http", "https") or not url.hostname or url.username or url.port == 0:
+            raise ValueError("must be GitHub's address, such as https://github.com or https://github.example.com.")
+        host = url.netloc.lower()
+        if _is_hosted(site := re.sub(r"^(api|www)\.", "", host)):
+            return f"https://{site}"
+        return f"{url.scheme}://{host}{re.sub(r'/api(/v3|/graphql)?$', '', url.path.rstrip('/'))}"
+
+    @field_validator("redis_url")
+    @classmethod
+    def _check_redis_url(cls, value: str | None) -> str | None:
+        if value and (urlsplit(value).scheme not in ("redis", "rediss", "unix") or urlsplit(value).port == 0):
+            raise ValueError("must start with redis://, rediss:// or unix://. Leave it unset for a private Redis.")
+        return value or None
+
+    @field_validator("data_dir")
+    @classmethod
+    def _make_absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+
+class Settings(WorkSettings):
+    app_id: str
+    private_key_file: Path | None = None
+    private_key: SecretStr = SecretStr("")  # always the key itself, read from the file if need be
+    webhook_secret: SecretStr = Field(min_length=1)
+
     @property
     def secrets(self) -> tuple[str, ...]:
         """The values to redact from whatever people can read."""
         redis_password = urlsplit(self.redis_url or "").password or ""
         values = (self.private_key.get_secret_value(), self.webhook_secret.get_secret_value(), redis_password)
         return tuple(filter(None, values))
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _strip(cls, value: object) -> object:
-        return value.strip() if isinstance(value, str) else value
 
     @field_validator("app_id")
     @classmethod
@@ -116,28 +144,15 @@ class Settings(BaseSettings):
             "its text in ARCUS_PRIVATE_KEY, or its path in ARCUS_PRIVATE_KEY_FILE."
         )
 
-    @field_validator("github_url")
-    @classmethod
-    def _find_site(cls, value: str) -> str:
-        url = urlsplit(value if "://" in value else f"https://{value}")
-        if url.scheme not in ("http", "https") or not url.hostname or url.username or url.port == 0:
-            raise ValueError("must be GitHub's address, such as https://github.com or https://github.example.com.")
-        host = url.netloc.lower()
-        if _is_hosted(site := re.sub(r"^(api|www)\.", "", host)):
-            return f"https://{site}"
-        return f"{url.scheme}://{host}{re.sub(r'/api(/v3|/graphql)?$', '', url.path.rstrip('/'))}"
 
-    @field_validator("redis_url")
-    @classmethod
-    def _check_redis_url(cls, value: str | None) -> str | None:
-        if value and (urlsplit(value).scheme not in ("redis", "rediss", "unix") or urlsplit(value).port == 0):
-            raise ValueError("must start with redis://, rediss:// or unix://. Leave it unset for a private Redis.")
-        return value or None
+S = TypeVar("S", bound=WorkSettings)
 
-    @field_validator("data_dir")
-    @classmethod
-    def _make_absolute(cls, path: Path) -> Path:
-        return path.expanduser().absolute()
+
+def read_settings(kind: type[S]) -> S:
+    try:
+        return kind()
+    except ValidationError as error:
+        raise BadSettings([*map(_describe, error.errors())]) from None
 
 
 def load_settings() -> Settings:
@@ -147,9 +162,9 @@ def load_settings() -> Settings:
     except NoModel as error:
         problems.append(str(error))
     try:
-        settings = Settings()
-    except ValidationError as error:
-        raise BadSettings([*map(_describe, error.errors()), *problems]) from None
+        settings = read_settings(Settings)
+    except BadSettings as error:
+        raise BadSettings([*error.problems, *problems]) from None
     if problems:
         raise BadSettings(problems)
     return settings

@@ -61,4 +61,4 @@ def _kind(context: Context, task: BuiltTask) -> str:
 
 def _body(context: Context, task: BuiltTask) -> str:
     cited = f", for {', '.join(task.requirements)}" if task.requirements else ""
-    return f"{task.summary}\n\n{citation(task.number, context.run.number)}{cited}."
+    return f"{task.summary}\n\n{citation(task.number, context.run.reference)}{cited}."

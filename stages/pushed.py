@@ -36,7 +36,7 @@ async def run(context: Context) -> Outcome:
     moved = Outcome(name, head=branch.head, branch=branch)
     try:
         edits = await _edits(context, ours.pushed, theirs)
-        return await _with_edits(context, moved, edits) if edits else moved
+        return await with_edits(context, moved, edits) if edits else moved
     except Refused as refusal:
         return replace(moved, reply=f"I cannot use the edit in {theirs[:7]}.\n\n{fenced(str(refusal))}\n\n{_STANDS}")
 
@@ -63,17 +63,22 @@ async def _edits(context: Context, known: str, theirs: str) -> dict[str, str]:
     edits: dict[str, str] = {}
     for file in _PARSERS.keys() & context.dossier.carried(context.run.route).keys() if folder else ():
         before, after = [await context.repository.read_text(rev, f"{folder}/{file}") for rev in (known, theirs)]
-        if after is None or after == before:
-            continue
-        try:
-            parts = context.dossier.uncarried(context.run.route, file, visible(after))
-            edits |= {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.dossier.text(n))}
-        except Unreadable as error:
-            raise Refused(f"{folder}/{file}, {error}") from None
+        if after is not None and after != before:
+            edits |= edits_in(context, f"{folder}/{file}", after)
+    return edits
+
+
+def edits_in(context: Context, path: str, content: str) -> dict[str, str]:
+    """The artifacts in one carried file that no longer mean what they did."""
+    try:
+        parts = context.dossier.uncarried(context.run.route, path.rpartition("/")[2], visible(content))
+        edits = {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.dossier.text(n))}
+    except Unreadable as error:
+        raise Refused(f"{path}, {error}") from None
     return {name: text.lstrip("\n") for name, text in edits.items()}
 
 
-async def _with_edits(context: Context, moved: Outcome, edits: dict[str, str]) -> Outcome:
+async def with_edits(context: Context, moved: Outcome, edits: dict[str, str]) -> Outcome:
     edited = context.having(edits)
     name = await (_campaign_edit if context.run.step_of("fan_out") else _story_edit)(edited, edits)
     diff = "\n".join(

@@ -49,7 +49,7 @@ def _options(context: Context, config: RepoConfig) -> Options:
         north_star_critical=critical,
         stop_after=None if config.stop_after is None else list(config.stop_after),
         budget_usd=min(config.budget_usd, context.budget_cap_usd),
-        spec_folder=f"{config.spec_dir}/{run.number}" if config.spec_dir and run.route in _BUILDS else "",
+        spec_folder=f"{config.spec_dir}/{run.name}" if config.spec_dir and run.route in _BUILDS else "",
     )
 
 

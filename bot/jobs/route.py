@@ -10,8 +10,8 @@ from urllib.parse import quote
 from bot.github.client import WRITERS, GitHubUnavailable, RepoClient
 from bot.github.publishing.letters import send_letters
 from bot.github.story import take_story
-from bot.github.views.scene import load_scene
 from bot.github.views.status import status_text
+from bot.jobs.scene import load_scene
 from bot.jobs.service import Service
 from bot.jobs.stir import stir_runs
 from bot.queue import TryLater

@@ -14,6 +14,7 @@ from bot.store.keys import TIMER, ThreadKey, run_key
 from bot.store.runs import Runs
 from stages.agents.interface import BudgetReached, Charge, Usage
 from stages.engine.checkpoint import Checkpoint
+from stages.step.stops import past_budget
 
 _DAY_KEPT_SECONDS = 400 * 24 * 3600
 
@@ -66,7 +67,7 @@ class RedisMeter:
             budget = (await self.runs.load(ThreadKey.of(self.run)) or self.run).options.budget_usd
             answer = await self.redis.eval(_RESERVE, len(keys), *keys, name, amount, budget, self.daily_budget_usd)
             if answer == _RUN_IS_SPENT:
-                raise BudgetReached(f"The next request could take this run past its budget of ${budget:.2f}.")
+                raise past_budget(budget)
             if answer == _DAY_IS_SPENT:
                 raise BudgetReached(
                     f"The next request could take this installation past its budget of ${self.daily_budget_usd:.2f} "

@@ -27,10 +27,10 @@ class LocalCheckout:
         if not shutil.which("git"):
             raise CannotVerify("git is not installed. Install it, and try again.")
         try:
-            checkout = cls(Path(cls(folder)._git("rev-parse", "--show-toplevel").removesuffix("\n")))
+            checkout = cls(Path(cls(folder).git("rev-parse", "--show-toplevel").removesuffix("\n")))
         except CannotVerify as error:
             raise CannotVerify(f"{folder} is not a git checkout. Run this inside one.\n{error}") from error
-        if checkout._git("rev-parse", "--is-shallow-repository").strip() == "true":
+        if checkout.git("rev-parse", "--is-shallow-repository").strip() == "true":
             raise CannotVerify(
                 "This is a shallow clone, so the change's history is incomplete. "
                 "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
@@ -40,7 +40,7 @@ class LocalCheckout:
         return checkout
 
     def commit(self, name: str) -> str | None:
-        found = self._git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}", may_fail=True)
+        found = self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}", may_fail=True)
         return found.strip() or None
 
     def base(self, name: str | None) -> tuple[str, str]:
@@ -49,7 +49,7 @@ class LocalCheckout:
             for spelling in (wanted, f"origin/{wanted}"):
                 if commit := self.commit(spelling):
                     return spelling, commit
-        branches = self._git("for-each-ref", "--count=8", "--format=%(refname:short)", "refs/heads", "refs/remotes")
+        branches = self.git("for-each-ref", "--count=8", "--format=%(refname:short)", "refs/heads", "refs/remotes")
         cause = f"There is no base {name!r} here. Fetch it, or" if name else "The default branch is not known, so"
         raise CannotVerify(f"{cause} name one with --base. The branches include: {', '.join(branches.split())}.")
 
@@ -58,26 +58,26 @@ class LocalCheckout:
 
     async def snapshot(self, repository: Repository) -> str:
         """A commit of the files as they are now, uncommitted and untracked ones included."""
-        head = self._git("rev-parse", "HEAD").strip()
+        head = self.git("rev-parse", "HEAD").strip()
         await self.copy(repository, head)
-        listed = self._git("ls-files", "-z", "-t").split("\0")[:-1]
+        listed = self.git("ls-files", "-z", "-t").split("\0")[:-1]
         outside_the_cone = {row[2:] for row in listed if row[0] == "S" and not os.path.lexists(self.root / row[2:])}
         with tempfile.TemporaryDirectory() as folder:
             # The checkout's own settings decide line endings and what is ignored. A new index trusts no cached flag.
             env = {"GIT_INDEX_FILE": f"{folder}/index", "GIT_OBJECT_DIRECTORY": str(repository.path / "objects")}
-            self._git("read-tree", head, env=env)
+            self.git("read-tree", head, env=env)
             excluded = [f"--exclude={pattern}" for pattern in NEVER_COMMITTED]
-            untracked = self._git("ls-files", "-z", "--others", "--exclude-standard", *excluded).split("\0")
-            committed = self._git("ls-files", "-z", env=env).split("\0")
+            untracked = self.git("ls-files", "-z", "--others", "--exclude-standard", *excluded).split("\0")
+            committed = self.git("ls-files", "-z", env=env).split("\0")
             paths = {*committed, *(row[2:] for row in listed), *untracked} - outside_the_cone
             names = "".join(f"{path}\0" for path in sorted(paths) if path and not path.endswith("/"))
-            self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", env=env, stdin=names)
-            tree = self._git("write-tree", env=env).strip()
+            self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", env=env, stdin=names)
+            tree = self.git("write-tree", env=env).strip()
         if tree == await repository.tree(head):
             return head
         return await repository.commit(tree, [head], "Uncommitted changes", ARCUS)
 
-    def _git(self, *arguments: str, env: dict[str, str] | None = None, stdin: str = "", may_fail: bool = False) -> str:
+    def git(self, *arguments: str, env: dict[str, str] | None = None, stdin: str = "", may_fail: bool = False) -> str:
         settings = (
             "core.fsmonitor=false",
             "core.splitIndex=false",

@@ -26,11 +26,11 @@ class Link:
     broken: str = ""
 
 
-def citation(task: int, issue: int) -> str:
-    return f"Task {task} of #{issue}"
+def citation(task: int, issue: str) -> str:
+    return f"Task {task} of {issue}"
 
 
-def trace(dossier: Dossier, issue: int, commits: Mapping[str, str]) -> list[Link]:
+def trace(dossier: Dossier, issue: str, commits: Mapping[str, str]) -> list[Link]:
     """`commits` has the body of each commit that the branch adds, newest first."""
     links = []
     for row in dossier.proof.rows(dossier.spec, dossier.review.retired_tests):
@@ -44,7 +44,7 @@ def trace(dossier: Dossier, issue: int, commits: Mapping[str, str]) -> list[Link
     return links
 
 
-def _link(dossier: Dossier, name: str, task: Task, issue: int, commits: Mapping[str, str]) -> Link:
+def _link(dossier: Dossier, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> Link:
     built = next((built for built in dossier.proof.tasks if built.number == task.number), None)
     if built is None:
         return Link(name, task.number, broken=f"task {task.number} was not built")
@@ -57,9 +57,9 @@ def _link(dossier: Dossier, name: str, task: Task, issue: int, commits: Mapping[
     return Link(name, task.number, commit, tests, "passed" if tests else _RESULTS.get(built.kind, "replaced"))
 
 
-def _commit_of(built: BuiltTask, issue: int, commits: Mapping[str, str]) -> str:
+def _commit_of(built: BuiltTask, issue: str, commits: Mapping[str, str]) -> str:
     """A rebase or a squash changes a commit's id, and keeps its citation."""
-    cites = re.compile(rf"{citation(built.number, issue)}\b")
+    cites = re.compile(rf"{re.escape(citation(built.number, issue))}\b")
     rewritten = (sha for sha, body in commits.items() if cites.search(body))
     return built.commit if built.commit in commits else next(rewritten, "")
 

@@ -167,6 +167,16 @@ class Checkpoint(BaseModel):
         return self.state in (State.CANCELLED, State.FINISHED)
 
     @property
+    def name(self) -> str:
+        """In its branch's and its spec folder's names: the issue's number, or what a story with no issue is called."""
+        return self.requested.get("name", str(self.number))
+
+    @property
+    def reference(self) -> str:
+        """In commit messages."""
+        return self.requested.get("name", f"#{self.number}")
+
+    @property
     def on_pull_request(self) -> bool:
         """Whether the run was started on a pull request and not on an issue."""
         return self.pull_request == self.number

@@ -27,7 +27,7 @@ async def accepted(context: Context) -> list[Problem]:
 
 async def traced(context: Context) -> list[Link]:
     commits = await context.repository.log(f"{context.branch.base_commit}..{context.branch.head}")
-    return trace(context.dossier, context.run.number, {commit.sha: commit.body for commit in commits})
+    return trace(context.dossier, context.run.reference, {commit.sha: commit.body for commit in commits})
 
 
 async def trace_unbroken(context: Context) -> list[Problem]:

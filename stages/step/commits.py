@@ -42,7 +42,7 @@ async def commit_specs(context: Context, subject: str, route: str | None = None)
     own = [f"{folder}/{name}" for name in context.dossier.carried("story")]
     files: Mapping[str, bytes | None] = dict.fromkeys(own) | carried
     tree = await context.repository.with_files(head, files)
-    return await commit(context, tree, head, "docs", f"{subject} for #{context.run.number}")
+    return await commit(context, tree, head, "docs", f"{subject} for {context.run.reference}")
 
 
 async def _spec_files(context: Context) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from stages.agents.interface import BudgetReached
 from stages.engine.checkpoint import WaitFor
 from stages.engine.outcome import Handoff
 from stages.floors.result import FloorResult, Problem, Verdict
@@ -26,6 +27,10 @@ class NeedsPerson(Exception):
 
 def parked(message: str, detail: str = "") -> NeedsPerson:
     return NeedsPerson(Handoff(WaitFor.REPAIR, f"{message}\n\n{fenced(detail)}" if detail else message))
+
+
+def past_budget(budget_usd: float) -> BudgetReached:
+    return BudgetReached(f"The next request could take this run past its budget of ${budget_usd:.2f}.")
 
 
 def consent_needed(reason: str, problems: Sequence[Problem], diff: str) -> NeedsPerson:

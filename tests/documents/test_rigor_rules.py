@@ -90,7 +90,7 @@ def audited(tasks=(1,), built=True, commits=None, before="assertion", retired=()
         PROOF: Proof(tasks=[record] if built else []).model_dump_json(),
     }
     dossier = Dossier(texts | Review(retired_tests=list(retired)).artifacts())
-    return trace(dossier, 7, {"abc": ""} if commits is None else commits)
+    return trace(dossier, "#7", {"abc": ""} if commits is None else commits)
 
 
 def test_the_trace_follows_a_commit_through_a_rebase():

@@ -1,12 +1,12 @@
 """Pushing the run's branch."""
 
 from datetime import UTC, datetime
-from itertools import count
 
+from bot.branches import free_name, owes_a_push
 from bot.github.publishing.desk import Desk
 from bot.store.ledger import Bundles
 from stages.config_file import InvalidConfig, load_config
-from stages.engine.checkpoint import Branch, Checkpoint, State, WaitFor
+from stages.engine.checkpoint import Branch
 from stages.engine.signals import Act, Interrupt, Pushed
 from stages.step.stops import parked
 from stages.untrusted import code
@@ -15,7 +15,7 @@ from stages.workspace.git import PushRefused
 
 async def push_branch(desk: Desk) -> None:
     run, branch = desk.run, desk.run.branch
-    if not branch or not _owes_a_push(run, branch):
+    if not branch or not owes_a_push(run, branch):
         return
     name = branch.name if branch.name and branch.pushed else await claim_name(desk, branch)
     try:
@@ -29,24 +29,6 @@ async def push_branch(desk: Desk) -> None:
         return
     await desk.note(Pushed(name, branch.head))
     await _drop_bundles(desk, branch.head)
-
-
-def _owes_a_push(run: Checkpoint, branch: Branch) -> bool:
-    if (
-        not branch.writable
-        or run.halt
-        or run.state is State.CANCELLED
-        or branch.head in (branch.pushed, branch.base_commit)
-    ):
-        return False
-    # Nothing is created until there is something to show or to build.
-    return bool(
-        branch.name
-        or run.waiting_steps(WaitFor.GATE)
-        or run.has_completed("branch")
-        or run.has_completed("fan_out")
-        or not (run.step_of("branch") or run.step_of("fan_out"))
-    )
 
 
 async def claim_name(desk: Desk, branch: Branch) -> str:
@@ -64,8 +46,7 @@ async def claim_name(desk: Desk, branch: Branch) -> str:
     ours = taken.get(f"refs/heads/{branch.name}")
     if branch.name and ours and ours != branch.base_commit and await _is_part_of(desk, ours, branch):
         return branch.name  # the first push landed, and the word of it was lost
-    names = (template.format(issue=run.number, n=n) for n in count(run.attempt))
-    name = next(name for name in names if not any(f"{ref}/".startswith(f"refs/heads/{name}/") for ref in taken))
+    name = free_name(template, run, taken)
     await desk.note(Pushed(name, None))
     return name
 

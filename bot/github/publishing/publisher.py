@@ -12,7 +12,7 @@ from bot.github.publishing.issues import file_discoveries
 from bot.github.publishing.pull_request import publish_pull_request
 from bot.github.publishing.run_ref import push_run_ref
 from bot.github.publishing.stewarding import publish_stewarding
-from bot.github.views.scene import load_scene
+from bot.jobs.scene import load_scene
 from bot.jobs.service import Service
 from bot.store.ledger import Bundles
 from stages.engine.checkpoint import Checkpoint, State

@@ -2,11 +2,11 @@
 
 import re
 
+from bot.branches import pull_request_title
 from bot.github.client import GitHubRefused
 from bot.github.publishing.comments import MAX_BODY_BYTES, Json, marker
 from bot.github.publishing.desk import Desk
 from bot.github.views.scene import Scene
-from stages.conventions import commit_kind, read_conventions
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks
 from stages.documents.plan import PLAN
@@ -58,19 +58,10 @@ async def _retarget(desk: Desk, base: str) -> None:
         await desk.remember("base", base)
 
 
-def _subject(scene: Scene) -> tuple[str, str]:
-    """The kind of change, and its title."""
-    if SPEC in scene.dossier:
-        return commit_kind(scene.dossier.spec.kind), scene.dossier.spec.title
-    if scene.run.route == "context":
-        return "docs", "Describe the repository in .context"
-    return commit_kind("feature"), scene.run.title
-
-
 async def _create(desk: Desk, branch: Branch) -> Json:
-    conventions = await read_conventions(desk.forge.repository, branch.base_commit)
+    title = await pull_request_title(desk.forge.repository, desk.run, branch, desk.scene.dossier)
     fields = {
-        "title": desk.service.redact(conventions.subject(*_subject(desk.scene))),
+        "title": desk.service.redact(title),
         "head": branch.name,
         "base": branch.base,
         "body": _block(desk, MAX_BODY_BYTES),

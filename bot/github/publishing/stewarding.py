@@ -8,7 +8,7 @@ import structlog
 from bot.github.client import GitHubRefused
 from bot.github.publishing.comments import marker
 from bot.github.publishing.desk import Desk
-from bot.github.views.scene import load_scene
+from bot.jobs.scene import load_scene
 from bot.store.keys import ThreadKey
 from stages.documents.outline import blocks
 from stages.engine.checkpoint import State, digest

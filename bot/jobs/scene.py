@@ -1,0 +1,34 @@
+"""Reads from the store all that is needed to put a run into words."""
+
+from bot.github.views.scene import Scene
+from bot.jobs.service import Service
+from bot.store.keys import ThreadKey
+from bot.store.ledger import delay
+from bot.store.spending import spent
+from stages.campaign.family import child_runs
+from stages.engine.checkpoint import Checkpoint
+
+
+async def load_scene(service: Service, run: Checkpoint) -> Scene:
+    dossier = await service.runs.dossier(run)
+    children = await child_runs(await service.family(run.repository_id), run, dossier.campaign)
+    return Scene(
+        run=run,
+        dossier=dossier,
+        children=children,
+        children_usd=await _cost_of(service, list(children.values())),
+        manifest=service.manifest,
+        usage=await spent(service.redis, run),
+        repository_url=(await service.runs.home(run.repository_id)).repository.html_url,
+        budget_cap_usd=service.settings.run_budget_cap_usd,
+        delay=await delay(service.redis, run),
+    )
+
+
+async def _cost_of(service: Service, runs: list[Checkpoint]) -> float:
+    """With that of any children of their own."""
+    below = [
+        ThreadKey(run.repository_id, n) for run in runs for name, n in run.issues.items() if name.startswith("child")
+    ]
+    own = sum([(await spent(service.redis, run)).cost_usd for run in runs])
+    return own + (await _cost_of(service, await service.runs.load_many(below)) if below else 0)

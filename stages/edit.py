@@ -1,0 +1,22 @@
+"""A person has handed in an edited spec, plan or test plan. It is judged as a pushed edit is."""
+
+from dataclasses import replace
+
+from stages.engine.outcome import Outcome
+from stages.pushed import edits_in, with_edits
+from stages.step.commits import commit_specs
+from stages.step.context import Context
+from stages.step.stops import Refused
+from stages.untrusted import fenced
+
+
+async def run(context: Context) -> Outcome:
+    try:
+        edits = edits_in(context, context.step.params["file"], context.step.params["content"])
+        if not edits:
+            return Outcome(reply="That edit changes nothing.")
+        outcome = await with_edits(context, Outcome(), edits)
+    except Refused as refusal:
+        reply = f"I cannot use the edit.\n\n{fenced(str(refusal))}\n\nThe last good version stands."
+        return Outcome("refused", reply=reply)
+    return replace(outcome, head=await commit_specs(context.having(edits), "edit the spec"))
