@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 
+from bot.store.board import count_events, list_run
 from bot.store.keys import TIMER, ThreadKey, repository_key, run_key
 from handlers.events import Repository
 from stages.documents.dossier import Dossier
@@ -69,6 +70,8 @@ class Runs:
         if before and before.attempt != run.attempt:
             pipe.set(run_key(before, "checkpoint"), before.model_dump_json())
         pipe.set(thread.key("checkpoint"), run.model_dump_json())
+        list_run(pipe, before, run, now)
+        count_events(pipe, run, result.audit)
         if result.texts:
             pipe.hset(
                 run_key(run, "texts"),
@@ -131,7 +134,9 @@ class Runs:
         ]
 
     async def record(self, run: Checkpoint, entry: AuditEntry) -> None:
-        await self._redis.rpush(run_key(run, "audit"), _audit_line(entry))
+        async with self._redis.pipeline() as pipe:
+            count_events(pipe, run, [entry])
+            await pipe.rpush(run_key(run, "audit"), _audit_line(entry)).execute()
 
     async def home(self, repository_id: int) -> Home:
         return Home.model_validate_json(await self._redis.get(repository_key(repository_id, "home")))

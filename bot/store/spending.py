@@ -10,6 +10,7 @@ from typing import Any
 
 from redis.asyncio import Redis
 
+from bot.store.board import SPENT, spent_key
 from bot.store.keys import TIMER, ThreadKey, run_key
 from bot.store.runs import Runs
 from stages.agents.interface import BudgetReached, Charge, Usage
@@ -80,7 +81,7 @@ class RedisMeter:
 
     async def _settle(self, name: str, usage: Usage, totals: list[str], reserved: list[str]) -> None:
         async with self.redis.pipeline() as pipe:
-            for key in totals:
+            for key in (*totals, SPENT, spent_key(datetime.now(UTC))):
                 for field, amount in usage.model_dump(exclude={"priced"}).items():
                     pipe.hincrbyfloat(key, field, amount)
                 if not usage.priced:

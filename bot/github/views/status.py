@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from bot.github.views.campaign import children_status
 from bot.github.views.scene import Scene
+from bot.phase import Phase, phase_of
 from handlers.replies import standing
 from stages.documents.outline import blocks
 from stages.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
@@ -17,14 +18,6 @@ class Label(StrEnum):
     READY = "arcus:ready"
 
 
-_LABELS = {
-    WaitFor.REPAIR: Label.BLOCKED,
-    WaitFor.BUDGET: Label.BLOCKED,
-    WaitFor.GATE: Label.WAITING,
-    WaitFor.CONSENT: Label.WAITING,
-    WaitFor.DECISION: Label.WAITING,
-    WaitFor.MERGE: Label.READY,
-}
 _HEADLINES = {
     Label.WORKING: "Arcus is working",
     Label.WAITING: "Arcus is waiting for a maintainer",
@@ -35,12 +28,8 @@ _MARKS = {Status.COMPLETE: "✅", Status.IN_PROGRESS: "⏳", Status.AWAITING_HAN
 
 
 def label_of(run: Checkpoint) -> Label | None:
-    if run.ended:
-        return None
-    if run.state is State.PAUSED:
-        return Label.WAITING
-    awaited = {wait.waits_for for wait in run.waits()}
-    return next((label for kind, label in _LABELS.items() if kind in awaited), Label.WORKING)
+    phase = phase_of(run)
+    return None if phase is Phase.ENDED else Label[phase.name]
 
 
 def status_text(scene: Scene) -> str:
