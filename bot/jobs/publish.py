@@ -3,6 +3,8 @@
 import contextlib
 import time
 
+import structlog
+
 from bot.github.client import GitHubUnavailable
 from bot.github.publishing.letters import send_letters
 from bot.github.publishing.publisher import publish
@@ -14,6 +16,7 @@ from stages.engine.checkpoint import Checkpoint
 
 async def publish_thread(service: Service, repository_id: int, number: int) -> None:
     thread = ThreadKey(repository_id, number)
+    structlog.contextvars.bind_contextvars(run=f"{repository_id}/{number}")
     await send_letters(service, thread)
     # Whoever holds the lock looks again after letting go of it, so a job that finds it taken has nothing to do.
     with contextlib.suppress(Lost):

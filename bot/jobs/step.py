@@ -29,12 +29,15 @@ GIT_TRIES = 3
 
 async def run_step(service: Service, repository_id: int, number: int, step: str) -> None:
     thread, lease = ThreadKey(repository_id, number), secrets.token_hex(8)
+    structlog.contextvars.bind_contextvars(run=f"{repository_id}/{number}", step=step)
     renew = partial(service.runs.renew, thread, step, lease)
     try:
         run = await service.runs.apply(thread, Claim(step, lease))
+        log.info("step started", attempt=run.steps[step].attempt)
         await service.queue_publish(thread)
         outcome = await while_held(_outcome(service, run, step, lease), lambda: renew(service.runs.lease_seconds))
         await service.signal(thread, Finish(step, lease, outcome))
+        log.info("step ended", outcome=outcome.handoff.waits_for if outcome.handoff else outcome.name)
     except (Rejected, Lost):
         return  # another worker has the step, or it is no longer wanted
     except (asyncio.CancelledError, RedisError):
@@ -62,7 +65,7 @@ async def _outcome(service: Service, run: Checkpoint, step: str, lease: str) -> 
         except GitHubRefused as error:
             stop = parked("GitHub refused a request.", str(error))
         except Exception as error:
-            log.exception("step failed", run=ThreadKey.of(run), step=step)
+            log.exception("step failed")
             stop = parked("I failed by a fault of my own. The operator's log has the details.", type(error).__name__)
         return failed(run.steps[step], stop.handoff)
 
