@@ -13,11 +13,14 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from bot.credentials import APP_FILE, read_app
 from stages.agents.models import NoModel, choose_models
 
 _PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----(.*?)-----END \1-----", re.DOTALL)
+_TOKEN = re.compile(r"[!-~]{16,}")
+_NAMES_AN_APP = {"app_id", "private_key", "private_key_file"}
 _WHERE_TO_FIND = {
     "app_id": "The App's settings page on GitHub shows it as App ID.",
     "webhook_secret": "Use the secret under Webhook on the App's settings page.",
@@ -36,7 +39,7 @@ class BadSettings(Exception):
 
 
 class WorkSettings(BaseSettings):
-    """All but the App's credentials, which a run in a local checkout does without."""
+    """All but the App's credentials, which `/setup` and a run in a local checkout do without."""
 
     model_config = SettingsConfigDict(
         env_prefix="ARCUS_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True, coerce_numbers_to_str=True
@@ -47,6 +50,8 @@ class WorkSettings(BaseSettings):
     data_dir: Path = Field(default_factory=lambda: user_data_path("arcus"))
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=1, le=65535)
+    public_url: str | None = None  # where GitHub and the operator's browser reach this server
+    operator_token: SecretStr | None = None  # without one, `arcus serve` keeps its own in the data folder
     agent: Annotated[Literal["builtin"], AnyCase] = "builtin"
     sandbox: Annotated[Literal["auto", "bubblewrap", "nono"], AnyCase] = "auto"
     run_budget_cap_usd: Positive = 100
@@ -70,6 +75,13 @@ class WorkSettings(BaseSettings):
     def preferred_sandbox(self) -> Literal["bubblewrap", "nono"] | None:
         return None if self.sandbox == "auto" else self.sandbox
 
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """The values to redact from whatever people can read."""
+        redis_password = urlsplit(self.redis_url or "").password or ""
+        values = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        return tuple(filter(None, [*values, redis_password]))
+
     @field_validator("*", mode="before")
     @classmethod
     def _strip(cls, value: object) -> object:
@@ -85,6 +97,24 @@ class WorkSettings(BaseSettings):
         if _is_hosted(site := re.sub(r"^(api|www)\.", "", host)):
             return f"https://{site}"
         return f"{url.scheme}://{host}{re.sub(r'/api(/v3|/graphql)?$', '', url.path.rstrip('/'))}"
+
+    @field_validator("public_url")
+    @classmethod
+    def _find_origin(cls, value: str | None) -> str | None:
+        if not value:
+            return None
+        url = urlsplit(value if "://" in value else f"https://{value}")
+        is_origin = url.hostname and not url.username and url.port != 0 and url.path.strip("/") in ("", "webhook")
+        if url.scheme not in ("http", "https") or not is_origin:
+            raise ValueError("must be this server's address with no path, such as https://arcus.example.com.")
+        return f"{url.scheme}://{url.netloc.lower()}"
+
+    @field_validator("operator_token")
+    @classmethod
+    def _check_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is not None and not _TOKEN.fullmatch(token.get_secret_value()):
+            raise ValueError("must be 16 or more ASCII characters with no space. Leave it unset to have one made.")
+        return token
 
     @field_validator("redis_url")
     @classmethod
@@ -104,13 +134,6 @@ class Settings(WorkSettings):
     private_key_file: Path | None = None
     private_key: SecretStr = SecretStr("")  # always the key itself, read from the file if need be
     webhook_secret: SecretStr = Field(min_length=1)
-
-    @property
-    def secrets(self) -> tuple[str, ...]:
-        """The values to redact from whatever people can read."""
-        redis_password = urlsplit(self.redis_url or "").password or ""
-        values = (self.private_key.get_secret_value(), self.webhook_secret.get_secret_value(), redis_password)
-        return tuple(filter(None, values))
 
     @field_validator("app_id")
     @classmethod
@@ -156,18 +179,49 @@ def read_settings(kind: type[S]) -> S:
 
 
 def load_settings() -> Settings:
+    """The App is the one that the environment names, or else the one that `/setup` stored."""
+    settings = load_any_settings()
+    if not isinstance(settings, Settings):
+        raise BadSettings(
+            [
+                f"There is no GitHub App yet in {settings.data_dir}. Run `arcus serve` and open the link that it "
+                "prints, or set ARCUS_APP_ID, ARCUS_PRIVATE_KEY_FILE and ARCUS_WEBHOOK_SECRET."
+            ]
+        )
+    return settings
+
+
+def load_any_settings() -> WorkSettings:
+    """Whole `Settings`, unless there is no App yet."""
     problems: list[str] = []
     try:
         choose_models(os.environ)
     except NoModel as error:
         problems.append(str(error))
     try:
-        settings = read_settings(Settings)
+        settings = _with_app_if_any()
     except BadSettings as error:
         raise BadSettings([*error.problems, *problems]) from None
     if problems:
         raise BadSettings(problems)
     return settings
+
+
+def _with_app_if_any() -> WorkSettings:
+    given = set(EnvSettingsSource(Settings)())
+    if given & _NAMES_AN_APP:
+        return read_settings(Settings)
+    basic = read_settings(WorkSettings)
+    try:
+        app = read_app(basic.data_dir)
+        return Settings(**app.model_dump(include=set(Settings.model_fields) - given)) if app else basic
+    except OSError as error:
+        cause = error.strerror
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"its {first['loc'][0]} is missing or wrong" if first["loc"] else "it is not a JSON object"
+    way_on = "Restore it, or delete it to create another App."
+    raise BadSettings([f"The App stored in {basic.data_dir / APP_FILE} cannot be used: {cause}. {way_on}"])
 
 
 def _describe(error: ErrorDetails) -> str:

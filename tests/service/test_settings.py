@@ -22,7 +22,7 @@ def refusal(**variables):
 
 
 def test_everything_missing_is_named_together():
-    said = refusal(ARCUS_APP_ID="", ARCUS_WEBHOOK_SECRET=" ")
+    said = refusal(ARCUS_APP_ID="", ARCUS_PRIVATE_KEY=" ", ARCUS_WEBHOOK_SECRET=" ")
 
     for name in ("ARCUS_APP_ID", "ARCUS_PRIVATE_KEY_FILE", "ARCUS_WEBHOOK_SECRET", "ANTHROPIC_API_KEY"):
         assert name in said
