@@ -7,16 +7,16 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 
 import structlog
-import uvicorn
 import uvloop
 
 from bot.children import Child
 from bot.ingress import create_app
 from bot.logs import set_up_logs
 from bot.redis_server import NoRedis, check_redis, connect, private_redis
+from bot.serving import bind, serving
 from bot.settings import BadSettings, Settings, load_settings
 from stages.workspace.sandbox import NoSandbox, find_sandbox
 
@@ -84,40 +84,17 @@ async def _serve(settings: Settings, address: socket.socket, stop: asyncio.Event
 
         # The port opens now: what comes before the worker is ready waits in Redis.
         app = create_app(settings.webhook_secret.get_secret_value(), redis)
-        config = uvicorn.Config(
-            app, log_config=None, access_log=False, ws="none", proxy_headers=False, timeout_graceful_shutdown=5
-        )
-        server = _Server(config, stop)
-        host, port = address.getsockname()[:2]
-        log.info("listening", webhook=f"http://{f'[{host}]' if ':' in host else host}:{port}/webhook")
-        await server.serve([address])
-        log.info("stopping")
-
-
-class _Server(uvicorn.Server):
-    """Stops on an event, and leaves signals alone: uvicorn would raise them again before the children had stopped."""
-
-    def __init__(self, config: uvicorn.Config, stop: asyncio.Event) -> None:
-        super().__init__(config)
-        self._stop = stop
-
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
-
-    async def on_tick(self, counter: int) -> bool:
-        return await super().on_tick(counter) or self._stop.is_set()
+        async with serving(app, address, grace_seconds=5) as url:
+            log.info("listening", webhook=f"{url}/webhook")
+            await stop.wait()
+            log.info("stopping")
 
 
 def _bind(host: str, port: int) -> socket.socket:
     """Take the port before anything is started, without yet accepting connections."""
-    address = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    address.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        address.bind((host.strip("[]"), port))
+        return bind(port, host)
     except OSError as error:
-        address.close()
         if error.errno == errno.EADDRINUSE:
             raise CannotStart(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from None
         raise CannotStart(f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port.") from None
-    return address

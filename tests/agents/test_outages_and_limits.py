@@ -4,9 +4,9 @@ import traceback
 import pytest
 from starlette.responses import HTMLResponse, JSONResponse
 
-from bot.demo.model.loopback import serve_on_loopback
 from bot.demo.model.server import ScriptedModel
 from bot.demo.model.turns import answer, fail, garbled, hold
+from bot.serving import serve_on_loopback
 from stages.agents.interface import BudgetReached, LimitReached, ProviderFailed, Tier
 from tests.agents.support import CALL, Purse, ask
 

@@ -5,9 +5,9 @@ import pytest
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from bot.demo.model.loopback import serve_on_loopback
 from bot.demo.model.server import KEY, ScriptedModel
 from bot.demo.model.turns import answer, hold, tool
+from bot.serving import serve_on_loopback
 from stages.agents.interface import GaveUp, ProviderFailed
 from tests.agents.support import CALL, ask
 

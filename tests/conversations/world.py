@@ -5,11 +5,11 @@ import contextlib
 import time
 
 from bot.demo.github.server import StandInGitHub
-from bot.demo.model.loopback import serve_on_loopback
 from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
 from bot.inbox import STREAM
 from bot.ingress import create_app
+from bot.serving import serve_on_loopback
 from bot.settings import Settings
 from bot.store.keys import TIMER, ThreadKey
 from bot.worker import do_jobs, open_service

@@ -5,11 +5,9 @@ import inspect
 import json
 import os
 import socket
-from contextlib import asynccontextmanager
 from functools import cache
 
 import psutil
-import uvicorn
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
@@ -56,15 +54,3 @@ def has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
-
-
-@asynccontextmanager
-async def serving(app):
-    with socket.create_server(("127.0.0.1", 0)) as address:
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", lifespan="off"))
-        task = asyncio.create_task(server.serve([address]))
-        try:
-            yield f"http://127.0.0.1:{address.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            await task

@@ -12,10 +12,11 @@ from starlette.routing import Route
 from bot.demo.github.server import StandInGitHub
 from bot.github.client import GitHubApp, GitHubRefused, GitHubUnavailable, segment
 from bot.github.errors import error_of
+from bot.serving import serve_on_loopback
 from bot.settings import Settings
 from bot.webhooks import trim
 from handlers.events import parse_event
-from tests.service.helpers import environment, private_key, serving, until
+from tests.service.helpers import environment, private_key, until
 
 COMMENTS = "issues/1/comments"
 
@@ -171,7 +172,7 @@ async def test_a_redirect_keeps_the_method_and_never_takes_the_token_elsewhere()
                 return RedirectResponse("/api/v3/repositories/1/issues", 301)
         return JSONResponse([request.method, await request.json(), request.headers["authorization"]])
 
-    async with serving(Starlette(routes=[Route("/api/v3/{path:path}", answer, methods=["POST"])])) as url:
+    async with serve_on_loopback(Starlette(routes=[Route("/api/v3/{path:path}", answer, methods=["POST"])])) as url:
         settings = Settings(app_id=1, private_key=private_key(), webhook_secret="s", github_url=url, pacing=False)
         async with GitHubApp(settings, None) as app:
             repo = app.repository(1, 1, "old/name")

@@ -8,14 +8,18 @@ import pytest
 from bot.inbox import STREAM
 from bot.ingress import MAX_BODY_BYTES, create_app
 from bot.redis_server import connect, private_redis
+from bot.serving import serve_on_loopback
 from handlers.events import parse_event
-from tests.service.helpers import SECRET, serving, signed
+from tests.service.helpers import SECRET, signed
 from tests.service.payloads import commented, payload
 
 
 @pytest.fixture
 async def http(redis):
-    async with serving(create_app(SECRET, redis)) as url, httpx.AsyncClient(base_url=url, trust_env=False) as client:
+    async with (
+        serve_on_loopback(create_app(SECRET, redis)) as url,
+        httpx.AsyncClient(base_url=url, trust_env=False) as client,
+    ):
         yield client
 
 
@@ -84,7 +88,7 @@ async def test_a_delivery_that_could_not_be_stored_does_not_count_as_seen(http, 
 async def test_with_redis_down_both_endpoints_say_503(tmp_path):
     async with httpx.AsyncClient(trust_env=False) as http:
         server = private_redis(tmp_path)
-        async with connect(await server.__aenter__()) as redis, serving(create_app(SECRET, redis)) as url:
+        async with connect(await server.__aenter__()) as redis, serve_on_loopback(create_app(SECRET, redis)) as url:
             healthy = await http.get(f"{url}/healthz")
             await server.__aexit__(None, None, None)
 

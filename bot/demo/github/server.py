@@ -2,11 +2,10 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from pathlib import Path
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Mount
 from starlette.types import ASGIApp
@@ -34,15 +33,10 @@ from bot.demo.github.pages import page_routes
 from bot.demo.github.site import Site
 from bot.demo.github.state import Repository, Role
 from bot.demo.github.webhooks import Delivery
+from bot.serving import bind, serving, url_of
 
 # Checks come before commits, whose `/commits/{ref}` would take `/commits/{ref}/check-runs` too.
 _API = (apps, accounts, issues, relations, labels, comments, pulls, reviews, actions, checks, commits, refs, graphql)
-
-
-class _EmbeddedServer(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # Ctrl-C belongs to the program that the stand-in runs in.
 
 
 class StandInGitHub:
@@ -148,14 +142,8 @@ class StandInGitHub:
 
     def bind(self, port: int = 0) -> socket.socket:
         """Takes a loopback port and sets `url`. The port refuses connections until it is handed to `serving`."""
-        sock = socket.socket(socket.AF_INET, socket.SOCK_STREAM)
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            sock.bind(("127.0.0.1", port))
-        except OSError:
-            sock.close()
-            raise
-        self._move_to(sock)
+        sock = bind(port)
+        self._site.origin.url = url_of(sock)
         return sock
 
     @asynccontextmanager
@@ -163,31 +151,14 @@ class StandInGitHub:
         self, port: int = 0, *, sock: socket.socket | None = None, mounts: Mapping[str, ASGIApp] | None = None
     ) -> AsyncIterator[None]:
         """Serves in the running loop, with `mounts` under their prefixes. Nested, it opens a second port."""
-        config = uvicorn.Config(
-            self._application(mounts or {}),
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            timeout_keep_alive=75,  # Longer than a client keeps a connection, so that none is closed under a request.
-            timeout_graceful_shutdown=1,
-        )
-        server = _EmbeddedServer(config)
-        with sock or self.bind(port) as listener:
-            self._move_to(listener)
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            listener.listen()
-            serve = asyncio.create_task(server.serve([listener]))
-            send = asyncio.create_task(self._site.webhooks.keep_sending())
-            try:
-                yield
-            finally:
-                server.should_exit = True
-                send.cancel()
-                await asyncio.wait([serve, send])
-
-    def _move_to(self, sock: socket.socket) -> None:
-        self._site.origin.url = f"http://127.0.0.1:{sock.getsockname()[1]}"
+        with sock or bind(port) as listener:
+            async with serving(self._application(mounts or {}), listener) as self._site.origin.url:
+                send = asyncio.create_task(self._site.webhooks.keep_sending())
+                try:
+                    yield
+                finally:
+                    send.cancel()
+                    await asyncio.wait([send])
 
     def _application(self, mounts: Mapping[str, ASGIApp]) -> Starlette:
         routes: list[BaseRoute] = [Mount(prefix, app) for prefix, app in mounts.items()]
