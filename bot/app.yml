@@ -18,3 +18,4 @@ default_events:
   - pull_request_review
   - check_run
   - push
+  - repository

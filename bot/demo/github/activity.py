@@ -79,6 +79,7 @@ def edit(site: Site, issue: Issue, sender: User, fields: Json) -> None:
         add_event(site, issue, sender, "renamed", rename={"from": issue.title, "to": title})
     if body != issue.body:
         changes["body"] = {"from": issue.body or ""}
+        issue.edited = now(), sender
     if changes:
         issue.title, issue.body = title, body
         announce(site, issue, sender, "edited", changes=changes)

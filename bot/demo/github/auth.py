@@ -81,6 +81,7 @@ class App:
         self.permissions: dict[str, str] = manifest["default_permissions"]
         self.events: list[str] = manifest["default_events"]
         self.bot = bot
+        self.owner: User | None = None
         self.slug = bot.login.removesuffix("[bot]")
         self._faults = faults
         self._tokens: dict[str, Token] = {}

@@ -42,7 +42,12 @@ class Call:
 
     @property
     def repository(self) -> Repository:
-        return self.site.repository(f"{self['owner']}/{self['repo']}")
+        name = f"{self['owner']}/{self['repo']}"
+        repository = self.site.repository(name)
+        if repository.full_name.lower() != name.lower():
+            moved = str(self.request.url).replace(f"/repos/{name}", f"/repos/{repository.full_name}", 1)
+            raise ApiError(301 if self.request.method == "GET" else 307, "Moved", headers={"Location": moved})
+        return repository
 
     @property
     def issue(self) -> Issue:

@@ -29,6 +29,7 @@ from bot.demo.github.api import (
 from bot.demo.github.errors import found
 from bot.demo.github.gateway import Gateway
 from bot.demo.github.git_http import GitHttp
+from bot.demo.github.lifecycle import Lifecycle
 from bot.demo.github.pages import page_routes
 from bot.demo.github.site import Site
 from bot.demo.github.state import Repository, Role
@@ -48,6 +49,7 @@ class StandInGitHub:
         self.private_key = self._site.app.private_key
         self.webhook_secret = self._site.webhooks.secret
         self.faults = self._site.faults
+        self.lifecycle = Lifecycle(self._site)
         self.requests = self._gateway.log
         self.deliveries = self._site.webhooks.deliveries
         self.add_user("maintainer", "write")
@@ -90,8 +92,7 @@ class StandInGitHub:
         def create() -> Repository:
             login, name = full_name.split("/")
             with self._site.lock:
-                owner = self._site.users.get(login.lower()) or self._site.add_user(login, "none", "Organization")
-                repository = self._site.add_repository(owner, name, default_branch, private=private)
+                repository = self._site.add_repository(self._site.account(login), name, default_branch, private=private)
                 if files:
                     git = repository.git
                     git.run(

@@ -23,6 +23,7 @@ class Site:
         self.webhooks = Webhooks(self.faults)
         self.users: dict[str, User] = {}
         self.repositories: dict[str, Repository] = {}
+        self.former_names: dict[str, Repository] = {}
         self.lock = threading.Lock()  # Calls run in threads, since they wait for git, and one at a time.
         self._ids = itertools.count(5_000_000_000, 7)  # Beyond 32 bits, and never an issue's number.
         self.app = App(self.add_user("arcus[bot]", "none", "Bot"), self.faults)
@@ -38,6 +39,12 @@ class Site:
     def user(self, login: str) -> User:
         return found(self.users.get(login.lower()))
 
+    def account(self, login: str) -> User:
+        """An organisation, made on first use. The first one owns the App."""
+        account = self.users.get(login.lower()) or self.add_user(login, "none", "Organization")
+        self.app.owner = self.app.owner or account
+        return account
+
     def add_repository(self, owner: User, name: str, default_branch: str, *, private: bool) -> Repository:
         full_name = f"{owner.login}/{name}".lower()
         if full_name in self.repositories:
@@ -50,7 +57,7 @@ class Site:
         return self.repositories[full_name]
 
     def repository(self, full_name: str) -> Repository:
-        return found(self.repositories.get(full_name.lower()))
+        return found(self.repositories.get(full_name.lower()) or self.former_names.get(full_name.lower()))
 
     def add_issue(self, repository: Repository, user: User, title: str, body: str | None) -> Issue:
         issue = Issue(repository, repository.next_number, user, title, body or None, id=self.next_id())
@@ -74,7 +81,7 @@ class Site:
         return self.app.actor_of_token(token)
 
     def emit(self, event: str, action: str | None, repository: Repository, sender: User, payload: Json) -> None:
-        if event not in self.app.events or not repository.has_app:
+        if event not in self.app.events or not repository.has_app or repository.owner.suspended_at:
             return
         installation = installation_id(repository.owner)
         envelope = {

@@ -51,6 +51,10 @@ class User(Record):
     login: str
     role: Role
     type: Literal["User", "Bot", "Organization"]
+    # Of the App's installation on this account.
+    installed_at: str = field(default_factory=now)
+    reinstalls: int = 0
+    suspended_at: str | None = None
 
 
 @dataclass(eq=False)
@@ -80,6 +84,7 @@ class Issue(Record):
     user: User
     title: str
     body: str | None
+    edited: tuple[str, User] | None = None  # when its body last was, and by whom
     closed_at: str | None = None
     state_reason: str | None = None
     labels: list[Label] = field(default_factory=list)
@@ -192,6 +197,7 @@ class Repository(Record):
     default_branch: str
     private: bool
     parent: "Repository | None" = None
+    installed: bool = True
     issues: dict[int, Issue] = field(default_factory=dict)
     transferred: dict[int, Issue] = field(default_factory=dict)  # by the number that each had here
     labels: list[Label] = field(default_factory=list)
@@ -211,8 +217,8 @@ class Repository(Record):
 
     @property
     def has_app(self) -> bool:
-        """The App is installed on every repository but forks."""
-        return self.parent is None
+        """The App is never installed on a fork."""
+        return self.installed and self.parent is None
 
     @property
     def next_number(self) -> int:

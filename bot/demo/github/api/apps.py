@@ -44,6 +44,8 @@ def get_repository_installation(call: Call) -> Response:
 @endpoints("POST /app/installations/{id:int}/access_tokens")
 def create_token(call: Call) -> Response:
     app, account = call.site.app, found(_accounts(call).get(call["id"]))
+    if account.suspended_at:
+        raise ApiError(403, "This installation has been suspended")
     fields = call.body(models.AppInstallationsInstallationIdAccessTokensPostBody)
     permissions = fields.get("permissions") or app.permissions
     if not all(covers(app.permissions, name, level) for name, level in permissions.items()):

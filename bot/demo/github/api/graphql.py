@@ -1,4 +1,4 @@
-"""The two mutations and the one query that REST lacks. They are recognised by pattern, and any other gets an error."""
+"""The two mutations and two queries that REST lacks. They are recognised by pattern, and any other gets an error."""
 
 import re
 
@@ -52,15 +52,26 @@ def _review_threads(call: Call, variables: Json) -> Response:
     return call.reply({"data": {"repository": {"pullRequest": {"reviewThreads": threads}}}})
 
 
+def _last_edit(call: Call, variables: Json) -> Response:
+    """For the variables `owner`, `name` and `number`."""
+    repository = call.site.repository(f"{variables.get('owner')}/{variables.get('name')}")
+    call.actor.authorize(repository, "issues", "read", "read")
+    edited = found(repository.issues.get(variables.get("number", 0))).edited
+    shape = {"lastEditedAt": edited and edited[0], "editor": edited and {"login": edited[1].login}}
+    return call.reply({"data": {"repository": {"issueOrPullRequest": shape}}})
+
+
 @endpoints("POST /graphql")
 def graphql(call: Call) -> Response:
     """As on GitHub, an error comes with status 200."""
     fields = call.body(_Query)
     if "reviewThreads" in fields["query"]:
         return _review_threads(call, fields.get("variables") or {})
+    if "lastEditedAt" in fields["query"]:
+        return _last_edit(call, fields.get("variables") or {})
     mutation = _MUTATION.match(fields["query"])
     if mutation is None:
-        message = "The stand-in knows only reviewThreads, markPullRequestReadyForReview and convertPullRequestToDraft."
+        message = "The stand-in does not know this query or mutation."
         return call.reply({"errors": [{"message": message}]})
     key, node_id = mutation["alias"] or mutation["name"], _node_id(mutation, fields.get("variables") or {})
 

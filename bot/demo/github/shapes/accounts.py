@@ -82,7 +82,7 @@ def app_json(app: App) -> Json:
         "slug": app.slug,
         "name": app.slug,
         "description": app.description,
-        "owner": user_json(app.bot),
+        "owner": user_json(app.owner or app.bot),
         "external_url": app.bot.origin.url,
         "html_url": app.bot.origin.url,
         "permissions": dict(app.permissions),
@@ -92,13 +92,15 @@ def app_json(app: App) -> Json:
 
 def installation_id(account: User) -> int:
     """Each account has one installation. Ids step by more than one, so no record has this one."""
-    return account.id + 1
+    return account.id + 1 + account.reinstalls
 
 
 def installation_json(app: App, account: User) -> Json:
     origin = account.origin
     return record_json(account) | {
-        **dict.fromkeys(["single_file_name", "suspended_by", "suspended_at"]),
+        **dict.fromkeys(["single_file_name", "suspended_by"]),
+        **dict.fromkeys(["created_at", "updated_at"], account.installed_at),
+        "suspended_at": account.suspended_at,
         "id": installation_id(account),
         "account": user_json(account),
         "target_id": account.id,
