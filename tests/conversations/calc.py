@@ -16,6 +16,8 @@ def unit_test(name, assertion):
 
 
 FILES = {
+    # unittest starts in a quarter of pytest's time, and a story runs the suite a dozen times.
+    ".github/workflows/test.yml": "on: push\njobs:\n  test:\n    steps:\n      - run: python -m unittest\n",
     "calc/__init__.py": "",
     "calc/add.py": ADD,
     "tests/__init__.py": "",

@@ -1,4 +1,4 @@
-"""A pytest plugin that runs the selected tests to the end and reports each as it finishes."""
+"""A pytest plugin that runs the selected tests to the end and reports each as it finishes. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import doctest
 import os
 import re
 import sys
@@ -22,8 +21,8 @@ def is_stand_in(test: Any) -> bool:
 
 
 def place(test: Any) -> dict[str, str]:
-    if isinstance(test, doctest.DocTestCase):
-        return {"path": str(test._dt_test.filename), "name": test.id()}  # type: ignore[attr-defined]
+    if hasattr(test, "_dt_test"):  # A doctest. That module is slow to import.
+        return {"path": str(test._dt_test.filename), "name": test.id()}
     if is_stand_in(test):
         return {"path": file_of(test._testMethodName), "name": "(file)"}
     if fixture := re.fullmatch(r"(\w+) \((.+)\)", "" if isinstance(test, unittest.TestCase) else test.id()):
