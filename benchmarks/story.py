@@ -1,10 +1,46 @@
-"""The benchmark story, from its label to the ready pull request."""
+"""The benchmark story's wall time, against its calls and commands one at a time, and against their longest chain."""
 
+import re
 import time
+from collections import Counter, defaultdict
+from functools import cache
 
 from benchmarks import Figures
-from benchmarks.parts.depot import add_depot, play
+from benchmarks.parts.depot import REQUEST_SECONDS, add_depot, play
+from benchmarks.parts.recording import Recording, record
 from benchmarks.parts.stand import a_stand
+
+# Calls that need nothing of one another.
+SIDE_BY_SIDE = re.compile(r"^(critic_\w+|reviewer_\w+|simplifier|spec_checker)$")
+
+
+def serial_seconds(recording: Recording) -> float:
+    return len(recording.requests) * REQUEST_SECONDS + sum(command.seconds for command in recording.commands)
+
+
+def critical_path_seconds(recording: Recording) -> float:
+    """Model requests and test runs alone. Of the test runs between two requests, only the longest counts."""
+
+    @cache
+    def until_the_end_of(step: str) -> float:
+        before = max(map(until_the_end_of, recording.run.steps[step].needs), default=0)
+        return before + _model_seconds(recording, step) + _test_seconds(recording, step)
+
+    return max(map(until_the_end_of, recording.run.steps))
+
+
+def _model_seconds(recording: Recording, step: str) -> float:
+    turns = Counter(role for _, of, role, _ in (call.split("/") for call in recording.requests) if of == step)
+    together = [turns.pop(role) for role in list(turns) if SIDE_BY_SIDE.match(role)]
+    return (turns.total() + max(together, default=0)) * REQUEST_SECONDS
+
+
+def _test_seconds(recording: Recording, step: str) -> float:
+    between_requests = defaultdict(list)
+    for command in recording.commands:
+        if command.step == step and command.runs_tests:
+            between_requests[command.after_requests].append(command.seconds)
+    return sum(map(max, between_requests.values()))
 
 
 async def measure() -> Figures:
@@ -13,4 +49,17 @@ async def measure() -> Figures:
         await stand.serve()
         started = time.monotonic()
         await play(stand, depot)
-        return {"story_seconds": time.monotonic() - started, "story_requests": len(stand.model.requests)}
+        wall, requests = time.monotonic() - started, [request.call for request in stand.model.requests]
+    recording = await record()
+    assert sorted(recording.requests) == sorted(requests), "the two plays differ"
+    serial, critical_path = serial_seconds(recording), critical_path_seconds(recording)
+    return {
+        "wall_vs_serial": wall / serial,
+        "wall_vs_critical_path": wall / critical_path,
+        "wall_seconds": wall,
+        "serial_seconds": serial,
+        "critical_path_seconds": critical_path,
+        "model_requests": len(requests),
+        "commands": len(recording.commands),
+        "test_runs": sum(command.runs_tests for command in recording.commands),
+    }
