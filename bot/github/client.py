@@ -3,11 +3,9 @@
 import asyncio
 import builtins
 import re
-import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Literal, Self
 from urllib.parse import quote, urlsplit
 
@@ -15,9 +13,20 @@ import httpx
 from githubkit import AppAuthStrategy, UnauthAuthStrategy
 from redis.asyncio import Redis
 
-from bot.github.errors import GitHubError, GitHubRefused, GitHubUnavailable, error_of, wait_for_quota
-from bot.github.pacing import Pacer
-from bot.github.transport import Transport, json_of
+from bot.github.errors import (
+    GitHubError,
+    GitHubRefused,
+    GitHubUnavailable,
+    NoToken,
+    RateLimited,
+    error_of,
+    graphql_error_of,
+)
+from bot.github.pacing import Need, Pacer
+from bot.github.quota import Quota
+from bot.github.session import Session, Token
+from bot.github.transport import Request, Transport, json_of
+from bot.json_object import Json
 from bot.settings import Settings
 
 __all__ = [
@@ -27,6 +36,10 @@ __all__ = [
     "GitHubRefused",
     "GitHubUnavailable",
     "Identity",
+    "Need",
+    "NoToken",
+    "Page",
+    "RateLimited",
     "RepoClient",
     "segment",
 ]
@@ -35,8 +48,8 @@ Permission = Literal["admin", "write", "read", "none"]
 WRITERS = ("admin", "write")
 
 _PERMISSIONS: dict[str, Permission] = {"admin": "admin", "write": "write", "read": "read"}
-_GRAPHQL_STATUS = {"NOT_FOUND": 404, "FORBIDDEN": 403}
-_TOKEN_MARGIN_SECONDS = 600  # enough for a slow clone or push
+_PAGE = {"per_page": 100}
+_ASKED_ONE_BY_ONE = 10
 
 
 def segment(text: str) -> str:
@@ -51,17 +64,26 @@ class Identity:
     email: str
 
 
-class GitHubApp:
-    """Use it in the task that entered it, or in tasks started from there: they share its connections."""
+@dataclass(frozen=True)
+class Page:
+    items: list[Any]
+    etag: str | None
 
-    def __init__(self, settings: Settings, redis: Redis) -> None:
+
+class GitHubApp:
+    """Use it in the task that entered it, or in tasks started from there: they share its connections.
+
+    Without Redis it keeps no pace, and tells no other process of a limit.
+    """
+
+    def __init__(self, settings: Settings, redis: Redis | None) -> None:
         self._settings, self._redis = settings, redis
         auth = AppAuthStrategy(settings.app_id, settings.private_key.get_secret_value())
         self._as_app = Transport(settings.api_url, auth)
         self._with_token = Transport(settings.api_url, UnauthAuthStrategy())
         self._connections = AsyncExitStack()
         self._identity: Identity | None = None
-        self._tokens: dict[tuple[int, int], _Token] = {}
+        self._sessions: dict[tuple[int, int | None], Session] = {}
         self._pacers: dict[int, Pacer] = {}
 
     async def __aenter__(self) -> Self:
@@ -72,60 +94,55 @@ class GitHubApp:
     async def __aexit__(self, *_: object) -> None:
         await self._connections.aclose()
 
+    async def get(self, path: str) -> Any:
+        """With the App's own key, as for "app" or "repos/OWNER/NAME/installation"."""
+        return json_of(await self._as_app.send(Request("GET", path)))
+
+    async def installations(self) -> list[Json]:
+        return await _all(_pages(self._as_app.send, _with_query("app/installations", _PAGE)))
+
+    async def repositories(self, installation_id: int) -> list[Json]:
+        send = self._session(installation_id, None).send
+        return await _all(_pages(send, _with_query("installation/repositories", _PAGE), "repositories"))
+
     async def identity(self) -> Identity:
         if self._identity is None:
-            slug = json_of(await self._as_app.send("GET", "app", repeatable=True))["slug"]
+            slug = (await self.get("app"))["slug"]
             login = mailbox = f"{slug}[bot]"
             # The id only links commits to the App's picture, so do without it where GitHub will not tell a stranger.
             with suppress(GitHubError):
-                user = json_of(await self._with_token.send("GET", f"users/{segment(login)}", repeatable=True))
+                user = json_of(await self._with_token.send(Request("GET", f"users/{segment(login)}")))
                 mailbox = f"{user['id']}+{login}"
             host = urlsplit(self._settings.github_url).hostname
             self._identity = Identity(slug, login, f"{mailbox}@users.noreply.{host}")
         return self._identity
 
     def repository(self, installation_id: int, repository_id: int, full_name: str) -> "RepoClient":
-        key = (installation_id, repository_id)
-        token = self._tokens.setdefault(key, _Token(self._as_app, *key))
-        if self._settings.pacing and installation_id not in self._pacers:
-            self._pacers[installation_id] = Pacer(self._redis, installation_id)
-        pacer = self._pacers.get(installation_id)
-        return RepoClient(full_name, self._settings.graphql_url, self._with_token, token, pacer)
+        return RepoClient(full_name, self._settings.graphql_url, self._session(installation_id, repository_id))
 
-
-class _Token:
-    """An installation token for one repository. githubkit's own cache keeps a token that GitHub has refused."""
-
-    def __init__(self, as_app: Transport, installation_id: int, repository_id: int) -> None:
-        self._as_app = as_app
-        self._path = f"app/installations/{installation_id}/access_tokens"
-        self._scope = {"repository_ids": [repository_id]}
-        self._minting = asyncio.Lock()
-        self._value, self._expires = "", 0.0
-
-    async def get(self, refused: str | None = None) -> str:
-        async with self._minting:
-            if self._value == refused or self._expires - time.time() < _TOKEN_MARGIN_SECONDS:
-                try:
-                    minted = json_of(await self._as_app.send("POST", self._path, self._scope, repeatable=True))
-                except GitHubRefused as error:  # as a 404, it would pass for a missing issue or file
-                    advice = "Check ARCUS_APP_ID and the key, and that the App is installed on the repository."
-                    raise GitHubRefused(401, f"No token ({error.status}, {error.message}). {advice}") from None
-                self._value, self._expires = minted["token"], datetime.fromisoformat(minted["expires_at"]).timestamp()
-            return self._value
+    def _session(self, installation_id: int, repository_id: int | None) -> Session:
+        """A token reaches one repository, or else only lists them."""
+        key, redis = (installation_id, repository_id), self._redis
+        if key not in self._sessions:
+            scope: Json = (
+                {"repository_ids": [repository_id]} if repository_id else {"permissions": {"metadata": "read"}}
+            )
+            if redis and self._settings.pacing and installation_id not in self._pacers:
+                self._pacers[installation_id] = Pacer(redis, installation_id)
+            token, quota = Token(self._as_app, installation_id, scope), Quota(redis, installation_id) if redis else None
+            self._sessions[key] = Session(self._with_token, token, quota, self._pacers.get(installation_id))
+        return self._sessions[key]
 
 
 class RepoClient:
     """Paths are relative to the repository, as in "issues/3/comments"; "" is the repository itself."""
 
-    def __init__(
-        self, full_name: str, graphql_url: str, transport: Transport, token: _Token, pacer: Pacer | None
-    ) -> None:
+    def __init__(self, full_name: str, graphql_url: str, session: Session) -> None:
         self.full_name = full_name
-        self._graphql_url, self._transport, self._token, self._pacer = graphql_url, transport, token, pacer
+        self._graphql_url, self._session = graphql_url, session
 
     async def get(self, path: str, /, **params: Any) -> Any:
-        return json_of(await self._call("GET", self._url(path, params)))
+        return json_of(await self._session.send(Request("GET", self._url(path, params))))
 
     async def get_or_none(self, path: str, /, **params: Any) -> Any:
         try:
@@ -137,17 +154,18 @@ class RepoClient:
 
     async def list(self, path: str, /, key: str | None = None, **params: Any) -> builtins.list[Any]:
         """Every page. `key` names the list where GitHub wraps it in an object, as with "check_runs"."""
-        items: builtins.list[Any] = []
-        url: str | None = self._url(path, {"per_page": 100} | params)
-        while url:
-            response = await self._call("GET", url)
-            items += json_of(response)[key] if key else json_of(response)
-            url = response.links.get("next", {}).get("url")
-        return items
+        return await _all(self.pages(path, key, **params))
+
+    def pages(
+        self, path: str, /, key: str | None = None, etag: str | None = None, **params: Any
+    ) -> AsyncIterator[Page]:
+        """There are none if the first still has this `etag`, and then the call costs no quota."""
+        return _pages(self._session.send, self._url(path, _PAGE | params), key, etag)
 
     async def download(self, path: str) -> AsyncIterator[bytes]:
         """In pieces, from wherever GitHub redirects to. httpx sends the token to no other host."""
-        config, headers = self._transport.github.config, {"Authorization": f"Bearer {await self.token()}"}
+        config = self._session.transport.github.config
+        headers = {"Authorization": f"Bearer {await self.checked_token()}", "User-Agent": config.user_agent}
         try:
             async with (
                 httpx.AsyncClient(base_url=config.base_url, timeout=config.timeout, follow_redirects=True) as http,
@@ -161,57 +179,66 @@ class RepoClient:
         except httpx.RequestError as error:
             raise GitHubUnavailable(0, str(error) or type(error).__name__) from error
 
-    async def write(self, method: str, path: str, body: object = None) -> Any:
-        """Sent once. After GitHubUnavailable it may or may not have landed."""
-        return json_of(await self._call(method.upper(), self._url(path, {}), body, writes=True))
+    async def write(self, method: str, path: str, body: object = None, need: Need = Need.NEEDED) -> Any:
+        """Sent once. After `GitHubUnavailable` it may or may not have landed, and after `RateLimited` it has not."""
+        return json_of(await self._session.send(Request(method, self._url(path, {}), body), need))
 
     async def graphql(self, query: str, /, **variables: Any) -> Any:
         """The answer's `data`."""
-        writes = re.search(r"^\s*mutation\b", query, re.MULTILINE) is not None
-        response = await self._call("POST", self._graphql_url, {"query": query, "variables": variables}, writes=writes)
-        answer = json_of(response)
-        if errors := answer.get("errors"):
-            kind, message = errors[0].get("type"), "; ".join(error["message"] for error in errors)
-            if kind in ("RATE_LIMITED", "RATE_LIMIT"):
-                raise GitHubUnavailable(429, message, wait_for_quota(response.headers))
-            if message.startswith("Something went wrong"):
-                raise GitHubUnavailable(502, message)
-            raise GitHubRefused(_GRAPHQL_STATUS.get(kind, 422), message)
-        return answer["data"]
+
+        def check(response: httpx.Response) -> None:
+            if errors := json_of(response).get("errors"):
+                raise graphql_error_of(errors, response.headers)
+
+        reads = re.search(r"^\s*mutation\b", query, re.MULTILINE) is None
+        request = Request("POST", self._graphql_url, {"query": query, "variables": variables}, repeatable=reads)
+        return json_of(await self._session.send(request, None if reads else Need.NEEDED, "graphql", check))["data"]
 
     async def token(self) -> str:
-        """For git, which cannot ask for another: GitHub has just accepted it, and it has minutes left."""
+        """For git. It has minutes left, unless GitHub has revoked it."""
+        return await self._session.token.get()
+
+    async def checked_token(self) -> str:
+        """One that GitHub has just accepted."""
         await self.get("")
-        return await self._token.get()
+        return await self.token()
+
+    async def quota_is_low(self) -> bool:
+        """Then what can wait should, until the hour's quota is full again."""
+        return await self._session.low_for() > 0
 
     async def permission(self, login: str) -> Permission:
         answer = await self.get_or_none(f"collaborators/{segment(login)}/permission")
         return _PERMISSIONS.get(answer["permission"], "none") if answer else "none"
 
-    def _url(self, path: str, params: dict[str, Any]) -> str:
-        query = httpx.QueryParams({name: value for name, value in params.items() if value is not None})
-        return f"repos/{self.full_name}/{path.lstrip('/')}".rstrip("/") + (f"?{query}" if query else "")
+    async def writers_among(self, logins: Iterable[str]) -> set[str]:
+        """A crowd costs no request for each of its people."""
+        asked = sorted(set(logins))
+        if len(asked) > _ASKED_ONE_BY_ONE:
+            people = await self.list("collaborators", permission="push")
+            return {person["login"] for person in people if person["permissions"]["push"]} & set(asked)
+        permissions = await asyncio.gather(*map(self.permission, asked))
+        return {login for login, permission in zip(asked, permissions, strict=True) if permission in WRITERS}
 
-    async def _call(self, method: str, url: str, body: object = None, *, writes: bool = False) -> httpx.Response:
-        if self._pacer is None:
-            return await self._send(method, url, body, writes)
-        api = "graphql" if url == self._graphql_url else "rest"  # each has a quota of its own
-        if writes:
-            await self._pacer.wait_for_turn(urgent=url.endswith("/reactions"))
-        await self._pacer.refuse_if_held(api)
-        try:
-            return await self._send(method, url, body, writes)
-        except GitHubUnavailable as error:
-            if error.rate_limited:
-                await self._pacer.hold(api, error.retry_after)
-            raise
+    def _url(self, path: str, params: Json) -> str:
+        return _with_query(f"repos/{self.full_name}/{path.lstrip('/')}".rstrip("/"), params)
 
-    async def _send(self, method: str, url: str, body: object, writes: bool) -> httpx.Response:
-        token = await self._token.get()
-        try:
-            return await self._transport.send(method, url, body, token=token, repeatable=not writes)
-        except GitHubRefused as error:
-            if error.status != 401:
-                raise
-        token = await self._token.get(refused=token)
-        return await self._transport.send(method, url, body, token=token, repeatable=not writes)
+
+def _with_query(path: str, params: Json) -> str:
+    query = httpx.QueryParams({name: value for name, value in params.items() if value is not None})
+    return f"{path}?{query}" if query else path
+
+
+async def _pages(
+    send: Callable[[Request], Awaitable[httpx.Response]], url: str, key: str | None = None, etag: str | None = None
+) -> AsyncIterator[Page]:
+    response = await send(Request("GET", url, etag=etag))
+    while response.status_code != 304:
+        yield Page(json_of(response)[key] if key else json_of(response), response.headers.get("etag"))
+        if "next" not in response.links:
+            return
+        response = await send(Request("GET", response.links["next"]["url"]))
+
+
+async def _all(pages: AsyncIterator[Page]) -> list[Any]:
+    return [item async for page in pages for item in page.items]

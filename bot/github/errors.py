@@ -5,6 +5,9 @@ from typing import Any
 
 import httpx
 
+UNAVAILABLE_SECONDS = 2
+UNSTATED_WAIT_SECONDS = 60
+
 
 class GitHubError(Exception):
     def __init__(self, status: int, message: str) -> None:
@@ -16,46 +19,89 @@ class GitHubError(Exception):
 class GitHubUnavailable(GitHubError):
     """Try again after `retry_after` seconds. A write may have landed all the same, so look before repeating it."""
 
-    def __init__(self, status: int, message: str, retry_after: float = 2) -> None:
+    def __init__(self, status: int, message: str, retry_after: float = UNAVAILABLE_SECONDS) -> None:
         super().__init__(status, message)
         self.retry_after = retry_after
 
-    @property
-    def rate_limited(self) -> bool:
-        return self.status in (403, 429)
+
+class RateLimited(GitHubUnavailable):
+    """Nothing was done. The limit is GitHub's, or the pace that Arcus keeps so as not to meet that."""
+
+    def __init__(self, status: int, message: str, retry_after: float | None, *, primary: bool = False) -> None:
+        super().__init__(status, message, UNSTATED_WAIT_SECONDS if retry_after is None else retry_after)
+        self.wait_is_stated = retry_after is not None
+        self.primary = primary  # one API's hourly quota. A secondary limit holds for REST and GraphQL alike.
 
 
 class GitHubRefused(GitHubError):
     """Trying again will not help."""
 
 
+class NoToken(GitHubRefused):
+    """Its status is 401, since as a 404 it would pass for a missing issue or file."""
+
+    def __init__(self, refusal: GitHubRefused) -> None:
+        advice = "Check ARCUS_APP_ID and the key, and that the App is installed on the repository."
+        super().__init__(401, f"No token ({refusal.status}, {refusal.message}). {advice}")
+        self.cause = refusal.status  # 401: the App's key. 403: suspended. 404: uninstalled. 422: not this repository.
+
+
 def error_of(response: httpx.Response) -> GitHubError:
-    status, message = response.status_code, _message(response)
-    spent = response.headers.get("x-ratelimit-remaining") == "0"
-    asked_to_wait = spent or "retry-after" in response.headers or "rate limit" in message.lower()
-    if status == 429 or (status == 403 and asked_to_wait):
-        return GitHubUnavailable(status, message, wait_for_quota(response.headers))
+    status, message, headers = response.status_code, _message(response), response.headers
+    says_so = "rate limit" in message.lower() or "abuse detection" in message.lower()
+    if status == 429 or (status == 403 and (says_so or _stated_wait(headers) is not None)):
+        return _rate_limit(status, message, headers)
+    if status == 422 and "submitted too quickly" in message:  # how some endpoints word a secondary limit
+        return RateLimited(status, message, None)
     if status >= 500 or status == 408:
-        return GitHubUnavailable(status, message)
-    if status == 403 and (needed := response.headers.get("x-accepted-github-permissions")):
+        return GitHubUnavailable(status, message, _retry_after(headers) or UNAVAILABLE_SECONDS)
+    if status == 403 and (needed := headers.get("x-accepted-github-permissions")):
         message += f" (the App needs the permission {needed})"
     return GitHubRefused(status, message)
 
 
-def wait_for_quota(headers: httpx.Headers) -> float:
-    if (seconds := headers.get("retry-after", "")).isdigit():
-        return float(seconds)
-    if headers.get("x-ratelimit-remaining") == "0" and (reset := headers.get("x-ratelimit-reset", "")).isdigit():
-        return max(float(reset) - time.time(), 0) + 1
-    return 60
+def graphql_error_of(errors: list[Any], headers: httpx.Headers) -> GitHubError:
+    """GraphQL fails with status 200."""
+    kinds, message = {error.get("type") for error in errors}, "; ".join(error["message"] for error in errors)
+    if kinds & {"RATE_LIMITED", "RATE_LIMIT"} or "submitted too quickly" in message:
+        return _rate_limit(429, message, headers)
+    if kinds & {"INTERNAL", "SERVICE_UNAVAILABLE"} or message.startswith("Something went wrong"):
+        return GitHubUnavailable(502, message)
+    return GitHubRefused(404 if "NOT_FOUND" in kinds else 403 if "FORBIDDEN" in kinds else 422, message)
+
+
+def until_reset(headers: httpx.Headers) -> float | None:
+    """The seconds until the hourly quota is full again."""
+    reset = headers.get("x-ratelimit-reset", "")
+    return max(int(reset) - time.time(), 0) + 1 if reset.isdecimal() else None
+
+
+def _rate_limit(status: int, message: str, headers: httpx.Headers) -> RateLimited:
+    primary = _is_spent(headers) and "secondary" not in message.lower()
+    return RateLimited(status, message, _stated_wait(headers), primary=primary)
+
+
+def _is_spent(headers: httpx.Headers) -> bool:
+    return bool(headers.get("x-ratelimit-remaining") == "0")
+
+
+def _stated_wait(headers: httpx.Headers) -> float | None:
+    waits = [_retry_after(headers), until_reset(headers) if _is_spent(headers) else None]
+    return max((wait for wait in waits if wait is not None), default=None)
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    seconds = headers.get("retry-after", "")
+    return max(float(seconds), 1) if seconds.isdecimal() else None
 
 
 def _message(response: httpx.Response) -> str:
     """The message, and the details that tell one 422 from another."""
     try:
         body = response.json()
-        return "; ".join([body["message"], *map(_detail, body.get("errors") or ())])
-    except (ValueError, KeyError, TypeError):  # a proxy's page, say
+        errors = body.get("errors") or []
+        return "; ".join([body["message"], *map(_detail, errors if isinstance(errors, list) else [errors])])
+    except (ValueError, KeyError, TypeError, AttributeError):  # a proxy's page, say
         return response.reason_phrase
 
 

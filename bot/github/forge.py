@@ -29,7 +29,7 @@ class GitHubForge:
         return self.home.repository.default_branch
 
     async def remote(self) -> Remote:
-        return Remote(self.home.repository.clone_url, await self.client.token())
+        return Remote(self.home.repository.clone_url, await self.client.checked_token())
 
     async def fetch(self, ref: str) -> str | None:
         remote = await self.remote()

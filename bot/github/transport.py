@@ -1,6 +1,7 @@
 """One request through githubkit, with Arcus's own rules for timeouts, retries and redirects."""
 
 import asyncio
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -9,11 +10,20 @@ from githubkit import BaseAuthStrategy, GitHubCore
 from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError, RequestFailed
 
-from bot.github.errors import GitHubRefused, GitHubUnavailable, error_of
+from bot.github.errors import UNAVAILABLE_SECONDS, GitHubRefused, GitHubUnavailable, RateLimited, error_of
 
 _API_VERSION = "2022-11-28"  # every Enterprise Server knows it, and its pull requests have merge_commit_sha
 _PAUSES_BETWEEN_READS = (0.2, 1.0)
 _MOST_REDIRECTS = 3
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    url: str
+    body: object = None
+    repeatable: bool = False  # as every GET is
+    etag: str | None = None
 
 
 class Transport:
@@ -29,33 +39,34 @@ class Transport:
             cache_strategy=MemCacheStrategy(),  # the default is shared by the whole process
         )
 
-    async def send(
-        self, method: str, url: str | httpx.URL, body: object = None, *, token: str | None = None, repeatable: bool
-    ) -> httpx.Response:
-        for pause in _PAUSES_BETWEEN_READS if repeatable else ():
+    async def send(self, request: Request, token: str | None = None) -> httpx.Response:
+        for pause in _PAUSES_BETWEEN_READS if request.repeatable or request.method == "GET" else ():
             try:
-                return await self._follow(method, url, body, token)
+                return await self._follow(request, token)
             except GitHubUnavailable as error:
-                if error.rate_limited:
+                if isinstance(error, RateLimited) or error.retry_after > UNAVAILABLE_SECONDS:
                     raise
             await asyncio.sleep(pause)
-        return await self._follow(method, url, body, token)
+        return await self._follow(request, token)
 
-    async def _follow(self, method: str, url: str | httpx.URL, body: object, token: str | None) -> httpx.Response:
+    async def _follow(self, request: Request, token: str | None) -> httpx.Response:
+        url = httpx.URL(request.url)
         for _ in range(_MOST_REDIRECTS + 1):
-            response = await self._once(method, httpx.URL(url), body, token)
+            response = await self._once(request, url, token)
             if not response.has_redirect_location:
                 return response
             url = response.url.join(response.headers["location"])
         raise GitHubRefused(response.status_code, "Too many redirects.")
 
-    async def _once(self, method: str, url: httpx.URL, body: object, token: str | None) -> httpx.Response:
+    async def _once(self, request: Request, url: httpx.URL, token: str | None) -> httpx.Response:
         api = self.github.config.base_url
         if url.is_absolute_url and (url.scheme, url.netloc) != (api.scheme, api.netloc):
             raise GitHubRefused(302, f"It points to {url.scheme}://{url.host}, not to ARCUS_GITHUB_URL.")
-        headers = {"X-GitHub-Api-Version": _API_VERSION} | ({"Authorization": f"Bearer {token}"} if token else {})
+        headers = {"X-GitHub-Api-Version": _API_VERSION}
+        headers |= {"Authorization": f"Bearer {token}"} if token else {}
+        headers |= {"If-None-Match": request.etag} if request.etag else {}
         try:
-            return (await self.github.arequest(method, url, json=body, headers=headers)).raw_response
+            return (await self.github.arequest(request.method, url, json=request.body, headers=headers)).raw_response
         except RequestFailed as failure:
             raise error_of(failure.response.raw_response) from None
         except RequestError as failure:

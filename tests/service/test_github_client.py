@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, RedirectResponse
 from starlette.routing import Route
 
 from bot.demo.github.server import StandInGitHub
-from bot.github.client import GitHubApp, GitHubRefused, GitHubUnavailable, segment
+from bot.github.client import GitHubApp, GitHubRefused, GitHubUnavailable, Need, segment
 from bot.github.errors import error_of
 from bot.serving import serve_on_loopback
 from bot.settings import Settings
@@ -100,7 +100,7 @@ async def test_a_dead_token_is_replaced_for_calls_and_for_git(github):
         await repo.write("POST", COMMENTS, {"body": "hello"})
         github.faults.expire_tokens()
 
-        assert await repo.token() != first
+        assert await repo.checked_token() != first
     assert calls(github, "/comments") == [("POST", 401), ("POST", 201)]
     assert len(calls(github, "/access_tokens")) == 3
 
@@ -143,7 +143,7 @@ async def test_writes_take_turns_across_workers_and_a_reaction_goes_first(github
         await other.get("")
         comments = asyncio.gather(*(one.write("POST", COMMENTS, {"body": body}) for body in "ab"))
         await until(lambda: calls(github, "/comments"))
-        await other.write("POST", "issues/1/reactions", {"content": "eyes"})
+        await other.write("POST", "issues/1/reactions", {"content": "eyes"}, Need.URGENT)
         await comments
 
     assert [request.path.rpartition("/")[2] for request in github.requests[-3:]] == [

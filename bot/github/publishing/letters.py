@@ -5,7 +5,7 @@ import time
 
 import structlog
 
-from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.github.client import GitHubRefused, GitHubUnavailable, Need
 from bot.github.publishing.comments import Comments
 from bot.jobs.service import Service
 from bot.store.keys import TIMER, ThreadKey
@@ -35,7 +35,9 @@ async def _send(service: Service, thread: ThreadKey, letter: Letter) -> None:
     comments = Comments(service, await service.runs.home(thread.repository_id))
     try:
         if letter.react_to:
-            await comments.client.write("POST", f"issues/comments/{letter.react_to}/reactions", {"content": "+1"})
+            await comments.client.write(
+                "POST", f"issues/comments/{letter.react_to}/reactions", {"content": "+1"}, Need.URGENT
+            )
         else:
             await comments.post_once(thread.number, letter.name, letter.text)
     except GitHubRefused as error:  # the comment is deleted, or the thread locked

@@ -1,0 +1,100 @@
+"""Calls with an installation's token, within its limits."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import httpx
+
+from bot.github.errors import GitHubRefused, GitHubUnavailable, NoToken, RateLimited
+from bot.github.pacing import Need, Pacer
+from bot.github.quota import Api, Quota
+from bot.github.transport import Request, Transport, json_of
+from bot.json_object import Json
+
+_TOKEN_MARGIN_SECONDS = 600  # enough for a slow clone or push
+_NEW_TOKEN_SECONDS = 1  # for a token to reach all of GitHub's servers
+
+
+class Token:
+    """githubkit's own cache keeps a token that GitHub has refused."""
+
+    def __init__(self, as_app: Transport, installation_id: int, scope: Json) -> None:
+        self._as_app = as_app
+        self._request = Request("POST", f"app/installations/{installation_id}/access_tokens", scope, repeatable=True)
+        self._minting = asyncio.Lock()
+        self._value, self._expires = "", 0.0
+
+    async def get(self, refused: str | None = None) -> str:
+        async with self._minting:
+            if self._value == refused or self._expires - time.time() < _TOKEN_MARGIN_SECONDS:
+                try:
+                    minted = json_of(await self._as_app.send(self._request))
+                except GitHubRefused as refusal:
+                    raise NoToken(refusal) from None
+                self._value, self._expires = minted["token"], datetime.fromisoformat(minted["expires_at"]).timestamp()
+            return self._value
+
+
+@dataclass(frozen=True)
+class Session:
+    transport: Transport
+    token: Token
+    quota: Quota | None
+    pacer: Pacer | None
+
+    async def send(
+        self,
+        request: Request,
+        need: Need | None = None,
+        api: Api = "rest",
+        check: Callable[[httpx.Response], Any] = lambda _: None,
+    ) -> httpx.Response:
+        """`need` is given for a write. `check` raises what a successful status can hide."""
+        await self._wait_for_turn(need, api)
+        try:
+            response = await self._with_live_token(request)
+            check(response)
+        except RateLimited as limit:
+            if self.quota:
+                limit.retry_after = await self.quota.hold(api, limit)
+            raise
+        if self.quota:
+            await self.quota.note(api, response.headers)
+        return response
+
+    async def low_for(self) -> float:
+        return await self.quota.low_for() if self.quota else 0
+
+    async def _wait_for_turn(self, need: Need | None, api: Api) -> None:
+        if self.quota is None:
+            return
+        await self.quota.refuse_if_held(api)
+        if need is Need.OPTIONAL and (seconds := await self.quota.low_for()):
+            raise RateLimited(429, "What is left of the hourly quota is kept for needed calls.", seconds)
+        if need is not None and self.pacer:
+            await self.pacer.wait_for_turn(need)
+            await self.quota.refuse_if_held(api)
+
+    async def _with_live_token(self, request: Request) -> httpx.Response:
+        """After a 401 nothing was done, so even a write is safe to send again."""
+        token = await self.token.get()
+        if response := await self._unless_unauthorized(request, token):
+            return response
+        token = await self.token.get(refused=token)
+        for pause in (0, _NEW_TOKEN_SECONDS):
+            await asyncio.sleep(pause)
+            if response := await self._unless_unauthorized(request, token):
+                return response
+        raise GitHubUnavailable(401, "It refuses a token that it has just issued.")
+
+    async def _unless_unauthorized(self, request: Request, token: str) -> httpx.Response | None:
+        try:
+            return await self.transport.send(request, token)
+        except GitHubRefused as error:
+            if error.status != 401:
+                raise
+            return None
