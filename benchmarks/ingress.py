@@ -23,8 +23,8 @@ from starlette.routing import Route
 
 from bot.inbox import STREAM
 from bot.ingress import create_app
-from bot.queue import Queue, connect, work
-from bot.redis_server import private_redis
+from bot.queue import Queue, work
+from bot.redis_server import connect, private_redis
 
 SECRET, CONNECTIONS, SECONDS = "benchmark", 32, 4
 BODY = orjson.dumps(

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import signal
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +14,9 @@ import structlog
 log = structlog.get_logger()
 
 # Reads a pipe that only this process holds open. However this process ends, the read returns.
-_LIFELINE = ("/bin/sh", "-c", 'read -r _; kill "$1"', "arcus-lifeline")
-_SECONDS_TO_STOP = 15
+# The second signal tells a child that would drain to stop at once.
+_LIFELINE = ("/bin/sh", "-c", 'read -r _; kill "$1"; kill -INT "$1"', "arcus-lifeline")
+_SECONDS_TO_STOP = 10
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 30.0
 
 
@@ -27,6 +29,7 @@ class Child:
     cwd: Path | None = None
     output: IO[bytes] | None = None
     pass_fds: Sequence[int] = ()
+    drain_seconds: float = 0  # how long it may take over SIGTERM, beyond what any process gets
     exits: int = field(default=0, init=False)
 
     async def __aenter__(self) -> Self:
@@ -35,15 +38,25 @@ class Child:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    async def stop(self) -> None:
+        """SIGTERM, then a second signal once its time is up or this is cancelled, and then SIGKILL."""
         self._supervisor.cancel()
         await asyncio.wait([self._supervisor])
-        with contextlib.suppress(ProcessLookupError):
-            self._process.terminate()
-            try:
-                await asyncio.wait_for(self._process.wait(), _SECONDS_TO_STOP)
-            except TimeoutError:
-                self._process.kill()
-        await self._reap()
+        try:
+            await self._send(signal.SIGTERM, self.drain_seconds + _SECONDS_TO_STOP)
+        finally:
+            await self._send(signal.SIGINT, _SECONDS_TO_STOP)
+            await self._send(signal.SIGKILL, None)
+            await self._reap()
+
+    async def _send(self, number: signal.Signals, patience: float | None) -> None:
+        if self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, TimeoutError):
+                self._process.send_signal(number)
+                async with asyncio.timeout(patience):
+                    await self._process.wait()
 
     async def _start(self) -> None:
         # In sessions of their own, so that Ctrl-C reaches only this process, which stops its children in order.

@@ -4,20 +4,21 @@ import asyncio
 import contextlib
 import sys
 import time
-from collections.abc import Awaitable, Callable, Mapping
+import uuid
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal, NoReturn
 
 import orjson
 import structlog
 from arq import ArqRedis, Retry, Worker, func
+from arq.constants import in_progress_key_prefix
 from redis import exceptions as redis_errors
 from redis.asyncio import Redis
 
 from bot.inbox import InboxReader
 from bot.redis_server import connect
 from handlers.events import Payload
-
-__all__ = ["Job", "Lane", "Queue", "TryLater", "connect", "work"]
+from stages.formats import FORMAT, NewerFormat, refuse_newer
 
 log = structlog.get_logger()
 
@@ -27,13 +28,23 @@ Job = Callable[..., Awaitable[object]]
 _TIME_LIMITS: dict[Lane, float] = {"route": 120, "step": 12 * 3600, "publish": 1800}
 _KEPT_SECONDS = 30 * 24 * 3600
 _POLL_SECONDS = 2  # only a safety net: `enqueue` rings a bell
-_REDIS_OUTAGES = (redis_errors.ConnectionError, redis_errors.TimeoutError, redis_errors.OutOfMemoryError)
+_TIDYING_SECONDS = 3
+_HELD_SECONDS = 10  # a job whose worker has not been heard of for this long goes to another
+_LEFT_SECONDS = 60  # what a newer Arcus wrote waits this long for a newer worker, each time
+_REDIS_OUTAGES = (
+    redis_errors.ConnectionError,
+    redis_errors.TimeoutError,
+    redis_errors.OutOfMemoryError,
+    redis_errors.ReadOnlyError,
+)
 
-# Note that a job with this id is waiting, unless one that is due no later already is.
+# KEYS: the note, the queue. ARGV: the new job's id, when it is due, arq's prefix for started jobs.
+# The note names the latest job of its kind, and counts only while that job really waits, so no crash leaves it stale.
 _NOTE_WAITING = """
-local due = redis.call('GET', KEYS[1])
-if due and tonumber(due) <= tonumber(ARGV[1]) then return 0 end
-redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+local noted = redis.call('GET', KEYS[1])
+local due = noted and redis.call('ZSCORE', KEYS[2], noted)
+if due and tonumber(due) <= tonumber(ARGV[2]) and redis.call('EXISTS', ARGV[3] .. noted) == 0 then return 0 end
+redis.call('SET', KEYS[1], ARGV[1], 'EX', 3600)
 return 1
 """
 
@@ -57,29 +68,48 @@ class Queue:
         It is left out if one with the same `job_id` is still waiting and is due no later. One that has started does
         not count, since it may have read its state already, or died.
         """
-        note = job_id and f"{_queue_name(lane)}:waiting:{job_id}"
-        # The note lapses, so that a crash between these two writes blocks nothing for long.
-        if note and not await self._note_waiting([note], [time.time() + defer, int((max(defer, 0) + 30) * 1000)]):
+        queue, own_id, defer = _queue_name(lane), uuid.uuid4().hex, max(defer, 0)
+        facts: list[str | float] = [own_id, (time.time() + defer) * 1000 + 1, in_progress_key_prefix]
+        if job_id and not await self._note_waiting([f"{queue}:waiting:{job_id}", queue], facts):
             return
-        await self._arq.enqueue_job(lane, *args, note=note, _queue_name=_queue_name(lane), _defer_by=max(defer, 0))
-        await self._arq.publish(_queue_name(lane), b"")
+        await self._arq.enqueue_job(lane, *args, format=FORMAT, _job_id=own_id, _queue_name=queue, _defer_by=defer)
+        await self._arq.publish(queue, b"")
 
 
-async def work(redis_url: str, jobs: Mapping[Lane, Job], limits: Mapping[Lane, int], stop: asyncio.Event) -> None:
-    """Run jobs until `stop` is set. Those under way are then cancelled, and stay queued for the next worker."""
+async def work(
+    redis_url: str, jobs: Mapping[Lane, Job], limits: Mapping[Lane, int], stop: asyncio.Event, drain_seconds: float = 0
+) -> None:
+    """Run jobs until `stop` is set. Those under way then have `drain_seconds` to end.
+
+    After that, or as soon as this is cancelled, they are cancelled and stay queued for the next worker.
+    """
     async with connect(redis_url) as redis, asyncio.TaskGroup() as tasks:
-        lanes = {lane: _LaneWorker(redis, lane, job, limits[lane]) for lane, job in jobs.items()}
-        loops = [lane.run for lane in lanes.values()]
-        if "route" in lanes:
-            loops.append(InboxReader(redis, lanes["route"].run_event, limits["route"]).read)
-        running = [tasks.create_task(_outlive_redis(loop)) for loop in loops]
+        lanes = [_LaneWorker(redis, lane, job, limits[lane]) for lane, job in jobs.items()]
+        taking = [tasks.create_task(_outlive_redis(loop)) for lane in lanes for loop in lane.loops]
+        holding = [tasks.create_task(_outlive_redis(lane.hold_jobs)) for lane in lanes]
         try:
             await stop.wait()
+            await _stop_taking(lanes, taking)
+            if under_way := [task for lane in lanes for task in lane.under_way()]:
+                log.info("draining", jobs=len(under_way), at_most_seconds=drain_seconds)
+                await asyncio.wait(under_way, timeout=drain_seconds)
         finally:
-            for task in running:
-                task.cancel()
-            await asyncio.wait(running)
-            await asyncio.gather(*(lane.cancel_jobs() for lane in lanes.values()))
+            await _stop_taking(lanes, taking + holding)
+            await asyncio.gather(*(lane.cancel_jobs() for lane in lanes))
+
+
+async def _stop_taking(lanes: list["_LaneWorker"], loops: Sequence[asyncio.Task[Any]]) -> None:
+    for lane in lanes:
+        lane.stopping = True  # for the jobs that arq has taken and not yet begun
+    await _cancel(loops, loops)
+
+
+async def _cancel(tasks: Sequence[asyncio.Task[Any]], awaited: Sequence[asyncio.Task[Any]]) -> None:
+    """Again and again, since tidying up may wait for a Redis that is gone."""
+    while not all(task.done() for task in awaited):
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(awaited, timeout=_TIDYING_SECONDS)
 
 
 async def _outlive_redis(loop: Callable[[], Awaitable[None]]) -> NoReturn:
@@ -100,8 +130,14 @@ def _queue_name(lane: Lane) -> str:
 
 class _ArqWorker(Worker):
     async def start_jobs(self, job_ids: list[bytes]) -> None:
-        """Never interrupted: a job that was locked and then not started would stay locked for its whole time limit."""
-        starting = asyncio.create_task(super().start_jobs([j for j in job_ids if j.decode() not in self.job_tasks]))
+        """arq spends four round trips on each job that runs elsewhere, so those are left out in one."""
+        job_ids = [job for job in job_ids if job.decode() not in self.job_tasks]
+        if not job_ids or self.job_counter >= self.max_jobs:
+            return
+        held = await self.pool.mget([in_progress_key_prefix + job.decode() for job in job_ids])
+        free = [job for job, holder in zip(job_ids, held, strict=True) if not holder]
+        # Never interrupted: a job that was locked and then not started would wait for its lock to lapse.
+        starting = asyncio.create_task(super().start_jobs(free))
         try:
             await asyncio.shield(starting)
         finally:
@@ -115,7 +151,9 @@ class _LaneWorker:
         self._places = asyncio.Semaphore(limit)
         self._bell = asyncio.Event()
         self._workers: list[Worker] = []
-        self._stopping = False
+        self._inbox = InboxReader(redis, self._run_event, limit)
+        self.loops = [self.run, *([self._inbox.read] if lane == "route" else [])]
+        self.stopping = False
 
     async def run(self) -> None:
         """Never returns. If Redis fails it raises, and can be called again; jobs under way go on meanwhile."""
@@ -135,22 +173,34 @@ class _LaneWorker:
             poll_delay=_POLL_SECONDS,
             queue_read_limit=1000,
         )
-        self._workers = [*(old for old in self._workers if old.job_tasks), worker]
+        worker.in_progress_timeout_s = _HELD_SECONDS  # arq would lock a job for its whole time limit
+        self._workers = [*(old for old in self._workers if _unfinished(old)), worker]
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(worker.async_run())
             tasks.create_task(self._listen())
             await self._answer_bell(worker)
 
-    async def run_event(self, event: Payload) -> None:
-        if (seconds := await self._attempt(event)) is not None:
-            await Queue(self._redis).enqueue(self._lane, event, defer=seconds)
+    async def hold_jobs(self) -> None:
+        while True:
+            await asyncio.sleep(_HELD_SECONDS / 5)
+            if jobs := [job for worker in self._workers for job in _unfinished(worker)]:
+                async with self._redis.pipeline(transaction=False) as pipe:
+                    for job in jobs:
+                        pipe.expire(in_progress_key_prefix + job, _HELD_SECONDS)
+                    await pipe.execute()
+            await self._inbox.renew_claims()
+
+    def under_way(self) -> list[asyncio.Task[Any]]:
+        return [*(task for worker in self._workers for task in _unfinished(worker).values()), *self._inbox.under_way()]
 
     async def cancel_jobs(self) -> None:
-        self._stopping = True  # for those that arq has taken and not yet begun
-        for worker in self._workers:
-            for job in worker.job_tasks.values():
-                job.cancel()
-        await asyncio.gather(*(t for worker in self._workers for t in worker.tasks.values()), return_exceptions=True)
+        """arq's own task around each job is left to put it back in the queue."""
+        jobs = [job for worker in self._workers for job in worker.job_tasks.values()]
+        await _cancel([*jobs, *self._inbox.under_way()], self.under_way())
+
+    async def _run_event(self, event: Payload) -> None:
+        if (seconds := await self._attempt(event)) is not None:
+            await Queue(self._redis).enqueue(self._lane, event, defer=seconds)
 
     async def _listen(self) -> None:
         async with self._redis.pubsub() as bell:
@@ -174,24 +224,34 @@ class _LaneWorker:
                     await self._bell.wait()
 
     async def _run_queued(self, ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
-        if self._stopping:
-            raise Retry
-        if (seconds := await self._attempt(*args, note=kwargs["note"])) is not None:
+        try:
+            refuse_newer(kwargs.get("format"))
+        except NewerFormat as error:
+            log.error("job left to a newer Arcus", lane=self._lane, cause=str(error))
+            raise Retry(defer=_LEFT_SECONDS) from None
+        if (seconds := await self._attempt(*args)) is not None:
             raise Retry(defer=seconds)
 
-    async def _attempt(self, *args: object, note: str | None = None) -> float | None:
+    async def _attempt(self, *args: object) -> float | None:
         """Run the job once. Returns how long to wait, if it is to be run again."""
         time_limit = asyncio.timeout(_TIME_LIMITS[self._lane])
         try:
             async with time_limit, self._places:
-                if note:
-                    await self._redis.delete(note)
+                if self.stopping:
+                    return 0
                 await self._job(*args)
         except TryLater as later:
             return later.seconds
         except _REDIS_OUTAGES:
             return 1
+        except NewerFormat as error:
+            log.error("job left to a newer Arcus", lane=self._lane, cause=str(error))
+            return _LEFT_SECONDS if self._lane == "route" else None  # the timer brings the others back
         except Exception:  # a job's boundary
             log.exception("job failed", lane=self._lane)
             return 5 if time_limit.expired() else None
         return None
+
+
+def _unfinished(worker: Worker) -> dict[str, asyncio.Task[Any]]:
+    return {job: task for job, task in worker.tasks.items() if not task.done()}

@@ -7,13 +7,19 @@ import shutil
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
+from redis.asyncio import ConnectionPool, Redis
+from redis.asyncio.connection import AbstractConnection
+from redis.asyncio.retry import Retry
+from redis.backoff import ConstantBackoff
+from redis.exceptions import ConnectionError, RedisError
+from redis.exceptions import TimeoutError as RedisTimeout
 
 from bot.children import Child
+from stages.formats import FORMAT, NewerFormat, refuse_newer
 
 _CONFIG = """
 bind 127.0.0.1
@@ -24,6 +30,7 @@ appendfsync always
 save ""
 loglevel warning
 """
+FORMAT_KEY = "arcus:format"  # of the counters, sets and names, which have no room for a version of their own
 _SECONDS_TO_HAND_OVER = 3  # the Redis of a server that was just killed takes a moment to follow it
 
 
@@ -33,14 +40,38 @@ class NoRedis(Exception):
 
 def connect(url: str) -> Redis:
     """A client that connects when first used, and again after Redis has restarted. Replies are bytes."""
-    client: Redis = Redis.from_url(url, socket_connect_timeout=5)
-    return client
+    return Redis.from_pool(ConnectionPool.from_url(url, **_socket_options(url)))
+
+
+def connect_patiently(url: str) -> Redis:
+    """Its commands wait out an outage, so that no paid work fails for one. A write may be carried out twice."""
+    retry = {"retry": Retry(ConstantBackoff(0.2), retries=-1), "retry_on_error": [ConnectionError, RedisTimeout]}
+    return Redis.from_pool(_PatientPool.from_url(url, **_socket_options(url), **retry))
+
+
+class _PatientPool(ConnectionPool):
+    async def ensure_connection(self, connection: AbstractConnection) -> None:
+        """redis-py repeats a command, but not the connecting and logging in that come before it."""
+        ensure = partial(super().ensure_connection, connection)
+        await connection.retry.call_with_retry(ensure, lambda _: connection.disconnect())
+
+
+def _socket_options(url: str) -> dict[str, Any]:
+    """A server whose machine is gone closes nothing, so the kernel is asked to notice within about 20 seconds."""
+    wanted = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 20_000}
+    known = {getattr(socket, name): value for name, value in wanted.items() if hasattr(socket, name)}
+    keepalive = {} if url.startswith("unix:") else {"socket_keepalive": True, "socket_keepalive_options": known}
+    return {"socket_connect_timeout": 5, **keepalive}
 
 
 async def check_redis(url: str) -> None:
     async with connect(url) as redis:
         try:
-            await asyncio.wait_for(redis.ping(), 10)
+            async with asyncio.timeout(10):
+                await redis.set(FORMAT_KEY, FORMAT, nx=True)
+                refuse_newer(int(await redis.get(FORMAT_KEY)))
+        except NewerFormat as error:
+            raise NoRedis(f"What is in Redis cannot be used. {error}") from None
         except (RedisError, TimeoutError) as error:
             cause = str(error) or "it does not answer"
             raise NoRedis(f"The Redis that ARCUS_REDIS_URL names cannot be used: {cause}") from None

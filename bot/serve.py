@@ -57,9 +57,18 @@ def _run(
 ) -> int:
     async def until_signalled(settings: Settings) -> None:
         stop = asyncio.Event()
+        running = asyncio.ensure_future(start(settings, stop))
+
+        def on_signal() -> None:
+            """The first drains, and the second stops at once."""
+            if stop.is_set():
+                running.cancel()
+            stop.set()
+
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        await start(settings, stop)
+            asyncio.get_running_loop().add_signal_handler(number, on_signal)
+        with contextlib.suppress(asyncio.CancelledError):
+            await running
 
     try:
         settings = load_settings()
@@ -78,8 +87,10 @@ async def _serve(settings: Settings, address: socket.socket, stop: asyncio.Event
         redis_url = settings.redis_url or await parts.enter_async_context(private_redis(settings.data_dir))
         await check_redis(redis_url)
         # -P: a folder named bot in the operator's working directory is not Arcus.
-        worker = [sys.executable, "-P", "-m", "bot", "worker"]
-        await parts.enter_async_context(Child("worker", worker, env=os.environ | {"ARCUS_REDIS_URL": redis_url}))
+        command, env = [sys.executable, "-P", "-m", "bot", "worker"], os.environ | {"ARCUS_REDIS_URL": redis_url}
+        worker = await parts.enter_async_context(
+            Child("worker", command, env=env, drain_seconds=settings.drain_seconds)
+        )
         redis = await parts.enter_async_context(connect(redis_url))
 
         # The port opens now: what comes before the worker is ready waits in Redis.
@@ -87,7 +98,8 @@ async def _serve(settings: Settings, address: socket.socket, stop: asyncio.Event
         async with serving(app, address, grace_seconds=5) as url:
             log.info("listening", webhook=f"{url}/webhook")
             await stop.wait()
-            log.info("stopping")
+            log.info("stopping once the agent calls in flight have ended; a second signal stops at once")
+            await worker.stop()  # webhooks are still stored meanwhile
 
 
 def _bind(host: str, port: int) -> socket.socket:

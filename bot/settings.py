@@ -58,6 +58,8 @@ class WorkSettings(BaseSettings):
     daily_budget_usd: Positive = 200
     pacing: bool = True
     max_steps: int = Field(default=8, ge=1)
+    max_sandboxes: int = Field(default=16, ge=1)
+    drain_seconds: float = Field(default=300, ge=0, allow_inf_nan=False)
     status_seconds: Positive = 15
     lease_seconds: Positive = 20
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"

@@ -12,13 +12,14 @@ from bot.jobs.route import route_event
 from bot.jobs.service import Service
 from bot.jobs.step import run_step
 from bot.jobs.sweep import keep_sweeping
-from bot.queue import Job, Lane, Queue, connect, work
+from bot.queue import Job, Lane, Queue, work
+from bot.redis_server import connect_patiently
 from bot.settings import Settings
 from bot.store.runs import Runs
 from stages.agents.backends import ConfiguredAgent
 from stages.engine.manifest import Manifest, load_manifest
 from stages.untrusted import redact
-from stages.workspace.sandbox import find_sandbox
+from stages.workspace.sandbox import Limits, find_sandbox
 
 SHORT_JOBS_AT_ONCE = 32
 
@@ -33,7 +34,7 @@ async def open_service(
     settings: Settings, redis_url: str, environ: Mapping[str, str], manifest: Manifest
 ) -> AsyncIterator[Service]:
     async with (
-        connect(redis_url) as redis,
+        connect_patiently(redis_url) as redis,
         GitHubApp(settings, redis) as github,
         aclosing(ConfiguredAgent(environ)) as agent,
     ):
@@ -46,6 +47,7 @@ async def open_service(
             github=github,
             agent=agent,
             sandbox=find_sandbox(settings.preferred_sandbox),
+            limits=Limits(place=asyncio.Semaphore(settings.max_sandboxes)),
             redact=lambda text: redact(agent.redact(text), settings.secrets),
         )
 
@@ -53,7 +55,7 @@ async def open_service(
 async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event) -> None:
     jobs: dict[Lane, Job] = {
         "route": partial(route_event, service),
-        "step": partial(run_step, service),
+        "step": partial(run_step, service, stop),
         "publish": partial(publish_thread, service),
     }
     limits: dict[Lane, int] = {
@@ -63,5 +65,5 @@ async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event) -> None
     }
     async with asyncio.TaskGroup() as tasks:
         sweep = tasks.create_task(keep_sweeping(service))
-        await work(redis_url, jobs, limits, stop)
+        await work(redis_url, jobs, limits, stop, service.settings.drain_seconds)
         sweep.cancel()

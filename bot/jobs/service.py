@@ -19,7 +19,7 @@ from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
 from stages.engine.signals import Signal
 from stages.workspace.git import Identity, Repository
-from stages.workspace.sandbox import Sandbox
+from stages.workspace.sandbox import Limits, Sandbox
 from stages.workspace.workspace import Workspace
 
 OPEN_REPOSITORIES = 8  # each remembers what git has told it
@@ -36,6 +36,7 @@ class Service:
     agent: Agent
     sandbox: Sandbox
     redact: Callable[[str], str]
+    limits: Limits
     _workspaces: LRUCache[int, Workspace] = field(default_factory=lambda: LRUCache(OPEN_REPOSITORIES))
 
     async def signal(self, thread: ThreadKey, signal: Signal, attempt: int | None = None) -> Checkpoint:
@@ -46,9 +47,12 @@ class Service:
         return run
 
     async def queue_steps(self, run: Checkpoint) -> None:
-        thread = ThreadKey.of(run)
-        for step in runnable(run):
-            await self.queue.enqueue("step", *thread, step.id, job_id=thread.key(step.id))
+        if runnable(run):
+            await self.queue_turn()
+
+    async def queue_turn(self) -> None:
+        """A step job takes whichever step is first in the line when a worker has room for it."""
+        await self.queue.enqueue("step", job_id="turn")
 
     async def queue_publish(self, thread: ThreadKey) -> None:
         await self.queue.enqueue("publish", *thread, job_id=thread.key("publish"))
@@ -68,7 +72,7 @@ class Service:
         if workspace is None or not workspace.repository.path.exists():  # it is a cache, and may have been deleted
             folder = self.settings.data_dir / "repositories" / str(repository_id)
             repository = await Repository.open(folder / "git")
-            workspace = Workspace(repository, self.sandbox, folder / "work", folder / "downloads")
+            workspace = Workspace(repository, self.sandbox, folder / "work", folder / "downloads", self.limits)
             self._workspaces[repository_id] = workspace
         return workspace
 

@@ -1,4 +1,4 @@
-"""The step job: claims a step, runs it while the lease holds, and hands in its outcome."""
+"""The step job: claims the step whose turn it is, runs it while the lease holds, and hands in its outcome."""
 
 import asyncio
 import contextlib
@@ -9,14 +9,17 @@ import structlog
 from redis.exceptions import RedisError
 
 from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.jobs.draining import Drained, DrainingAgent
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey
 from bot.store.ledger import RedisLedger
+from bot.store.line import Line
 from bot.store.locks import Lost, while_held
 from bot.store.spending import RedisMeter
 from stages.engine.checkpoint import Checkpoint
 from stages.engine.outcome import Outcome
-from stages.engine.signals import Claim, Finish, Rejected
+from stages.engine.signals import Claim, Finish, Lapse, Rejected, Why
+from stages.formats import NewerFormat
 from stages.step.context import Context
 from stages.step.execute import execute, failed
 from stages.step.stops import parked
@@ -27,31 +30,59 @@ log = structlog.get_logger()
 GIT_TRIES = 3
 
 
-async def run_step(service: Service, repository_id: int, number: int, step: str) -> None:
-    thread, lease = ThreadKey(repository_id, number), secrets.token_hex(8)
-    structlog.contextvars.bind_contextvars(run=f"{repository_id}/{number}", step=step)
-    renew = partial(service.runs.renew, thread, step, lease)
+async def run_step(service: Service, stop: asyncio.Event) -> None:
+    lease = secrets.token_hex(8)
+    if not (claimed := await _claim_next(service, lease)):
+        return
+    run, step = claimed
+    thread, agent = ThreadKey.of(run), DrainingAgent(service.agent, stop)
+    structlog.contextvars.bind_contextvars(run=f"{run.repository_id}/{run.number}", step=step)
+    log.info("step started", attempt=run.steps[step].attempt)
+    renew = partial(service.runs.renew, thread, step, lease, service.runs.lease_seconds)
     try:
-        run = await service.runs.apply(thread, Claim(step, lease))
-        log.info("step started", attempt=run.steps[step].attempt)
         await service.queue_publish(thread)
-        outcome = await while_held(_outcome(service, run, step, lease), lambda: renew(service.runs.lease_seconds))
+        outcome = await while_held(agent.until_drained(_outcome(service, agent, run, step, lease)), renew)
         await service.signal(thread, Finish(step, lease, outcome))
         log.info("step ended", outcome=outcome.handoff.waits_for if outcome.handoff else outcome.name)
     except (Rejected, Lost):
         return  # another worker has the step, or it is no longer wanted
-    except (asyncio.CancelledError, RedisError):
-        with contextlib.suppress(RedisError):
-            await asyncio.shield(renew(0))  # so that the next worker need not wait for it to lapse
+    except Drained:
+        await _hand_back(service, thread, step, lease)
+    except asyncio.CancelledError:
+        await _hand_back(service, thread, step, lease)
         raise
 
 
-async def _outcome(service: Service, run: Checkpoint, step: str, lease: str) -> Outcome:
+async def _claim_next(service: Service, lease: str) -> tuple[Checkpoint, str] | None:
+    line = Line(service.redis)
+    waiting = await line.waiting()
+    for turn in waiting:
+        try:
+            run = await service.runs.apply(turn.thread, Claim(turn.step, lease))
+        except Rejected as rejection:  # as a rule, another worker was quicker
+            if rejection.why is Why.NO_RUN:
+                await line.leave(turn)
+        except NewerFormat as error:
+            log.error("step left to a newer Arcus", run=turn.thread, cause=str(error))
+        else:
+            if turn != waiting[-1]:
+                await service.queue_turn()
+            return run, turn.step
+    return None
+
+
+async def _hand_back(service: Service, thread: ThreadKey, step: str, lease: str) -> None:
+    """So that the next worker need not wait for the lease to lapse."""
+    with contextlib.suppress(Rejected, RedisError):
+        await service.signal(thread, Lapse(step, lease, handed_back=True))
+
+
+async def _outcome(service: Service, agent: DrainingAgent, run: Checkpoint, step: str, lease: str) -> Outcome:
     """The job's boundary: whatever goes wrong, the run ends up in front of a person and not in limbo."""
     git_failures = 0
     while True:
         try:
-            return await execute(await _context(service, run, step, lease))
+            return await execute(await _context(service, agent, run, step, lease))
         except RedisError:
             raise
         except GitHubUnavailable as error:
@@ -64,13 +95,15 @@ async def _outcome(service: Service, run: Checkpoint, step: str, lease: str) -> 
             stop = parked("Git failed.", str(error))
         except GitHubRefused as error:
             stop = parked("GitHub refused a request.", str(error))
+        except NewerFormat as error:
+            stop = parked(f"I cannot read one of this run's records. {error}")
         except Exception as error:
             log.exception("step failed")
             stop = parked("I failed by a fault of my own. The operator's log has the details.", type(error).__name__)
         return failed(run.steps[step], stop.handoff)
 
 
-async def _context(service: Service, run: Checkpoint, step: str, lease: str) -> Context:
+async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step: str, lease: str) -> Context:
     thread, settings = ThreadKey.of(run), service.settings
     forge = await service.forge(run.repository_id)
     on_timer = thread.chore("lease", step, lease)
@@ -84,11 +117,18 @@ async def _context(service: Service, run: Checkpoint, step: str, lease: str) -> 
         manifest=service.manifest,
         repository=forge.repository,
         workspace=await service.workspace(run.repository_id),
-        agent=service.agent,
+        agent=agent,
         forge=forge,
         family=await service.family(run.repository_id),
         ledger=RedisLedger(
-            service.redis, service.runs, run, step, meter, service.redact, partial(service.queue_publish, thread)
+            service.redis,
+            service.runs,
+            run,
+            step,
+            meter,
+            service.redact,
+            partial(service.queue_publish, thread),
+            agent.close,
         ),
         author=await service.author(),
         budget_cap_usd=settings.run_budget_cap_usd,

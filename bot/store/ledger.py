@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.store.keys import run_key
+from bot.store.places import place_text
 from bot.store.runs import Runs
 from stages.agents.interface import Meter
 from stages.engine.checkpoint import AuditEntry, Checkpoint
@@ -43,6 +44,7 @@ class RedisLedger:
     meter: Meter
     redact: Callable[[str], str]
     republish: Callable[[], Awaitable[None]]
+    on_saved: Callable[[str], None]
 
     async def calls(self) -> list[SavedCall]:
         return [SavedCall.model_validate_json(call) for call in await self.redis.hvals(run_key(self.run, "calls"))]
@@ -53,6 +55,7 @@ class RedisLedger:
             if transcript:
                 pipe.hset(run_key(self.run, "transcripts"), call.name, self.redact(transcript).encode(errors="replace"))
             await pipe.delete(run_key(self.run, "delay")).execute()
+        self.on_saved(call.name)
 
     async def keep_bundle(self, commit: str, bundle: bytes) -> None:
         await Bundles(self.redis, self.run).keep(self.step, commit, bundle)
@@ -73,4 +76,4 @@ class RedisLedger:
 
 
 async def delay(redis: Any, run: Checkpoint) -> str:
-    return str((await redis.get(run_key(run, "delay")) or b"").decode())
+    return str((await redis.get(run_key(run, "delay")) or b"").decode()) or await place_text(redis, run)

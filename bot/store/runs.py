@@ -10,6 +10,7 @@ from redis.asyncio.client import Pipeline
 
 from bot.store.board import count_events, list_run
 from bot.store.keys import TIMER, ThreadKey, repository_key, run_key
+from bot.store.line import write_line
 from handlers.events import Repository
 from stages.documents.dossier import Dossier
 from stages.engine.checkpoint import AuditEntry, Checkpoint, State
@@ -19,7 +20,7 @@ from stages.engine.signals import Rejected, Signal, Why
 from stages.engine.transition import Transition, transition
 from stages.formats import Format
 
-NUDGE_SECONDS = 10  # a job that was queued at once and has not done its work by then is queued again
+NUDGE_SECONDS = 5  # a job that was queued at once and has not done its work by then is queued again
 
 
 class Home(BaseModel):
@@ -83,6 +84,10 @@ class Runs:
             not before or (before.attempt, before.pull_request) != (run.attempt, run.pull_request)
         ):
             pipe.hset(repository_key(run.repository_id, "pulls"), run.pull_request, run.number)
+
+        write_line(pipe, before, run)
+        if (before and before.leases()) or run.leases() or not runnable(run):
+            pipe.delete(run_key(run, "place"))
 
         held_before, held = (set(each.leases().items()) if each else set() for each in (before, run))
         deadlines = [wait.deadline.timestamp() for wait in run.waits() if wait.deadline and run.state is State.ACTIVE]

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from redis.asyncio import Redis
@@ -38,6 +39,18 @@ if crowded then return -1 end
 redis.call('HSET', KEYS[3], ARGV[1], amount)
 redis.call('HSET', KEYS[5], ARGV[1], amount)
 return 0
+"""
+# KEYS: a mark, the two sets of reservations, then the totals, the day's last.
+# ARGV: the reservation, whether it is priced, how long the day is kept, then each field with its amount.
+# The mark makes it count once, since it is sent again if Redis stops before it has answered.
+_SETTLE = """
+if not redis.call('SET', KEYS[1], 1, 'NX', 'EX', 3600) then return end
+for reserved = 2, 3 do redis.call('HDEL', KEYS[reserved], ARGV[1]) end
+for total = 4, #KEYS do
+  for at = 4, #ARGV, 2 do redis.call('HINCRBYFLOAT', KEYS[total], ARGV[at], ARGV[at + 1]) end
+  if ARGV[2] == '0' then redis.call('HSET', KEYS[total], 'priced', 'false') end
+end
+redis.call('EXPIRE', KEYS[#KEYS], ARGV[3])
 """
 _CROWDED, _RUN_IS_SPENT, _DAY_IS_SPENT = -1, 1, 2
 
@@ -80,15 +93,9 @@ class RedisMeter:
             await asyncio.sleep(0.1)  # the requests in flight will cost less than they reserved
 
     async def _settle(self, name: str, usage: Usage, totals: list[str], reserved: list[str]) -> None:
-        async with self.redis.pipeline() as pipe:
-            for key in (*totals, SPENT, spent_key(datetime.now(UTC))):
-                for field, amount in usage.model_dump(exclude={"priced"}).items():
-                    pipe.hincrbyfloat(key, field, amount)
-                if not usage.priced:
-                    pipe.hset(key, "priced", "false")
-            for key in reserved:
-                pipe.hdel(key, name)
-            await pipe.expire(totals[1], _DAY_KEPT_SECONDS).execute()
+        keys = [f"arcus:settled:{name.rpartition(' ')[2]}", *reserved, SPENT, spent_key(datetime.now(UTC)), *totals]
+        amounts = chain.from_iterable(usage.model_dump(exclude={"priced"}).items())
+        await self.redis.eval(_SETTLE, len(keys), *keys, name, int(usage.priced), _DAY_KEPT_SECONDS, *amounts)
 
 
 async def spent(redis: Redis, run: Checkpoint) -> Usage:

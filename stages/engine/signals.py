@@ -103,6 +103,7 @@ class Finish:
 class Lapse:
     step: str
     lease: str
+    handed_back: bool = False  # by a worker that was told to stop, so it is not held against the step
 
 
 @dataclass(frozen=True)

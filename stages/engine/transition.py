@@ -69,6 +69,10 @@ def _apply(draft: Draft, signal: Signal) -> None:
             _claim(draft, signal)
         case Finish():
             take_outcome(draft, _leased(draft.run, signal), signal.outcome)
+        case Lapse(handed_back=True):
+            step = _leased(draft.run, signal)
+            draft.record("handed_back", step)
+            graph.set_aside(step)
         case Lapse():
             _lapse(draft, _leased(draft.run, signal))
         case Tick():

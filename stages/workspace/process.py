@@ -6,8 +6,8 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
 from typing import Literal
 
 import psutil
@@ -30,6 +30,8 @@ class Limits:
     processes: int = 2048
     output_bytes: int = 256 << 20
     kept_bytes: int = 1 << 20
+    # Held while a command runs: the cap on sandboxes. Waiting for it is no part of the command's time.
+    place: AbstractAsyncContextManager[object] = field(default_factory=nullcontext, compare=False)
 
     def allowed_seconds(self) -> float:
         return self.seconds() if callable(self.seconds) else self.seconds
@@ -82,14 +84,14 @@ async def run_confined(
     stdin: bytes = b"",
     proxy: Proxy | None = None,
 ) -> Finished:
-    started = time.monotonic()
     output = Output(limits.kept_bytes)
     # `env` may hold LD_PRELOAD and the like, so it is set inside, not on the program that does the confining.
     command = ["/usr/bin/env", *(f"{name}={value}" for name, value in env.items()), *argv]
     launching = (
         sandbox.connect(command, access, proxy) if proxy else nullcontext(Launch(sandbox.confine(command, access)))
     )
-    async with launching as launch:
+    async with limits.place, launching as launch:
+        started = time.monotonic()
         read_end, write_end = os.pipe()
         pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: output, os.fdopen(read_end, "rb", 0))
         try:

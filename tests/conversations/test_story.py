@@ -168,7 +168,7 @@ async def test_another_worker_with_an_empty_disk_goes_on_without_paying_again(wo
     await world.start_worker(data="elsewhere")
     await world.expect("Ready for you to merge")
     assert world.calls("task_1/tester") == ["1/task_1/tester/1"]
-    assert await world.audit("lease_lapsed")
+    assert await world.audit("handed_back")
 
 
 async def test_the_repositorys_conventions_are_followed(world):

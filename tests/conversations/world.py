@@ -64,7 +64,7 @@ class World:
             webhook_secret=self.github.webhook_secret,
             github_url=self.github.url,
             data_dir=self.folder / data,
-            **{"pacing": False, "status_seconds": 0.5} | self._settings,
+            **{"pacing": False, "status_seconds": 0.5, "drain_seconds": 0} | self._settings,
         )
         started, self._stop = asyncio.Event(), asyncio.Event()
 
