@@ -1,10 +1,13 @@
 import asyncio
+import gc
 import os
 import threading
 
 import pytest
 
 from bot.redis_server import private_redis
+
+SLOWEST_FIRST = ("project", "conversations", "ladder")
 
 
 @pytest.fixture
@@ -21,6 +24,18 @@ def redis_url(tmp_path_factory):
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
+
+
+def pytest_collection_modifyitems(items):
+    """The slow tests go first, so that no worker is left with one when the others have finished."""
+    items.sort(key=lambda item: SLOWEST_FIRST.index(name) if (name := item.path.parent.name) in SLOWEST_FIRST else 99)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def spare_the_collector():
+    """Otherwise each full collection walks all that the providers' and GitHub's libraries made on import."""
+    gc.collect()
+    gc.freeze()
 
 
 def fail_if_skipped(report):

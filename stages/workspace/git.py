@@ -1,29 +1,29 @@
 """Arcus's own bare repository. A `rev` is any commit or tree id."""
 
 import base64
-import hashlib
-import io
 import os
 import re
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self, TypeVar
 
 from cachetools import LRUCache
 
-from stages.workspace.git_process import GitError, GitOutput, git, in_thread, nul_separated
+from stages.workspace.git_process import GitError, GitOutput, git, in_thread
 from stages.workspace.locks import locked
+from stages.workspace.objects import FILE, PROGRAM, SUBMODULE, Entry, Objects
 
 __all__ = ["ARCUS", "Change", "Commit", "Entry", "GitError", "Identity", "PushRefused", "Remote", "Repository"]
 
+T = TypeVar("T")
 Status = Literal["added", "modified", "deleted", "renamed"]
 STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "D": "deleted", "R": "renamed"}
 # Files go in and out byte for byte, and no .gitattributes can hide one from a diff or choose how it is merged.
 ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff !merge\n"
-SUBMODULE = "160000"
 REMEMBERED_BYTES = 16 << 20
+REMEMBERED_ENTRIES = 200_000
 _OBJECT_ID = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})(\^\{\w*\})?")
 
 
@@ -72,17 +72,13 @@ class Commit:
     author_name: str
 
 
-class Entry(NamedTuple):
-    mode: str
-    oid: str
-
-
 class Repository:
     """Safe for concurrent tasks and processes: objects are only ever added, and fetches take turns."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._answers: LRUCache[object, GitOutput] = LRUCache(REMEMBERED_BYTES, lambda output: len(output.stdout) + 500)
+        self._entries: LRUCache[str, dict[str, Entry]] = LRUCache(REMEMBERED_ENTRIES, lambda found: len(found) + 100)
 
     @classmethod
     async def open(cls, path: Path) -> Self:
@@ -98,12 +94,22 @@ class Repository:
     async def git(self, *arguments: str, **options: Any) -> GitOutput:
         return await in_thread(lambda: git(self.path, *arguments, **options))
 
-    async def _about(self, revs: Sequence[str], *arguments: str, stdin: bytes = b"", **options: Any) -> GitOutput:
+    @cached_property
+    def _objects(self) -> Objects:
+        return Objects(self.path)
+
+    async def _with_objects(self, work: Callable[[Objects], T]) -> T:
+        def alone() -> T:
+            with self._objects.lock:
+                return work(self._objects)
+
+        return await in_thread(alone)
+
+    async def _about(self, revs: Sequence[str], *arguments: str, **options: Any) -> GitOutput:
         """An object never changes and is never removed, so git is asked about given ids only once."""
-        key = (arguments, hashlib.sha256(stdin).digest())
-        output = self._answers.get(key) or await self.git(*arguments, stdin=stdin, **options)
+        output = self._answers.get(arguments) or await self.git(*arguments, **options)
         if output.status == 0 and all(map(_OBJECT_ID.fullmatch, revs)) and len(output.stdout) < REMEMBERED_BYTES // 2:
-            self._answers[key] = output
+            self._answers[arguments] = output
         return output
 
     async def fetch(self, remote: Remote, *refspecs: str) -> None:
@@ -133,34 +139,33 @@ class Repository:
 
     async def resolve(self, rev: str) -> str | None:
         """The id that `rev` names, with tags peeled, or None if the repository lacks it."""
-        output = await self._about(
-            [rev], "rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{}}", accept=(0, 1)
-        )
-        return output.text or None
+        return await self._with_objects(lambda objects: objects.resolve(f"{rev}^{{}}"))
 
     async def has(self, oid: str) -> bool:
         return await self.resolve(oid) is not None
 
     async def tree(self, rev: str) -> str:
-        output = await self._about(
-            [rev], "rev-parse", "--verify", "-q", "--end-of-options", f"{rev}^{{tree}}", accept=(0, 1)
-        )
-        if not output.text:
-            raise GitError(f"The repository has no commit or tree {rev!r}.")
-        return output.text
+        return await self._with_objects(lambda objects: objects.tree(rev))
 
-    async def entries(self, rev: str) -> dict[str, Entry]:
+    async def entries(self, rev: str) -> Mapping[str, Entry]:
         """Every path in the tree, submodules included."""
-        output = await self._about([rev], "ls-tree", "-r", "-z", "--end-of-options", rev)
-        rows = (line.split("\t", 1) for line in output.fields)
-        return {path: Entry(details[:6], details.split()[2]) for details, path in rows}
+        tree = await self.tree(rev)
+        if (found := self._entries.get(tree)) is None:
+            found = await self._with_objects(lambda objects: objects.entries(tree))
+            if len(found) < REMEMBERED_ENTRIES // 2:
+                self._entries[tree] = found
+        return found
+
+    async def find(self, rev: str, paths: Iterable[str]) -> dict[str, Entry]:
+        """As `entries`, for these paths alone."""
+        wanted = list(paths)
+        return await self._with_objects(lambda objects: objects.find(objects.tree(rev), wanted))
 
     async def files(self, rev: str) -> list[str]:
         return [path for path, entry in (await self.entries(rev)).items() if entry.mode != SUBMODULE]
 
     async def read(self, rev: str, path: str) -> bytes | None:
-        output = await self._about([rev], "cat-file", "blob", "--end-of-options", f"{rev}:{path}", accept=(0, 128))
-        return None if output.status else output.stdout
+        return (await self.read_many(rev, [path])).get(path) if await self.has(rev) else None
 
     async def read_text(self, rev: str, path: str) -> str | None:
         content = await self.read(rev, path)
@@ -168,13 +173,8 @@ class Repository:
 
     async def read_many(self, rev: str, paths: Iterable[str]) -> dict[str, bytes]:
         """The contents of those of `paths` that are files at `rev`."""
-        entries = await self.entries(rev)
-        wanted = {path: entries[path].oid for path in paths if path in entries and entries[path].mode != SUBMODULE}
-        if not wanted:
-            return {}
-        request = "".join(f"{oid}\n" for oid in wanted.values()).encode()
-        stream = io.BytesIO((await self._about([], "cat-file", "--batch", stdin=request)).stdout)
-        return {path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in wanted}
+        wanted = {path: entry.oid for path, entry in (await self.find(rev, paths)).items() if entry.mode != SUBMODULE}
+        return await self._with_objects(lambda objects: {path: objects.content(oid) for path, oid in wanted.items()})
 
     async def grep(self, rev: str, words: Iterable[str], limit: int = 50) -> dict[str, int]:
         """The text files with most lines that hold any of `words`, in any letter case."""
@@ -206,50 +206,30 @@ class Repository:
 
     async def with_files(self, rev: str, files: Mapping[str, bytes | None]) -> str:
         """The tree of `rev` with these files written, or removed where the content is None."""
-        existing = await self.entries(rev)
-        edits: dict[str, Entry | None] = dict.fromkeys(files)
-        for path, content in files.items():
-            if content is not None:
-                blob = await self._about([], "hash-object", "-w", "--no-filters", "--stdin", stdin=content)
-                executable = path in existing and existing[path].mode == "100755"
-                edits[path] = Entry("100755" if executable else "100644", blob.text)
-        return await self._edited(rev, edits)
+        programs = {path for path, entry in (await self.find(rev, files)).items() if entry.mode == PROGRAM}
+
+        def write(objects: Objects) -> dict[str, Entry | None]:
+            return {
+                path: None if content is None else Entry(PROGRAM if path in programs else FILE, objects.write(content))
+                for path, content in files.items()
+            }
+
+        return await self.with_entries(rev, await self._with_objects(write))
 
     async def with_paths_from(self, rev: str, source_rev: str, paths: Iterable[str]) -> str:
-        ours, source = await self.entries(rev), await self.entries(source_rev)
-        return await self._edited(rev, {path: source.get(path) for path in paths if source.get(path) != ours.get(path)})
+        wanted = dict.fromkeys(paths)
+        return await self.with_entries(rev, wanted | await self.find(source_rev, wanted))
 
     async def without(self, rev: str, folder: str) -> str:
         prefix = folder.strip("/") + "/"
-        return await self._edited(rev, {path: None for path in await self.entries(rev) if path.startswith(prefix)})
+        return await self.with_entries(rev, {path: None for path in await self.entries(rev) if path.startswith(prefix)})
 
-    async def _edited(self, rev: str, edits: Mapping[str, Entry | None]) -> str:
-        tree = await self.tree(rev)
-        if not edits:
-            return tree
-        removals = [f"0 {'0' * len(tree)}\t{path}" for path, entry in edits.items() if entry is None]
-        writes = [f"{entry.mode} {entry.oid}\t{path}" for path, entry in edits.items() if entry]
-        instructions = nul_separated(removals + writes)
-        key = (tree, hashlib.sha256(instructions).digest())
-        written = self._answers[key] = self._answers.get(key) or await self._write_tree(tree, instructions)
-        return written.text
-
-    async def _write_tree(self, tree: str, instructions: bytes) -> GitOutput:
-        with tempfile.TemporaryDirectory() as folder:
-            env = {"GIT_INDEX_FILE": f"{folder}/index"}
-            await self.git("read-tree", tree, env=env)
-            output = await self.git("update-index", "-z", "--index-info", stdin=instructions, env=env)
-            if output.stderr:  # Git only warns of a path such as `../x` or `.git/x`, and leaves it out.
-                raise GitError(f"Not a path inside a repository: {output.stderr.removeprefix('Ignoring path ')}")
-            return await self.git("write-tree", env=env)
+    async def with_entries(self, rev: str, edits: Mapping[str, Entry | None]) -> str:
+        return await self._with_objects(lambda objects: objects.edited(objects.tree(rev), edits))
 
     async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
-        env: dict[str, str] = {}
-        for role in ("AUTHOR", "COMMITTER"):
-            env |= {f"GIT_{role}_NAME": author.name, f"GIT_{role}_EMAIL": author.email}
         text = message.replace("\0", "").rstrip() + "\n"
-        flags = [f"-p{parent}" for parent in parents]
-        return (await self.git("commit-tree", *flags, f"{tree}^{{tree}}", stdin=text.encode(), env=env)).text
+        return await self._with_objects(lambda objects: objects.commit(tree, parents, text, author.name, author.email))
 
     async def apply(self, old: str, new: str, onto: str) -> str | None:
         """The tree with the change from `old` to `new` made on top of `onto`, or None if they conflict."""
@@ -260,10 +240,11 @@ class Repository:
         return None if output.status else output.text
 
     async def merge_base(self, a: str, b: str) -> str | None:
-        return (await self.git("merge-base", "--end-of-options", a, b, accept=(0, 1))).text or None
+        return (await self._about([a, b], "merge-base", "--end-of-options", a, b, accept=(0, 1))).text or None
 
     async def is_ancestor(self, a: str, b: str) -> bool:
-        return (await self.git("merge-base", "--is-ancestor", "--end-of-options", a, b, accept=(0, 1))).status == 0
+        output = await self._about([a, b], "merge-base", "--is-ancestor", "--end-of-options", a, b, accept=(0, 1))
+        return output.status == 0
 
     async def log(self, rev_or_range: str, paths: Sequence[str] = (), limit: int = 1000) -> list[Commit]:
         """Newest first."""

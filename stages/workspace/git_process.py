@@ -2,13 +2,11 @@
 
 import asyncio
 import os
-import tempfile
+import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
-
-from git import Git
 
 T = TypeVar("T")
 
@@ -25,6 +23,7 @@ SETTINGS = {
     "http.lowSpeedTime": "120",
 }
 ENVIRONMENT = {
+    "LC_ALL": "C",  # Some of its messages are read.
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_ATTR_NOSYSTEM": "1",
@@ -81,24 +80,20 @@ def git(
     variables = {**ENVIRONMENT, "GIT_DIR": str(git_dir), "GIT_CONFIG_COUNT": str(len(config)), **(env or {})}
     for number, (key, value) in enumerate(config.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    # GitPython can only add variables, and a caller inside a git hook has GIT_INDEX_FILE and the like set.
-    foreign = [name for name in os.environ if name.startswith("GIT_") and name not in (*variables, *INHERITED)]
-    unset = ["env", *(f"-u{name}" for name in foreign)] if foreign else []
-    with tempfile.TemporaryFile() as source:
-        source.write(stdin)
-        source.seek(0)
-        status, stdout, stderr = Git(cwd or git_dir).execute(
-            [*unset, "git", *arguments],
-            istream=source,
-            env=variables,
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
-        )
-    if status not in accept:
-        raise GitError(f"git {arguments[0]} failed: {stderr.strip()}")
-    return GitOutput(status, stdout, stderr)
+    # A caller inside a git hook has GIT_INDEX_FILE and the like set.
+    inherited = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name in INHERITED}
+    done = subprocess.run(
+        ["git", *arguments],
+        cwd=cwd or git_dir,
+        env=inherited | variables,
+        input=stdin,
+        capture_output=True,
+        check=False,
+    )
+    stderr = done.stderr.decode(errors="replace").strip()
+    if done.returncode not in accept:
+        raise GitError(f"git {arguments[0]} failed: {stderr}")
+    return GitOutput(done.returncode, done.stdout, stderr)
 
 
 def nul_separated(entries: list[str]) -> bytes:

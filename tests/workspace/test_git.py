@@ -4,8 +4,11 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from stages.workspace.git import Change, GitError, PushRefused, Remote, Repository
+from stages.workspace.objects import EMPTY_TREE
 from tests.workspace.repos import commit_files
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -26,6 +29,24 @@ async def test_files_come_back_byte_for_byte(repository):
     assert await repository.read(commit, "absent") is None
 
 
+NAMES = st.sampled_from(["a", "a.b", "a0", "é", "\udcff"])
+EDITS = st.dictionaries(st.lists(NAMES, min_size=1, max_size=3).map("/".join), st.sampled_from([None, b"1"]))
+
+
+@settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(EDITS, min_size=1, max_size=3))
+async def test_git_itself_agrees_with_the_trees_that_are_written(repository, rounds):
+    tree, expected = EMPTY_TREE, set()
+    for edits in rounds:
+        tree = await repository.with_files(tree, edits)
+        written = {path for path, content in edits.items() if content}
+        expected = {path for path in expected - edits.keys() if not any(path.startswith(f"{w}/") for w in written)}
+        expected = {path for path in expected | written if not any(w.startswith(f"{path}/") for w in written)}
+    assert await repository.files(tree) == (await repository.git("ls-tree", "-rz", "--name-only", tree)).fields
+    assert set(await repository.files(tree)) == expected
+    await repository.git("fsck", "--strict")
+
+
 async def test_unknown_revisions(repository):
     assert await repository.resolve("main") is None
     assert await repository.resolve("--all") is None
@@ -34,9 +55,11 @@ async def test_unknown_revisions(repository):
         await repository.tree("1" * 40)
 
 
-@pytest.mark.parametrize("path", ["../outside", ".git/config", "/absolute"])
+@pytest.mark.parametrize(
+    "path", ["../outside", ".git/config", "/absolute", "a/.GIT /x", ".g\u200cit/x", "a/" * 300 + "b"]
+)
 async def test_a_path_outside_the_tree_is_refused(repository, path):
-    with pytest.raises(GitError, match="Not a path"):
+    with pytest.raises(GitError, match=r"Not a path|folders deep"):
         await commit_files(repository, {path: "x"})
 
 

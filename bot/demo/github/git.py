@@ -6,12 +6,17 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
+
+import pygit2
 
 NO_COMMIT = "0" * 40
 # The user's own git configuration must not change how the stand-in behaves.
 _ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_LITERAL_PATHSPECS": "1", "TZ": "UTC"}
 _LOG_FORMAT = "%x1f".join(["%H", "%T", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%cd", "%B"])
+_FIXED = re.compile(r"[0-9a-f]{40}(\.\.[0-9a-f]{40})?|(?!--(branches|all|tags))-.*")
 _STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
 
 
@@ -60,6 +65,7 @@ class BareRepository:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.signed: set[str] = set()  # As on GitHub, the commits made through the API.
+        self._said: dict[tuple[str, ...], str] = {}
 
     def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         if any("\0" in argument for argument in arguments):
@@ -76,20 +82,34 @@ class BareRepository:
     def _answer(self, *arguments: str) -> str | None:
         """For the commands that say "there is none" by failing."""
         try:
-            return self.text(*arguments)
+            return self._about(*arguments)
         except GitError:
             return None
 
+    def _about(self, *arguments: str) -> str:
+        """Git is asked only once about objects that are named by their ids, as those never change."""
+        if not all(map(_FIXED.fullmatch, takewhile("--".__ne__, arguments[1:]))):
+            return self.text(*arguments)
+        if arguments not in self._said:
+            self._said[arguments] = self.text(*arguments)
+        return self._said[arguments]
+
+    @cached_property
+    def _library(self) -> pygit2.Repository:
+        return pygit2.Repository(self.path)
+
     def refs(self) -> dict[str, str]:
-        listing = self.text("for-each-ref", "--format=%(refname) %(objectname)")
-        return dict(line.split(" ") for line in listing.split("\n") if line)
+        return dict(sorted((ref.name, str(ref.target)) for ref in self._library.references.iterator()))
 
     def branches(self) -> dict[str, str]:
         refs = self.refs()
         return {ref.removeprefix("refs/heads/"): refs[ref] for ref in refs if ref.startswith("refs/heads/")}
 
     def resolve(self, revision: str) -> str | None:
-        return self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        try:
+            return str(self._library.revparse_single(f"{revision}^{{commit}}").id)
+        except (KeyError, ValueError, pygit2.GitError):
+            return None
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self._answer("merge-base", one, other)
@@ -101,7 +121,7 @@ class BareRepository:
         return self._answer("merge-tree", "--write-tree", base, head)
 
     def log(self, *arguments: str) -> list[Commit]:
-        log = self.text("log", "-z", f"--format={_LOG_FORMAT}", "--date=format-local:%Y-%m-%dT%H:%M:%SZ", *arguments)
+        log = self._about("log", "-z", f"--format={_LOG_FORMAT}", "--date=format-local:%Y-%m-%dT%H:%M:%SZ", *arguments)
         records = (record.split("\x1f", 9) for record in log.split("\0") if record)
         return [
             Commit(sha, tree, parents.split(), Identity(*people[:3]), Identity(*people[3:]), message.rstrip("\n"))
@@ -112,7 +132,7 @@ class BareRepository:
         return self.log("-1", sha)[0]
 
     def entries(self, sha: str, *arguments: str) -> list[Entry]:
-        listing = self.text("ls-tree", "--long", "-z", sha, *arguments)
+        listing = self._about("ls-tree", "--long", "-z", sha, *arguments)
         rows = re.findall(r"\d+ (blob|tree) (\w+) +(?:-|(\d+))\t([^\0]+)", listing)
         return [Entry(path, kind == "tree", object_id, int(size or 0)) for kind, object_id, size, path in rows]
 
@@ -120,10 +140,10 @@ class BareRepository:
         return next(iter(self.entries(sha, "--", path)), None)
 
     def diff(self, *revisions: str) -> str:
-        return self.text("diff-tree", "--patch", "-M", "--root", "--no-commit-id", *revisions) + "\n"
+        return self._about("diff-tree", "--patch", "-M", "--root", "--no-commit-id", *revisions) + "\n"
 
     def changes(self, *revisions: str) -> list[Change]:
-        listing = self.text("diff-tree", "-r", "-z", "-M", "--root", "--no-commit-id", *revisions)
+        listing = self._about("diff-tree", "-r", "-z", "-M", "--root", "--no-commit-id", *revisions)
         rows = re.findall(r":\d+ \d+ (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0", listing)
         patches = iter(re.split(r"^diff --git ", self.diff(*revisions), flags=re.MULTILINE)[1:])
         changes = []
@@ -140,8 +160,7 @@ class BareRepository:
             index = {"GIT_INDEX_FILE": f"{folder}/index"}
             self.run("read-tree", parent or "--empty", env=index)
             for path, content in files.items():
-                data = content.encode() if isinstance(content, str) else content
-                blob = self.text("hash-object", "-w", "--stdin", stdin=data)
+                blob = self._library.create_blob(content.encode() if isinstance(content, str) else content)
                 self.run("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=index)
             return self.text("write-tree", env=index)
 

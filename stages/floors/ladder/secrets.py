@@ -62,9 +62,8 @@ def redacted(text: str) -> str:
 
 
 async def _steps(repository: Repository, base: str, head: str) -> list[tuple[str, str, str]]:
-    kinds = [(await repository.git("cat-file", "-t", "--end-of-options", rev)).text for rev in (base, head)]
     steps = []
-    if kinds == ["commit", "commit"]:
+    if all([await repository.resolve(f"{rev}^{{commit}}") for rev in (base, head)]):
         listing = await repository.git("rev-list", "--reverse", "--parents", "--end-of-options", f"{base}..{head}")
         rows = [line.split() for line in listing.text.splitlines()]
         steps = [(row[1] if row[1:] else base, row[0], f" in commit {row[0][:7]}") for row in rows]
