@@ -126,6 +126,8 @@ async def _run(suite: Suite, job: Job) -> tuple[Report, tuple[Fault, str] | None
 
 def _limit(script: str, job: Job, limit: str, seconds: float) -> tuple[Fault, str]:
     limits = job.worktree.host.limits
+    if limit == "disk":  # It may be no fault of the code's, so it never counts as a failing test.
+        return "no_report", f"`{script}` was stopped, as the disk is nearly full. Free some space."
     if limit == "memory":
         cause = f"used over {limits.memory_bytes >> 20} MB or {limits.processes} processes"
         return "memory", f"`{script}` {cause} and was stopped. Look for something that grows without end."

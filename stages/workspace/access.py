@@ -28,6 +28,11 @@ class Access:
     protect: tuple[Path, ...] = ()  # Read-only, though under a writable folder.
     blank: tuple[Path, ...] = ()  # Empty and writable, though under a protected folder.
 
+    @property
+    def in_memory(self) -> tuple[Path, ...]:
+        """The writable folders that a sandbox which isolates makes afresh, and that have no disk behind them."""
+        return (Path("/dev"), *(() if self.tmp else (Path("/tmp"),)), *self.blank)
+
 
 @dataclass(frozen=True)
 class Launch:

@@ -36,11 +36,8 @@ class Checkout:
         installation = slot.installation()
         slot.work.mkdir(exist_ok=True)
         self._describe(commit)
-        try:
-            self._write(commit, installation.dependencies if installation else [])
-        except (GitError, PermissionError):  # A command may have left folders that git cannot enter.
-            files.unlock(slot.work)
-            self._write(commit, installation.dependencies if installation else [])
+        self._make_walkable()
+        self._write(commit, installation.dependencies if installation else [])
         for path in installation.generated if installation else []:
             files.copy(slot.generated / path, slot.work / path)
 
@@ -71,6 +68,7 @@ class Checkout:
         files.copy(shallow, self.slot.git / "shallow")
 
     def snapshot(self) -> str:
+        self._make_walkable()
         with tempfile.TemporaryDirectory() as folder:
             # A copy, so that `git diff` inside goes on showing the work.
             index = Path(shutil.copy2(self.index, folder))
@@ -89,8 +87,13 @@ class Checkout:
 
     def untracked(self) -> list[str]:
         """What is here beyond the commit, caches aside, with a wholly new folder as one path."""
+        self._make_walkable()
         found = self._git("ls-files", "-z", "--others", "--directory", *(f"--exclude={name}" for name in CACHES))
         return [path.rstrip("/") for path in found.fields]
+
+    def _make_walkable(self) -> None:
+        work, installation = self.slot.work, self.slot.installation()
+        files.make_walkable(work, [work / path for path in installation.dependencies] if installation else [])
 
     def _is_content(self, name: str) -> bool:
         path = self.slot.work / name

@@ -3,7 +3,12 @@
 import os
 import shutil
 import stat
+import subprocess
+from collections.abc import Collection
 from pathlib import Path
+
+MAX_DEPTH = 200
+MAX_PATH_BYTES = 3800  # With a file's name, Linux takes no longer one.
 
 
 def is_direct(path: Path) -> bool:
@@ -19,12 +24,21 @@ def is_folder(path: Path) -> bool:
     return is_direct(path) and not path.is_symlink() and path.is_dir()
 
 
-def unlock(folder: Path) -> None:
-    """Give the owner back the folders that a command made read-only or unreadable."""
-    folder.chmod(stat.S_IRWXU)
-    for child in folder.iterdir():
-        if not child.is_symlink() and child.is_dir():
-            unlock(child)
+def make_walkable(folder: Path, skipped: Collection[Path] = ()) -> None:
+    """Clear what git cannot walk: a locked folder, a pipe that it would wait on for ever, and endless nesting."""
+    left_alone, folders = set(map(str, skipped)), [(str(folder), 0)]
+    while folders:
+        path, depth = folders.pop()
+        if depth > MAX_DEPTH or len(os.fsencode(path)) > MAX_PATH_BYTES:
+            remove(Path(path))
+            continue
+        if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+            Path(path).chmod(stat.S_IRWXU)
+        for entry in list(os.scandir(path)):
+            if entry.is_dir(follow_symlinks=False):
+                folders += [] if entry.path in left_alone else [(entry.path, depth + 1)]
+            elif not (entry.is_symlink() or entry.is_file()):
+                Path(entry).unlink()
 
 
 def remove(path: Path) -> None:
@@ -33,9 +47,9 @@ def remove(path: Path) -> None:
         return
     try:
         shutil.rmtree(path)
-    except PermissionError:
-        unlock(path)
-        shutil.rmtree(path)
+    except (OSError, RecursionError):  # These two programs follow no link, and go to any depth.
+        subprocess.run(["chmod", "-R", "u+rwX", path], capture_output=True, check=False)
+        subprocess.run(["rm", "-rf", path], capture_output=True, check=True)
 
 
 def empty(folder: Path) -> None:

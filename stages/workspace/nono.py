@@ -15,11 +15,14 @@ class Nono:
     name = "nono"
     isolates = False
 
-    def __init__(self, package_folder: str) -> None:
+    def __init__(self, package_folder: str, landlock: int) -> None:
+        """`landlock` is the version that the kernel has."""
         self.package_folder = package_folder
+        self.landlock = landlock
 
     def confine(self, argv: list[str], access: Access, port: int | None = None) -> list[str]:
-        grants = {"read": [*access.read, "/proc"], "write": [*access.write, *DEVICES], "port": port}
+        paths = {"read": [*access.read, "/proc"], "write": [*access.write, *DEVICES]}
+        grants = {**paths, "port": port, "landlock": self.landlock}
         return inside("confine.py", self.package_folder, json.dumps(grants, default=str), *argv)
 
     @asynccontextmanager

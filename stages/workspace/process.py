@@ -1,7 +1,8 @@
-"""Runs one sandboxed command under limits on time, memory and output, and leaves no process behind."""
+"""Runs one sandboxed command under limits on time, memory, output and disk, and leaves no process behind."""
 
 import asyncio
 import os
+import shutil
 import signal
 import tempfile
 import time
@@ -10,12 +11,11 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-import psutil
-
 from stages.workspace.access import Access, Launch, Sandbox
 from stages.workspace.proxy import Proxy
+from stages.workspace.usage import family_of, uses_more_memory
 
-Limit = Literal["time", "memory", "output"]
+Limit = Literal["time", "memory", "output", "disk"]
 # A function where the limit may become known while the command runs.
 Seconds = float | Callable[[], float]
 
@@ -30,6 +30,7 @@ class Limits:
     processes: int = 2048
     output_bytes: int = 256 << 20
     kept_bytes: int = 1 << 20
+    free_disk_bytes: int = 128 << 20  # left for Redis, which may share the disk
     # Held while a command runs: the cap on sandboxes. Waiting for it is no part of the command's time.
     place: AbstractAsyncContextManager[object] = field(default_factory=nullcontext, compare=False)
 
@@ -97,7 +98,7 @@ async def run_confined(
         try:
             process = await _start(launch, access, stdin, write_end)
             try:
-                limit_hit = await _watch(process, output, limits, started)
+                limit_hit = await _watch(process, output, access, limits, started)
             finally:
                 await _end(process, output)
         finally:
@@ -124,7 +125,10 @@ async def _start(launch: Launch, access: Access, stdin: bytes, write_end: int) -
         )
 
 
-async def _watch(process: asyncio.subprocess.Process, output: Output, limits: Limits, started: float) -> Limit | None:
+async def _watch(
+    process: asyncio.subprocess.Process, output: Output, access: Access, limits: Limits, started: float
+) -> Limit | None:
+    free = 0
     while True:
         with suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), WATCH_SECONDS)
@@ -134,30 +138,16 @@ async def _watch(process: asyncio.subprocess.Process, output: Output, limits: Li
             return "time"
         if output.size > limits.output_bytes:
             return "output"
-        if await asyncio.to_thread(_uses_too_much, process.pid, limits):
+        free_before, free = free, shutil.disk_usage(access.cwd).free
+        if free < min(free_before, limits.free_disk_bytes):
+            return "disk"
+        if await asyncio.to_thread(_uses_too_much, process.pid, access, limits):
             return "memory"
 
 
-def _uses_too_much(pid: int, limits: Limits) -> bool:
-    """Measured rather than capped by rlimit: V8, Go and the JVM reserve far more address space than they use."""
-    try:
-        family = psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return False
-    if len(family) > limits.processes:
-        return True
-    # Resident sizes are cheap to read, but count shared pages once for each process.
-    return all(sum(_size(member, exact) for member in family) > limits.memory_bytes for exact in (False, True))
-
-
-def _size(process: psutil.Process, exact: bool) -> int:
-    if exact:
-        with suppress(psutil.Error):
-            memory = process.memory_full_info()
-            return int(getattr(memory, "pss", memory.uss))
-    with suppress(psutil.Error):
-        return int(process.memory_info().rss)
-    return 0
+def _uses_too_much(pid: int, access: Access, limits: Limits) -> bool:
+    family = family_of(pid)
+    return len(family) > limits.processes or uses_more_memory(family, access.in_memory, limits.memory_bytes)
 
 
 async def _end(process: asyncio.subprocess.Process, output: Output) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 import secrets
 import socket
 import ssl
@@ -25,6 +26,17 @@ INTERNAL = [
 ]
 NAT64 = ip_network("64:ff9b::/96")
 CONNECT_SECONDS = 30
+MAX_CONNECTIONS = 256  # Each costs the worker two descriptors.
+# All that a private registry is sent. Others can stand for another method or path.
+DOWNLOAD_HEADERS = (
+    "accept",
+    "accept-encoding",
+    "user-agent",
+    "range",
+    "if-range",
+    "if-none-match",
+    "if-modified-since",
+)
 HOP_HEADERS = ("connection", "proxy-connection", "proxy-authorization", "keep-alive", "host")
 
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
@@ -53,6 +65,9 @@ class Request:
     @classmethod
     def parse(cls, head: bytes) -> "Request":
         first, *lines = head.decode("latin-1").strip().split("\r\n")
+        # Some servers end a line at a bare LF, and would give the credentials to a second request hidden behind it.
+        if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", "".join([first, *lines])):
+            raise ValueError("A control character in the request's head")
         method, target, _ = first.split(" ")
         url = urlsplit(f"//{target}" if method == "CONNECT" else target)
         if not url.hostname:
@@ -82,6 +97,10 @@ class Proxy:
         connections: set[asyncio.Task[None]] = set()
 
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            if len(connections) >= MAX_CONNECTIONS:
+                writer.write(_answer("503 Service Unavailable"))
+                writer.close()
+                return
             connections.add(task := asyncio.create_task(self._handle(reader, writer)))
             task.add_done_callback(connections.discard)
 
@@ -123,7 +142,7 @@ class Proxy:
             if request.method not in ("GET", "HEAD"):
                 raise Refused("the operator's credentials are for downloads only")
             port, context = private.port, ssl.create_default_context() if private.secure else None
-            headers = [*(h for h in headers if h[0] != "authorization"), ("authorization", private.authorization)]
+            headers = [*(h for h in headers if h[0] in DOWNLOAD_HEADERS), ("authorization", private.authorization)]
         reader, writer = await self._connect(host, port)
         if context:
             await writer.start_tls(context, server_hostname=host)

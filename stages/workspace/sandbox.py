@@ -9,6 +9,7 @@ from typing import Literal
 
 from stages.workspace.access import Access, Sandbox
 from stages.workspace.bubblewrap import Bubblewrap
+from stages.workspace.inside.confine import landlock_version
 from stages.workspace.nono import Nono
 from stages.workspace.process import Finished, Limits
 from stages.workspace.toolchains import system_paths
@@ -46,7 +47,7 @@ def _bubblewrap() -> Sandbox:
 
 def _nono() -> Sandbox:
     if (package := importlib.util.find_spec("nono_py")) and package.origin:
-        return Nono(str(Path(package.origin).parent))
+        return Nono(str(Path(package.origin).parent), landlock_version())
     raise NoSandbox("nono-py is not installed")
 
 

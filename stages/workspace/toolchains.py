@@ -69,6 +69,10 @@ class Toolchains:
             rustup=rustup if os.access(rustup, os.R_OK) else None,
         )
 
+    def exposing(self, path: Path) -> Path | None:
+        """The folder through which every sandbox can read `path`, if there is one."""
+        return next((folder for folder in self.readable if path.resolve().is_relative_to(folder.resolve())), None)
+
     def stamp(self) -> list[float]:
         """Changes when a toolchain is installed or upgraded."""
         search = os.pathsep.join(map(str, self.path))

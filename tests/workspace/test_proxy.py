@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stages.workspace.git import Repository
-from stages.workspace.proxy import Proxy, Request, is_internal
+from stages.workspace.proxy import MAX_CONNECTIONS, Proxy, Request, is_internal
 from stages.workspace.registries import PrivateRegistry, Registries
 from stages.workspace.workspace import Workspace
 from tests.workspace.repos import commit_files
@@ -33,14 +33,14 @@ async def registry():
         yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}", requests
 
 
-async def ask(proxy, line, authorised=True, then=b""):
+async def ask(proxy, line, authorised=True, then=b"", header="Accept: */*"):
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
     credentials = proxy.environment(port)["HTTP_PROXY"].removeprefix("http://").partition("@")[0]
     token = base64.b64encode(credentials.encode() if authorised else b"arcus:guess").decode()
     async with proxy.serving(listener):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        writer.write(f"{line} HTTP/1.1\r\nProxy-Authorization: Basic {token}\r\n\r\n".encode() + then)
+        writer.write(f"{line} HTTP/1.1\r\n{header}\r\nProxy-Authorization: Basic {token}\r\n\r\n".encode() + then)
         answer = (await reader.read()).decode()
         writer.close()
     return answer
@@ -90,9 +90,23 @@ async def test_credentials_serve_only_the_sandbox_and_only_downloads(registry):
     assert (await ask(proxy, f"GET http://{address}/", authorised=False)).startswith("HTTP/1.1 407")
     assert (await ask(proxy, f"PUT http://{address}/package")).startswith("HTTP/1.1 403")
     assert (await ask(proxy, "nonsense")).startswith("HTTP/1.1 400")
+    assert (await ask(proxy, f"GET http://{address}/", header="Accept: a\n\nPUT /b HTTP/1.1")).startswith(
+        "HTTP/1.1 400"
+    )
     assert not requests
-    await ask(proxy, f"GET http://{address}/")
+    await ask(proxy, f"GET http://{address}/", header="X-HTTP-Method-Override: PUT")
     assert "authorization: Bearer token" in requests[0]
+    assert "PUT" not in requests[0]
+
+
+async def test_a_connection_past_the_limit_is_turned_away():
+    listener = socket.create_server(("127.0.0.1", 0))
+    async with Proxy(Registries()).serving(listener):
+        streams = [await asyncio.open_connection(*listener.getsockname()) for _ in range(MAX_CONNECTIONS + 1)]
+        assert (await streams[-1][0].read()).startswith(b"HTTP/1.1 503")
+        assert not streams[-2][0].at_eof()
+        for _, writer in streams:
+            writer.close()
 
 
 async def test_the_operators_own_proxy_is_the_way_out(registry):
