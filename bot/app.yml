@@ -9,6 +9,7 @@ default_permissions:
   issues: write # comments, labels and reactions
   pull_requests: write # open a draft, and mark it ready
   checks: write # plan, proof and review
+  statuses: read # see CI that reports statuses and not checks
   actions: write # read a failed job's log, and rerun one that died
 
 default_events:
@@ -17,5 +18,6 @@ default_events:
   - pull_request
   - pull_request_review
   - check_run
+  - status
   - push
   - repository

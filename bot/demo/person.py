@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import httpx
 
-Json = dict[str, Any]
+from bot.json_object import Json
 
 
 class Refused(Exception):

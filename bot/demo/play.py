@@ -10,9 +10,10 @@ from rich.panel import Panel
 from rich.text import Text
 
 from bot.demo.github.server import StandInGitHub
-from bot.demo.person import Json, Person
+from bot.demo.person import Person
 from bot.demo.shop import REPOSITORY
 from bot.github.views.status import Label
+from bot.json_object import Json
 from bot.progress import progress_line
 from bot.redis_server import connect
 from bot.store.keys import ThreadKey

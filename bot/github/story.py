@@ -3,18 +3,16 @@
 import asyncio
 import re
 from datetime import datetime
-from typing import Any
 
 from bot.github.client import WRITERS, RepoClient
 from bot.github.forge import issues_closed_by
+from bot.json_object import Json
 from handlers.comment_parser import parse_commands
 from handlers.events import OPENING
 from stages.untrusted import clean, redact, shorten
 
 MAX_STORY_BYTES = 200_000
 LINKED_ISSUES = 3
-
-Json = dict[str, Any]
 
 
 async def take_story(client: RepoClient, number: int, until: datetime) -> tuple[str, str]:

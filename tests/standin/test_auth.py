@@ -17,7 +17,7 @@ async def test_githubkit_signs_in_as_the_app_and_comments(github, person):
 async def test_the_app_has_the_least_permissions(client, sign):
     app = client(sign(), "")
     permissions = (await app.get("/app")).json()["permissions"]
-    assert permissions == {"metadata": "read"} | dict.fromkeys(
+    assert permissions == {"metadata": "read", "statuses": "read"} | dict.fromkeys(
         ["contents", "issues", "pull_requests", "checks", "actions"], "write"
     )
     [installation] = (await app.get("/app/installations")).json()

@@ -54,6 +54,7 @@ async def test_a_502_may_follow_a_write_that_landed(github, app, person, landed)
         "path": "/repos/demo/shop/issues/1/comments",
         "actor": "arcus[bot]",
         "status": 502,
+        "writes": True,
     }
     assert len(await person.comments(1)) == 1 + landed
     assert (await app.post("/issues/1/comments", json={"body": "Again"})).status_code == 201
@@ -69,6 +70,24 @@ async def test_rate_limits(github, app):
     github.faults.hourly_quota = 1
     spent = await app.get("/issues")
     assert (spent.status_code, spent.headers["x-ratelimit-remaining"]) == (403, "0")
+
+
+async def test_writes_have_a_limit_of_their_own_and_graphql_a_quota(github, app):
+    github.faults.write_limits, github.faults.hourly_quota = {60: 1}, 3
+    answers = [await app.post("/issues/1/comments", json={"body": "Again"}) for _ in range(2)]
+    answers += [await app.get("/issues") for _ in range(2)]
+    assert [answer.status_code for answer in answers] == [201, 403, 200, 403]
+    asked = [await app.post(f"{github.url}/api/graphql", json={"query": "{ a }"}) for _ in range(4)]
+    assert {answer.status_code for answer in asked} == {200}
+    assert [answer.json()["errors"][0].get("type") for answer in asked] == [None, None, None, "RATE_LIMITED"]
+
+
+async def test_an_enterprise_server_has_one_api_version_no_limits_and_no_strangers(github, app, client):
+    github.faults.enterprise_server = True
+    assert "x-ratelimit-limit" not in (await app.get("/issues")).headers
+    assert (await app.get("/issues", headers={"X-GitHub-Api-Version": "2026-03-10"})).status_code == 400
+    assert (await app.get("/issues/1/sub_issues")).status_code == 404
+    assert (await client(None).get("/issues")).status_code == 401
 
 
 async def test_pages_escape_what_people_wrote(github, client, app, person, pull):

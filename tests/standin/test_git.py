@@ -69,6 +69,39 @@ async def test_rulesets(github, clone, token, person):
     assert await person.refs() == {"refs/heads/main": signed}
 
 
+async def test_a_commit_from_the_api_is_signed_unless_it_names_its_author(github, app):
+    github.faults.require_signed_commits = True
+    assert (await app.get("/rules/branches/any/name")).json() == [{"type": "required_signatures"}]
+    parent = (await app.get("/git/commits/main")).json()
+    blob = (await app.post("/git/blobs", json={"content": "AAE=", "encoding": "base64"})).json()["sha"]
+
+    async def tree(path, **source):
+        entry = {"path": path, "mode": "100755", "type": "blob"} | source
+        return await app.post("/git/trees", json={"base_tree": parent["tree"]["sha"], "tree": [entry]})
+
+    for wrong in ({"sha": None}, {"sha": "1" * 40}, {"sha": blob, "content": ""}):
+        assert (await tree("run", **wrong)).status_code == 422
+    fields = {"tree": (await tree("run", sha=blob)).json()["sha"], "parents": [parent["sha"]]}
+    for more, status in (({"author": {"name": "A", "email": "a@example.com"}}, 422), ({}, 200)):
+        commit = (await app.post("/git/commits", json=fields | more | {"message": str(status)})).json()
+        assert (await app.patch("/git/refs/heads/main", json={"sha": commit["sha"]})).status_code == status
+
+
+async def test_the_latest_status_of_each_context_counts(app, maintainer, pull, heard):
+    head = pull["head"]["sha"]
+    assert (await app.get(f"/commits/{head}/status")).json()["state"] == "pending"
+    assert (await app.post(f"/statuses/{head}", json={"state": "success"})).status_code == 403
+    for state in ("pending", "error"):
+        await maintainer.post(f"/statuses/{head}", json={"state": state, "context": "ci"})
+    combined = (await app.get(f"/commits/{head}/status")).json()
+    assert (combined["state"], combined["total_count"], heard()[-1]) == ("failure", 1, "status")
+    assert [each["number"] for each in (await app.get(f"/commits/{head}/pulls")).json()] == [2]
+    assert [each["login"] for each in (await app.get("/collaborators?permission=push")).json()] == [
+        "maintainer",
+        "demo",
+    ]
+
+
 async def test_a_commit_message_closes_an_issue(person):
     await person.commit_file("main", "a.txt", "a", "See #1, and fix other/repo#1")
     assert (await person.issue(1))["state"] == "open"

@@ -14,7 +14,8 @@ from starlette.responses import JSONResponse, Response
 from bot.demo.github.auth import Actor
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.site import Site
-from bot.demo.github.state import Issue, Json, Pull, Record, Repository, Role, User, timestamp
+from bot.demo.github.state import Issue, Pull, Record, Repository, Role, User, timestamp
+from bot.json_object import Json
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
@@ -103,7 +104,9 @@ class Call:
     def reply(self, shape: Json, status: int = 200) -> Response:
         return JSONResponse(self._in_version(shape), status)
 
-    def page(self, items: Sequence[T], shape: Callable[[T], Json], key: str | None = None) -> Response:
+    def page(
+        self, items: Sequence[T], shape: Callable[[T], Json], key: str | None = None, about: Json | None = None
+    ) -> Response:
         size, number = min(self._number("per_page", PAGE_SIZE), MAX_PAGE_SIZE), self._number("page", 1)
         shapes = [self._in_version(shape(item)) for item in items[(number - 1) * size : number * size]]
         last = math.ceil(len(items) / size)
@@ -111,7 +114,7 @@ class Call:
         pages |= {"prev": number - 1, "first": 1} if number > 1 else {}
         url = self.request.url
         links = ", ".join(f'<{url.include_query_params(page=page)}>; rel="{rel}"' for rel, page in pages.items())
-        content = {"total_count": len(items), key: shapes} if key else shapes
+        content = {"total_count": len(items), key: shapes, **(about or {})} if key else shapes
         return JSONResponse(content, headers={"Link": links} if links else None)
 
     def _number(self, name: str, default: int) -> int:

@@ -1,8 +1,6 @@
 """What every API call passes through: headers, credentials, quota, faults, ETags and the log."""
 
 import hashlib
-import time
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -15,11 +13,10 @@ from starlette.routing import Route
 from bot.demo.github.auth import Actor, Level
 from bot.demo.github.call import NEW_VERSION, OLD_VERSION, Call, Endpoint
 from bot.demo.github.errors import ApiError
-from bot.demo.github.faults import Mishap
+from bot.demo.github.faults import Faults
 from bot.demo.github.git import GitError
+from bot.demo.github.limits import Limits
 from bot.demo.github.site import Site
-
-HOUR = 3600
 
 
 @dataclass(frozen=True)
@@ -28,14 +25,14 @@ class LoggedRequest:
     path: str
     actor: str | None
     status: int
+    writes: bool  # which a GraphQL query does not, though it is a POST
 
 
 class Gateway:
     def __init__(self, site: Site) -> None:
         self.log: list[LoggedRequest] = []
         self._site = site
-        self._started = int(time.time())
-        self._used: Counter[int] = Counter()  # The App's calls, by the time at which their hour ends.
+        self._limits = Limits(site.faults)
 
     def routes(self, endpoints: Iterable[Endpoint]) -> list[Route]:
         known = [Route(each.path, partial(self._serve, each), methods=[each.method]) for each in endpoints]
@@ -48,51 +45,35 @@ class Gateway:
         return response
 
     def _answer(self, endpoint: Endpoint | None, request: Request, content: bytes) -> Response:
-        actor, path = Actor("anonymous"), request.scope["path"].removeprefix("/api/v3")
+        actor, path, faults = Actor("anonymous"), request.scope["path"].removeprefix("/api/v3"), self._site.faults
+        resource = "graphql" if path == "/api/graphql" else "core"
+        writes = b"mutation" in content if resource == "graphql" else request.method != "GET"
         with self._site.lock:
             try:
-                _check_headers(request)
+                _check_headers(request, faults)
                 actor = self._site.authenticate(request.headers.get("authorization"))
-                mishap = self._mishap(request.method, path) if actor.is_app else None
-                response = _conditional(request, _run(endpoint, Call(self._site, actor, request, content)))
-                if mishap is Mishap.BAD_GATEWAY_AFTER:
-                    raise ApiError(502, "Server Error")
+                self._limits.admit(actor, resource, writes=writes)
+                failure = faults.for_call(request.method, path) if actor.is_app else None
+                if failure is None or failure.landed:
+                    response = _conditional(request, _run(endpoint, Call(self._site, actor, request, content)))
+                if failure:
+                    raise failure.error
             except ApiError as error:
                 response = JSONResponse(error.body, error.status, error.headers)
-            if actor.is_app:
-                self._charge(response)
+            self._limits.charge(actor, resource, response)
             login = actor.user.login if actor.user else None
-            self.log.append(LoggedRequest(request.method, path, login, response.status_code))
+            self.log.append(LoggedRequest(request.method, path, login, response.status_code, writes))
         return response
 
-    def _mishap(self, method: str, path: str) -> Mishap | None:
-        """Raises the faults that come before the work, and returns the one that comes after."""
-        if self._used[self._reset] >= self._site.faults.hourly_quota:
-            raise ApiError(403, "API rate limit exceeded for installation.")
-        mishap = self._site.faults.for_call(method, path)
-        if mishap is Mishap.SECONDARY_LIMIT:
-            raise ApiError(403, "You have exceeded a secondary rate limit. Please wait a few minutes and try again.")
-        if mishap is Mishap.BAD_GATEWAY_BEFORE:
-            raise ApiError(502, "Server Error")
-        return mishap
 
-    @property
-    def _reset(self) -> int:
-        return self._started + HOUR * (1 + (int(time.time()) - self._started) // HOUR)
-
-    def _charge(self, response: Response) -> None:
-        limit, reset = self._site.faults.hourly_quota, self._reset
-        used = self._used[reset] = min(limit, self._used[reset] + (response.status_code != 304))
-        quota = {"limit": limit, "used": used, "remaining": limit - used, "reset": reset, "resource": "core"}
-        response.headers.update({f"x-ratelimit-{name}": str(value) for name, value in quota.items()})
-
-
-def _check_headers(request: Request) -> None:
+def _check_headers(request: Request, faults: Faults) -> None:
     if not request.headers.get("user-agent"):
         raise ApiError(403, "Request forbidden by administrative rules. Please send a User-Agent header.")
-    version = request.headers.get("x-github-api-version", OLD_VERSION)
-    if version not in {OLD_VERSION, NEW_VERSION}:
-        raise ApiError(400, f"The API version {version} is not supported. Use {OLD_VERSION} or {NEW_VERSION}.")
+    known = [OLD_VERSION] if faults.enterprise_server else [OLD_VERSION, NEW_VERSION]
+    if (version := request.headers.get("x-github-api-version", OLD_VERSION)) not in known:
+        raise ApiError(400, f"The API version {version} is not supported. Use {' or '.join(known)}.")
+    if faults.enterprise_server and "authorization" not in request.headers:
+        raise ApiError(401, "Must authenticate to access this API.")
 
 
 def _run(endpoint: Endpoint | None, call: Call) -> Response:

@@ -64,10 +64,17 @@ class GitHttp:
             request.url.path.rpartition("/")[2] if request.method == "POST" else request.query_params.get("service")
         )
         _authorize(actor, repository, service)
+        failure = self._site.faults.for_call(request.method, request.url.path) if actor.is_app else None
+        if failure and not failure.landed:
+            raise failure.error
         if actor.user and service == "git-receive-pack" and request.method == "POST":
             with self._site.lock:
-                return self._receive(repository, actor.user, request, body)
-        return self._backend(repository, request, body)
+                response = self._receive(repository, actor.user, request, body)
+        else:
+            response = self._backend(repository, request, body)
+        if failure:
+            raise failure.error
+        return response
 
     def _receive(self, repository: Repository, user: User, request: Request, body: bytes) -> Response:
         commands, pack = read_push(body)

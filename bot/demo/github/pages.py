@@ -7,7 +7,7 @@ from starlette.routing import Route
 
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.site import Site
-from bot.demo.github.state import Json
+from bot.json_object import Json
 
 _PATHS = ("/issues/{number:int}", "/pull/{number:int}", "/runs/{check:int}", "")
 _HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}

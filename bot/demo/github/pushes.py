@@ -7,7 +7,8 @@ from bot.demo.github.activity import add_event, announce, close_by_keywords, set
 from bot.demo.github.errors import ApiError
 from bot.demo.github.git import NO_COMMIT
 from bot.demo.github.site import Site
-from bot.demo.github.state import Json, Pull, Repository, User
+from bot.demo.github.state import Pull, Repository, User
+from bot.json_object import Json
 
 
 @dataclass(frozen=True)
@@ -29,21 +30,27 @@ def refusal(site: Site, push: Push) -> str | None:
     violation = f"GH013: Repository rule violations found for {push.ref}."
     if any(fnmatchcase(push.ref.removeprefix("refs/heads/"), pattern) for pattern in site.faults.refused_refs):
         return f"{violation} Cannot create ref due to creations being restricted."
-    if site.faults.require_signed_commits and push.ref.startswith("refs/heads/"):
-        commits = repository.git.log(push.new, "--not", "--branches")
-        if any(commit.sha not in repository.git.signed for commit in commits):
-            return f"{violation} Commits must have verified signatures."
-    if push.user is site.app.bot and "workflows" not in site.app.permissions and (path := _new_workflow(push)):
+    if site.faults.require_signed_commits and push.ref.startswith("refs/heads/") and _unsigned(push, "--branches"):
+        return f"{violation} Commits must have verified signatures."
+    if push.ref.removeprefix("refs/heads/") in site.faults.protected_by_signatures and _unsigned(push, push.ref):
+        return f"GH006: Protected branch update failed for {push.ref}. Commits must have verified signatures."
+    if push.user is site.app.bot and "workflows" not in site.app.permissions and (path := _new_workflow(site, push)):
         return f"refusing to allow a GitHub App to create or update workflow `{path}` without `workflows` permission"
     return None
 
 
-def _new_workflow(push: Push) -> str | None:
-    """A file that some branch already has, with the same content, is exempt."""
+def _unsigned(push: Push, beyond: str) -> bool:
+    git = push.repository.git
+    return any(commit.sha not in git.signed for commit in git.log(push.new, "--not", beyond))
+
+
+def _new_workflow(site: Site, push: Push) -> str | None:
+    """A file that some branch already has, with the same content, is exempt. By users' reports, not always."""
     git = push.repository.git
     workflows = set(git.entries(push.new, "-r", ".github/workflows"))
     if workflows:
-        for tip in git.branches().values():
+        strict = site.faults.refuse_merged_workflows and push.old != NO_COMMIT
+        for tip in [push.old] if strict else git.branches().values():
             workflows -= set(git.entries(tip, "-r", ".github/workflows"))
     return min((entry.path for entry in workflows), default=None)
 

@@ -21,10 +21,12 @@ from bot.demo.github.api import (
     graphql,
     issues,
     labels,
+    objects,
     pulls,
     refs,
     relations,
     reviews,
+    statuses,
 )
 from bot.demo.github.errors import found
 from bot.demo.github.gateway import Gateway
@@ -36,8 +38,11 @@ from bot.demo.github.state import Repository, Role
 from bot.demo.github.webhooks import Delivery
 from bot.serving import bind, serving, url_of
 
-# Checks come before commits, whose `/commits/{ref}` would take `/commits/{ref}/check-runs` too.
-_API = (apps, accounts, issues, relations, labels, comments, pulls, reviews, actions, checks, commits, refs, graphql)
+# Commits come late, since their `/commits/{ref}` would take `/commits/{ref}/check-runs` and the like too.
+_API = (
+    *(apps, accounts, issues, relations, labels, comments, pulls, reviews, actions, checks, statuses),
+    *(commits, objects, refs, graphql),
+)
 
 
 class StandInGitHub:

@@ -11,8 +11,9 @@ from bot.demo.github.errors import ApiError, found
 from bot.demo.github.faults import Faults
 from bot.demo.github.git import BareRepository
 from bot.demo.github.shapes.accounts import installation_id, repository_json, user_json
-from bot.demo.github.state import Issue, Json, Origin, Repository, Role, User
+from bot.demo.github.state import Issue, Origin, Repository, Role, User
 from bot.demo.github.webhooks import Delivery, Webhooks
+from bot.json_object import Json
 
 
 class Site:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from bot.demo.github.git import BareRepository
+from bot.json_object import Json
 
-Json = dict[str, Any]
 Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
 
 
@@ -190,6 +190,12 @@ class CheckRun(Record):
 
 
 @dataclass(eq=False)
+class CommitStatus(Record):
+    sha: str
+    fields: Json
+
+
+@dataclass(eq=False)
 class Repository(Record):
     owner: User
     name: str
@@ -202,6 +208,7 @@ class Repository(Record):
     transferred: dict[int, Issue] = field(default_factory=dict)  # by the number that each had here
     labels: list[Label] = field(default_factory=list)
     check_runs: dict[int, CheckRun] = field(default_factory=dict)
+    statuses: list[CommitStatus] = field(default_factory=list)
 
     @property
     def full_name(self) -> str:

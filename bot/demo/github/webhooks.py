@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from bot.demo.github.faults import Faults, Mishap
-from bot.demo.github.state import Json
+from bot.json_object import Json
 
 ANSWER_WITHIN_SECONDS = 10
 

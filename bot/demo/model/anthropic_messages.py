@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from starlette.responses import Response
 
-from bot.demo.model.wire import Entry, Json, Prompt, Refusal, Reply, bearer_key, event_stream
+from bot.demo.model.wire import Entry, Prompt, Refusal, Reply, bearer_key, event_stream
+from bot.json_object import Json
 
 MAX_CACHE_MARKS = 4
 ERROR_TYPES = {

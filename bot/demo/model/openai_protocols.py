@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from starlette.responses import JSONResponse, Response
 
-from bot.demo.model.wire import Entry, Json, Prompt, Refusal, Reply, bearer_key
+from bot.demo.model.wire import Entry, Prompt, Refusal, Reply, bearer_key
+from bot.json_object import Json
 
 ERROR_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
 

@@ -19,7 +19,8 @@ from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
 from bot.demo.model.openai_protocols import ChatCompletions, Responses
 from bot.demo.model.turns import Turn, give_up
-from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Json, Prompt, Refusal, Reply, count_turns
+from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Prompt, Refusal, Reply, count_turns
+from bot.json_object import Json
 from bot.serving import serve_on_loopback
 from stages.agents.interface import CALL_HEADER, Tier
 from stages.agents.models import DEFAULT_MODELS, PROVIDERS

@@ -8,8 +8,7 @@ from typing import Any, Protocol
 from starlette.responses import Response
 
 from bot.demo.model.turns import Turn
-
-Json = dict[str, Any]
+from bot.json_object import Json
 
 BYTES_PER_TOKEN = 4
 

@@ -1,17 +1,15 @@
 """Comments that are safe to write again: each ends in a hidden marker, which is looked for first."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from bot.github.client import RepoClient
 from bot.jobs.service import Service
+from bot.json_object import Json
 from bot.store.runs import Home
 from handlers.commands import with_prefix
 from stages.untrusted import shorten
 
 MAX_BODY_BYTES = 60_000
-
-Json = dict[str, Any]
 
 
 def marker(name: str) -> str:

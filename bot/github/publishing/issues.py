@@ -7,9 +7,9 @@ from datetime import timedelta
 from functools import partial
 
 from bot.github.client import GitHubRefused
-from bot.github.publishing.comments import Json
 from bot.github.publishing.desk import Desk
 from bot.github.views.campaign import child_issue, discovered_issue
+from bot.json_object import Json
 from stages.engine.checkpoint import digest
 from stages.engine.signals import IssuesFiled
 from stages.untrusted import plain

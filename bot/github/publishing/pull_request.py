@@ -4,9 +4,10 @@ import re
 
 from bot.branches import pull_request_title
 from bot.github.client import GitHubRefused
-from bot.github.publishing.comments import MAX_BODY_BYTES, Json, marker
+from bot.github.publishing.comments import MAX_BODY_BYTES, marker
 from bot.github.publishing.desk import Desk
 from bot.github.views.scene import Scene
+from bot.json_object import Json
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks
 from stages.documents.plan import PLAN

@@ -6,9 +6,12 @@ from starlette.responses import Response
 from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.shapes.accounts import profile_json, repository_json, user_json
+from bot.demo.github.state import Role, User
+from bot.json_object import Json
 
 endpoints = Endpoints("metadata", "/api/v3")
 _PERMISSION_OF_ROLE = {"triage": "read", "maintain": "write"}
+_ROLE_OF_LEVEL: dict[str, Role] = {"pull": "read", "triage": "triage", "push": "write", "admin": "admin"}
 
 
 @endpoints("GET /user")
@@ -48,6 +51,25 @@ def get_permission(call: Call) -> Response:
     role = call.repository.role_of(user)
     shape = {"permission": _PERMISSION_OF_ROLE.get(role, role), "role_name": role}
     return call.reply(shape | {"user": user_json(user) | {"role_name": role}})
+
+
+@endpoints("GET /repos/{owner}/{repo}/collaborators")
+def list_collaborators(call: Call) -> Response:
+    repository = call.repository
+
+    def shape(user: User) -> Json:
+        permissions = {name: repository.grants(user, role) for name, role in _ROLE_OF_LEVEL.items()}
+        return user_json(user) | {"permissions": permissions, "role_name": repository.role_of(user)}
+
+    least = found(_ROLE_OF_LEVEL.get(call.query("permission", "pull")))
+    return call.page([user for user in call.site.users.values() if repository.grants(user, least)], shape)
+
+
+@endpoints("GET /repos/{owner}/{repo}/rules/branches/{branch:path}")
+def list_branch_rules(call: Call) -> Response:
+    """Those of rulesets. The older branch protection is not among them."""
+    signs = call.repository and call.site.faults.require_signed_commits
+    return call.page(["required_signatures"] if signs else [], lambda kind: {"type": kind})
 
 
 @endpoints("GET /repos/{owner}/{repo}/forks")

@@ -1,4 +1,4 @@
-"""The two mutations and two queries that REST lacks. They are recognised by pattern, and any other gets an error."""
+"""The two mutations and three queries that REST lacks. They are recognised by pattern, and any other gets an error."""
 
 import re
 
@@ -8,7 +8,8 @@ from starlette.responses import Response
 from bot.demo.github.activity import add_event, announce
 from bot.demo.github.call import MAX_PAGE_SIZE, Call, Endpoints
 from bot.demo.github.errors import ApiError, found
-from bot.demo.github.state import Json, Pull
+from bot.demo.github.state import Pull
+from bot.json_object import Json
 
 endpoints = Endpoints("pull_requests", "/api")
 _MUTATION = re.compile(
@@ -61,14 +62,24 @@ def _last_edit(call: Call, variables: Json) -> Response:
     return call.reply({"data": {"repository": {"issueOrPullRequest": shape}}})
 
 
+def _protection(call: Call, variables: Json) -> Response:
+    """For the variables `owner`, `name` and `ref`."""
+    repository = call.site.repository(f"{variables.get('owner')}/{variables.get('name')}")
+    call.actor.authorize(repository, "contents", "read", "read")
+    branch = str(variables.get("ref")).removeprefix("refs/heads/")
+    rule = {"requiresSignatures": True} if branch in call.site.faults.protected_by_signatures else None
+    ref = {"refUpdateRule": rule} if branch in repository.git.branches() else None
+    return call.reply({"data": {"repository": {"ref": ref}}})
+
+
 @endpoints("POST /graphql")
 def graphql(call: Call) -> Response:
     """As on GitHub, an error comes with status 200."""
     fields = call.body(_Query)
-    if "reviewThreads" in fields["query"]:
-        return _review_threads(call, fields.get("variables") or {})
-    if "lastEditedAt" in fields["query"]:
-        return _last_edit(call, fields.get("variables") or {})
+    queries = {"reviewThreads": _review_threads, "lastEditedAt": _last_edit, "refUpdateRule": _protection}
+    for name, answer in queries.items():
+        if name in fields["query"]:
+            return answer(call, fields.get("variables") or {})
     mutation = _MUTATION.match(fields["query"])
     if mutation is None:
         message = "The stand-in does not know this query or mutation."

@@ -34,7 +34,7 @@ def create_issue(call: Call) -> Response:
     check_text("Issue", fields, required="title")
     names = fields.get("labels") if call.holds(repository, "write") else None  # Anyone else's are silently dropped.
     labels = activity.named_labels(site, repository, names or [])
-    parent_id = None if site.faults.lacks_sub_issues else fields.get("parent_issue_id")
+    parent_id = fields.get("parent_issue_id") if site.faults.links_issues else None
     if parent := issue_with_id(call, parent_id) if parent_id else None:
         check_room(parent)
     issue = site.add_issue(repository, call.user, str(fields["title"]), fields.get("body"))

@@ -29,6 +29,13 @@ def list_pulls(call: Call) -> Response:
     return call.page(call.ordered(list(pulls), "desc"), lambda issue: listed_pull_json(pulls[issue]))
 
 
+@endpoints("GET /commits/{sha}/pulls")
+def list_pulls_of_commit(call: Call) -> Response:
+    """Only those whose head it is."""
+    pulls = [pull for pull in call.repository.pulls if (pull.head.sha, pull.issue.state) == (call["sha"], "open")]
+    return call.page(pulls, listed_pull_json)
+
+
 def _branch(repository: Repository | None, name: str, field: str) -> Branch:
     if repository is None or (sha := repository.git.branches().get(name)) is None:
         raise invalid("PullRequest", f"{field} is not a branch", code="invalid", field=field)

@@ -13,7 +13,7 @@ endpoints = Endpoints("issues")
 
 
 def _subject(call: Call) -> Issue:
-    if call.site.faults.lacks_sub_issues:
+    if not call.site.faults.links_issues:
         raise ApiError(404, "Not Found")
     return call.issue
 

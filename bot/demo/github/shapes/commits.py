@@ -4,7 +4,8 @@ from dataclasses import asdict
 from urllib.parse import quote
 
 from bot.demo.github.git import Change, Commit, Entry
-from bot.demo.github.state import Json, Repository
+from bot.demo.github.state import Repository
+from bot.json_object import Json
 
 
 def commit_link(repository: Repository, sha: str) -> Json:

@@ -4,7 +4,8 @@ from urllib.parse import quote
 
 from bot.demo.github.auth import App
 from bot.demo.github.shapes.accounts import app_json, association, record_json, user_json
-from bot.demo.github.state import Comment, Event, Issue, Json, Label, Reaction, Repository
+from bot.demo.github.state import Comment, Event, Issue, Label, Reaction, Repository
+from bot.json_object import Json
 
 _REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 
