@@ -8,8 +8,8 @@ from typing import Annotated, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, RSAPublicKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_pem_public_key
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
@@ -136,6 +136,11 @@ class Settings(WorkSettings):
     private_key_file: Path | None = None
     private_key: SecretStr = SecretStr("")  # always the key itself, read from the file if need be
     webhook_secret: SecretStr = Field(min_length=1)
+    earlier_keys_file: Path | None = None  # keys that the App had before, whose copies of runs still count
+
+    @property
+    def earlier_keys(self) -> list[RSAPublicKey]:
+        return _public_keys(self.earlier_keys_file) if self.earlier_keys_file else []
 
     @field_validator("app_id")
     @classmethod
@@ -144,12 +149,19 @@ class Settings(WorkSettings):
             raise ValueError(f"must be the App's id (a number) or its client id. {_WHERE_TO_FIND['app_id']}")
         return value
 
-    @field_validator("private_key_file")
+    @field_validator("private_key_file", "earlier_keys_file")
     @classmethod
     def _check_key_file(cls, path: Path | None) -> Path | None:
         if path and not (os.access(path.expanduser(), os.R_OK) and not path.expanduser().is_dir()):
             raise ValueError(f"names {path}, which is not a file that Arcus can read.")
         return path and path.expanduser()
+
+    @field_validator("earlier_keys_file")
+    @classmethod
+    def _check_earlier_keys(cls, path: Path | None) -> Path | None:
+        if path and not _public_keys(path):
+            raise ValueError(f"names {path}, which must hold RSA keys in PEM form, public or private, and no others.")
+        return path
 
     @field_validator("private_key")
     @classmethod
@@ -239,6 +251,21 @@ def _describe(error: ErrorDetails) -> str:
 def _is_hosted(host: str) -> bool:
     """GitHub's own hosts have their API at api.HOST; an Enterprise Server has it under /api."""
     return host == "github.com" or host.endswith(".ghe.com")
+
+
+def _public_keys(path: Path) -> list[RSAPublicKey]:
+    """None at all if any is unusable."""
+    try:
+        keys = [
+            load_pem_private_key(pem[0].encode(), None).public_key()
+            if "PRIVATE" in pem[1]
+            else load_pem_public_key(pem[0].encode())
+            for pem in _PEM.finditer(path.read_text(errors="replace"))
+        ]
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        return []
+    usable = [key for key in keys if isinstance(key, RSAPublicKey)]
+    return usable if len(usable) == len(keys) else []
 
 
 def _rsa_pem(text: str) -> str | None:

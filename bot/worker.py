@@ -7,7 +7,9 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 from bot.github.client import GitHubApp
+from bot.github.copies import Notary
 from bot.jobs.publish import publish_thread
+from bot.jobs.restore import sign_afresh
 from bot.jobs.route import route_event
 from bot.jobs.service import Service
 from bot.jobs.step import run_step
@@ -48,6 +50,7 @@ async def open_service(
             agent=agent,
             sandbox=find_sandbox(settings.preferred_sandbox),
             limits=Limits(place=asyncio.Semaphore(settings.max_sandboxes)),
+            notary=Notary(settings.private_key.get_secret_value(), settings.earlier_keys),
             redact=lambda text: redact(agent.redact(text), settings.secrets),
         )
 
@@ -64,6 +67,8 @@ async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event) -> None
         "publish": SHORT_JOBS_AT_ONCE,
     }
     async with asyncio.TaskGroup() as tasks:
+        signing = tasks.create_task(sign_afresh(service))
         sweep = tasks.create_task(keep_sweeping(service))
         await work(redis_url, jobs, limits, stop, service.settings.drain_seconds)
+        signing.cancel()
         sweep.cancel()

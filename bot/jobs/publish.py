@@ -1,7 +1,6 @@
 """The publish job: one publisher for each run, which works until GitHub shows the latest checkpoint."""
 
 import contextlib
-import time
 
 import structlog
 
@@ -9,7 +8,7 @@ from bot.github.client import GitHubUnavailable
 from bot.github.publishing.letters import send_letters
 from bot.github.publishing.publisher import publish
 from bot.jobs.service import Service
-from bot.store.keys import TIMER, ThreadKey
+from bot.store.keys import ThreadKey
 from bot.store.locks import Lost, exclusively
 from stages.engine.checkpoint import Checkpoint
 
@@ -35,6 +34,6 @@ async def _publish_latest(service: Service, thread: ThreadKey) -> bool:
     try:
         again_in = await exclusively(service.redis, thread.key("publisher"), service.runs.lease_seconds, under_lock)
     except GitHubUnavailable as error:
-        await service.redis.zadd(TIMER, {thread.chore("publish"): time.time() + error.retry_after})
+        await service.runs.owe_publish(thread, error.retry_after)
         return True
     return not published or await service.runs.mark_published(published, again_in)

@@ -7,6 +7,7 @@ from cachetools import LRUCache
 from redis.asyncio import Redis
 
 from bot.github.client import GitHubApp, RepoClient
+from bot.github.copies import Notary
 from bot.github.family import GitHubFamily
 from bot.github.forge import GitHubForge
 from bot.queue import Queue
@@ -37,6 +38,7 @@ class Service:
     sandbox: Sandbox
     redact: Callable[[str], str]
     limits: Limits
+    notary: Notary
     _workspaces: LRUCache[int, Workspace] = field(default_factory=lambda: LRUCache(OPEN_REPOSITORIES))
 
     async def signal(self, thread: ThreadKey, signal: Signal, attempt: int | None = None) -> Checkpoint:

@@ -1,6 +1,7 @@
 """Runs in Redis. A transition and all that follows from it are one atomic write."""
 
 import time
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,7 +17,7 @@ from stages.documents.dossier import Dossier
 from stages.engine.checkpoint import AuditEntry, Checkpoint, State
 from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
-from stages.engine.signals import Rejected, Signal, Why
+from stages.engine.signals import Rejected, Restore, Signal, Why
 from stages.engine.transition import Transition, transition
 from stages.formats import Format
 
@@ -44,6 +45,12 @@ class Runs:
         stored = await self._redis.mget([thread.key("checkpoint") for thread in threads]) if threads else []
         return list(filter(None, map(_parsed, stored)))
 
+    async def threads(self) -> AsyncIterator[ThreadKey]:
+        """Every one that has a run. It reads all keys."""
+        async for key in self._redis.scan_iter("arcus:thread:*:checkpoint", count=1000):
+            if len(parts := key.split(b":")) == 5:  # the others are earlier attempts
+                yield ThreadKey(int(parts[2]), int(parts[3]))
+
     async def find(self, thread: ThreadKey) -> Checkpoint | None:
         """The run on a thread, or the one whose pull request it is."""
         number = await self._redis.hget(repository_key(thread.repository_id, "pulls"), thread.number)
@@ -61,6 +68,8 @@ class Runs:
             result = transition(before, signal, self._manifest, datetime.now(UTC))
             pipe.multi()  # type: ignore[no-untyped-call]
             self._write(pipe, thread, before, result)
+            if isinstance(signal, Restore) and signal.run.ended:  # GitHub shows all that there is to say
+                pipe.zrem(TIMER, thread.chore("publish"))
             return result.checkpoint
 
         run: Checkpoint = await self._redis.transaction(change, thread.key("checkpoint"), value_from_callable=True)
@@ -79,7 +88,7 @@ class Runs:
                 mapping={key: text.encode(errors="replace") for key, text in result.texts.items()},
             )
         if result.audit:
-            pipe.rpush(run_key(run, "audit"), *map(_audit_line, result.audit))
+            pipe.rpush(run_key(run, "audit"), *map(audit_line, result.audit))
         if run.pull_request and (
             not before or (before.attempt, before.pull_request) != (run.attempt, run.pull_request)
         ):
@@ -109,6 +118,9 @@ class Runs:
         return bool(
             await self._redis.zadd(TIMER, {thread.chore("lease", step, lease): time.time() + seconds}, xx=True, ch=True)
         )
+
+    async def owe_publish(self, thread: ThreadKey, in_seconds: float = 0) -> None:
+        await self._redis.zadd(TIMER, {thread.chore("publish"): time.time() + in_seconds})
 
     async def mark_published(self, run: Checkpoint, again_in: float | None) -> bool:
         """False if the run has moved on meanwhile. What is left for later never leaves the timer."""
@@ -141,7 +153,7 @@ class Runs:
     async def record(self, run: Checkpoint, entry: AuditEntry) -> None:
         async with self._redis.pipeline() as pipe:
             count_events(pipe, run, [entry])
-            await pipe.rpush(run_key(run, "audit"), _audit_line(entry)).execute()
+            await pipe.rpush(run_key(run, "audit"), audit_line(entry)).execute()
 
     async def home(self, repository_id: int) -> Home:
         return Home.model_validate_json(await self._redis.get(repository_key(repository_id, "home")))
@@ -154,5 +166,5 @@ def _parsed(stored: bytes | None) -> Checkpoint | None:
     return Checkpoint.model_validate_json(stored) if stored else None
 
 
-def _audit_line(entry: AuditEntry) -> str:
+def audit_line(entry: AuditEntry) -> str:
     return entry.model_dump_json(exclude_none=True)

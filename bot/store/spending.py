@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -40,17 +40,17 @@ redis.call('HSET', KEYS[3], ARGV[1], amount)
 redis.call('HSET', KEYS[5], ARGV[1], amount)
 return 0
 """
-# KEYS: a mark, the two sets of reservations, then the totals, the day's last.
-# ARGV: the reservation, whether it is priced, how long the day is kept, then each field with its amount.
+# KEYS: a mark, any sets of reservations, then the totals, the day's last.
+# ARGV: the reservation, how many sets, whether it is priced, how long the day is kept, then fields and amounts.
 # The mark makes it count once, since it is sent again if Redis stops before it has answered.
 _SETTLE = """
 if not redis.call('SET', KEYS[1], 1, 'NX', 'EX', 3600) then return end
-for reserved = 2, 3 do redis.call('HDEL', KEYS[reserved], ARGV[1]) end
-for total = 4, #KEYS do
-  for at = 4, #ARGV, 2 do redis.call('HINCRBYFLOAT', KEYS[total], ARGV[at], ARGV[at + 1]) end
-  if ARGV[2] == '0' then redis.call('HSET', KEYS[total], 'priced', 'false') end
+for reserved = 2, 1 + ARGV[2] do redis.call('HDEL', KEYS[reserved], ARGV[1]) end
+for total = 2 + ARGV[2], #KEYS do
+  for at = 5, #ARGV, 2 do redis.call('HINCRBYFLOAT', KEYS[total], ARGV[at], ARGV[at + 1]) end
+  if ARGV[3] == '0' then redis.call('HSET', KEYS[total], 'priced', 'false') end
 end
-redis.call('EXPIRE', KEYS[#KEYS], ARGV[3])
+redis.call('EXPIRE', KEYS[#KEYS], ARGV[4])
 """
 _CROWDED, _RUN_IS_SPENT, _DAY_IS_SPENT = -1, 1, 2
 
@@ -66,15 +66,16 @@ class RedisMeter:
 
     @asynccontextmanager
     async def reserve(self, estimate_usd: float) -> AsyncIterator[Charge]:
-        name, day = f"{self.lease}/{secrets.token_hex(4)}", f"arcus:installation:{self.installation_id}"
-        totals = [run_key(self.run, "spent"), f"{day}:spent:{datetime.now(UTC):%Y-%m-%d}"]
-        reserved = [run_key(self.run, "reserved"), f"{day}:reserved"]
+        name = f"{self.lease}/{secrets.token_hex(4)}"
+        totals = [run_key(self.run, "spent"), _day_key(self.installation_id, datetime.now(UTC))]
+        reserved = [run_key(self.run, "reserved"), f"arcus:installation:{self.installation_id}:reserved"]
         await self._wait_for_room(name, estimate_usd, [TIMER, totals[0], reserved[0], totals[1], reserved[1]])
         charged: list[Usage] = []
         try:
             yield charged.append
         finally:
-            await asyncio.shield(self._settle(name, sum(charged, Usage()), totals, reserved))
+            totals = [SPENT, spent_key(datetime.now(UTC)), *totals]
+            await asyncio.shield(_charge(self.redis, name, sum(charged, Usage()), totals, reserved))
 
     async def _wait_for_room(self, name: str, amount: float, keys: list[str]) -> None:
         while True:
@@ -92,10 +93,23 @@ class RedisMeter:
                 return
             await asyncio.sleep(0.1)  # the requests in flight will cost less than they reserved
 
-    async def _settle(self, name: str, usage: Usage, totals: list[str], reserved: list[str]) -> None:
-        keys = [f"arcus:settled:{name.rpartition(' ')[2]}", *reserved, SPENT, spent_key(datetime.now(UTC)), *totals]
-        amounts = chain.from_iterable(usage.model_dump(exclude={"priced"}).items())
-        await self.redis.eval(_SETTLE, len(keys), *keys, name, int(usage.priced), _DAY_KEPT_SECONDS, *amounts)
+
+def _day_key(installation_id: int, day: datetime) -> str:
+    return f"arcus:installation:{installation_id}:spent:{day:%Y-%m-%d}"
+
+
+async def restore_spending(redis: Any, run: Checkpoint, usage: Usage, installation_id: int, as_of: datetime) -> None:
+    """A copy does not say on which days the money went, so all of it counts against the day of the copy."""
+    own = run_key(run, "spent")
+    if not await redis.exists(own):
+        await _charge(redis, f"{run.repository_id}-{run.number}", usage, [own, _day_key(installation_id, as_of)])
+
+
+async def _charge(redis: Any, name: str, usage: Usage, totals: list[str], reserved: Sequence[str] = ()) -> None:
+    keys = [f"arcus:settled:{name.rpartition(' ')[2]}", *reserved, *totals]
+    amounts = chain.from_iterable(usage.model_dump(exclude={"priced"}).items())
+    facts = [name, len(reserved), int(usage.priced), _DAY_KEPT_SECONDS]
+    await redis.eval(_SETTLE, len(keys), *keys, *facts, *amounts)
 
 
 async def spent(redis: Redis, run: Checkpoint) -> Usage:

@@ -161,6 +161,7 @@ class Checkpoint(BaseModel):
     pull_request: int | None = None
     issues: dict[str, int] = {}  # those that the run has filed, by its own name for each
     acts_seen: list[str] = []
+    heard_until: datetime | None = None  # of a restored run: what people did before was dealt with by the lost one
 
     @property
     def ended(self) -> bool:
@@ -189,6 +190,9 @@ class Checkpoint(BaseModel):
     @property
     def has_open_spawned_steps(self) -> bool:
         return any(step.origin is Origin.SPAWNED and not step.complete for step in self.steps.values())
+
+    def has_heard(self, act: str, at: datetime) -> bool:
+        return act in self.acts_seen or (self.heard_until is not None and at < self.heard_until)
 
     def step_of(self, stage: str) -> Step | None:
         """The latest step of a stage."""

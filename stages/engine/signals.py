@@ -1,11 +1,11 @@
 """Everything that can happen to a run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 
-from stages.engine.checkpoint import Shown
+from stages.engine.checkpoint import AuditEntry, Checkpoint, Shown
 from stages.engine.outcome import Outcome
 
 
@@ -139,9 +139,24 @@ class IssuesFiled:
     numbers: Mapping[str, int]
 
 
-PersonSignal = Start | Approve | Interrupt | Pause | Resume | Cancel | SetBudget | Remark | Rerun
+Steering = Approve | Interrupt | Pause | Resume | Cancel | SetBudget | Remark | Rerun
+
+
+@dataclass(frozen=True)
+class Restore:
+    """The run is lost, and this is its copy."""
+
+    run: Checkpoint
+    written_at: datetime
+    texts: Mapping[str, str]  # of the artifacts that are left, by name
+    audit: Sequence[AuditEntry]
+    redo: Sequence[str] = ()  # the stages whose work is lost
+    then: Sequence[Steering] = ()  # none for a run that had ended
+
+
+PersonSignal = Start | Steering
 Published = WaitShown | Pushed | PullRequestOpened | IssuesFiled
-Signal = PersonSignal | Published | Claim | Finish | Lapse | Tick | Halt
+Signal = PersonSignal | Published | Claim | Finish | Lapse | Tick | Halt | Restore
 
 
 class Why(Enum):

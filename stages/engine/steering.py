@@ -3,9 +3,19 @@
 from stages.engine import graph, waits
 from stages.engine.checkpoint import Notice, Origin, State, Status, WaitFor
 from stages.engine.draft import Draft
-from stages.engine.signals import Approve, Cancel, Interrupt, Pause, Rejected, Remark, Rerun, Resume, SetBudget, Why
-
-Steering = Approve | Interrupt | Pause | Resume | Cancel | SetBudget | Remark | Rerun
+from stages.engine.signals import (
+    Approve,
+    Cancel,
+    Interrupt,
+    Pause,
+    Rejected,
+    Remark,
+    Rerun,
+    Resume,
+    SetBudget,
+    Steering,
+    Why,
+)
 
 
 def steer(draft: Draft, signal: Steering) -> None:

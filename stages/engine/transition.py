@@ -9,6 +9,7 @@ from stages.engine.draft import Draft
 from stages.engine.manifest import Manifest
 from stages.engine.outcome import Handoff, Outcome
 from stages.engine.outcomes import follow_rule, take_outcome
+from stages.engine.restoring import restore
 from stages.engine.signals import (
     Claim,
     Finish,
@@ -20,6 +21,7 @@ from stages.engine.signals import (
     PullRequestOpened,
     Pushed,
     Rejected,
+    Restore,
     Signal,
     Start,
     Tick,
@@ -43,10 +45,14 @@ class Transition:
 def transition(checkpoint: Checkpoint | None, signal: Signal, manifest: Manifest, now: datetime) -> Transition:
     """Raises `Rejected` if the signal does not apply."""
     act = signal.act if isinstance(signal, PersonSignal) else None
-    if act and checkpoint and act.id in checkpoint.acts_seen:
+    if act and checkpoint and checkpoint.has_heard(act.id, act.at):
         raise Rejected(Why.REPEATED)
     if isinstance(signal, Start):
         run = _next_attempt(checkpoint, signal, now)
+    elif isinstance(signal, Restore):
+        if checkpoint:
+            raise Rejected(Why.ALREADY_RUNNING)
+        run = signal.run.model_copy(deep=True)
     elif checkpoint:
         run = checkpoint.model_copy(deep=True)
     else:
@@ -65,6 +71,8 @@ def _apply(draft: Draft, signal: Signal) -> None:
         case Start():
             graph.lay_route(draft.run, signal.route, draft.manifest.layers(signal.route))
             draft.record("started", by_person=True, detail=signal.route, artifacts=draft.store(signal.artifacts))
+        case Restore():
+            restore(draft, signal)
         case Claim():
             _claim(draft, signal)
         case Finish():
@@ -94,6 +102,7 @@ def _next_attempt(previous: Checkpoint | None, signal: Start, now: datetime) -> 
         attempt=previous.attempt + 1 if previous else 1,
         version=previous.version if previous else 0,
         acts_seen=list(previous.acts_seen) if previous else [],
+        heard_until=previous.heard_until if previous else None,
         title=signal.title,
         route=signal.route,
         started_by=signal.act.by,

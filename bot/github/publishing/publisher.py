@@ -39,14 +39,14 @@ async def publish(service: Service, run: Checkpoint) -> float | None:
         await conversation.publish_waits(desk)
         await conversation.publish_ending(desk)
         again_in = await conversation.publish_status(desk)
-        await push_run_ref(desk)
+        copy_again_in = await push_run_ref(desk)
         await conversation.publish_label(desk)
     except GitHubRefused as error:  # there is nowhere left to say so
         log.warning("cannot publish", repository=run.repository_id, number=run.number, cause=str(error))
         return None if run.ended else REFUSED_SECONDS
     finally:
         await report_to_parent(desk)
-    return min(filter(None, (again_in, look_again)), default=None)
+    return min(filter(None, (again_in, look_again, copy_again_in)), default=None)
 
 
 async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
@@ -56,6 +56,8 @@ async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
             bundles = Bundles(desk.service.redis, run).all
             await recover_objects(desk.forge.repository, desk.forge, run, bundles, [run.branch.head])
         await push_branch(desk)
+        if desk.run.branch != run.branch:  # at once, so that the copy knows of all that is on GitHub
+            await push_run_ref(desk)
         await publish_pull_request(desk)
         await publish_checks(desk)
         await publish_stewarding(desk)

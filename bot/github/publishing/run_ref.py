@@ -1,40 +1,81 @@
-"""The copy of the run on its own ref."""
+"""Writing the signed copy of the run to its own ref."""
+
+from functools import partial
 
 import structlog
 
+from bot.github.copies import AUDIT, CHECKPOINT, REFS, checksums
 from bot.github.publishing.desk import Desk
+from bot.store.keys import ThreadKey
+from bot.store.runs import audit_line
 from stages.engine.checkpoint import State
 from stages.floors.ladder.secrets import redacted
-from stages.workspace.git import GitError
+from stages.formats import NewerFormat
+from stages.workspace.git import GitError, PushRefused
 
 log = structlog.get_logger()
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+TRIES = 6
 
 
-async def push_run_ref(desk: Desk) -> None:
-    """Written whenever the run pushes or stops. The run goes on without it if GitHub refuses such refs."""
-    run, scene = desk.run, desk.scene
-    if run.branch is None or run.route == "review":  # a fork's change is not copied into the repository
-        return
+async def push_run_ref(desk: Desk) -> float | None:
+    """Written whenever the run pushes or stops, and the run goes on without it. If git failed, when to try again."""
+    run = desk.run
     stopped = run.state is not State.ACTIVE or bool(run.waits())
+    # A fork's change is not copied into the repository.
+    if run.branch is None or run.route == "review" or not (stopped or run.branch.pushed or "copy" in desk.memory):
+        return None
+    # It changes as the run goes on from a stop too, so that a restored run does not ask for an approval again.
+    at_stop = stopped and (run.artifacts, [wait.digest for wait in run.waits()], desk.scene.usage, len(run.notices))
+    content = (run.state, run.branch.pushed, run.options.budget_usd, desk.service.notary.fingerprint, at_stop)
+    try:
+        await desk.if_changed("copy", content, partial(_write, desk))
+    except GitError as error:
+        failures = int(desk.memory.get("copy failures") or 0) + 1
+        await desk.remember("copy failures", str(failures))
+        log.warning("no copy of the run on GitHub yet", number=run.number, cause=str(error))
+        return failures**2 if failures < TRIES else None
+    if desk.memory.get("copy failures"):
+        await desk.remember("copy failures", "")
+    return None
 
-    async def write() -> None:
-        repository, ref = desk.forge.repository, f"refs/arcus/runs/{run.number}"
-        audit = "".join(f"{entry.model_dump_json(exclude_none=True)}\n" for entry in await desk.service.runs.audit(run))
-        texts = {**scene.dossier.publishable(), "audit.jsonl": audit}
-        files = {name: redacted(desk.service.redact(text)).encode() for name, text in texts.items() if text}
-        files["session-checkpoint.json"] = desk.service.redact(run.model_dump_json(indent=1)).encode()
-        tree, parent = await repository.with_files(EMPTY_TREE, files), await desk.forge.fetch(ref)
-        commit = await repository.commit(
-            tree, [parent] if parent else [], f"Run {run.attempt}, version {run.version}\n", await desk.service.author()
-        )
-        await repository.push(await desk.forge.remote(), f"{commit}:{ref}")
 
-    if stopped or (run.branch.pushed and desk.memory.get("copied at") != run.branch.pushed):
-        content = (run.state, run.artifacts, run.branch.pushed, [wait.digest for wait in run.waits()])
-        try:
-            await desk.if_changed("copy", content, write)
-        except GitError as error:
-            log.warning("no copy of the run on GitHub", number=run.number, cause=str(error))
-        await desk.remember("copied at", run.branch.pushed or "")
+async def _write(desk: Desk) -> None:
+    thread, repository, files = ThreadKey.of(desk.run), desk.forge.repository, await _files(desk)
+    known = desk.memory.get("copy commit")
+    try:
+        if not known or await repository.has(known):
+            try:
+                return await _push(desk, files, known)
+            except PushRefused as refusal:
+                if not refusal.behind:
+                    raise
+        tip = await desk.forge.fetch(f"{REFS}{thread.number}")
+        there = tip and await desk.service.notary.latest(repository, tip, thread)
+        # It is there already if a push landed and the word of it was lost.
+        if not there or (there.seal.key, there.seal.files) != (desk.service.notary.fingerprint, checksums(files)):
+            await _push(desk, files, tip)
+    except (PushRefused, NewerFormat) as error:
+        log.warning("no copy of the run on GitHub", number=thread.number, cause=str(error))
+
+
+async def _push(desk: Desk, files: dict[str, bytes], parent: str | None) -> None:
+    run, repository = desk.run, desk.forge.repository
+    sealed = desk.service.notary.sealed(ThreadKey.of(run), desk.scene.usage, files)
+    tree, message = await repository.with_files(EMPTY_TREE, sealed), f"Run {run.attempt}, version {run.version}\n"
+    commit = await repository.commit(tree, [parent] if parent else [], message, await desk.service.author())
+    await repository.push(await desk.forge.remote(), f"{commit}:{REFS}{run.number}")
+    await desk.remember("copy commit", commit)
+
+
+async def _files(desk: Desk) -> dict[str, bytes]:
+    redact = desk.service.redact
+    files = {name: redacted(redact(text)) for name, text in desk.scene.dossier.publishable().items()}
+    audit = [
+        entry.model_copy(update={"detail": entry.detail and redacted(redact(entry.detail))})
+        for entry in await desk.service.runs.audit(desk.run)
+    ]
+    files[AUDIT] = "".join(f"{audit_line(entry)}\n" for entry in audit)
+    files[CHECKPOINT] = redact(desk.run.model_dump_json(indent=1))
+    return {name: text.encode() for name, text in files.items()}

@@ -46,6 +46,9 @@ def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
                 f"Spent: {scene.cost}. Nothing finished is lost.",
                 f"**Reply:** {reply}",
             )
+        case WaitFor.REPAIR if step and step.stage == "restored" and step.outputs:
+            reply = "`/resume` goes on (recommended, unless a floor failed) · `/cancel`"
+            return blocks("### Confirm: go on with this restored run?", inert(wait.message), f"**Reply:** {reply}")
         case WaitFor.MERGE:
             return _ready(scene)
     return blocks(

@@ -1,0 +1,85 @@
+"""A server that lost its disk, with Redis and every cache on it."""
+
+import asyncio
+import re
+from collections import Counter
+
+import pytest
+
+from bot.demo.model.turns import hold
+from bot.jobs.restore import restore_runs
+from bot.redis_server import connect
+from bot.store.spending import spent
+from tests.conversations import calc
+from tests.conversations.world import eventually
+
+REF = "refs/arcus/runs/1"
+
+
+async def lose_disk(world, new_disk, meanwhile=None):
+    home = await world.service.runs.home(world.repository.id)
+    await world.stop_worker()
+    if meanwhile:
+        await meanwhile()
+        await world.github.settled()
+    async with connect(world.redis_url) as redis:
+        await redis.flushall()
+    await world.start_worker(data=new_disk)
+    await restore_runs(world.service, home)
+
+
+async def has_completed(world, stage):
+    return (await world.run()).has_completed(stage)
+
+
+async def copy_holds(world, text):
+    return text in await world.maintainer.file(world.repository.git.resolve(REF), "session-checkpoint.json")
+
+
+async def test_a_run_is_restored_at_its_gate_and_in_a_task_and_is_delivered_without_a_word_said_twice(world):
+    await world.open(config='rigor = "thorough"')
+    git = world.repository.git
+    await world.to_plan_gate()
+    older = git.resolve(REF)
+    await world.command("/budget 31")
+    await world.idle()
+    cost, calls = (await spent(world.service.redis, await world.run())).cost_usd, world.calls()
+    git.run("update-ref", REF, git.write_commit(f"{older}^{{tree}}", [git.resolve(REF)], "Again", "maintainer"))
+
+    await lose_disk(world, "second")
+    await world.expect("restored this run", "they hold", "`/resume`")
+    run = await world.run()
+    assert (run.options.budget_usd, await world.label(), world.calls()) == (31, "blocked", calls)
+    assert (await spent(world.service.redis, run)).cost_usd == pytest.approx(cost) != 0
+
+    stalled = asyncio.Event()
+    world.script["*/task_1/builder/1"] = [hold(stalled, calc.builder()[0]), calc.done()]
+    world.script |= {"*/task_2/tester/1": calc.tester(), "*/task_2/builder/1": calc.builder()}
+    await world.command("/resume")
+    await world.expect_silence()
+    await world.command("/approve")
+    await world.called("1/task_1/builder/1")
+
+    await eventually(lambda: has_completed(world, "blind_tests"))
+    await world.command("/budget 32")
+    await eventually(lambda: copy_holds(world, '"budget_usd": 32'))
+    assert str(calc.BLIND_INPUT) not in str(git.run("log", "-p", REF))
+
+    await lose_disk(world, "third")
+    await world.expect("restored this run", "work that was not pushed yet; the blind tests")
+    await world.command("/resume")
+    await world.expect("Ready for you to merge")
+    assert len(world.calls("planner")) == 2, "the plan and the test plan"
+    assert "**Acceptance: PASS.** 1 of 1" in (await world.pull())["body"]
+
+    pull = (await world.run()).pull_request
+    await lose_disk(world, "fourth", lambda: world.maintainer.merge(pull))
+    await world.expect("Delivered")
+    last_copy = git.resolve(REF)
+
+    await lose_disk(world, "fifth")
+    await world.expect_silence()
+    assert (await world.run()).ended and await world.label() is None
+    assert git.resolve(REF) == last_copy
+    markers = Counter(re.search(r"<!-- arcus:(\S+) -->$", said["body"])[1] for said in await world.said())
+    assert set(markers.values()) == {1} and len(await world.maintainer.pulls("all")) == 1
