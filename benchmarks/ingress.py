@@ -1,120 +1,145 @@
-"""Webhooks per second through the real ingress, beside a bare Starlette endpoint; and the queue's pick-up time.
-
-Run: .venv/bin/python benchmarks/ingress.py
-"""
+"""Signed webhooks per second that `arcus serve` stores durably, and its memory, against Probot's empty handler."""
 
 import asyncio
+import contextlib
 import hmac
-import itertools
-import multiprocessing
+import json
 import re
-import socket
 import statistics
-import tempfile
-import time
+import uuid
+from asyncio.subprocess import PIPE
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import orjson
-import uvicorn
-from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
+import httpx
+import psutil
 
+from benchmarks import Figures
+from benchmarks.parts.depot import ISSUE, REPOSITORY, add_depot
+from benchmarks.parts.peers import npm_peer, program
+from benchmarks.parts.stand import Stand, a_stand, until
+from bot.children import Child
 from bot.inbox import STREAM
-from bot.ingress import create_app
-from bot.queue import Queue, work
-from bot.redis_server import connect, private_redis
+from bot.serving import bind
 
-SECRET, CONNECTIONS, SECONDS = "benchmark", 32, 4
-BODY = orjson.dumps(
-    {
-        "action": "created",
-        "installation": {"id": 1},
-        "sender": {"login": "maintainer", "type": "User"},
-        "issue": {"number": 1, "labels": []},
-        "comment": {"id": 1, "body": "/approve"},
-        "repository": {"id": 1} | {f"link_{n}_url": f"https://example.com/{'x' * 40}/{n}" for n in range(150)},
-    }
-)
-
-
-def serve(address: socket.socket, redis_url: str | None) -> None:
-    async def bare(request: Request) -> Response:
-        await request.body()
-        return Response("Ignored.", 202)
-
-    app = Starlette(routes=[Route("/webhook", bare, methods=["POST"])])
-    if redis_url:
-        app = create_app(SECRET, connect(redis_url))
-    uvicorn.Server(uvicorn.Config(app, log_level="error", proxy_headers=False)).run([address])
+PROBOT_VERSION = "14.3.2"
+CONNECTIONS, ROUNDS, SECONDS = 64, 3, 4
+EVENTS = ("issues.labeled", "issue_comment.created", "pull_request.synchronize")
+PROBOT_APP = 'import("probot").then(({ run }) => run((app) => app.onAny(async () => {})))'
+# Takes the deliveries in turn, and gives each request an id of its own.
+LOAD = """
+local deliveries, sent = {}, 0
+function init(args)
+  prefix = args[1]
+  for i = 2, #args, 3 do
+    local headers = {["Content-Type"] = "application/json", ["X-GitHub-Event"] = args[i],
+                     ["X-Hub-Signature-256"] = args[i + 1], ["X-GitHub-Delivery"] = "@id@"}
+    local whole = wrk.format("POST", nil, headers, io.open(args[i + 2]):read("*a"))
+    table.insert(deliveries, {whole:match("^(.-)@id@(.*)$")})
+  end
+end
+function request()
+  sent = sent + 1
+  local delivery = deliveries[sent % #deliveries + 1]
+  return delivery[1] .. prefix .. sent .. delivery[2]
+end
+"""
 
 
-async def deliveries(redis_url: str | None) -> int:
-    """How many distinct deliveries were accepted in SECONDS."""
-    head = (
-        f"POST /webhook HTTP/1.1\r\nHost: arcus\r\nContent-Length: {len(BODY)}\r\nX-GitHub-Event: issue_comment\r\n"
-        f"X-Hub-Signature-256: sha256={hmac.digest(SECRET.encode(), BODY, 'sha256').hex()}\r\nX-GitHub-Delivery: "
-    ).encode()
-    numbers = itertools.count()
+@dataclass
+class Server:
+    url: str
+    process: psutil.Process
+    answered: int = 0
+    rates: list[float] = field(default_factory=list)
+    megabytes: float = 0  # the most that was resident
 
-    async def send(until: float) -> int:
-        reader, writer = await asyncio.open_connection(*address.getsockname())
-        sent = 0
-        while sent == 0 or time.monotonic() < until:
-            writer.write(b"%b%d\r\n\r\n%b" % (head, next(numbers), BODY))
-            answer = await reader.readuntil(b"\r\n\r\n")
-            length = re.search(rb"content-length: (\d+)", answer)
-            assert length and answer.startswith(b"HTTP/1.1 202"), answer
-            await reader.readexactly(int(length[1]))
-            sent += 1
-        writer.close()
-        return sent
+    async def load(self, script: Path, deliveries: list[str]) -> None:
+        options = ["-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}", "-s", str(script), self.url, "--", str(uuid.uuid4())]
+        wrk = await asyncio.create_subprocess_exec(program("wrk", "wrk"), *options, *deliveries, stdout=PIPE)
+        while wrk.returncode is None:
+            self.megabytes = max(self.megabytes, self.process.memory_info().rss / 1e6)
+            await asyncio.sleep(0.2)
+        report = (await wrk.communicate())[0].decode()
+        counts = re.search(r"(?s)(\d+) requests in.*Requests/sec: +([\d.]+)", report)
+        assert counts and "Non-2xx" not in report and "Socket errors" not in report, report
+        self.answered += int(counts[1])
+        self.rates.append(float(counts[2]))
 
-    with socket.create_server(("127.0.0.1", 0)) as address:
-        server = multiprocessing.get_context("spawn").Process(target=serve, args=(address, redis_url))
-        server.start()
+    @property
+    def rate(self) -> float:
+        """The first round only warms up."""
+        return statistics.median(self.rates[1:])
+
+
+async def signed_deliveries(stand: Stand) -> list[str]:
+    """Each one's event, signature and file. They are the stand-in's, which have every field that GitHub sends."""
+    await add_depot(stand)
+    maintainer = await stand.maintainer(REPOSITORY)
+    number = stand.github.add_issue(REPOSITORY, *ISSUE)
+    await maintainer.label(number, "arcus:start")
+    await maintainer.comment(number, "/approve")
+    await maintainer.create_ref("refs/heads/topic")
+    await maintainer.commit_file("topic", "NOTES.md", "One")
+    await maintainer.open_pull("topic", *ISSUE)
+    await maintainer.commit_file("topic", "NOTES.md", "Two")
+    arguments = []
+    for name in EVENTS:
+        delivery = next(each for each in stand.github.deliveries if each.name == name)
+        body, file = json.dumps(delivery.payload, separators=(",", ":")).encode(), stand.folder / f"{name}.json"
+        file.write_bytes(body)
+        signature = hmac.digest(stand.github.webhook_secret.encode(), body, "sha256").hex()
+        arguments += [delivery.event, f"sha256={signature}", str(file)]
+    return arguments
+
+
+@contextlib.asynccontextmanager
+async def running_probot(stand: Stand) -> AsyncIterator[Server]:
+    folder, github = npm_peer("probot", PROBOT_VERSION), stand.github
+    with bind() as free:
+        host, port = free.getsockname()
+    settings = {"APP_ID": github.app_id, "PRIVATE_KEY": github.private_key, "WEBHOOK_SECRET": github.webhook_secret}
+    settings |= {"HOST": host, "PORT": port, "GHE_HOST": github.url.removeprefix("http://"), "GHE_PROTOCOL": "http"}
+    settings |= {"NODE_ENV": "production", "LOG_LEVEL": "error"}
+    command = [program("node", "nodejs"), "-e", PROBOT_APP]
+    child = Child("probot", command, env={name: str(value) for name, value in settings.items()}, cwd=folder)
+
+    async def answers() -> bool:
+        assert not child.exits, "Probot did not start"
+        with contextlib.suppress(httpx.TransportError):
+            return (await web.get(f"http://{host}:{port}/ping")).is_success
+        return False
+
+    async with child, httpx.AsyncClient(trust_env=False) as web:
+        await until(answers)
+        yield Server(f"http://{host}:{port}/api/github/webhooks", stand.process(command[-1]))
+
+
+async def measure() -> Figures:
+    async with a_stand() as stand:
+        deliveries, script = await signed_deliveries(stand), stand.folder / "load.lua"
+        script.write_text(LOAD)
+        await stand.serve()
+        await stand.at_rest()
+        arcus, worker = Server(f"{stand.url}/webhook", stand.process("serve")), stand.process("worker")
+        worker.suspend()  # Probot's handler does no work either, and this way all that was stored can be counted.
         try:
-            await send(until=0)
-            end = time.monotonic() + SECONDS
-            return sum(await asyncio.gather(*(send(end) for _ in range(CONNECTIONS))))
+            async with running_probot(stand) as probot:
+                for server in (arcus, probot) * (1 + ROUNDS):
+                    await server.load(script, deliveries)
+            stored = await stand.redis.xlen(STREAM)
+            assert stored >= arcus.answered, f"{arcus.answered} were accepted, and {stored} stored"
+            assert await stand.redis.config_get("appendfsync") == {"appendfsync": "always"}
         finally:
-            server.terminate()
-            server.join()
-
-
-async def queue(redis_url: str) -> None:
-    started: asyncio.Queue[float] = asyncio.Queue()
-    stop, waits = asyncio.Event(), []
-
-    async def job() -> None:
-        started.put_nowait(time.perf_counter())
-
-    limits = {"route": 8, "step": 8, "publish": 8}
-    worker = asyncio.create_task(work(redis_url, dict.fromkeys(limits, job), limits, stop))
-    async with connect(redis_url) as redis:
-        for _ in range(100):
-            await asyncio.sleep(0.02)
-            queued = time.perf_counter()
-            await Queue(redis).enqueue("step")
-            waits.append((await started.get() - queued) * 1000)
-    before = time.process_time()
-    await asyncio.sleep(SECONDS)
-    print(f"pick-up: median {statistics.median(waits):.1f} ms, slowest {max(waits):.1f} ms")
-    print(f"idle worker: {(time.process_time() - before) / SECONDS:.1%} of a core")
-    stop.set()
-    await worker
-
-
-async def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        async with private_redis(Path(folder)) as url, connect(url) as redis:
-            await queue(url)
-            bare, stored = await deliveries(None), await deliveries(url)
-            assert await redis.xlen(STREAM) == stored + 1
-    print(f"bare endpoint: {bare / SECONDS:,.0f}/s, {len(BODY) // 1000} kB each, {CONNECTIONS} connections")
-    print(f"verified and stored: {stored / SECONDS:,.0f}/s, {stored / bare:.2f} of that")
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+            await stand.redis.xtrim(STREAM, 0, approximate=False)
+            worker.resume()
+        return {
+            "ingress_vs_probot": arcus.rate / probot.rate,
+            "memory_vs_probot": arcus.megabytes / probot.megabytes,
+            "arcus_webhooks_per_second": arcus.rate,
+            "probot_webhooks_per_second": probot.rate,
+            "arcus_mb": arcus.megabytes,
+            "probot_mb": probot.megabytes,
+            "payload_kb": statistics.mean(Path(file).stat().st_size for file in deliveries[2::3]) / 1000,
+        }
