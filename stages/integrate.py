@@ -1,7 +1,5 @@
 """With every child delivered: the whole suite passes, and each scenario has a test in it that ran and passed."""
 
-from dataclasses import replace
-
 from pydantic import BaseModel, Field
 
 from stages.campaign.family import issue_of
@@ -34,8 +32,8 @@ class Matches(BaseModel):
 
 async def run(context: Context) -> Outcome:
     started_from = context.branch.base_commit
-    context = _on(context, await _with_childrens_merges(context))
-    context = _on(context, await merge_base_in(context))
+    context = context.after(Outcome(branch=await _with_childrens_merges(context)))
+    context = context.after(Outcome(branch=await merge_base_in(context)))
     context = context.after(Outcome(head=await commit_specs(context, "update the campaign")))
     await keep(context, context.branch.head)
 
@@ -47,10 +45,6 @@ async def run(context: Context) -> Outcome:
     )
     artifacts = {INTEGRATION: seen.model_dump_json(indent=1), DESCRIPTION: _describe(context, seen)}
     return Outcome(artifacts=artifacts, branch=context.branch)
-
-
-def _on(context: Context, branch: Branch) -> Context:
-    return replace(context, run=context.run.model_copy(update={"branch": branch}))
 
 
 async def _with_childrens_merges(context: Context) -> Branch:

@@ -45,18 +45,21 @@ class Reply(Generic[T]):
 
 
 async def ask(context: Context, brief: Brief[T]) -> Reply[T]:
-    return await _call(context, brief, render(brief.role, brief.inputs), nth_try=1)
+    prompt = render(brief.role, brief.inputs)
+    return await _call(context, brief, prompt, (prompt, 1))
 
 
 async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], Awaitable[R]]) -> R:
     """Ask until `judge` stops raising `Refused`, and park the run if it never does."""
     role = context.manifest.role[brief.role]
     replies: list[Reply[T]] = []
-    refusal = previous = public = ""
+    first = prompt = render(brief.role, brief.inputs)
+    public = ""
     for nth_try in range(1, TRIES + 1):
         if nth_try == TRIES:
             brief = replace(brief, tier=(brief.tier or role.tier).stronger)
-        reply = await _call(context, brief, render(brief.role, brief.inputs, refusal, previous), nth_try)
+        # A refusal quotes test output, which differs from run to run, so the try's number stands in for it.
+        reply = await _call(context, brief, prompt, (first, nth_try))
         replies.append(reply)
         try:
             return await judge(reply)
@@ -65,9 +68,9 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
                 raise parked(str(stop).partition("\n")[0], _WITHHELD) from None
             raise
         except Refused as refused:
-            refusal, previous = str(refused), reply.answer.model_dump_json(exclude_defaults=True)
+            prompt = render(brief.role, brief.inputs, str(refused), reply.answer.model_dump_json(exclude_defaults=True))
             brief = replace(brief, tree=refused.restart_from or reply.tree)
-            public = _WITHHELD if context.blind else refusal
+            public = _WITHHELD if context.blind else str(refused)
             await context.ledger.record("refused", f"{brief.label}: {public}")
     await discard(context, replies)
     raise parked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
@@ -87,10 +90,9 @@ async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
     return [result for result in results if not isinstance(result, BaseException)]
 
 
-async def _call(context: Context, brief: Brief[T], prompt: Prompt, nth_try: int) -> Reply[T]:
+async def _call(context: Context, brief: Brief[T], prompt: Prompt, known_by: tuple[Prompt, int]) -> Reply[T]:
     tree = brief.tree or await context.code()
-    # A refusal quotes test output, which differs from run to run, so the key has the try's number in its place.
-    key = digest(brief.label, render(brief.role, brief.inputs), tree, nth_try)
+    key = digest(brief.label, tree, *known_by)
     prefix = f"{context.run.number}/{context.step.id}/{brief.label}/"
     calls = await context.ledger.calls()
     # Of any step: a task that a revision left as it was comes back under a new id.

@@ -1,6 +1,6 @@
 """All that a stage is given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from stages.agents.interface import Agent
@@ -62,10 +62,14 @@ class Context:
 
     def after(self, outcome: Outcome) -> "Context":
         """The context as it would be with this outcome taken in."""
-        run = self.run
-        if outcome.head:
-            run = run.model_copy(update={"branch": self.branch.model_copy(update={"head": outcome.head})})
+        branch = outcome.branch or self.run.branch
+        if branch and outcome.head:
+            branch = branch.model_copy(update={"head": outcome.head})
+        run = self.run.model_copy(update={"branch": branch})
         return replace(self, run=run, dossier=self.dossier.amended(outcome.artifacts))
+
+    def consenting_to(self, more: Sequence[str]) -> "Context":
+        return replace(self, run=self.run.model_copy(update={"consents": [*self.run.consents, *more]}))
 
     def having(self, artifacts: Mapping[str, str]) -> "Context":
         return self.after(Outcome(artifacts=artifacts))

@@ -1,7 +1,7 @@
 """Merging the base into a run's branch, which only ever moves forward."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
@@ -10,6 +10,7 @@ from stages.documents.outline import Line
 from stages.documents.plan import PLAN
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import Branch
+from stages.engine.outcome import Outcome
 from stages.floors.artifacts import WORKFLOWS
 from stages.floors.ladder.report import shortened
 from stages.floors.result import FloorResult, Problem
@@ -89,8 +90,7 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
         )
     # With no plan to name them, the expectations that may change are those that the branch has changed already.
     changed = [] if PLAN in before.dossier else await changed_paths(repository, old.base_commit, old.head)
-    run = before.run.model_copy(update={"branch": moved, "consents": before.run.consents + changed})
-    context = replace(before, run=run)
+    context = before.after(Outcome(branch=moved)).consenting_to(changed)
     base, marked = await context.code(moved.base_commit), await context.code(merge.tree)
 
     async def judge(reply: Reply[Resolution]) -> tuple[str, str]:
