@@ -53,9 +53,11 @@ class Server:
     process: psutil.Process
     answered: int = 0
     rates: list[float] = field(default_factory=list)
+    costs: list[float] = field(default_factory=list)  # the process's own CPU-seconds for a request
     megabytes: float = 0  # the most that was resident
 
     async def load(self, script: Path, deliveries: list[str]) -> None:
+        before = sum(self.process.cpu_times()[:2])
         options = ["-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}", "-s", str(script), self.url, "--", str(uuid.uuid4())]
         wrk = await asyncio.create_subprocess_exec(program("wrk", "wrk"), *options, *deliveries, stdout=PIPE)
         while wrk.returncode is None:
@@ -66,6 +68,7 @@ class Server:
         assert counts and "Non-2xx" not in report and "Socket errors" not in report, report
         self.answered += int(counts[1])
         self.rates.append(float(counts[2]))
+        self.costs.append((sum(self.process.cpu_times()[:2]) - before) / int(counts[1]))
 
     @property
     def rate(self) -> float:
@@ -132,13 +135,14 @@ async def measure() -> Figures:
             assert stored >= arcus.answered, f"{arcus.answered} were accepted, and {stored} stored"
             assert await stand.redis.config_get("appendfsync") == {"appendfsync": "always"}
         finally:
-            await stand.redis.xtrim(STREAM, 0, approximate=False)
-            worker.resume()
+            worker.kill()
         return {
             "ingress_vs_probot": arcus.rate / probot.rate,
             "memory_vs_probot": arcus.megabytes / probot.megabytes,
             "arcus_webhooks_per_second": arcus.rate,
             "probot_webhooks_per_second": probot.rate,
+            "arcus_cpu_microseconds": min(arcus.costs) * 1e6,
+            "probot_cpu_microseconds": min(probot.costs) * 1e6,
             "arcus_mb": arcus.megabytes,
             "probot_mb": probot.megabytes,
             "payload_kb": statistics.mean(Path(file).stat().st_size for file in deliveries[2::3]) / 1000,

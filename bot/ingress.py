@@ -9,11 +9,8 @@ import orjson
 import structlog
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot.inbox import InboxWriter
 from bot.webhooks import Malformed, trim
@@ -22,60 +19,77 @@ log = structlog.get_logger()
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger
 
-
-def create_app(webhook_secret: str, redis: Redis) -> Starlette:
-    key = webhook_secret.encode()
-    inbox = InboxWriter(redis)
-
-    async def webhook(request: Request) -> Response:
-        body = await _read(request)
-        signature = f"sha256={hmac.digest(key, body, 'sha256').hex()}"
-        if not hmac.compare_digest(signature.encode(), request.headers.get("x-hub-signature-256", "").encode()):
-            raise HTTPException(401, "The signature is missing or wrong. Give the App ARCUS_WEBHOOK_SECRET as secret.")
-        try:
-            event = trim(request.headers["x-github-event"], _decode(body), received_at=time.time())
-        except KeyError:
-            raise HTTPException(400, "The X-GitHub-Event header is missing.") from None
-        except Malformed as error:
-            raise HTTPException(400, str(error)) from None
-        if event is None:
-            return PlainTextResponse("Ignored.", 202)
-        try:
-            await inbox.add(request.headers.get("x-github-delivery") or signature, event)
-        except (RedisError, TimeoutError) as error:
-            log.error("delivery not stored", cause=repr(error))
-            raise HTTPException(503, "Redis is unavailable, so nothing was stored. Redeliver this later.") from None
-        return PlainTextResponse("Queued.", 202)
-
-    async def healthz(_: Request) -> Response:
-        try:
-            async with asyncio.timeout(4):
-                await redis.ping()
-        except (RedisError, TimeoutError):
-            raise HTTPException(503, "Redis is unavailable.") from None
-        return PlainTextResponse("ok")
-
-    return Starlette(routes=[Route("/webhook", webhook, methods=["POST"]), Route("/healthz", healthz)])
+_QUEUED = PlainTextResponse("Queued.", 202)
+_IGNORED = PlainTextResponse("Ignored.", 202)
+_FORGED = PlainTextResponse("The signature is missing or wrong. Give the App ARCUS_WEBHOOK_SECRET as secret.", 401)
+_NOT_FOUND = PlainTextResponse("Not Found", 404)
+_ONLY_POST = PlainTextResponse("This address takes GitHub's deliveries, by POST.", 405, {"Allow": "POST"})
+_TOO_LARGE = PlainTextResponse(f"The body is larger than {MAX_BODY_BYTES // 2**20} MB.", 413)
+_NOT_STORED = PlainTextResponse("Redis is unavailable, so nothing was stored. Redeliver this later.", 503)
 
 
-async def _read(request: Request) -> bytearray:
-    declared = int(request.headers.get("content-length", 0))
-    body = bytearray()
+def create_app(webhook_secret: str, redis: Redis, pages: ASGIApp | None = None) -> ASGIApp:
+    """Plain ASGI, since a framework's routing and request objects would be a quarter of a delivery's cost."""
+    key, inbox = webhook_secret.encode(), InboxWriter(redis)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        answer = pages or _NOT_FOUND
+        if scope["path"] == "/webhook":
+            try:
+                answer = await _deliver(key, inbox, scope, receive) if scope["method"] == "POST" else _ONLY_POST
+            except Malformed as error:
+                answer = PlainTextResponse(str(error), 400)
+        elif scope["path"] == "/healthz":
+            answer = await _health(redis)
+        await answer(scope, receive, send)
+
+    return app
+
+
+async def _deliver(key: bytes, inbox: InboxWriter, scope: Scope, receive: Receive) -> Response:
+    headers: dict[bytes, bytes] = dict(scope["headers"])
+    if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES or (body := await _read(receive)) is None:
+        return _TOO_LARGE
+    signature = b"sha256=" + hmac.digest(key, body, "sha256").hex().encode()
+    if not hmac.compare_digest(signature, headers.get(b"x-hub-signature-256", b"")):
+        return _FORGED
+    if b"x-github-event" not in headers:
+        raise Malformed("The X-GitHub-Event header is missing.")
+    event = trim(headers[b"x-github-event"].decode("latin-1"), _decode(body), received_at=time.time())
+    if event is None:
+        return _IGNORED
+    del body  # or every delivery that waits for the disk would hold its own
     try:
-        if declared <= MAX_BODY_BYTES:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY_BYTES:
-                    break
-    except ClientDisconnect:
-        raise HTTPException(400, "The body is incomplete.") from None
-    if max(declared, len(body)) > MAX_BODY_BYTES:
-        raise HTTPException(413, f"The body is larger than {MAX_BODY_BYTES // 2**20} MB.")
-    return body
+        await inbox.add((headers.get(b"x-github-delivery") or signature).decode("latin-1"), event)
+    except (RedisError, TimeoutError) as error:
+        log.error("delivery not stored", cause=repr(error))
+        return _NOT_STORED
+    return _QUEUED
 
 
-def _decode(body: bytearray) -> object:
+async def _read(receive: Receive) -> bytes | None:
+    """None if it is too large."""
+    pieces, size = [], 0
+    while (message := await receive())["type"] == "http.request":
+        pieces.append(message["body"])
+        if (size := size + len(message["body"])) > MAX_BODY_BYTES:
+            return None
+        if not message["more_body"]:
+            return b"".join(pieces)
+    raise Malformed("The body is incomplete.")
+
+
+def _decode(body: bytes) -> object:
     try:
         return orjson.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
     except (ValueError, KeyError):
         raise Malformed("The body is neither JSON nor a form with JSON in `payload`.") from None
+
+
+async def _health(redis: Redis) -> Response:
+    try:
+        async with asyncio.timeout(4):
+            await redis.ping()
+    except (RedisError, TimeoutError):
+        return PlainTextResponse("Redis is unavailable.", 503)
+    return PlainTextResponse("ok")
