@@ -14,7 +14,7 @@ def restore(draft: Draft, signal: Restore) -> None:
     draft.texts |= {digest: signal.texts[name] for name, digest in run.artifacts.items()}
     run.heard_until = signal.written_at.replace(microsecond=0)  # GitHub's clock counts whole seconds
     draft.audit += signal.audit
-    draft.record("restored", detail=f"from the copy of {signal.written_at.isoformat()}")
+    draft.record("copy_restored", detail=f"of {signal.written_at.isoformat()}")
     asked_for = (Origin.ASIDE, Origin.INTERRUPT)
     graph.drop(run, [step.id for step in run.steps.values() if step.origin in asked_for and not step.complete])
     if run.ended:
