@@ -7,7 +7,10 @@ from typing import Annotated, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter, validators
 
+from stages.choices import Mode, Rigor
+
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=65535))]
+Dollars = Annotated[float | None, Parameter(metavar="DOLLARS")]
 
 app = App(
     name="arcus",
@@ -38,6 +41,35 @@ def worker() -> int:
     from bot.serve import run_worker
 
     return run_worker()
+
+
+@app.command
+def run(
+    story: Path,
+    /,
+    *,
+    mode: Mode | None = None,
+    rigor: Rigor | None = None,
+    budget: Dollars = None,
+    say: Annotated[str | None, Parameter(metavar="REPLY")] = None,
+    restart: bool = False,
+) -> int:
+    """Turn a story into a branch and a description in this checkout, or go on with its run. Needs only a model.
+
+    Exits 0 (ready), 1 (blocked or cancelled), 2 (cannot start) or 3 (waiting for a reply).
+
+    Args:
+        story: A file that says what you want, as an issue would.
+        mode: When to wait for you. Default: the configuration's.
+        rigor: How hard the work is challenged. Default: the configuration's.
+        budget: What the run may spend. Default: the configuration's.
+        say: Reply to the run, as in /approve or '/revise keep the old name'.
+        restart: Cancel the story's run, and begin anew.
+    """
+    from bot.local.command import Request, run_story
+
+    options: dict[str, str] = {name: value for name, value in (("mode", mode), ("rigor", rigor)) if value}
+    return run_story(Request(story, options, budget, say, restart))
 
 
 @app.command

@@ -1,11 +1,27 @@
-"""A run's audit log, as lines for a terminal."""
+"""A run's audit log and Arcus's comments, for a terminal."""
 
+import re
+
+from rich.markdown import Markdown
 from rich.text import Text
 
 from stages.engine.checkpoint import AuditEntry, Checkpoint
 from stages.engine.manifest import Manifest
+from stages.untrusted import visible
 
-_STYLES = {"red": "red", "green": "green", "refused": "bold yellow", "dropped": "yellow", "conflict": "yellow"}
+_STYLES = {
+    "red": "red",
+    "green": "green",
+    "refused": "bold yellow",
+    "dropped": "yellow",
+    "conflict": "yellow",
+    "delayed": "yellow",
+}
+_FOLDED = re.compile(r"(?s)<details><summary>(.*?)</summary>(.*?)</details>")
+
+
+def rendered(markdown: str, *, unfolded: bool = False) -> Markdown:
+    return Markdown(_FOLDED.sub(r"**\1**\2" if unfolded else r"▸ \1", visible(markdown)))
 
 
 def progress_line(run: Checkpoint, manifest: Manifest, entry: AuditEntry) -> Text | None:
@@ -13,7 +29,7 @@ def progress_line(run: Checkpoint, manifest: Manifest, entry: AuditEntry) -> Tex
     if step is None:
         return None
     if entry.event in _STYLES:
-        words = Text(f"{entry.event}: {' '.join((entry.detail or '').split())[:200]}", _STYLES[entry.event])
+        words = Text(f"{entry.event}: {' '.join(visible(entry.detail or '').split())[:200]}", _STYLES[entry.event])
     elif entry.event == "gate_passed" and entry.by:
         words = Text(f"approved by {entry.by}")
     elif entry.event == "claimed" and (title := step.params.get("title") or manifest.stage[step.stage].title):

@@ -2,18 +2,15 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
-CONFIG_PATH = ".github/arcus.toml"
+from stages.choices import GateName, Landing, Mode, Rigor
 
-Mode = Literal["hold", "hitl", "gated", "intelligent", "afk"]
-Rigor = Literal["bare", "light", "full", "thorough", "extreme"]
-Landing = Literal["direct", "stack", "deep"]
-GateName = Literal["plan", "test_plan", "implementation", "code_review", "context_sync"]
+CONFIG_PATH = ".github/arcus.toml"
 
 # What git-check-ref-format(1) forbids in a branch's name.
 _NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[./]$|^@?$")

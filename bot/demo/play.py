@@ -1,11 +1,9 @@
 """Plays the maintainer's part in the demo's first story, and shows what happens as it does."""
 
 import asyncio
-import re
 import time
 
 from rich.console import Console
-from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
@@ -14,7 +12,7 @@ from bot.demo.person import Person
 from bot.demo.shop import REPOSITORY
 from bot.github.views.status import Label
 from bot.json_object import Json
-from bot.progress import progress_line
+from bot.progress import progress_line, rendered
 from bot.redis_server import connect
 from bot.store.keys import ThreadKey
 from bot.store.runs import Runs
@@ -76,7 +74,4 @@ async def _show_result(console: Console, maintainer: Person, number: int) -> int
 
 
 def _show(console: Console, title: str, markdown: str) -> None:
-    unfolded = re.sub(r"(?s)<details><summary>(.*?)</summary>.*?</details>", r"▸ \1", markdown)
-    console.print(
-        Panel(Markdown(unfolded, hyperlinks=True), title=Text(title), width=min(console.width, 120)), soft_wrap=False
-    )
+    console.print(Panel(rendered(markdown), title=Text(title), width=min(console.width, 120)), soft_wrap=False)

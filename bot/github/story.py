@@ -9,9 +9,9 @@ from bot.github.forge import issues_closed_by
 from bot.json_object import Json
 from handlers.comment_parser import parse_commands
 from handlers.events import OPENING
+from stages.documents.dossier import MAX_STORY_BYTES
 from stages.untrusted import clean, redact, shorten
 
-MAX_STORY_BYTES = 200_000
 LINKED_ISSUES = 3
 
 

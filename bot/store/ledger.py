@@ -10,9 +10,8 @@ from bot.store.places import place_text
 from bot.store.runs import Runs
 from stages.agents.interface import Meter
 from stages.engine.checkpoint import AuditEntry, Checkpoint
-from stages.step.ports import SavedCall
+from stages.step.ports import MAX_DETAIL, SavedCall
 
-MAX_DETAIL = 4000
 DELAY_SHOWN_SECONDS = 120  # longer than the agent waits between two tries
 
 

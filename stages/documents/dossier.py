@@ -31,6 +31,8 @@ REPRODUCTION = "reproduction.json"
 SPEC_REVIEW = "spec-review.md"
 SURVEY = "survey.json"
 
+MAX_STORY_BYTES = 200_000
+
 
 class Survey(BaseModel):
     """What `scaffold` found on the base."""

@@ -10,6 +10,8 @@ from stages.agents.interface import Meter, Usage
 from stages.engine.checkpoint import AuditEntry
 from stages.formats import Format
 
+MAX_DETAIL = 4000  # characters in one entry of the audit log
+
 
 @dataclass(frozen=True)
 class PullRequest:

@@ -1,0 +1,67 @@
+"""The only writes to a person's checkout: the run's branch moves forward, and uncommitted work is never in its way."""
+
+from datetime import UTC, datetime
+
+from bot.branches import free_name, owes_a_push
+from bot.local.forge import HEAD, CheckoutForge, current_branch
+from bot.verify.checkout import USUAL_BASES, CannotVerify, LocalCheckout
+from stages.engine.checkpoint import Branch, Checkpoint
+from stages.engine.signals import Act, Halt, Interrupt, Pushed, Signal
+from stages.step.stops import parked
+from stages.untrusted import code
+
+ADOPTED = "branch"  # its key among the options that a run is started with
+
+
+def branch_to_adopt(checkout: LocalCheckout) -> str | None:
+    """A linked worktree exists for the work on its branch. The default branch is never written to."""
+    own, common = checkout.git("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir").splitlines()
+    default = checkout.git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD", may_fail=True).strip()
+    name = current_branch(checkout)
+    never = (HEAD, *USUAL_BASES, default.removeprefix("refs/remotes/origin/"))
+    return name if own != common and name not in never else None
+
+
+async def reconcile(forge: CheckoutForge, run: Checkpoint, branch: Branch, template: str) -> Signal | None:
+    """Take one step towards a branch that shows the run, and say what happened. None once nothing is left to do."""
+    if not branch.name and ADOPTED in run.requested:
+        return Pushed(run.requested[ADOPTED], branch.base_commit)
+    tip = await forge.fetch_branch(branch.name) if branch.name else None
+    if branch.name and tip == branch.head:
+        return Pushed(branch.name, tip) if tip != branch.pushed else None
+    if tip and branch.pushed and tip != branch.pushed:
+        act = Act(f"push-{tip}-{branch.head}", "", datetime.now(UTC))
+        if act.id not in run.acts_seen:
+            return Interrupt(act, "pushed")
+    if not (owes_a_push(run, branch) or (branch.pushed and not tip)):
+        return None
+    if not branch.name or (tip and not branch.pushed and not await forge.repository.is_ancestor(tip, branch.head)):
+        taken = forge.checkout.git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin")
+        names = taken.replace("refs/remotes/origin/", "refs/heads/").splitlines()
+        return Pushed(free_name(template, run, names), None)
+    try:
+        refusal = await _move(forge, branch.name, tip, branch.head)
+    except CannotVerify as error:
+        refusal = str(parked(f"Git refused to move {code(branch.name)}.", str(error)))
+    return Halt(refusal) if refusal else Pushed(branch.name, branch.head)
+
+
+async def _move(forge: CheckoutForge, name: str, tip: str | None, head: str) -> str | None:
+    """If it must not, the reason."""
+    checkout, ref = forge.checkout, f"refs/heads/{name}"
+    quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+    fetch = ("fetch", *quietly, "--", str(forge.repository.path))
+    folder = checkout.git("for-each-ref", "--format=%(worktreepath)", ref).removesuffix("\n")
+    if not (tip and folder):
+        checkout.git(*fetch, f"{head}:{ref}")
+        return None
+    worktree = LocalCheckout(checkout.root / folder)
+    # Git guards an edit by itself, but would bring back a file that has been deleted.
+    uncommitted = worktree.git("diff", "--name-only", "--no-renames", "-z", "HEAD", "--").split("\0")
+    changed = {path for change in await forge.repository.changes(tip, head) for path in (change.path, change.old_path)}
+    if both := [path for path in uncommitted if path in changed]:
+        message = f"My commits for {code(name)} change files in which you have uncommitted work. Commit or stash it."
+        return str(parked(message, "\n".join(both[:30])))
+    checkout.git(*fetch, head)
+    worktree.git("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "-q", head)
+    return None

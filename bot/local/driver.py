@@ -1,0 +1,160 @@
+"""Drives one run in this process, as the service's jobs do across many."""
+
+import asyncio
+import os
+import secrets
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from bot.github.views.scene import Scene
+from bot.local.branch import reconcile
+from bot.local.forge import CheckoutForge
+from bot.local.ledger import LocalLedger, LocalMeter
+from bot.local.machine import Machine
+from bot.local.store import Store
+from bot.local.story import Story
+from bot.verify.checkout import LocalCheckout
+from stages.campaign.schedule import MAX_DEPTH
+from stages.documents.dossier import STORY
+from stages.engine.checkpoint import AuditEntry, Checkpoint, Shown, State, WaitFor
+from stages.engine.graph import runnable
+from stages.engine.outcome import Outcome
+from stages.engine.signals import Act, Claim, Finish, Halt, Lapse, Pushed, Rejected, Resume, Signal, Start, WaitShown
+from stages.step.commits import recover
+from stages.step.context import Context
+from stages.step.execute import execute, failed
+from stages.step.stops import NeedsPerson, parked
+from stages.untrusted import code
+from stages.workspace.git import ARCUS, GitError, Identity
+from stages.workspace.workspace import Workspace
+
+
+class Driver:
+    def __init__(self, machine: Machine, checkout: LocalCheckout, workspace: Workspace, store: Store) -> None:
+        self.machine, self.checkout, self.workspace, self.store = machine, checkout, workspace, store
+        self.tell: Callable[[AuditEntry], None] = lambda entry: None
+        self._meter = LocalMeter(store)
+        name, email = (checkout.git("config", f"user.{key}", may_fail=True).strip() for key in ("name", "email"))
+        self.author = Identity(name, email) if name and email else ARCUS
+        self.person = name or os.environ.get("USER", "you")
+
+    @property
+    def run(self) -> Checkpoint:
+        return self.store.run
+
+    def act(self) -> Act:
+        return Act(secrets.token_hex(8), self.person, datetime.now(UTC))
+
+    def signal(self, signal: Signal) -> None:
+        """Raises `Rejected`."""
+        for entry in self.store.apply(signal, self.machine.manifest):
+            self.tell(entry)
+
+    def start(self, story: Story, options: Mapping[str, str], number: int = 1) -> None:
+        # At the greatest depth a story is never cut into children, which would need issues.
+        requested = {**options, "name": story.name, "depth": str(MAX_DEPTH)}
+        artifacts = {STORY: story.text}
+        self.signal(Start(self.act(), 0, number, "story", title=story.title, requested=requested, artifacts=artifacts))
+
+    def pick_up(self, retry: bool) -> None:
+        """Go on after a pause or a kill and, with `retry`, from where the run was blocked."""
+        for step, lease in self.run.leases().items():
+            self.signal(Lapse(step, lease))
+        blocked = any(wait.waits_for is WaitFor.REPAIR for wait in self.run.waits())
+        if self.run.state is State.PAUSED or (retry and blocked):
+            self.signal(Resume(self.act()))
+
+    def mark_shown(self) -> None:
+        for wait in self.run.waits():
+            if not wait.shown:
+                self.signal(WaitShown(wait.digest, wait.opened_in, Shown(at=datetime.now(UTC))))
+
+    def scene(self) -> Scene:
+        return Scene(
+            run=self.run,
+            dossier=self.store.dossier(),
+            manifest=self.machine.manifest,
+            usage=self.store.spent(),
+            repository_url=None,
+            budget_cap_usd=self.machine.settings.run_budget_cap_usd,
+            delay="",
+            children={},
+            children_usd=0,
+        )
+
+    async def work(self) -> None:
+        """Until the run has ended or needs a person, and its branch shows that."""
+        while runnable(self.run):
+            await self._run_steps()
+            await self.update_branch()
+
+    async def update_branch(self) -> None:
+        """Write the run's commits to the checkout, or have those taken in that a person has made there."""
+        while (branch := self.run.branch) and self.run.state is State.ACTIVE and not self.run.halt:
+            context = self._context(next(iter(self.run.steps)))
+            try:
+                await recover(context, branch.head)
+                signal = await reconcile(self._forge(), self.run, branch, context.dossier.config.branch)
+            except NeedsPerson as stop:
+                signal = Halt(str(stop))
+            if signal:
+                self.signal(signal)
+            if not isinstance(signal, Pushed):
+                return
+
+    async def _run_steps(self) -> None:
+        jobs: dict[tuple[str, str], asyncio.Task[Outcome]] = {}
+        try:
+            while jobs or runnable(self.run):
+                for step in runnable(self.run)[: self.machine.settings.max_steps - len(jobs)]:
+                    self.signal(Claim(step.id, lease := secrets.token_hex(8)))
+                    jobs[step.id, lease] = asyncio.create_task(self._outcome(self._context(step.id)))
+                await asyncio.wait(jobs.values(), return_when=asyncio.FIRST_COMPLETED)
+                for held in [held for held, job in jobs.items() if job.done()]:
+                    with suppress(Rejected):  # an outcome beside it has made it unwanted
+                        self.signal(Finish(*held, jobs.pop(held).result()))
+                await _stop([jobs.pop(held) for held in jobs.keys() - self.run.leases().items()])
+        finally:
+            await _stop(list(jobs.values()))
+            for held in self.run.leases().items():
+                self.signal(Lapse(*held, handed_back=True))
+
+    async def _outcome(self, context: Context) -> Outcome:
+        """The job's boundary: whatever goes wrong, the run ends up in front of a person."""
+        try:
+            return await execute(context)
+        except GitError as error:
+            stop = parked("Git failed.", str(error))
+        except Exception as error:  # noqa: BLE001
+            log = self.store.folder / "fault.log"
+            log.write_text(self.machine.redact(traceback.format_exc()), "utf-8", errors="replace")
+            stop = parked(f"I failed by a fault of my own. {code(str(log))} has the details.", type(error).__name__)
+        return failed(context.step, stop.handoff)
+
+    def _forge(self) -> CheckoutForge:
+        return CheckoutForge(self.checkout, self.workspace.repository, self.run.branch)
+
+    def _context(self, step: str) -> Context:
+        machine, forge = self.machine, self._forge()
+        return Context(
+            run=self.run,
+            step=self.run.steps[step],
+            dossier=self.store.dossier(),
+            manifest=machine.manifest,
+            repository=self.workspace.repository,
+            workspace=self.workspace,
+            agent=machine.agent,
+            forge=forge,
+            family=forge,
+            ledger=LocalLedger(self.store, step, self._meter, machine.redact, self.tell),
+            author=self.author,
+            budget_cap_usd=machine.settings.run_budget_cap_usd,
+        )
+
+
+async def _stop(jobs: list[asyncio.Task[Outcome]]) -> None:
+    for job in jobs:
+        job.cancel()
+    await asyncio.gather(*jobs, return_exceptions=True)

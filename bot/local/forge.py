@@ -1,0 +1,63 @@
+"""A person's checkout, as the pipeline reads it. It has branches, and no pull requests, checks or issues."""
+
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+
+from bot.verify.checkout import LocalCheckout
+from stages.campaign.family import SubIssue
+from stages.engine.checkpoint import Branch, Checkpoint
+from stages.step.ports import Check, PullRequest, Thread
+from stages.step.stops import parked
+from stages.workspace.git import Repository
+
+# The base of a run that builds on a commit and not on another branch: with a detached head, or an adopted branch.
+HEAD = "HEAD"
+
+
+def current_branch(checkout: LocalCheckout) -> str:
+    return checkout.git("branch", "--show-current").strip() or HEAD
+
+
+@dataclass(frozen=True)
+class CheckoutForge:
+    checkout: LocalCheckout
+    repository: Repository
+    branch: Branch | None = None  # the run's, once it has one
+
+    @property
+    def default_branch(self) -> str:
+        """Whoever runs Arcus here trusts what they have checked out."""
+        return current_branch(self.checkout)
+
+    async def fetch_branch(self, name: str) -> str | None:
+        if name == HEAD:
+            spellings = [self.branch.base_commit if self.branch else HEAD]
+        elif self.branch and name == self.branch.name:
+            spellings = [f"refs/heads/{name}"]
+        else:
+            spellings = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"]
+        commit = next(filter(None, map(self.checkout.commit, spellings)), None)
+        if commit:
+            await self.checkout.copy(self.repository, commit)
+        return commit
+
+    async def fetch_pull_request(self, number: int) -> PullRequest:
+        raise parked("A local checkout has no pull requests.")
+
+    async def pull_requests_closing(self, issue: int) -> list[int]:
+        return []
+
+    async def open_threads(self, pull_request: int) -> list[Thread]:
+        return []
+
+    async def checks(self, commit: str) -> list[Check]:
+        return []
+
+    def log(self, check: Check) -> AsyncIterator[bytes]:
+        raise parked("A local checkout has no CI.")
+
+    async def sub_issues(self, issue: int) -> list[SubIssue]:
+        return []
+
+    async def runs(self, issues: Iterable[int]) -> dict[int, Checkpoint]:
+        return {}

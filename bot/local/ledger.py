@@ -1,0 +1,83 @@
+"""A local run's agent calls, its commits that are on no branch yet, and its budget."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from bot.local.store import Store
+from stages.agents.interface import Charge, Usage
+from stages.engine.checkpoint import AuditEntry
+from stages.step.ports import MAX_DETAIL, SavedCall
+from stages.step.stops import past_budget
+
+
+class LocalMeter:
+    """Each request first reserves the most that it can cost, so the budget holds with calls side by side."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._reserved: list[float] = []
+        self._settled = asyncio.Event()
+
+    @asynccontextmanager
+    async def reserve(self, estimate_usd: float) -> AsyncIterator[Charge]:
+        while sum(self._reserved) > self._room(estimate_usd):
+            self._settled.clear()
+            await self._settled.wait()
+        self._reserved.append(estimate_usd)
+        try:
+            yield self._charge
+        finally:
+            self._reserved.remove(estimate_usd)
+            self._settled.set()
+
+    def _room(self, estimate_usd: float) -> float:
+        budget = self._store.run.options.budget_usd
+        if (room := budget - self._store.spent().cost_usd - estimate_usd) < 0:
+            raise past_budget(budget)
+        return room
+
+    def _charge(self, usage: Usage) -> None:
+        self._store.put("spent", "", (self._store.spent() + usage).model_dump_json())
+
+
+@dataclass(frozen=True)
+class LocalLedger:
+    store: Store
+    step: str
+    meter: LocalMeter
+    redact: Callable[[str], str]
+    tell: Callable[[AuditEntry], None]
+
+    async def calls(self) -> list[SavedCall]:
+        return list(map(SavedCall.model_validate_json, self.store.all("call")))
+
+    async def save_call(self, call: SavedCall, transcript: str | None = None) -> None:
+        self.store.put("call", call.name, call.model_dump_json())
+        if transcript:
+            folder = self.store.folder / "transcripts" / str(self.store.run.attempt)
+            folder.mkdir(parents=True, exist_ok=True)
+            file = folder / f"{call.name.partition('/')[2].replace('/', '-')}.txt"
+            file.write_text(self.redact(transcript), "utf-8", errors="replace")
+
+    async def keep_bundle(self, commit: str, bundle: bytes) -> None:
+        self.store.put("bundle", commit, bundle)
+
+    async def bundles(self) -> list[bytes]:
+        return self.store.all("bundle")
+
+    async def audit(self) -> list[AuditEntry]:
+        return self.store.audit()
+
+    async def record(self, event: str, detail: str) -> None:
+        entry = self._entry(event, detail)
+        self.store.put("audit", None, entry.model_dump_json(exclude_none=True))
+        self.tell(entry)
+
+    async def explain_delay(self, message: str) -> None:
+        self.tell(self._entry("delayed", message))
+
+    def _entry(self, event: str, detail: str) -> AuditEntry:
+        return AuditEntry(at=datetime.now(UTC), event=event, step=self.step, detail=self.redact(detail)[:MAX_DETAIL])

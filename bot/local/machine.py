@@ -1,0 +1,48 @@
+"""What local runs share: the operator's settings, the agent and the sandbox."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.local.errors import CannotRun
+from bot.settings import WorkSettings, read_settings
+from stages.agents.backends import ConfiguredAgent
+from stages.engine.manifest import Manifest, load_manifest
+from stages.untrusted import redact
+from stages.workspace.git import Repository
+from stages.workspace.sandbox import Limits, Sandbox, find_sandbox
+from stages.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Machine:
+    settings: WorkSettings
+    manifest: Manifest
+    agent: ConfiguredAgent
+    sandbox: Sandbox
+    limits: Limits
+
+    async def workspace(self, folder: Path) -> Workspace:
+        return await open_workspace(folder, self.sandbox, self.limits)
+
+    def redact(self, text: str) -> str:
+        return redact(self.agent.redact(text))
+
+    def check_budget(self, usd: float | None) -> None:
+        if usd is not None and not 0 < usd <= (cap := self.settings.run_budget_cap_usd):
+            raise CannotRun(f"--budget must be above 0 and at most {cap:g}. ARCUS_RUN_BUDGET_CAP_USD sets that cap.")
+
+
+@asynccontextmanager
+async def open_machine() -> AsyncIterator[Machine]:
+    settings = read_settings(WorkSettings)
+    async with aclosing(ConfiguredAgent(os.environ)) as agent:
+        limits = Limits(place=asyncio.Semaphore(settings.max_sandboxes))
+        yield Machine(settings, load_manifest(), agent, find_sandbox(settings.preferred_sandbox), limits)
+
+
+async def open_workspace(folder: Path, sandbox: Sandbox, limits: Limits | None = None) -> Workspace:
+    return Workspace(await Repository.open(folder / "git"), sandbox, folder / "work", folder / "downloads", limits)

@@ -1,0 +1,83 @@
+"""What a person types is a comment: it goes through the same parser and router as one on GitHub."""
+
+import re
+from dataclasses import dataclass
+
+from bot.github.views.status import status_text
+from bot.local.driver import Driver
+from handlers import replies
+from handlers.commands import COMMANDS
+from handlers.events import Commented, Repository, Sender
+from handlers.router import route
+from handlers.situation import Decision, Reply, Send, Situation, Thread
+from stages.config import RepoConfig
+from stages.engine.signals import Act, Rejected, Start
+
+NO_START = "`/start` and `/context` work only on GitHub. Here, `arcus run --restart` begins anew."
+_NOWHERE = Repository(id=0, full_name="", default_branch="", clone_url="", html_url="")
+_TAKE_TEXT = {command.name for command in COMMANDS if command.free_text}
+
+
+@dataclass(frozen=True)
+class _Typed(Situation):
+    def act(self, part: int = 0) -> Act:
+        """It has no address."""
+        return Act(f"{self.event.id}/{part}", self.event.sender.login, self.event.at)
+
+
+def as_comment(typed: str) -> str | None:
+    """The slash may be left out where no sentence could pass for a command, as "cancel old orders too" would."""
+    text = re.sub(r"(?i)^[/\uff0f]?arcus\s+[/\uff0f]?", "/", typed.strip())
+    words = text.lower().split()
+    if words and (text[0] in "/\uff0f" or len(words) == 1 or words[0] in _TAKE_TEXT):
+        return f"/arcus {text}"  # no other bot listens here, so an unknown word gets help
+    return None
+
+
+def hear(driver: Driver, typed: str) -> list[str]:
+    """Act on it, and return what there is to say."""
+    comment = as_comment(typed)
+    decisions = route(_situation(driver, comment)) if comment else []
+    said = [_carry_out(driver, decision) for decision in decisions] or [replies.hint(driver.run)]
+    return list(filter(None, said))
+
+
+def _situation(driver: Driver, body: str) -> Situation:
+    act, run = driver.act(), driver.run
+    event = Commented(
+        id=act.id,
+        installation_id=0,
+        repository=_NOWHERE,
+        sender=Sender(login=act.by.removesuffix("[bot]")),
+        number=run.number,
+        on_pull_request=False,
+        at=act.at,
+        comment_id=0,
+        body=body,
+    )
+    return _Typed(
+        event=event,
+        sender_may_write=True,
+        thread=Thread(open=True, labels=frozenset()),
+        issue=None,
+        run=run,
+        run_is_merged=False,
+        dossier=driver.store.dossier(),
+        config=RepoConfig(),
+        manifest=driver.machine.manifest,
+        budget_cap_usd=driver.machine.settings.run_budget_cap_usd,
+    )
+
+
+def _carry_out(driver: Driver, decision: Decision) -> str:
+    if isinstance(decision, Reply):
+        return decision.text
+    if not isinstance(decision, Send):
+        return status_text(driver.scene())
+    if isinstance(decision.signal, Start):
+        return NO_START
+    try:
+        driver.signal(decision.signal)
+    except Rejected as rejection:
+        return "" if decision.quiet else replies.rejected(rejection.why, driver.run)
+    return decision.note

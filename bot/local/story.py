@@ -1,0 +1,65 @@
+"""A story file, as people save one."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.local.errors import CannotRun
+from stages.documents.dossier import MAX_STORY_BYTES
+from stages.untrusted import clean, redact
+
+MAX_TITLE = 120
+MAX_NAME = 40
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ -].*\n)+?---\n")
+
+
+@dataclass(frozen=True)
+class Story:
+    title: str
+    text: str
+
+    @property
+    def name(self) -> str:
+        """What stands for an issue's number in the names of the branch and the spec folder."""
+        title = unicodedata.normalize("NFKC", self.title).lower()
+        words = "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in title).split()
+        return "-".join(words)[:MAX_NAME].rstrip("-") or "story"
+
+
+def find_file(path: Path) -> Path:
+    """`story.md` finds `STORY.md`, as it does on macOS."""
+    alike = [each for each in path.parent.glob("*") if each.name.casefold() == path.name.casefold()]
+    return (alike[0] if len(alike) == 1 else path).resolve()
+
+
+def read_story(path: Path) -> Story:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_STORY_BYTES + 1)
+    except OSError as error:
+        raise CannotRun(f"{path} cannot be read: {error.strerror}. Name a file that says what you want.") from None
+    if len(content) > MAX_STORY_BYTES:
+        raise CannotRun(f"{path} is larger than {MAX_STORY_BYTES:,} bytes. Shorten it, or split it into stories.")
+    try:
+        return parse_story(content.decode("utf-8-sig"), str(path))
+    except UnicodeDecodeError:
+        raise _not_text(str(path)) from None
+
+
+def parse_story(written: str, source: str) -> Story:
+    """The title is the first line, or that of an issue template's front matter."""
+    if "\0" in written:
+        raise _not_text(source)
+    text = redact(clean(written)).strip()
+    head = _FRONT_MATTER.match(text)
+    titles = re.findall(r"(?im)^title:[ \t]*[\"']?(.*?)[\"']?$", head[0]) if head else []
+    lines = [*titles, *text[head.end() if head else 0 :].split("\n")]
+    title = next((line for line in lines if any(map(str.isalnum, line))), None)
+    if title is None:
+        raise CannotRun(f"{source} is empty. Write a title on its first line, and below it what you want.")
+    return Story(" ".join(title.strip().lstrip("#").split())[:MAX_TITLE], f"{text}\n")
+
+
+def _not_text(source: str) -> CannotRun:
+    return CannotRun(f"{source} is not UTF-8 text. Save it as plain text or Markdown, in UTF-8.")
