@@ -1,5 +1,7 @@
 """Reads the configuration, plans the branch and tries the base, so that no money is spent on a broken set-up."""
 
+import asyncio
+
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, parse_config
 from stages.documents.dossier import CONFIG, SURVEY, Survey
@@ -7,6 +9,7 @@ from stages.documents.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_q
 from stages.engine.checkpoint import Branch, Options
 from stages.engine.outcome import Outcome
 from stages.project.project import Project
+from stages.step.calls import side_by_side
 from stages.step.context import Context
 from stages.step.stops import parked
 from stages.untrusted import code
@@ -30,7 +33,9 @@ async def run(context: Context) -> Outcome:
     if north_star := await _north_star(context, default_head, options):
         artifacts[NORTH_STAR] = north_star
     if context.run.route in _BUILDS:
-        artifacts[SURVEY] = (await _survey(context, config, branch)).model_dump_json(indent=1)
+        survey = asyncio.ensure_future(_survey(context, config, branch))
+        await side_by_side([survey, context.agent.warm()])
+        artifacts[SURVEY] = survey.result().model_dump_json(indent=1)
     return Outcome(artifacts=artifacts, options=options, branch=branch)
 
 

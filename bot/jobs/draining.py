@@ -23,6 +23,9 @@ class DrainingAgent:
     def model_for(self, tier: Tier) -> str:
         return self._agent.model_for(tier)
 
+    async def warm(self) -> None:
+        await self._agent.warm()
+
     async def run(self, call: AgentCall[T]) -> AgentResult[T]:
         if self._stop.is_set():
             await asyncio.Future()  # `until_drained` cancels the step

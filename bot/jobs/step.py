@@ -22,6 +22,7 @@ from stages.engine.signals import Claim, Finish, Lapse, Rejected, Why
 from stages.formats import NewerFormat
 from stages.step.context import Context
 from stages.step.execute import execute, failed
+from stages.step.saved import SavedCalls
 from stages.step.stops import parked
 from stages.workspace.git import GitError
 
@@ -110,6 +111,16 @@ async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step
     meter = RedisMeter(
         service.redis, service.runs, run, on_timer, forge.home.installation_id, settings.daily_budget_usd
     )
+    ledger = RedisLedger(
+        service.redis,
+        service.runs,
+        run,
+        step,
+        meter,
+        service.redact,
+        partial(service.queue_publish, thread),
+        agent.close,
+    )
     return Context(
         run=run,
         step=run.steps[step],
@@ -120,16 +131,8 @@ async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step
         agent=agent,
         forge=forge,
         family=await service.family(run.repository_id),
-        ledger=RedisLedger(
-            service.redis,
-            service.runs,
-            run,
-            step,
-            meter,
-            service.redact,
-            partial(service.queue_publish, thread),
-            agent.close,
-        ),
+        ledger=ledger,
+        calls=SavedCalls(ledger),
         author=await service.author(),
         budget_cap_usd=settings.run_budget_cap_usd,
     )

@@ -25,6 +25,7 @@ from stages.engine.signals import Act, Claim, Finish, Halt, Lapse, Pushed, Rejec
 from stages.step.commits import recover
 from stages.step.context import Context
 from stages.step.execute import execute, failed
+from stages.step.saved import SavedCalls
 from stages.step.stops import NeedsPerson, parked
 from stages.untrusted import code
 from stages.workspace.git import ARCUS, GitError, Identity
@@ -138,6 +139,7 @@ class Driver:
 
     def _context(self, step: str) -> Context:
         machine, forge = self.machine, self._forge()
+        ledger = LocalLedger(self.store, step, self._meter, machine.redact, self.tell)
         return Context(
             run=self.run,
             step=self.run.steps[step],
@@ -148,7 +150,8 @@ class Driver:
             agent=machine.agent,
             forge=forge,
             family=forge,
-            ledger=LocalLedger(self.store, step, self._meter, machine.redact, self.tell),
+            ledger=ledger,
+            calls=SavedCalls(ledger),
             author=self.author,
             budget_cap_usd=machine.settings.run_budget_cap_usd,
         )

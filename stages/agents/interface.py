@@ -97,6 +97,9 @@ class Agent(Protocol):
 
     def model_for(self, tier: Tier) -> str: ...
 
+    async def warm(self) -> None:
+        """Load now what the first call would otherwise wait for. Sends nothing."""
+
 
 class AgentFailed(Exception):
     """A call ended without an answer. The text names the cause and the next step."""

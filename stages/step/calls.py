@@ -79,7 +79,7 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
 async def discard(context: Context, replies: Iterable[Reply[T]]) -> None:
     """So that `/resume` asks afresh, and does not replay answers that led nowhere."""
     for reply in replies:
-        await context.ledger.save_call(reply.saved.model_copy(update={"key": None}))
+        await context.calls.discard(reply.saved)
 
 
 async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
@@ -93,13 +93,10 @@ async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
 async def _call(context: Context, brief: Brief[T], prompt: Prompt, known_by: tuple[Prompt, int]) -> Reply[T]:
     tree = brief.tree or await context.code()
     key = digest(brief.label, tree, *known_by)
-    prefix = f"{context.run.number}/{context.step.id}/{brief.label}/"
-    calls = await context.ledger.calls()
-    # Of any step: a task that a revision left as it was comes back under a new id.
-    saved = next((call for call in calls if call.key == key), None)
+    saved = await context.calls.find(key)
     if saved is None or not await _work_is_at_hand(context, saved):
-        attempt = sum(call.name.startswith(prefix) for call in calls) + 1
-        saved = await _run_agent(context, brief, prompt, tree, f"{prefix}{attempt}", key)
+        name = await context.calls.next_name(f"{context.run.number}/{context.step.id}/{brief.label}/")
+        saved = await _run_agent(context, brief, prompt, tree, name, key)
     return Reply(brief.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
 
 
@@ -109,7 +106,7 @@ async def _work_is_at_hand(context: Context, saved: SavedCall) -> bool:
     try:
         await recover(context, *filter(None, [saved.commit]))
     except NeedsPerson:
-        await context.ledger.save_call(saved.model_copy(update={"key": None}))
+        await context.calls.discard(saved)
         return False
     return True
 
@@ -138,7 +135,7 @@ async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: st
         except AgentFailed as failure:
             if not isinstance(failure, BudgetReached | ProviderFailed):  # those are no attempt of the agent's
                 failed = SavedCall(name=name, model=context.agent.model_for(tier), usage=failure.usage)
-                await ledger.save_call(failed, failure.transcript)
+                await context.calls.save(failed, failure.transcript)
             raise
         saved = SavedCall(
             name=name, key=key, answer=result.answer.model_dump_json(), model=result.model, usage=result.usage
@@ -146,6 +143,6 @@ async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: st
         if worktree and role.access is Access.WRITE:
             saved.tree = await context.code(await worktree.snapshot())
             saved.commit = await keep_tree(context, saved.tree)
-    await ledger.save_call(saved, result.transcript)
+    await context.calls.save(saved, result.transcript)
     await ledger.record("answered", brief.label)
     return saved

@@ -12,6 +12,7 @@ from stages.engine.manifest import Manifest, Rigor
 from stages.engine.outcome import Outcome
 from stages.project.project import Project
 from stages.step.ports import Forge, Ledger
+from stages.step.saved import SavedCalls
 from stages.workspace.git import Identity, Repository
 from stages.workspace.workspace import Workspace
 
@@ -27,6 +28,7 @@ class Context:
     agent: Agent
     forge: Forge
     ledger: Ledger
+    calls: SavedCalls
     family: Family
     author: Identity
     budget_cap_usd: float
