@@ -96,15 +96,24 @@ def verify(
 
 
 @app.command
-def config(file: Path | None = None, /) -> int:
+def init() -> int:
+    """Write a short .github/arcus.toml from what this checkout holds. Never overwrites one."""
+    from bot.init_command import init
+
+    return init()
+
+
+@app.command
+def config(file: Path | None = None, /, *, schema: bool = False) -> int:
     """Print a repository's configuration with its defaults filled in, or its errors. Exits 1 on errors.
 
     Args:
         file: The file to read. Default: this checkout's .github/arcus.toml.
+        schema: Print the file's JSON Schema, for an editor.
     """
-    from bot.config_command import show_config
+    from bot.config_command import show_config, show_schema
 
-    return show_config(file)
+    return show_schema() if schema else show_config(file)
 
 
 @app.command

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import tomli_w
 
-from stages.config import CONFIG_PATH, RepoConfig
+from bot.config_reference import in_force, schema_text
+from stages.config import CONFIG_PATH
 from stages.config_file import InvalidConfig, parse_config
-from stages.engine.checkpoint import Options
-from stages.engine.manifest import load_manifest
 
 
 def show_config(file: Path | None) -> int:
@@ -24,16 +23,15 @@ def show_config(file: Path | None) -> int:
         return 1
     if absent:
         print(f"# There is no {CONFIG_PATH} here, so these are the defaults.")
-    print(tomli_w.dumps(_in_force(config)), end="")
+    print(tomli_w.dumps(in_force(config)), end="")
+    return 0
+
+
+def show_schema() -> int:
+    print(schema_text(), end="")
     return 0
 
 
 def _checkout_root() -> Path:
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-
-
-def _in_force(config: RepoConfig) -> dict[str, object]:
-    """What is left out, such as `base` or a command, is found in the repository when a run starts."""
-    gates = [name for name, gate in load_manifest().gate.items() if gate.default]
-    return {"mode": config.mode, "rigor": Options().rigor, "stop_after": gates} | config.model_dump(exclude_none=True)

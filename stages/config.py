@@ -88,6 +88,8 @@ RelativePath = Annotated[Text, AfterValidator(_inside_the_repository)]
 Glob = Annotated[Filled, AfterValidator(_glob)]
 Pattern = Annotated[str, StringConstraints(min_length=1), AfterValidator(_pattern)]
 
+Variable = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
+
 
 class Table(BaseModel, extra="forbid", frozen=True):
     @model_validator(mode="before")
@@ -104,38 +106,67 @@ class Table(BaseModel, extra="forbid", frozen=True):
 
 
 class Commands(Table):
-    setup: Text | None = None
-    test: Text | None = None
-    format: Text | None = None
-    lint: Text | None = None
-    types: Text | None = None
-    build: Text | None = None
-    smoke: Text | None = None
-    services: Many[Filled] = []
+    """Each replaces the command that Arcus would find by itself."""
+
+    setup: Text | None = Field(
+        default=None, description="Installs dependencies. It is the only command with a network."
+    )
+    test: Text | None = Field(default=None, description="Runs the suite.")
+    format: Text | None = Field(
+        default=None, description="Only warns. A run applies its fixes to the files that it changed."
+    )
+    lint: Text | None = Field(
+        default=None, description="Only warns. A run applies its fixes to the files that it changed."
+    )
+    types: Text | None = Field(default=None, description="Checks types, and must succeed.")
+    build: Text | None = Field(default=None, description="Builds the project, and must succeed.")
+    smoke: Text | None = Field(default=None, description="Tries the built project, and must succeed.")
+    services: Many[Filled] = Field(default=[], description="Servers, such as a database, to start beside the tests.")
 
 
 class Verify(Table):
-    test_paths: Many[Glob] = []  # on the test side, whatever they look like
-    source_paths: Many[Glob] = []  # product code, whatever they look like
-    report: Filled | None = None  # where `[commands] test` writes JUnit XML
-    crap_threshold: float = Field(default=30, gt=0, allow_inf_nan=False)
+    """How the ladder reads the repository. Globs are written as in `.gitignore`."""
+
+    test_paths: Many[Glob] = Field(default=[], description="Globs of tests or test data, whatever they look like.")
+    source_paths: Many[Glob] = Field(default=[], description="Globs of product code, whatever it looks like.")
+    report: Filled | None = Field(
+        default=None, description="Where the `test` command writes JUnit XML, for a runner that Arcus does not know."
+    )
+    crap_threshold: float = Field(
+        default=30,
+        gt=0,
+        allow_inf_nan=False,
+        description="The CRAP score above which a changed function needs consent.",
+    )
 
 
 class Review(Table):
-    auto: bool = False
-    bots: Many[Annotated[Filled, AfterValidator(_bot_login)]] = []  # whose comments count as a writer's do
+    """Reviews of pull requests."""
+
+    auto: bool = Field(default=False, description="Reviews writers' pull requests unasked.")
+    bots: Many[Annotated[Filled, AfterValidator(_bot_login)]] = Field(
+        default=[], description="Review bots, such as `helper[bot]`, whose comments the steward takes up."
+    )
 
 
 class Rule(Table):
-    """Checked by code where it names a path or a pattern. Its prose goes to the reviewers."""
+    """Each entry holds one or more checks. Only what a change newly breaks is refused."""
 
-    name: Text = ""
-    prose: Text = ""
-    must_exist: Many[Glob] = []
-    must_not_exist: Many[Glob] = []
-    require: Pattern | None = None
-    forbid: Pattern | None = None
-    paths: Many[Glob] = []  # where `require` and `forbid` look
+    name: Text = Field(default="", description="Names the rule in a refusal.")
+    prose: Text = Field(
+        default="", description="A rule in words, for the reviewers. It is also shown when a check refuses."
+    )
+    must_exist: Many[Glob] = Field(default=[], description="Globs that some file must match.")
+    must_not_exist: Many[Glob] = Field(default=[], description="Globs that no file may match.")
+    require: Pattern | None = Field(
+        default=None, description="A Python regular expression that each changed file in `paths` must hold."
+    )
+    forbid: Pattern | None = Field(
+        default=None, description="A Python regular expression that no added line in `paths` may match."
+    )
+    paths: Many[Glob] = Field(
+        default=[], description="Globs of the files to look in. `require` needs it; for `forbid` the default is all."
+    )
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -147,18 +178,35 @@ class Rule(Table):
 
 
 class RepoConfig(Table):
-    mode: Choice[Mode] = "gated"
-    rigor: Choice[Rigor] | None = None
-    base: Annotated[Text, AfterValidator(_ref_name)] | None = None
-    branch: Annotated[Text, AfterValidator(_branch_template)] = "arcus/{issue}-{n}"
-    spec_dir: RelativePath = ".arcus/specs"
-    landing: Choice[Landing] = "direct"
-    budget_usd: float = Field(default=20, gt=0, allow_inf_nan=False)
-    north_star_critical: bool = False
-    stop_after: Many[Choice[GateName]] | None = None
-    require_prefix: bool = False
+    mode: Choice[Mode] = Field(default="gated", description="When a run waits for a person.")
+    stop_after: Many[Choice[GateName]] | None = Field(
+        default=None, description="The gates at which `gated` mode waits."
+    )
+    rigor: Choice[Rigor] | None = Field(default=None, description="How hard the work is challenged.")
+    north_star_critical: bool = Field(
+        default=False, description="Rules out the quick route. It is an error with rigor `bare` or `light`."
+    )
+    landing: Choice[Landing] = Field(default="direct", description="How the children of a campaign land.")
+    base: Annotated[Text, AfterValidator(_ref_name)] | None = Field(
+        default=None, description="The branch that work starts from and returns to, if not the default branch."
+    )
+    branch: Annotated[Text, AfterValidator(_branch_template)] = Field(
+        default="arcus/{issue}-{n}", description="A run's branch. It must hold `{issue}` and `{n}`, the attempt."
+    )
+    spec_dir: RelativePath = Field(
+        default=".arcus/specs",
+        description='Where the pull request carries its spec and plan. With `""` it carries none.',
+    )
+    budget_usd: float = Field(
+        default=20, gt=0, allow_inf_nan=False, description="What one run may spend, within the operator's cap."
+    )
+    require_prefix: bool = Field(default=False, description="Only `/arcus approve` counts, and not `/approve`.")
     commands: Commands = Commands()
-    env: dict[Annotated[str, AfterValidator(_variable_name)], Annotated[str, BeforeValidator(_as_text)]] = {}
+    env: dict[Annotated[str, AfterValidator(_variable_name)], Variable] = Field(
+        default={},
+        description="The variables that commands get. Nothing is inherited from the machine. "
+        "Numbers and booleans become text, and names keep their case.",
+    )
     verify: Verify = Verify()
     review: Review = Review()
     rules: Many[Rule] = []

@@ -1,14 +1,21 @@
+import json
+import re
+import tomllib
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
+from bot.config_reference import PAGE, SCHEMA_FILE, reference_page, schema_text
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, load_config, parse_config
 from stages.workspace.git import Repository
 from tests.workspace.repos import commit_files
 
+ROOT = Path(__file__).parent.parent
 CLEAN = """\
 mode = "afk"
 stop_after = ["test_plan"]
@@ -90,3 +97,22 @@ async def test_it_is_read_from_a_commit(tmp_path):
     without = await commit_files(repository, {"a": ""})
     assert await load_config(repository, without) == RepoConfig()
     assert (await load_config(repository, await commit_files(repository, {CONFIG_PATH: CLEAN}, without))).mode == "afk"
+
+
+def test_the_schema_and_the_reference_are_those_of_the_models():
+    page, advice = (ROOT / PAGE).read_text(), "run `python -m bot.config_reference`"
+    assert (ROOT / SCHEMA_FILE).read_text() == schema_text(), advice
+    assert page == reference_page(page), advice
+
+
+def test_the_published_schema_accepts_and_refuses_what_arcus_does():
+    schema = json.loads((ROOT / SCHEMA_FILE).read_text())
+    Draft202012Validator.check_schema(schema)
+    example = re.search(r"(?s)```toml\n(.*?)```", (ROOT / PAGE).read_text())[1]
+    for good in (example, CLEAN, 'stop_after = "plan"\n[env]\nPORT = 80\nCI = true'):
+        parse_config(good)
+        Draft202012Validator(schema).validate(tomllib.loads(good))
+    for bad in ('mode = "gatd"', "budget_usd = 0", "[commands]\ntset = 'x'", "[[rules]]\nforbid = 3", "modes = 1"):
+        assert not Draft202012Validator(schema).is_valid(tomllib.loads(bad))
+        with pytest.raises(InvalidConfig):
+            parse_config(bad)
