@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key, l
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from bot.credentials import APP_FILE, read_app
 from stages.agents.models import NoModel, choose_models
@@ -62,6 +62,9 @@ class WorkSettings(BaseSettings):
     drain_seconds: float = Field(default=300, ge=0, allow_inf_nan=False)
     status_seconds: Positive = 15
     lease_seconds: Positive = 20
+    poll_seconds: Positive = 15
+    keep_days: Positive = 90
+    allowed_owners: Annotated[tuple[str, ...], NoDecode] = ()  # by default, whoever owns the App
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
 
     @property
@@ -88,6 +91,14 @@ class WorkSettings(BaseSettings):
     @classmethod
     def _strip(cls, value: object) -> object:
         return value.strip() if isinstance(value, str) else value
+
+    @field_validator("allowed_owners", mode="before")
+    @classmethod
+    def _split_owners(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        owners = tuple(re.findall(r"[^\s,;@\"'\[\]]+", value.lower())) if isinstance(value, str) else value
+        if odd := [owner for owner in owners if not re.fullmatch(r"[\w-]+|\*", owner)]:
+            raise ValueError(f"holds {odd[0]!r}. List the logins of users and organisations, or give * for all.")
+        return owners
 
     @field_validator("github_url")
     @classmethod

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from handlers.events import ROUTED, START_LABEL, Payload, label_name
+from handlers.events import LIFECYCLE, ROUTED, START_LABEL, Payload, label_name
 from handlers.stirs import STIRRING
 
 _OWN = "Arcus / "  # how the names of its checks begin
@@ -28,6 +28,8 @@ class Malformed(Exception):
 def trim(event: str, payload: Any, received_at: float) -> Payload | None:
     try:
         kind = (event, payload.get("action"))
+        if event in LIFECYCLE:
+            return {"event": event, "repository": {}}
         if not ((kind in STIRRING and _stirs(event, payload)) or (kind in ROUTED and _matters(event, payload))):
             return None
         return {"event": event, "action": kind[1], "received_at": received_at} | _parts(event, payload)
@@ -48,7 +50,7 @@ def _stirs(event: str, payload: Payload) -> bool:
 def _matters(event: str, payload: Payload) -> bool:
     action = payload["action"]
     # Bots never steer, but a merge queue merges and a formatter pushes.
-    if payload["sender"].get("type") == "Bot" and action not in ("closed", "transferred", "synchronize"):
+    if payload["sender"].get("type") == "Bot" and action not in ("closed", "transferred", "deleted", "synchronize"):
         return False
     if action in ("labeled", "unlabeled"):
         return bool(payload.get("label")) and label_name(payload["label"]).startswith("arcus:")

@@ -1,19 +1,22 @@
-"""A worker: the three kinds of job, and the sweep."""
+"""A worker: the three kinds of job, the sweep and the polls."""
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
+from typing import Any
 
 from bot.github.client import GitHubApp
 from bot.github.copies import Notary
+from bot.jobs.caches import keep_pruning
 from bot.jobs.publish import publish_thread
 from bot.jobs.restore import sign_afresh
 from bot.jobs.route import route_event
 from bot.jobs.service import Service
 from bot.jobs.step import run_step
 from bot.jobs.sweep import keep_sweeping
+from bot.polling.schedule import keep_polling
 from bot.queue import Job, Lane, Queue, work
 from bot.redis_server import connect_patiently
 from bot.settings import Settings
@@ -28,7 +31,7 @@ SHORT_JOBS_AT_ONCE = 32
 
 async def run_worker(settings: Settings, redis_url: str, stop: asyncio.Event) -> None:
     async with open_service(settings, redis_url, os.environ, load_manifest()) as service:
-        await do_jobs(service, redis_url, stop)
+        await do_jobs(service, redis_url, stop, keep_polling(service), keep_pruning(settings.data_dir))
 
 
 @asynccontextmanager
@@ -55,7 +58,7 @@ async def open_service(
         )
 
 
-async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event) -> None:
+async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event, *beside: Coroutine[Any, Any, None]) -> None:
     jobs: dict[Lane, Job] = {
         "route": partial(route_event, service),
         "step": partial(run_step, service, stop),
@@ -67,8 +70,7 @@ async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event) -> None
         "publish": SHORT_JOBS_AT_ONCE,
     }
     async with asyncio.TaskGroup() as tasks:
-        signing = tasks.create_task(sign_afresh(service))
-        sweep = tasks.create_task(keep_sweeping(service))
+        loops = [tasks.create_task(loop) for loop in (sign_afresh(service), keep_sweeping(service), *beside)]
         await work(redis_url, jobs, limits, stop, service.settings.drain_seconds)
-        signing.cancel()
-        sweep.cancel()
+        for loop in loops:
+            loop.cancel()

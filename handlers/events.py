@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, BaseModel, StringConstraints, TypeAdapter
 
 START_LABEL = "arcus:start"
+LIFECYCLE = frozenset({"installation", "installation_repositories", "repository"})  # where Arcus works may have changed
 
 # The labels that an issue is opened with land a moment after the issue itself.
 OPENING = timedelta(seconds=2)
@@ -57,7 +58,7 @@ class Closed(Event, frozen=True):
 
 
 class Transferred(Event, frozen=True):
-    """The issue has left for another repository."""
+    """The issue has left for another repository, or was deleted."""
 
 
 class Commented(Event, frozen=True):
@@ -198,6 +199,7 @@ _READERS: dict[tuple[str, str], Callable[[Payload], Event | None]] = {
     ("issues", "unlabeled"): _unlabeled,
     ("issues", "closed"): _closed,
     ("issues", "transferred"): _transferred,
+    ("issues", "deleted"): _transferred,
     ("issue_comment", "created"): _commented,
     ("pull_request", "opened"): _opened,
     ("pull_request", "labeled"): _labeled,

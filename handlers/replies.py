@@ -10,6 +10,9 @@ from stages.engine.graph import open_interrupts
 from stages.engine.signals import Why
 from stages.untrusted import code
 
+EDITED_SINCE = (
+    "I have not started: someone without write access edited this after you asked. Read it again, then say `/start`."
+)
 CLOSED = "This is closed, so I have not started. I work only on open issues and pull requests."
 QUEUED = "Noted. The run is paused, so I will take this up on `/resume`."
 FIXES_UNDER_WAY = "I am in the middle of a task. Wait for the next review, or `/pause` first and then say this again."

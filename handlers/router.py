@@ -20,7 +20,8 @@ def route(situation: Situation) -> list[Decision]:
     if isinstance(event, Closed):  # a fact, whoever brought it about
         return on_pull_request.closed(situation)
     if isinstance(event, Transferred):
-        return [Send(Cancel(situation.act(), "the issue was transferred"), quiet=True)] if situation.live_run else []
+        cancel = Cancel(situation.act(), "the issue was transferred or deleted")
+        return [Send(cancel, quiet=True)] if situation.live_run else []
     if event.sender.is_bot:  # it never steers, but what it has pushed is on the branch all the same
         pushed = isinstance(event, PullRequestChanged) and situation.live_run
         return _as_if_permitted(situation) if pushed else []

@@ -10,6 +10,7 @@ from bot.github.client import GitHubApp, RepoClient
 from bot.github.copies import Notary
 from bot.github.family import GitHubFamily
 from bot.github.forge import GitHubForge
+from bot.jobs.caches import cache_folder
 from bot.queue import Queue
 from bot.settings import Settings
 from bot.store.keys import ThreadKey
@@ -70,9 +71,8 @@ class Service:
         return GitHubFamily(self.client(await self.runs.home(repository_id)), self.runs, repository_id)
 
     async def workspace(self, repository_id: int) -> Workspace:
-        workspace = self._workspaces.get(repository_id)
+        folder, workspace = cache_folder(self.settings.data_dir, repository_id), self._workspaces.get(repository_id)
         if workspace is None or not workspace.repository.path.exists():  # it is a cache, and may have been deleted
-            folder = self.settings.data_dir / "repositories" / str(repository_id)
             repository = await Repository.open(folder / "git")
             workspace = Workspace(repository, self.sandbox, folder / "work", folder / "downloads", self.limits)
             self._workspaces[repository_id] = workspace

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, repository_key
-from bot.store.runs import Home
 from handlers.stirs import Stir
 from stages.engine.checkpoint import Checkpoint
 from stages.engine.signals import Act, Rejected, Remark
@@ -18,8 +17,7 @@ async def stir_runs(service: Service, stir: Stir) -> None:
     """A run that is not ready yet needs no hint: it looks when it becomes so."""
     if not await service.redis.exists(repository_key(stir.repository.id, "pulls")):
         return
-    home = Home(installation_id=stir.installation_id, repository=stir.repository)
-    await service.runs.save_home(home)
+    home = await service.runs.home(stir.repository.id)
     numbers = list(stir.pull_requests)
     if stir.base:
         numbers = [pull["number"] for pull in await service.client(home).list("pulls", base=stir.base, state="open")]

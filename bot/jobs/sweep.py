@@ -14,6 +14,7 @@ from bot.store.line import Line
 from bot.store.locks import RENEWAL_SECONDS
 from bot.store.places import note_place
 from bot.store.runs import NUDGE_SECONDS
+from bot.store.timers import take_due
 from stages.engine.signals import Lapse, Rejected, Tick
 from stages.formats import NewerFormat
 
@@ -23,13 +24,6 @@ SWEEP_SECONDS = 0.5
 BATCH = 200
 GRACE_SECONDS = 6 * RENEWAL_SECONDS
 
-# Taking a chore puts it off, so that one sweeper of many handles it, and another does if that one dies.
-_TAKE_DUE = """
-local due = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, ARGV[3])
-for _, chore in ipairs(due) do redis.call('ZADD', KEYS[1], ARGV[2], chore) end
-return due
-"""
-
 
 async def keep_sweeping(service: Service) -> None:
     """After Redis was away or this machine slept, workers get time to renew their leases before any lapses."""
@@ -38,7 +32,7 @@ async def keep_sweeping(service: Service) -> None:
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
         with contextlib.suppress(RedisError):  # the queue logs an outage
-            due = await redis.eval(_TAKE_DUE, 1, TIMER, time.time(), time.time() + NUDGE_SECONDS, BATCH)
+            due = await take_due(redis, TIMER, NUDGE_SECONDS, BATCH)
             now = time.time()
             if now - last_sweep > max(service.runs.lease_seconds / 2, 2 * SWEEP_SECONDS):
                 in_touch_since = now

@@ -57,6 +57,15 @@ def forget_run(pipe: Any, run: Checkpoint) -> None:
         pipe.zrem(phase_key(phase), str(RunId.of(run)))
 
 
+async def live_threads(redis: Any, repository_id: int) -> list[ThreadKey]:
+    return [
+        RunId.read(member).thread
+        for phase in Phase
+        if phase is not Phase.ENDED
+        async for member, _ in redis.zscan_iter(phase_key(phase), f"{repository_id}/*", count=1000)
+    ]
+
+
 def count_events(pipe: Any, run: Checkpoint, entries: Iterable[AuditEntry]) -> None:
     for entry in entries:
         pipe.hincrby(EVENTS, entry.event)

@@ -194,6 +194,11 @@ class Checkpoint(BaseModel):
     def has_heard(self, act: str, at: datetime) -> bool:
         return act in self.acts_seen or (self.heard_until is not None and at < self.heard_until)
 
+    def remains(self, heard_until: datetime) -> "Checkpoint":
+        """Once it has expired: what keeps the next attempt apart from this one, and an old act from counting again."""
+        kept = {"repository_id", "number", "attempt", "version", "route", "started_at", "state"}
+        return Checkpoint(**self.model_dump(include=kept), title="", started_by="", heard_until=heard_until)
+
     def step_of(self, stage: str) -> Step | None:
         """The latest step of a stage."""
         return next((step for step in reversed(self.steps.values()) if step.stage == stage), None)

@@ -9,6 +9,7 @@ from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
 from bot.inbox import STREAM
 from bot.ingress import create_app
+from bot.polling.schedule import keep_polling
 from bot.serving import serve_on_loopback
 from bot.settings import Settings
 from bot.store.keys import TIMER, ThreadKey
@@ -71,7 +72,8 @@ class World:
         async def work(stop):
             async with open_service(settings, self.redis_url, self.model.environment(), self.manifest) as self.service:
                 started.set()
-                await do_jobs(self.service, self.redis_url, stop)
+                polls = [keep_polling(self.service)] if "poll_seconds" in self._settings else []
+                await do_jobs(self.service, self.redis_url, stop, *polls)
 
         self._worker = asyncio.create_task(work(self._stop))
         self._parts.push_async_callback(self.stop_worker)

@@ -1,0 +1,72 @@
+"""Reads one repository from its cursor. GitHub never retries a webhook, and sends none to a laptop."""
+
+import asyncio
+import contextlib
+import time
+from datetime import datetime, timedelta
+
+from bot.github.client import RepoClient
+from bot.github.errors import RateLimited
+from bot.github.publishing.labels import create_labels
+from bot.inbox import InboxWriter
+from bot.jobs.restore import restore_runs
+from bot.jobs.service import Service
+from bot.polling.acts import Act, Reader, stamp
+from bot.store.runs import Home
+from bot.store.watches import Watch, Watches
+from bot.webhooks import trim
+from handlers.events import Payload
+
+OVERLAP = timedelta(seconds=60)  # a list can lag behind a write
+
+
+async def catch_up(service: Service, repository_id: int) -> Watch | None:
+    watches, home = Watches(service.redis), await service.runs.home(repository_id)
+    watch, client = await watches.load(repository_id), service.client(home)
+    if watch is None or await client.quota_is_low():  # what is left belongs to the runs
+        return watch
+    start = watch.cursor - OVERLAP if watch.cursor else watch.since
+    etag, changed = await _changed(client, start, watch.etag)
+    await restore_runs(service, home)
+    before = watch.model_copy()
+    if changed:
+        acts = await Reader(service, client, repository_id, start, changed).acts()
+        if watch.cursor is None:
+            watch.since = await _last_seen_alive(service, watch, acts)
+        await _deliver(service, home, [act for act in acts if act.at >= watch.since or _is_a_fact(act)])
+        watch.cursor = max(datetime.fromisoformat(issue["updated_at"]) for issue in changed.values())
+    # Each change is read twice, as one list can be ahead of another.
+    watch.etag = etag if watch.cursor == before.cursor else None
+    if watch != before:
+        await watches.save(repository_id, watch)
+    if not watch.has_labels:
+        with contextlib.suppress(RateLimited):  # they give way to the runs' writes, and the polls go on
+            await create_labels(client, service.manifest)
+            await watches.save(repository_id, watch.model_copy(update={"has_labels": True}))
+    return watch
+
+
+async def _changed(client: RepoClient, start: datetime, etag: str | None) -> tuple[str | None, dict[int, Payload]]:
+    """Every comment, label, review and push updates its issue, so an idle repository costs one 304, and no quota."""
+    listing = client.pages("issues", etag=etag, state="all", sort="updated", direction="desc", since=stamp(start))
+    pages = [page async for page in listing]
+    return pages[0].etag if pages else etag, {issue["number"]: issue for page in pages for issue in page.items}
+
+
+async def _last_seen_alive(service: Service, watch: Watch, acts: list[Act]) -> datetime:
+    """A server that has lost its disk does not do again what was asked before its last word."""
+    login = (await service.github.identity()).login
+    began = watch.began.replace(microsecond=0)
+    return max([watch.since, *(act.at for act in acts if act.by == login and act.at < began)])
+
+
+def _is_a_fact(act: Act) -> bool:
+    return bool(act.payload["action"] == "closed")
+
+
+async def _deliver(service: Service, home: Home, acts: list[Act]) -> None:
+    """In one write and in order, to the queue that webhooks go to."""
+    inbox = InboxWriter(service.redis)
+    envelope = {"installation": {"id": home.installation_id}, "repository": home.repository.model_dump()}
+    events = {f"{home.repository.id}:{act.name}": trim(act.event, act.payload | envelope, time.time()) for act in acts}
+    await asyncio.gather(*(inbox.add(name, event | {"polled": True}) for name, event in events.items() if event))

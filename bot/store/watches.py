@@ -1,0 +1,67 @@
+"""How far each repository has been read, and when each poll is next due."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel
+
+from bot.store.keys import repository_key
+from stages.formats import Format
+
+POLLS = "arcus:polls"  # repositories' ids, and the names of the other polls, scored by when they are due
+GONE = "arcus:gone"  # repositories that Arcus no longer serves, scored by since when
+INSTALLATIONS, READY, EXPIRY = "installations", "ready", "expiry"
+
+_LISTED_AT = "arcus:listed-at"
+_HEARD = "arcus:heard"
+_HEARD_SECONDS = 24 * 3600
+
+
+class Watch(BaseModel):
+    format: Format = 1
+    began: AwareDatetime
+    since: AwareDatetime  # what people asked for before this is ignored
+    cursor: AwareDatetime | None = None  # the latest change that has been read, by GitHub's clock
+    etag: str | None = None
+    has_labels: bool = False
+
+
+@dataclass(frozen=True)
+class Watches:
+    redis: Any
+
+    async def load(self, repository_id: int) -> Watch | None:
+        stored = await self.redis.get(repository_key(repository_id, "watch"))
+        return Watch.model_validate_json(stored) if stored else None
+
+    async def save(self, repository_id: int, watch: Watch) -> None:
+        await self.redis.set(repository_key(repository_id, "watch"), watch.model_dump_json())
+
+    async def watched(self) -> set[int]:
+        return {int(poll) for poll in await self.redis.zrange(POLLS, 0, -1) if poll.isdigit()}
+
+    async def begin(self, repository_id: int, watch: Watch) -> bool:
+        """True if the repository has come back."""
+        await self.save(repository_id, watch)
+        async with self.redis.pipeline() as pipe:
+            return bool((await pipe.zrem(GONE, repository_id).zadd(POLLS, {repository_id: 0}).execute())[0])
+
+    async def end(self, repository_id: int) -> None:
+        async with self.redis.pipeline() as pipe:
+            await pipe.zrem(POLLS, repository_id).zadd(GONE, {repository_id: time.time()}).execute()
+
+    async def hasten(self, poll: str) -> None:
+        await self.redis.zadd(POLLS, {poll: 0})
+
+    async def listed_at(self) -> float:
+        return float(await self.redis.get(_LISTED_AT) or 0)
+
+    async def note_listed(self, at: float) -> None:
+        await self.redis.set(_LISTED_AT, at)
+
+    async def note_webhook(self) -> None:
+        await self.redis.set(_HEARD, 1, ex=_HEARD_SECONDS)
+
+    async def webhooks_arrive(self) -> bool:
+        return bool(await self.redis.exists(_HEARD))
