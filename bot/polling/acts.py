@@ -41,8 +41,9 @@ class Reader:
     async def _comments(self) -> AsyncIterator[Act]:
         for comment in await self.client.list("issues/comments", since=stamp(self.start)):
             issue = self.changed.get(int(comment["issue_url"].rpartition("/")[2]))
-            # Others can edit a comment too, so an edited one is not its author's word. Arcus's own steer nothing.
-            if issue and (comment["updated_at"] == comment["created_at"] or comment.get("performed_via_github_app")):
+            # Others can edit a comment too, so an edited one is not its author's word. A bot's steers nothing.
+            by_a_bot = (comment["user"] or {}).get("type") == "Bot"
+            if issue and (by_a_bot or comment["updated_at"] == comment["created_at"]):
                 parts = {"action": "created", "issue": issue, "comment": comment, "sender": comment["user"]}
                 yield Act(_time(comment, "created_at"), f"comment:{comment['id']}", "issue_comment", parts)
 
