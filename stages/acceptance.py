@@ -7,6 +7,7 @@ from stages.documents.review import ACCEPTANCE_AXIS, Review
 from stages.engine.outcome import Outcome
 from stages.reviewing.fixes import with_fix_tasks
 from stages.step.context import Context
+from stages.step.earlier import has_earlier_code
 from stages.tasks.paths import changed_paths
 
 
@@ -49,7 +50,7 @@ async def _verify(context: Context, acceptance: Acceptance, review: Review) -> N
 async def _affected(context: Context, acceptance: Acceptance) -> list[BlindTest]:
     """The first time all, and then what failed and what the changes since could have broken."""
     tests = context.dossier.blind.tests
-    if not (acceptance.tree and await context.repository.has(acceptance.tree)):
+    if not await has_earlier_code(context, acceptance.tree):
         return tests
     project, changed = (
         await context.project(),

@@ -6,6 +6,7 @@ from stages.documents.proof import PROOF, BuiltTask, Proof
 from stages.engine.outcome import Outcome
 from stages.step.commits import commit_code, recover
 from stages.step.context import Context
+from stages.step.earlier import has_earlier_code
 from stages.step.stops import Refused, enforce
 from stages.tasks.green import judge_tree
 
@@ -31,9 +32,9 @@ async def _stacked(context: Context, wave: list[BuiltTask], tree: str) -> list[B
     stacked = []
     for task in wave:
         after: str | None = task.after
-        if task.before != tree:  # a worker that never saw what it was built on cannot move it
-            repository = context.repository
-            after = await repository.apply(task.before, task.after, tree) if await repository.has(task.before) else None
+        if task.before != tree:
+            movable = await has_earlier_code(context, task.before)
+            after = await context.repository.apply(task.before, task.after, tree) if movable else None
         if after is None:
             await context.ledger.record("conflict", f"task {task.number} is redone on top of the others")
         else:

@@ -10,6 +10,7 @@ from stages.reviewing.findings import admit, follow_lines, replace_findings, wor
 from stages.reviewing.pages import paged_diff
 from stages.reviewing.panel import choose_axes, convene
 from stages.step.context import Context
+from stages.step.earlier import has_earlier_code
 from stages.step.stops import enforce
 from stages.tasks.paths import changed_paths
 from stages.untrusted import fenced
@@ -23,7 +24,7 @@ async def climb_branch(context: Context) -> LadderReport:
 async def with_ladder(context: Context, ladder: LadderReport, consent_by_dismissal: bool = False) -> Review:
     """The review so far, moved to the head's code, with what the ladder says of that."""
     review, tree = context.dossier.review.model_copy(deep=True), await context.code()
-    if review.tree and await context.repository.has(review.tree):
+    if await has_earlier_code(context, review.tree):
         await follow_lines(context.repository, review, tree)
     review.tree, review.ladder, review.warnings_block = tree, ladder.results, context.rigor.warnings_block
     review.changed_expectations = ladder.changed_expectations
@@ -73,7 +74,7 @@ async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> N
 async def _reviewed_on(context: Context, review: Review, base: str) -> str:
     """What was reviewed before, as it would be on today's base, so that merging the base in is nothing new."""
     repository = context.repository
-    if not (review.reviewed_tree and await repository.has(review.reviewed_tree)):
+    if not await has_earlier_code(context, review.reviewed_tree):
         return base
     if review.reviewed_base == base:
         return review.reviewed_tree

@@ -1,6 +1,7 @@
 """Asking an agent: paid for once, and sent back with the reason when code refuses the work."""
 
 import asyncio
+import base64
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
@@ -101,8 +102,10 @@ async def _call(context: Context, brief: Brief[T], prompt: Prompt, known_by: tup
 
 
 async def _work_is_at_hand(context: Context, saved: SavedCall) -> bool:
-    if context.blind:  # it stayed on the worker that made it
-        return not saved.commit or await context.repository.has(saved.commit)
+    if context.blind:
+        if saved.commit and not await context.repository.has(saved.commit):
+            await context.repository.unbundle(base64.b64decode(saved.pack))
+        return True
     try:
         await recover(context, *filter(None, [saved.commit]))
     except NeedsPerson:
@@ -143,6 +146,9 @@ async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: st
         if worktree and role.access is Access.WRITE:
             saved.tree = await context.code(await worktree.snapshot())
             saved.commit = await keep_tree(context, saved.tree)
+            if context.blind:
+                pack = await context.repository.bundle(saved.commit, [context.branch.head])
+                saved.pack = base64.b64encode(pack).decode()
     await context.calls.save(saved, result.transcript)
     await ledger.record("answered", brief.label)
     return saved

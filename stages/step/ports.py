@@ -94,6 +94,7 @@ class SavedCall(BaseModel):
     answer: str = ""
     tree: str | None = None
     commit: str | None = None  # carries the tree between workers
+    pack: str = ""  # in base64, that commit of a blind call, which must be in no bundle that a builder's worker unpacks
     model: str
     usage: Usage
 
