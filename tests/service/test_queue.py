@@ -2,7 +2,10 @@ import asyncio
 import sys
 from contextlib import asynccontextmanager
 
+import orjson
 import psutil
+from arq import ArqRedis
+from arq.jobs import JobStatus
 from redis.exceptions import RedisError
 
 from bot.inbox import STREAM, InboxWriter
@@ -112,28 +115,75 @@ async def test_no_job_is_stranded_whenever_a_stop_comes(redis, redis_url):
     assert sorted(last) == [(number,) for number in range(30)]
 
 
+async def test_a_stop_lets_jobs_end_and_takes_no_more_and_a_cancel_does_not_wait(redis, redis_url):
+    steps, routes, stop = Calls(free=False), Calls(free=False), asyncio.Event()
+    worker = asyncio.create_task(work(redis_url, {"step": steps, "route": routes}, {"step": 1, "route": 1}, stop, 3600))
+    await InboxWriter(redis).add("1", commented())
+    for number in (1, 2):
+        await Queue(redis).enqueue("step", number)
+    await until(lambda: steps and routes)
+
+    stop.set()
+    await asyncio.sleep(0)
+    routes.free.set()
+    await until(lambda: is_empty(redis))
+    assert not worker.done()
+    worker.cancel()
+    await asyncio.wait([worker])
+
+    later = Calls()
+    async with working(redis_url, step=later):
+        await until(lambda: len(later) == 2)
+    assert len(steps) == 1
+
+
+async def is_empty(redis):
+    return not await redis.xlen(STREAM)
+
+
 STUCK_WORKER = """
 import asyncio, sys
 from bot.queue import work
-async def route(event):
-    print("routing", flush=True)
+async def job(*_):
+    print("working", flush=True)
     await asyncio.Event().wait()
-asyncio.run(work(sys.argv[1], {"route": route}, {"route": 1}, asyncio.Event()))
+asyncio.run(work(sys.argv[1], {"route": job, "publish": job}, {"route": 2, "publish": 1}, asyncio.Event()))
 """
 
 
-async def test_an_event_outlives_a_worker_that_is_killed_while_routing_it(redis, redis_url):
+async def test_events_and_jobs_outlive_a_worker_that_is_killed_while_it_has_them(redis, redis_url):
     await InboxWriter(redis).add("1", commented())
+    await Queue(redis).enqueue("route", "tried before")
+    await Queue(redis).enqueue("publish", "run", job_id="run")
     stuck = await asyncio.create_subprocess_exec(
         sys.executable, "-c", STUCK_WORKER, redis_url, stdout=asyncio.subprocess.PIPE
     )
-    assert await stuck.stdout.readline() == b"routing\n"
+    assert [await stuck.stdout.readline() for _ in range(3)] == [b"working\n"] * 3
     stuck.kill()
     await stuck.wait()
 
+    routes, publishes = Calls(), Calls()
+    async with working(redis_url, route=routes, publish=publishes):
+        await until(lambda: len(routes) == 2 and publishes)
+    assert (commented(),) in routes and ("tried before",) in routes and publishes == [("run",)]
+
+
+async def test_what_a_newer_arcus_queued_is_left_for_a_newer_worker(redis, redis_url):
+    entry = await redis.xadd(STREAM, {"format": 2, "event": "in another form"})
+    newer = ArqRedis(redis.connection_pool, orjson.dumps, orjson.loads)
+    job = await newer.enqueue_job("route", "newer", format=2, _queue_name="arcus:queue:route")
+    await InboxWriter(redis).add("1", commented())
+
+    async def is_put_off():
+        return await job.status() is JobStatus.deferred
+
     routes = Calls()
     async with working(redis_url, route=routes):
-        assert await until(lambda: routes) == [(commented(),)]
+        await until(lambda: routes)
+        await until(is_put_off)
+
+    assert routes == [(commented(),)]
+    assert await redis.xrange(STREAM, entry, entry)
 
 
 async def test_a_busy_worker_outlives_a_redis_crash(redis, redis_url):

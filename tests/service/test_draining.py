@@ -1,0 +1,35 @@
+import asyncio
+import signal
+
+import httpx
+
+from benchmarks.parts.chaos_runs import FILES
+from benchmarks.parts.stand import a_stand
+from bot.demo.model.turns import hold
+from bot.store.keys import TIMER
+from tests.conversations import calc
+from tests.service import helpers
+
+
+async def test_a_server_that_drains_still_takes_webhooks_and_a_second_signal_stops_it():
+    async with a_stand() as stand, httpx.AsyncClient(trust_env=False) as web:
+        await stand.github.add_repository("acme/calc", FILES)
+        issue = stand.github.add_issue("acme/calc", "Doubling", "Add `double`.")
+        stand.model.script |= calc.story() | {"*/spec_writer/*": [hold(asyncio.Event(), calc.spec())]}
+        await stand.serve(drain_seconds=3600)
+        await (await stand.maintainer("acme/calc")).label(issue, "arcus:start")
+        await helpers.until(lambda: any("spec_writer" in request.call for request in stand.model.requests))
+        server, worker = stand.process("serve"), stand.process("worker")
+
+        server.send_signal(signal.SIGTERM)
+        await helpers.until(lambda: '"draining"' in (stand.folder / "service.log").read_text())
+        assert (await web.get(f"{stand.url}/healthz")).is_success
+        assert await leases(stand)
+
+        server.send_signal(signal.SIGINT)
+        await helpers.until(lambda: helpers.has_ended(server) and helpers.has_ended(worker))
+        assert not await leases(stand), "the step was handed back"
+
+
+async def leases(stand):
+    return [chore for chore in await stand.redis.zrange(TIMER, 0, -1) if chore.startswith(b"lease")]
