@@ -52,7 +52,6 @@ class WorkSettings(BaseSettings):
     port: int = Field(default=8000, ge=1, le=65535)
     public_url: str | None = None  # where GitHub and the operator's browser reach this server
     operator_token: SecretStr | None = None  # without one, `arcus serve` keeps its own in the data folder
-    agent: Annotated[Literal["builtin"], AnyCase] = "builtin"
     sandbox: Annotated[Literal["auto", "bubblewrap", "nono"], AnyCase] = "auto"
     run_budget_cap_usd: Positive = 100
     daily_budget_usd: Positive = 200

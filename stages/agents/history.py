@@ -1,55 +1,52 @@
 """A conversation's messages: what is sent, how large it is, and how it shrinks."""
 
-import json
 from collections.abc import Iterable, Sequence
 
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelMessage,
     ModelRequest,
-    ModelRequestPart,
     ModelResponse,
     ModelResponsePart,
     TextPart,
-    ThinkingPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
 
-BYTES_PER_TOKEN = 4  # typical; the least is 1
+from stages.agents.gauge import IMAGE_BYTES, Gauge
+from stages.agents.transcript import Transcript, text_of
+from stages.documents.images import Image
+
 KEPT_CHARACTERS = 300
 RECENT_TURNS = 4
-
-Part = ModelRequestPart | ModelResponsePart
+NO_VISION = "(The story's images are left out, as this model cannot be shown them. Work from its text.)"
 
 
 class History:
-    def __init__(self, prompt: str, fixed_bytes: int) -> None:
+    def __init__(self, prompt: str, images: Sequence[Image], fixed_bytes: int, transcript: Transcript) -> None:
         """`fixed_bytes` is the size of what every request repeats: the instructions and the tools."""
         self.messages: list[ModelMessage] = []
-        self.size = fixed_bytes
-        self._transcript: list[str] = []
-        self._counted_tokens = self._counted_size = 0
-        self.add(ModelRequest(parts=[UserPromptPart(prompt)]))
-
-    @property
-    def transcript(self) -> str:
-        """All that was said, whatever has been compacted since."""
-        return "\n\n".join(self._transcript)
+        self.gauge = Gauge(fixed_bytes + len(images) * IMAGE_BYTES)
+        self._prompt = prompt
+        self._images = len(images)
+        self._transcript = transcript  # it keeps what is compacted here
+        self.add(ModelRequest(parts=[opening(prompt, images)]))
 
     def add(self, message: ModelMessage) -> None:
-        if isinstance(message, ModelResponse) and message.usage.input_tokens:
-            self._counted_tokens, self._counted_size = message.usage.input_tokens, self.size
         self.messages.append(message)
-        self.size += size_of([message])
-        self._transcript += [f"--- {_heading(part)}\n{text}" for part in message.parts if (text := _text(part))]
-        if isinstance(message, ModelResponse):
-            # Hidden reasoning is sent back too, and only the provider's count shows it.
-            self._counted_tokens += message.usage.output_reasoning_tokens
+        self.gauge.resize(self.gauge.size + size_of([message]))
+        self._transcript.add(message.parts)
 
-    def tokens(self, bytes_per_token: int = BYTES_PER_TOKEN) -> int:
-        """The provider's last count, plus an estimate for what came since."""
-        return self._counted_tokens + (self.size - self._counted_size) // bytes_per_token
+    def drop_images(self) -> bool:
+        """Says whether there were any."""
+        if not self._images:
+            return False
+        self.messages[0] = ModelRequest(parts=[UserPromptPart(f"{self._prompt}\n\n{NO_VISION}")])
+        self.gauge.resize(self.gauge.size - self._images * IMAGE_BYTES + len(NO_VISION))
+        self._transcript.add([UserPromptPart(NO_VISION)])
+        self._images = 0
+        return True
 
     def compact(self, recent_turns: int = RECENT_TURNS) -> bool:
         """Shorten all but the prompt and the recent turns, and say whether that was done.
@@ -60,38 +57,21 @@ class History:
         old = self.messages[1:end]
         short = [_shorten(message) for message in old]
         saved = size_of(old) - size_of(short)
-        if saved < self.size / 10:  # not worth losing the provider's cache for
+        if saved < self.gauge.size / 10:  # not worth losing the provider's cache for
             return False
         self.messages[1:end] = short
-        self.size -= saved
-        self._counted_tokens = self._counted_size = 0
+        self.gauge.resize(self.gauge.size - saved)
         return True
 
 
+def opening(prompt: str, images: Sequence[Image]) -> UserPromptPart:
+    """Each image under the name that the story gives it."""
+    shown = [item for each in images for item in (each.name, BinaryContent(each.content, media_type=each.media_type))]
+    return UserPromptPart([*shown, prompt] if shown else prompt)
+
+
 def size_of(messages: Iterable[ModelMessage]) -> int:
-    return sum(len(_text(part).encode()) for message in messages for part in message.parts)
-
-
-def _heading(part: Part) -> str:
-    match part:
-        case ToolCallPart():
-            return f"model calls {part.tool_name}"
-        case ToolReturnPart():
-            return f"{part.tool_name} returns"
-        case UserPromptPart():
-            return "Arcus"
-        case _:
-            return "model"
-
-
-def _text(part: Part) -> str:
-    match part:
-        case ToolCallPart():
-            return part.args if isinstance(part.args, str) else json.dumps(part.args or {}, ensure_ascii=False)
-        case UserPromptPart() | ToolReturnPart() | TextPart() | ThinkingPart():
-            return str(part.content)
-        case _:
-            return ""
+    return sum(len(text_of(part).encode()) for message in messages for part in message.parts)
 
 
 def _shorten(message: ModelMessage) -> ModelMessage:
@@ -99,7 +79,7 @@ def _shorten(message: ModelMessage) -> ModelMessage:
         return ModelResponse(parts=_shorten_reply(message.parts))
     return ModelRequest(
         parts=[
-            ToolReturnPart(part.tool_name, _clip(_text(part)), part.tool_call_id, outcome=part.outcome)
+            ToolReturnPart(part.tool_name, _clip(text_of(part)), part.tool_call_id, outcome=part.outcome)
             if isinstance(part, ToolReturnPart)
             else part
             for part in message.parts

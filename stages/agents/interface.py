@@ -1,12 +1,14 @@
 """What a stage asks of an agent and what it gets back, whichever back end does the work."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
+
+from stages.documents.images import Image
 
 if TYPE_CHECKING:
     from stages.workspace.worktree import Worktree
@@ -72,11 +74,12 @@ class AgentCall(Generic[T]):
     tier: Tier
     instructions: str  # the role's stable text, which the provider caches
     prompt: str
+    images: Sequence[Image] = ()  # shown before the prompt, to a model that can see
     answer: type[T]
     meter: Meter
     worktree: "Worktree | None" = None
     access: Access = Access.NONE
-    on_wait: Callable[[str], Awaitable[None]] | None = None  # told why, each time the provider makes the call wait
+    on_wait: Callable[[str], Awaitable[None]] | None = None  # told why the call waits, and "" once it goes on
 
     def __post_init__(self) -> None:
         if self.access is not Access.NONE and self.worktree is None:

@@ -1,11 +1,13 @@
-"""Which model plays each tier, and how its provider is reached."""
+"""Which model and which back end play each tier, and how the provider is reached."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pydantic import HttpUrl, ValidationError
 
 from stages.agents.interface import Tier
+from stages.agents.programs.known import KINDS, Kind, Program
 
 # Local servers take placeholders such as "none", which would be blanked all over a transcript.
 SHORTEST_REAL_KEY = 12
@@ -63,6 +65,7 @@ class Model:
 @dataclass(frozen=True)
 class ModelChoice:
     tiers: Mapping[Tier, Model]
+    programs: Mapping[Tier, Program]  # the other tiers have the built-in agent
 
     def redact(self, text: str) -> str:
         for model in self.tiers.values():
@@ -72,13 +75,48 @@ class ModelChoice:
 
 def choose_models(environ: Mapping[str, str]) -> ModelChoice:
     settings = {name: value.strip() for name, value in environ.items() if value.strip()}
-    return ModelChoice({tier: _choose(tier, settings) for tier in Tier})
+    programs = {tier: program for tier in Tier if (program := _program(tier, settings))}
+    kinds = {tier: program.kind for tier, program in programs.items()}
+    return ModelChoice({tier: _choose(tier, kinds.get(tier), settings) for tier in Tier}, programs)
 
 
-def _choose(tier: Tier, settings: Mapping[str, str]) -> Model:
-    for variable in (f"ARCUS_MODEL_{tier.name}", "ARCUS_MODEL"):
-        if variable in settings:
-            return _model(*_parse(variable, settings[variable]), settings)
+def _variable(name: str, tier: Tier, settings: Mapping[str, str]) -> str | None:
+    return next((variable for variable in (f"{name}_{tier.name}", name) if variable in settings), None)
+
+
+def _program(tier: Tier, settings: Mapping[str, str]) -> Program | None:
+    variable = _variable("ARCUS_AGENT", tier, settings)
+    if variable is None or (name := _letters(settings[variable])) == "builtin":
+        return None
+    kind = next((kind for key, kind in KINDS.items() if name in (_letters(key), kind.command)), None)
+    if kind is None:
+        raise NoModel(f"{variable} is {settings[variable]!r}. It must be builtin, {' or '.join(KINDS)}.")
+    if program := Program.find(kind, settings.get("PATH", "")):
+        return program
+    raise NoModel(
+        f"{variable} asks for {kind.title}, and `{kind.command}` is not on the PATH. "
+        f"Install it with `npm install -g {kind.package}`, or unset {variable}."
+    )
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _choose(tier: Tier, kind: Kind | None, settings: Mapping[str, str]) -> Model:
+    if variable := _variable("ARCUS_MODEL", tier, settings):
+        protocol, name = _parse(variable, settings[variable])
+        if kind and protocol != kind.protocol:
+            raise NoModel(
+                f"{kind.title} plays the {tier} tier, and cannot use {protocol}:{name}. "
+                f"Set {variable} to {kind.protocol}:NAME, or ARCUS_AGENT_{tier.name} to builtin."
+            )
+        return _model(protocol, name, settings)
+    protocol = kind.protocol if kind else _protocol_with_a_key(tier, settings)
+    return _model(protocol, DEFAULT_MODELS[protocol][tier], settings)
+
+
+def _protocol_with_a_key(tier: Tier, settings: Mapping[str, str]) -> str:
     with_key = [protocol for protocol in DEFAULT_MODELS if PROVIDERS[protocol].key_variable in settings]
     if not with_key:
         raise NoModel(
@@ -86,8 +124,7 @@ def _choose(tier: Tier, settings: Mapping[str, str]) -> Model:
             "OPENAI_BASE_URL and ARCUS_MODEL=openai-chat:NAME."
         )
     # A second provider's model does not share the builder's blind spots.
-    protocol = with_key[-1] if tier is Tier.REVIEW else with_key[0]
-    return _model(protocol, DEFAULT_MODELS[protocol][tier], settings)
+    return with_key[-1] if tier is Tier.REVIEW else with_key[0]
 
 
 def _parse(variable: str, value: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from stages.agents.interface import Access
 from stages.agents.paging import LongOutputs, page
 from stages.workspace.worktree import Worktree
 
-MAX_COMMAND_SECONDS = 1200
+COMMAND_SECONDS, MAX_COMMAND_SECONDS = 300, 1200
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Shell(Tool):
     """Run a command in a fresh shell at the repository's root. No network; git is read-only."""
 
     command: str
-    seconds: int = 300
+    seconds: int = COMMAND_SECONDS
 
     async def use(self, bench: Bench) -> str:
         finished = await bench.worktree.run(

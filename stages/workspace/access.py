@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from stages.workspace.proxy import Proxy
+from stages.workspace.outlet import Outlet
 
 INSIDE = Path(__file__).resolve().parent / "inside"
 # The interpreter under Arcus's virtual environment, which no sandbox is given.
@@ -48,5 +48,5 @@ class Sandbox(Protocol):
     def confine(self, argv: list[str], access: Access) -> list[str]:
         """The command line that runs `argv` with no network. SIGTERM to that process ends all that it started."""
 
-    def connect(self, argv: list[str], access: Access, proxy: Proxy) -> AbstractAsyncContextManager[Launch]:
+    def connect(self, argv: list[str], access: Access, proxy: Outlet) -> AbstractAsyncContextManager[Launch]:
         """The same, with a way to `proxy` for as long as the context lasts."""

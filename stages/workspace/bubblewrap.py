@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from stages.workspace.access import Access, Launch, inside
-from stages.workspace.proxy import Proxy
+from stages.workspace.outlet import Outlet
 
 NOBODY = "65534"
 PROXY_PORT = 3128
@@ -24,7 +24,7 @@ class Bubblewrap:
         return [self.program, *_options(access), "--", *argv]
 
     @asynccontextmanager
-    async def connect(self, argv: list[str], access: Access, proxy: Proxy) -> AsyncIterator[Launch]:
+    async def connect(self, argv: list[str], access: Access, proxy: Outlet) -> AsyncIterator[Launch]:
         # The proxy's socket is opened on the sandbox's loopback and handed out, so nothing relays inside.
         ours, theirs = socket.socketpair()
         with ours, theirs:
@@ -51,7 +51,7 @@ def _options(access: Access) -> list[str]:
     return [*options, "--remount-ro", "/", "--chdir", str(access.cwd)]
 
 
-async def _serve(channel: socket.socket, proxy: Proxy) -> None:
+async def _serve(channel: socket.socket, proxy: Outlet) -> None:
     loop = asyncio.get_running_loop()
     handed_out = asyncio.Event()
     loop.add_reader(channel, handed_out.set)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from stages.workspace.access import Access, Launch, inside
-from stages.workspace.proxy import Proxy
+from stages.workspace.outlet import Outlet
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm")
 
@@ -26,7 +26,7 @@ class Nono:
         return inside("confine.py", self.package_folder, json.dumps(grants, default=str), *argv)
 
     @asynccontextmanager
-    async def connect(self, argv: list[str], access: Access, proxy: Proxy) -> AsyncIterator[Launch]:
+    async def connect(self, argv: list[str], access: Access, proxy: Outlet) -> AsyncIterator[Launch]:
         listener = socket.create_server(("127.0.0.1", 0))
         port = listener.getsockname()[1]
         async with proxy.serving(listener):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from stages.workspace.access import Access, Launch, Sandbox
-from stages.workspace.proxy import Proxy
+from stages.workspace.outlet import Outlet
 from stages.workspace.usage import family_of, uses_more_memory
 
 Limit = Literal["time", "memory", "output", "disk"]
@@ -83,7 +83,7 @@ async def run_confined(
     env: Mapping[str, str],
     limits: Limits,
     stdin: bytes = b"",
-    proxy: Proxy | None = None,
+    proxy: Outlet | None = None,
 ) -> Finished:
     output = Output(limits.kept_bytes)
     # `env` may hold LD_PRELOAD and the like, so it is set inside, not on the program that does the confining.

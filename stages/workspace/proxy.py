@@ -6,13 +6,14 @@ import re
 import secrets
 import socket
 import ssl
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import Collection
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address, ip_network
 from urllib.parse import SplitResult, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
+from stages.workspace.outlet import Outlet
 from stages.workspace.registries import Registries, authorization
 
 # Not `is_private`, which also covers the documentation and benchmark ranges where mirrors and VPNs put public names.
@@ -26,7 +27,6 @@ INTERNAL = [
 ]
 NAT64 = ip_network("64:ff9b::/96")
 CONNECT_SECONDS = 30
-MAX_CONNECTIONS = 256  # Each costs the worker two descriptors.
 # All that a private registry is sent. Others can stand for another method or path.
 DOWNLOAD_HEADERS = (
     "accept",
@@ -77,7 +77,7 @@ class Request:
         return cls(method, url.hostname, url.port or 80, path, headers)
 
 
-class Proxy:
+class Proxy(Outlet):
     """Reaches the operator's registries, and any public host or only those in `allowed`. It records where it went."""
 
     def __init__(self, registries: Registries, allowed: Collection[str] | None = None) -> None:
@@ -91,26 +91,6 @@ class Proxy:
         url = f"http://arcus:{self._password}@127.0.0.1:{port}"
         names = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
         return dict.fromkeys(names, url)
-
-    @asynccontextmanager
-    async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
-        connections: set[asyncio.Task[None]] = set()
-
-        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            if len(connections) >= MAX_CONNECTIONS:
-                writer.write(_answer("503 Service Unavailable"))
-                writer.close()
-                return
-            connections.add(task := asyncio.create_task(self._handle(reader, writer)))
-            task.add_done_callback(connections.discard)
-
-        with closing(await asyncio.start_server(accept, sock=listener)):
-            try:
-                yield
-            finally:
-                for task in connections:
-                    task.cancel()
-                await asyncio.gather(*connections, return_exceptions=True)
 
     async def _handle(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(asyncio.IncompleteReadError, asyncio.LimitOverrunError):

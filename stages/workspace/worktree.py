@@ -13,6 +13,7 @@ from stages.workspace.checkout import Checkout
 from stages.workspace.git import ARCUS, Repository
 from stages.workspace.git_process import in_thread
 from stages.workspace.installation import DEPENDENCY_CACHES, Slot
+from stages.workspace.outlet import Outlet
 from stages.workspace.process import Finished, Limits, Seconds, run_confined
 from stages.workspace.proxy import Proxy
 from stages.workspace.toolchains import SYSTEM_PATH, Toolchains
@@ -85,21 +86,23 @@ class Worktree:
         timeout: Seconds | None = None,
         services: bool = True,
         env: Mapping[str, str] | None = None,
+        readable: Sequence[Path] = (),
+        outlet: Outlet | None = None,
     ) -> Finished:
-        """Run a shell command with no network. `services=False` spares a quick command their start."""
+        """Run a shell command with no network but `outlet`. `services=False` spares a quick command their start."""
         if "\0" in script or len(os.fsencode(script)) > MAX_SCRIPT_BYTES:
             return Finished(126, f"A command may have no NUL and at most {MAX_SCRIPT_BYTES} bytes. Put it in a file.")
         slot = self.slot
         argv = [SHELL, "-c", script]
-        access = self._access(read=(slot.tools, self.downloads, slot.work))
+        access = self._access(read=(*readable, slot.tools, self.downloads, slot.work))
         if writable:
-            access = self._access(read=(slot.tools, self.downloads), write=(slot.work,))
+            access = self._access(read=(*readable, slot.tools, self.downloads), write=(slot.work,))
         dependencies = self._dependencies()
         access = replace(access, protect=(*access.protect, *dependencies), blank=self._dependency_caches())
         if services and self.services and self.host.sandbox.isolates:
             argv = inside("services.py", json.dumps(list(self.services)), *argv)
             access = replace(access, tmp=None)  # A service starts afresh each time, and so must its data.
-        return await self._run(argv, access, env or {}, timeout, stdin)
+        return await self._run(argv, access, env or {}, timeout, stdin, outlet)
 
     async def install(self, script: str, proxy: Proxy | None, env: Mapping[str, str], timeout: float) -> Finished:
         """Run a step of set-up, which alone may write the tools and the download cache, and reach `proxy`."""
@@ -116,7 +119,7 @@ class Worktree:
         env: Mapping[str, str],
         timeout: Seconds | None,
         stdin: bytes = b"",
-        proxy: Proxy | None = None,
+        proxy: Outlet | None = None,
     ) -> Finished:
         host = self.host
         variables = {

@@ -1,12 +1,21 @@
+import io
 from contextlib import asynccontextmanager
 
+from PIL import Image
 from pydantic import BaseModel
 
 from stages.agents.backends import ConfiguredAgent
 from stages.agents.interface import AgentCall, BudgetReached, Tier, Usage
 from stages.agents.limits import Limits
 
+
+def drawn(size, colour="red", kind="PNG"):
+    Image.new("RGB", size, colour).save(file := io.BytesIO(), kind)
+    return file.getvalue()
+
+
 CALL = "1/task_1/builder/1"
+PIXEL = drawn((8, 8))
 
 
 class Verdict(BaseModel):
@@ -39,6 +48,6 @@ async def ask(environ, limits=None, **call):
     agent = ConfiguredAgent(environ, Limits(**quick_waits | (limits or {})))
     defaults = {"name": CALL, "tier": Tier.MEDIUM, "instructions": "Judge.", "prompt": "The work.", "meter": Purse()}
     try:
-        return await agent.run(AgentCall(answer=Verdict, **defaults | call))
+        return await agent.run(AgentCall(**{"answer": Verdict, **defaults, **call}))
     finally:
         await agent.aclose()

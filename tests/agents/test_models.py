@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stages.agents.backends import ConfiguredAgent
 from stages.agents.interface import Tier
 from stages.agents.models import NoModel, choose_models
 
@@ -58,3 +61,35 @@ def test_a_choice_does_not_print_its_key():
 def test_any_model_name_is_kept(protocol, name):
     chosen = names(ARCUS_MODEL=f"{protocol}:{name}", ANTHROPIC_API_KEY="a", OPENAI_API_KEY="o")
     assert chosen[Tier.HEAVY] == f"{protocol}:{name.strip()}"
+
+
+@pytest.fixture
+def installed(tmp_path):
+    for name in ("claude", "codex"):
+        (tmp_path / name).touch(0o755)
+    return {"PATH": str(tmp_path), "ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": "o"}
+
+
+def test_a_back_end_is_chosen_by_tier_and_brings_its_own_providers_models(installed):
+    wanted = {"ARCUS_AGENT": " Claude_Code\r\n", "ARCUS_AGENT_LIGHT": "Built-in", "ARCUS_AGENT_HEAVY": "codex"}
+    agent = ConfiguredAgent(installed | wanted)
+    assert [re.sub(r":\S+", "", agent.model_for(tier)) for tier in Tier] == [
+        "anthropic",
+        "anthropic in Claude Code",
+        "openai in Codex",
+        "anthropic in Claude Code",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("environ", "named"),
+    [
+        ({"ARCUS_AGENT_REVIEW": "aider"}, "ARCUS_AGENT_REVIEW is 'aider'. It must be builtin, claude-code or codex"),
+        ({"ARCUS_AGENT": "codex", "PATH": ""}, "npm install -g @openai/codex"),
+        ({"ARCUS_AGENT": "codex", "OPENAI_API_KEY": ""}, "Set OPENAI_API_KEY"),
+        ({"ARCUS_AGENT": "claude", "ARCUS_MODEL": "openai:x"}, "Set ARCUS_MODEL to anthropic:NAME"),
+    ],
+)
+def test_what_is_wrong_with_a_back_end_is_named(installed, environ, named):
+    with pytest.raises(NoModel, match=named):
+        choose_models(installed | environ)

@@ -8,12 +8,15 @@ from bot.demo.model.wire import Entry, Prompt, Refusal, Reply, bearer_key, event
 from bot.json_object import Json
 
 MAX_CACHE_MARKS = 4
+NOT_THE_MODELS = "No response requested."  # Claude Code puts this in the model's mouth when it resumes a session
+STOP_REASONS = {"cut off": "max_tokens", "context full": "model_context_window_exceeded", "refused": "refusal"}
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
     402: "billing_error",
     403: "permission_error",
     404: "not_found_error",
+    413: "request_too_large",
     429: "rate_limit_error",
     529: "overloaded_error",
 }
@@ -40,7 +43,9 @@ class AnthropicMessages:
             tools=[tool["name"] for tool in tools],
             entries=[_entry(message) for message in body["messages"]],
             blocks=[{name: value for name, value in block.items() if name != "cache_control"} for block in blocks],
-            cacheable=marks > 0,
+            cacheable_blocks=max((at for at, block in enumerate(blocks, 1) if "cache_control" in block), default=0)
+            if "cache_control" not in body
+            else None,
         )
 
     def respond(self, reply: Reply, body: Json) -> Response:
@@ -57,12 +62,12 @@ def _blocks(content: str | list[Json]) -> list[Json]:
 
 def _entry(message: Json) -> Entry:
     blocks = _blocks(message["content"])
-    if not blocks:
+    if not blocks and message["role"] != "system":
         raise Refusal(400, "Messages must not be empty.")
     if any(not isinstance(block["input"], dict) for block in blocks if block["type"] == "tool_use"):
         raise Refusal(400, "A tool's input must be an object.")
     return Entry(
-        from_model=message["role"] == "assistant",
+        from_model=message["role"] == "assistant" and blocks[0].get("text") != NOT_THE_MODELS,
         calls=tuple(block["id"] for block in blocks if block["type"] == "tool_use"),
         results=tuple(block["tool_use_id"] for block in blocks if block["type"] == "tool_result"),
     )
@@ -90,7 +95,11 @@ def _events(reply: Reply) -> Iterator[Json]:
         yield {"type": "content_block_start", "index": index, "content_block": opening}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
-    reason = "max_tokens" if reply.turn.cut_off else "tool_use" if reply.turn.calls else "end_turn"
+    if reply.turn.ending == "error":
+        yield {"type": "error", "error": reply.error}
+    if reply.turn.ending in ("error", "broken off"):
+        return
+    reason = STOP_REASONS.get(reply.turn.ending, "tool_use" if reply.turn.calls else "end_turn")
     yield {
         "type": "message_delta",
         "delta": {"stop_reason": reason, "stop_sequence": None},

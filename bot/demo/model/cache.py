@@ -16,11 +16,11 @@ class PromptCache:
         """The prompt's tokens, and how many of them are read from the cache and written to it."""
         prefix = hashlib.sha256(prompt.model.encode())
         tokens = read = stored = 0
-        for block in prompt.blocks:
+        for at, block in enumerate(prompt.blocks):
             text = json.dumps(block, ensure_ascii=False).encode()
             prefix.update(text)
             tokens += len(text) // BYTES_PER_TOKEN
-            if prompt.cacheable and tokens >= SHORTEST_CACHED_TOKENS:
+            if (prompt.cacheable_blocks is None or at < prompt.cacheable_blocks) and tokens >= SHORTEST_CACHED_TOKENS:
                 if prefix.digest() in self._prefixes:
                     read = tokens
                 self._prefixes.add(prefix.digest())

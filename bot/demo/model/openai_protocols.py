@@ -1,13 +1,15 @@
-"""OpenAI's Chat Completions and Responses protocols, unstreamed."""
+"""OpenAI's Chat Completions and Responses protocols. Only the second is also streamed."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from starlette.responses import JSONResponse, Response
 
-from bot.demo.model.wire import Entry, Prompt, Refusal, Reply, bearer_key
+from bot.demo.model.wire import Entry, Prompt, Refusal, Reply, bearer_key, event_stream
 from bot.json_object import Json
 
+FINISH_REASONS = {"cut off": "length", "context full": "length", "refused": "content_filter"}
+INCOMPLETE = {"cut off": "max_output_tokens", "context full": "max_output_tokens", "refused": "content_filter"}
 ERROR_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
 
 
@@ -23,7 +25,8 @@ class OpenAI:
 
 class ChatCompletions(OpenAI):
     def parse(self, body: Json) -> Prompt:
-        _refuse_streaming(body)
+        if body.get("stream"):
+            raise Refusal(400, "The scripted model does not stream this protocol.")
         tools = body.get("tools", [])
         entries = [
             Entry(
@@ -43,8 +46,9 @@ class ChatCompletions(OpenAI):
             message.setdefault("tool_calls", []).append(
                 {"id": reply.call_id(index), "type": "function", "function": function}
             )
-        reason = "length" if turn.cut_off else "tool_calls" if turn.calls else "stop"
-        return JSONResponse(
+        reason = FINISH_REASONS.get(turn.ending, "tool_calls" if turn.calls else "stop")
+        return _whole(
+            reply,
             {
                 "id": f"chatcmpl-{reply.id}",
                 "object": "chat.completion",
@@ -52,55 +56,81 @@ class ChatCompletions(OpenAI):
                 "model": reply.model,
                 "choices": [{"index": 0, "message": message, "finish_reason": reason}],
                 "usage": _usage(reply, "prompt_tokens", "completion_tokens"),
-            }
+            },
         )
 
 
 class Responses(OpenAI):
     def parse(self, body: Json) -> Prompt:
-        _refuse_streaming(body)
         tools = body.get("tools", [])
-        entries = [
-            Entry(
-                from_model=item.get("role") == "assistant" or item.get("type") == "function_call",
-                calls=(item["call_id"],) if item.get("type") == "function_call" else (),
-                results=(item["call_id"],) if item.get("type") == "function_call_output" else (),
+        entries = []
+        for item in body["input"]:
+            kind = item.get("type", "")
+            entries.append(
+                Entry(
+                    from_model=item.get("role") == "assistant" or kind.endswith("_call"),
+                    calls=(item["call_id"],) if kind.endswith("_call") else (),
+                    results=(item["call_id"],) if kind.endswith("_call_output") else (),
+                )
             )
-            for item in body["input"]
-        ]
         blocks = [*tools, body.get("instructions"), *body["input"]]
-        return Prompt(body["model"], [tool["name"] for tool in tools], entries, blocks)
+        return Prompt(body["model"], list(_names([*tools, *body["input"]])), entries, blocks)
 
     def respond(self, reply: Reply, body: Json) -> Response:
-        turn = reply.turn
-        output: list[Json] = []
-        if turn.text:
-            content = [{"type": "output_text", "text": turn.text, "annotations": []}]
-            output.append({"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": content})
-        for index, call in enumerate(turn.calls):
-            ids = {"id": f"fc_{reply.id}_{index}", "call_id": reply.call_id(index)}
-            output.append({"type": "function_call", **ids, "name": call.name, "arguments": call.arguments})
-        status = "incomplete" if turn.cut_off else "completed"
-        return JSONResponse(
-            {
-                "id": f"resp_{reply.id}",
-                "object": "response",
-                "created_at": int(time.time()),
-                "model": reply.model,
-                "status": status,
-                "incomplete_details": {"reason": "max_output_tokens"} if turn.cut_off else None,
-                "output": [{**item, "status": status} for item in output],
-                "parallel_tool_calls": True,
-                "tool_choice": body.get("tool_choice", "auto"),
-                "tools": body.get("tools", []),
-                "usage": _usage(reply, "input_tokens", "output_tokens"),
-            }
-        )
+        incomplete = INCOMPLETE.get(reply.turn.ending)
+        status = "incomplete" if incomplete else "completed"
+        response = {
+            "id": f"resp_{reply.id}",
+            "object": "response",
+            "created_at": int(time.time()),
+            "model": reply.model,
+            "status": status,
+            "incomplete_details": {"reason": incomplete} if incomplete else None,
+            "output": [{**item, "status": status} for item in _output(reply)],
+            "parallel_tool_calls": True,
+            "tool_choice": body.get("tool_choice", "auto"),
+            "tools": body.get("tools", []),
+            "usage": _usage(reply, "input_tokens", "output_tokens"),
+        }
+        return event_stream(_events(reply, response)) if body.get("stream") else _whole(reply, response)
 
 
-def _refuse_streaming(body: Json) -> None:
-    if body.get("stream"):
-        raise Refusal(400, "The scripted model does not stream this protocol.")
+def _names(items: list[Json]) -> Iterator[str]:
+    """Of the tools, which may be among the input and in namespaces."""
+    for item in items:
+        if item.get("type") in ("function", "custom"):
+            yield item["name"]
+        yield from _names(item.get("tools", []))
+
+
+def _output(reply: Reply) -> Iterator[Json]:
+    if reply.turn.text:
+        content = [{"type": "output_text", "text": reply.turn.text, "annotations": []}]
+        yield {"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": content}
+    for index, call in enumerate(reply.turn.calls):
+        kind, field = ("custom_tool_call", "input") if call.freeform else ("function_call", "arguments")
+        ids = {"id": f"fc_{reply.id}_{index}", "call_id": reply.call_id(index)}
+        yield {"type": kind, **ids, "name": call.name, field: call.arguments}
+
+
+def _events(reply: Reply, response: Json) -> Iterator[Json]:
+    begun: Json = {**response, "status": "in_progress", "output": [], "usage": None}
+    yield {"type": "response.created", "response": begun}
+    for index, item in enumerate(response["output"]):
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    if reply.turn.ending == "error":
+        yield {"type": "response.failed", "response": {**begun, "status": "failed", "error": reply.error}}
+    elif reply.turn.ending != "broken off":
+        yield {"type": f"response.{response['status']}", "response": response}
+
+
+def _whole(reply: Reply, body: Json) -> Response:
+    if reply.turn.ending == "error":
+        return JSONResponse({"error": reply.error}, 500)
+    response = JSONResponse(body)
+    if reply.turn.ending == "broken off":
+        return Response(response.body[: len(response.body) // 2], media_type=response.media_type)
+    return response
 
 
 def _usage(reply: Reply, sent: str, received: str) -> Json:

@@ -18,6 +18,7 @@ from starlette.routing import Route
 from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
 from bot.demo.model.openai_protocols import ChatCompletions, Responses
+from bot.demo.model.programs import translated
 from bot.demo.model.turns import Turn, give_up
 from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Prompt, Refusal, Reply, count_turns
 from bot.json_object import Json
@@ -97,7 +98,7 @@ class ScriptedModel:
         if (tokens := len(raw) // BYTES_PER_TOKEN) > self.context_tokens:
             too_long = f"prompt is too long: {tokens} tokens > {self.context_tokens} maximum"
             raise Refusal(400, too_long, code="context_length_exceeded")
-        turn = self._turn(call, number)
+        turn = translated(self._turn(call, number), prompt)
         _check_offered(turn, prompt)
         await asyncio.sleep(self.latency)
         if turn.held_until:
@@ -117,7 +118,10 @@ class ScriptedModel:
                 to_skip -= 1
             elif to_skip == 0 and turn.failure.served[call] < turn.failure.times:
                 turn.failure.served[call] += 1
-                raise Refusal(turn.failure.status, "A scripted failure.", retry_after=turn.failure.retry_after)
+                failure = turn.failure
+                if turn.ending != "whole":
+                    return turn
+                raise Refusal(failure.status, failure.message, code=failure.code, headers=failure.headers)
         self.unscripted.append(call)
         return give_up(f"I cannot do this: the script has no turn {number + 1} for {call}.")
 

@@ -3,9 +3,13 @@
 import asyncio
 import json
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from pydantic_core import to_json
+
+Ending = Literal["whole", "cut off", "context full", "refused", "broken off", "error"]
 
 
 @dataclass(frozen=True)
@@ -13,13 +17,16 @@ class ToolCall:
     name: str
     arguments: str
     deliberately_wrong: bool = False
+    freeform: bool = False  # its arguments are text, not JSON
 
 
 @dataclass(frozen=True)
 class Failure:
     status: int
     times: int
-    retry_after: float | None
+    message: str = "A scripted failure."
+    code: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
     served: Counter[str] = field(default_factory=Counter)  # by call name
 
 
@@ -27,7 +34,7 @@ class Failure:
 class Turn:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
-    cut_off: bool = False
+    ending: Ending = "whole"
     failure: Failure | None = None
     held_until: asyncio.Event | None = None
 
@@ -64,12 +71,31 @@ def garbled(name: str, arguments: str) -> Turn:
 
 def cut_off(turn: Turn) -> Turn:
     """The turn, reported as having run into the output limit."""
-    return replace(turn, cut_off=True)
+    return replace(turn, ending="cut off")
 
 
-def fail(status: int, times: int = 1, *, retry_after: float | None = None) -> Turn:
+def refuse() -> Turn:
+    """A reply that the provider's filter stops."""
+    return Turn(text="I cannot help with that.", ending="refused")
+
+
+def fail(
+    status: int,
+    times: int = 1,
+    *,
+    retry_after: float | None = None,
+    headers: Mapping[str, str] | None = None,
+    message: str = Failure.message,
+    code: str | None = None,
+) -> Turn:
     """Answer with an HTTP error so many times, before the turn that follows in the script."""
-    return Turn(failure=Failure(status, times, retry_after))
+    waiting = {} if retry_after is None else {"retry-after": f"{retry_after:g}"}
+    return Turn(failure=Failure(status, times, message, code, {**waiting, **(headers or {})}))
+
+
+def fail_midway(ending: Literal["broken off", "error", "context full"], code: str = "overloaded_error") -> Turn:
+    """Begin a reply and end it so, once, before the turn that follows in the script. `code` is that of an error."""
+    return Turn(text="Let me", ending=ending, failure=Failure(200, 1, code=code))
 
 
 def hold(event: asyncio.Event, turn: Turn) -> Turn:

@@ -14,11 +14,13 @@ BYTES_PER_TOKEN = 4
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, message: str, *, code: str | None = None, retry_after: float | None = None) -> None:
+    def __init__(
+        self, status: int, message: str, *, code: str | None = None, headers: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.code = code
-        self.headers = {} if retry_after is None else {"retry-after": f"{retry_after:g}"}
+        self.headers = headers
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Prompt:
     tools: list[str]
     entries: list[Entry]
     blocks: list[Any]  # in the order in which the provider caches them
-    cacheable: bool = True
+    cacheable_blocks: int | None = None  # how many, from the first, are marked for the cache; by default all
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,12 @@ class Reply:
     @property
     def output_tokens(self) -> int:
         return self.turn.size // BYTES_PER_TOKEN + 1
+
+    @property
+    def error(self) -> Json:
+        """Of a reply that ends in one."""
+        code = self.turn.failure.code if self.turn.failure else None
+        return {"type": code, "code": code, "message": "A scripted failure."}
 
     def call_id(self, index: int) -> str:
         return f"call_{self.id}_{index}"
