@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stages.workspace.git import Repository
-from stages.workspace.proxy import MAX_CONNECTIONS, Proxy, Request, is_internal
+from stages.workspace.outlet import MAX_CONNECTIONS
+from stages.workspace.proxy import Proxy, Request, is_internal
 from stages.workspace.registries import PrivateRegistry, Registries
 from stages.workspace.workspace import Workspace
 from tests.workspace.repos import commit_files

@@ -24,7 +24,9 @@ ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",  # Arcus makes the commits
     "CLAUDE_CODE_MAX_RETRIES": "0",
-    "API_TIMEOUT_MS": str(PATIENCE_MS),
+    # Each of these would give up after five minutes of silence.
+    **dict.fromkeys(("API_FORCE_IDLE_TIMEOUT", "CLAUDE_ENABLE_BYTE_WATCHDOG", "CLAUDE_ENABLE_STREAM_WATCHDOG"), "0"),
+    **dict.fromkeys(("API_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS"), str(PATIENCE_MS)),
     "BASH_DEFAULT_TIMEOUT_MS": str(COMMAND_SECONDS * 1000),
     "BASH_MAX_TIMEOUT_MS": str(MAX_COMMAND_SECONDS * 1000),
 }
@@ -47,7 +49,7 @@ class ClaudeCode:
         content.append({"type": "text", "text": message.text})
         return Launch(
             script=f'export ANTHROPIC_BASE_URL="${URL_VARIABLE}" ANTHROPIC_API_KEY="${KEY_VARIABLE}" '
-            f'CLAUDE_CODE_TMPDIR="$TMPDIR"\nexec {shlex.join(command)} > /dev/null',
+            f'CLAUDE_CODE_TMPDIR="$TMPDIR"\nexec {shlex.join(command)}',
             stdin=json.dumps({"type": "user", "message": {"role": "user", "content": content}}) + "\n",
             env={
                 **ENVIRONMENT,

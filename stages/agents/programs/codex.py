@@ -29,7 +29,7 @@ class Codex:
         ]
         order = f"The images are, in order: {', '.join(image.name for image in message.images)}.\n\n" if images else ""
         return Launch(
-            script=f'exec {shlex.join(command)} -c model_providers.arcus.base_url="${URL_VARIABLE}/v1" - > /dev/null',
+            script=f'exec {shlex.join(command)} -c model_providers.arcus.base_url="${URL_VARIABLE}/v1" -',
             stdin=order + message.text,
             env={"CODEX_HOME": str(job.state)},
             files={

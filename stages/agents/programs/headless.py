@@ -96,7 +96,7 @@ class Headless(Generic[T]):
         if not replies:
             said = self._sender.redact(finished.output.strip())[-QUOTED_CHARACTERS:]
             raise ProviderFailed(
-                f"{title} ended with status {finished.exit_code} before it asked the model anything. Update it "
+                f"{title} ended with status {finished.exit_code} before the model had replied. Update it "
                 f"(`npm install -g {self._program.kind.package}`), or unset ARCUS_AGENT. It said: {said}"
             )
         return f"You gave no structured output. {ENDING}"
