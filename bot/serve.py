@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import os
+import secrets
 import signal
 import socket
 import sys
@@ -13,14 +14,19 @@ import structlog
 import uvloop
 
 from bot.children import Child
+from bot.credentials import APP_FILE, TOKEN_FILE
 from bot.ingress import create_app
 from bot.logs import set_up_logs
 from bot.redis_server import NoRedis, check_redis, connect, private_redis
-from bot.serving import bind, serving
-from bot.settings import BadSettings, Settings, load_settings
+from bot.serving import bind, serving, url_of
+from bot.settings import BadSettings, S, Settings, WorkSettings, load_any_settings, load_settings, operator_token
+from bot.web.forwarding import Pages
+from bot.web.tickets import Tickets
 from stages.workspace.sandbox import NoSandbox, find_sandbox
 
 log = structlog.get_logger()
+
+_GRACE_SECONDS = 5  # for the requests in flight
 
 
 class CannotStart(Exception):
@@ -28,11 +34,11 @@ class CannotStart(Exception):
 
 
 def run_server(host: str | None, port: int | None) -> int:
-    async def start(settings: Settings, stop: asyncio.Event) -> None:
+    async def start(settings: WorkSettings, stop: asyncio.Event) -> None:
         with _bind(host or settings.host, port or settings.port) as address:
             await _serve(settings, address, stop)
 
-    return _run(start, uvloop.new_event_loop)
+    return _run(load_any_settings, start, uvloop.new_event_loop)
 
 
 def run_worker() -> int:
@@ -49,13 +55,15 @@ def run_worker() -> int:
         except GitHubError as error:
             raise CannotStart(f"{error}\nCheck ARCUS_GITHUB_URL, ARCUS_APP_ID and the private key.") from None
 
-    return _run(start, asyncio.new_event_loop)
+    return _run(load_settings, start, asyncio.new_event_loop)
 
 
 def _run(
-    start: Callable[[Settings, asyncio.Event], Awaitable[None]], new_loop: Callable[[], asyncio.AbstractEventLoop]
+    load: Callable[[], S],
+    start: Callable[[S, asyncio.Event], Awaitable[None]],
+    new_loop: Callable[[], asyncio.AbstractEventLoop],
 ) -> int:
-    async def until_signalled(settings: Settings) -> None:
+    async def until_signalled(settings: S) -> None:
         stop = asyncio.Event()
         running = asyncio.ensure_future(start(settings, stop))
 
@@ -71,7 +79,7 @@ def _run(
             await running
 
     try:
-        settings = load_settings()
+        settings = load()
         set_up_logs(settings.log_level, settings.secrets)
         find_sandbox(settings.preferred_sandbox)
         with asyncio.Runner(loop_factory=new_loop) as runner:
@@ -82,24 +90,55 @@ def _run(
     return 0
 
 
-async def _serve(settings: Settings, address: socket.socket, stop: asyncio.Event) -> None:
+async def _serve(settings: WorkSettings, address: socket.socket, stop: asyncio.Event) -> None:
     async with contextlib.AsyncExitStack() as parts:
         redis_url = settings.redis_url or await parts.enter_async_context(private_redis(settings.data_dir))
         await check_redis(redis_url)
-        # -P: a folder named bot in the operator's working directory is not Arcus.
-        command, env = [sys.executable, "-P", "-m", "bot", "worker"], os.environ | {"ARCUS_REDIS_URL": redis_url}
-        worker = await parts.enter_async_context(
-            Child("worker", command, env=env, drain_seconds=settings.drain_seconds)
-        )
         redis = await parts.enter_async_context(connect(redis_url))
+        tickets = Tickets(redis, operator_token(settings))
+        environment = os.environ | {"ARCUS_REDIS_URL": redis_url, "ARCUS_OPERATOR_TOKEN": tickets.token}
+        pages = await parts.enter_async_context(Pages(environment))
+        url = settings.public_url or url_of(address)
 
+        if not isinstance(settings, Settings):
+            # With no App there is no secret, so no delivery can be genuine.
+            async with serving(create_app(secrets.token_hex(), redis, pages), address, _GRACE_SECONDS):
+                await _invite(settings, tickets, "Arcus needs a GitHub App. Create it at", f"{url}/setup")
+                if not await _app_appears(settings, stop):
+                    return
+            settings = load_settings()
+            set_up_logs(settings.log_level, settings.secrets)
+        elif sys.stderr.isatty():  # a log is kept, and read by others
+            await _invite(settings, tickets, "The dashboard is at", f"{url}/")
+
+        # -P: a folder named bot in the operator's working directory is not Arcus.
+        command = [sys.executable, "-P", "-m", "bot", "worker"]
+        worker = await parts.enter_async_context(
+            Child("worker", command, env=environment, drain_seconds=settings.drain_seconds)
+        )
         # The port opens now: what comes before the worker is ready waits in Redis.
-        app = create_app(settings.webhook_secret.get_secret_value(), redis)
-        async with serving(app, address, grace_seconds=5) as url:
-            log.info("listening", webhook=f"{url}/webhook")
+        app = create_app(settings.webhook_secret.get_secret_value(), redis, pages)
+        async with serving(app, address, _GRACE_SECONDS):
+            log.info("listening", webhook=f"{url}/webhook", dashboard=url, token_in=_where_token_is(settings))
             await stop.wait()
             log.info("stopping once the agent calls in flight have ended; a second signal stops at once")
             await worker.stop()  # webhooks are still stored meanwhile
+
+
+async def _invite(settings: WorkSettings, tickets: Tickets, words: str, page: str) -> None:
+    later = f"The link works once, within an hour. After that, sign in with the token in {_where_token_is(settings)}."
+    print(f"\n{words}\n\n    {await tickets.link(page)}\n\n{later}\n", file=sys.stderr, flush=True)
+
+
+def _where_token_is(settings: WorkSettings) -> str:
+    return "ARCUS_OPERATOR_TOKEN" if settings.operator_token else str(settings.data_dir / TOKEN_FILE)
+
+
+async def _app_appears(settings: WorkSettings, stop: asyncio.Event) -> bool:
+    """The pages' process stores it, or the operator copies it in."""
+    while not stop.is_set() and not (settings.data_dir / APP_FILE).exists():
+        await asyncio.sleep(0.2)
+    return not stop.is_set()
 
 
 def _bind(host: str, port: int) -> socket.socket:

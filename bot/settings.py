@@ -15,11 +15,12 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError, Validat
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
-from bot.credentials import APP_FILE, read_app
+from bot.credentials import APP_FILE, TOKEN_FILE, read_app, stored_token
 from stages.agents.models import NoModel, choose_models
 
 _PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----(.*?)-----END \1-----", re.DOTALL)
 _TOKEN = re.compile(r"[!-~]{16,}")
+_TOKEN_RULE = "16 or more ASCII characters with no space"
 _NAMES_AN_APP = {"app_id", "private_key", "private_key_file"}
 _WHERE_TO_FIND = {
     "app_id": "The App's settings page on GitHub shows it as App ID.",
@@ -67,9 +68,13 @@ class WorkSettings(BaseSettings):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
 
     @property
+    def github_is_hosted(self) -> bool:
+        return _is_hosted(urlsplit(self.github_url).netloc)
+
+    @property
     def api_url(self) -> str:
         site = urlsplit(self.github_url)
-        return f"{site.scheme}://api.{site.netloc}" if _is_hosted(site.netloc) else f"{self.github_url}/api/v3"
+        return f"{site.scheme}://api.{site.netloc}" if self.github_is_hosted else f"{self.github_url}/api/v3"
 
     @property
     def graphql_url(self) -> str:
@@ -125,7 +130,7 @@ class WorkSettings(BaseSettings):
     @classmethod
     def _check_token(cls, token: SecretStr | None) -> SecretStr | None:
         if token is not None and not _TOKEN.fullmatch(token.get_secret_value()):
-            raise ValueError("must be 16 or more ASCII characters with no space. Leave it unset to have one made.")
+            raise ValueError(f"must be {_TOKEN_RULE}. Leave it unset to have one made.")
         return token
 
     @field_validator("redis_url")
@@ -246,6 +251,20 @@ def _with_app_if_any() -> WorkSettings:
         cause = f"its {first['loc'][0]} is missing or wrong" if first["loc"] else "it is not a JSON object"
     way_on = "Restore it, or delete it to create another App."
     raise BadSettings([f"The App stored in {basic.data_dir / APP_FILE} cannot be used: {cause}. {way_on}"])
+
+
+def operator_token(settings: WorkSettings) -> str:
+    """The one that was given, or else the one in the data folder, which is made on first use."""
+    if settings.operator_token:
+        return settings.operator_token.get_secret_value()
+    try:
+        token = stored_token(settings.data_dir)
+    except OSError as error:
+        way_on = "Set ARCUS_DATA_DIR to another folder, or give ARCUS_OPERATOR_TOKEN."
+        raise BadSettings([f"No token can be kept in {settings.data_dir}: {error.strerror}. {way_on}"]) from None
+    if not _TOKEN.fullmatch(token):
+        raise BadSettings([f"{settings.data_dir / TOKEN_FILE} must hold {_TOKEN_RULE}. Delete it to have one made."])
+    return token
 
 
 def _describe(error: ErrorDetails) -> str:

@@ -33,7 +33,11 @@ def read_chore(member: bytes) -> tuple[str, ThreadKey, list[str]]:
 
 def run_key(run: Checkpoint, part: str) -> str:
     """For what belongs to one attempt."""
-    return ThreadKey.of(run).key(f"{run.attempt}:{part}")
+    return attempt_key(ThreadKey.of(run), run.attempt, part)
+
+
+def attempt_key(thread: ThreadKey, attempt: int, part: str) -> str:
+    return thread.key(f"{attempt}:{part}")
 
 
 def repository_key(repository_id: int, part: str) -> str:

@@ -113,5 +113,8 @@ async def _charge(redis: Any, name: str, usage: Usage, totals: list[str], reserv
 
 
 async def spent(redis: Redis, run: Checkpoint) -> Usage:
-    stored: dict[bytes, bytes] = await redis.hgetall(run_key(run, "spent"))  # type: ignore[misc]
+    return read_usage(await redis.hgetall(run_key(run, "spent")))  # type: ignore[misc]
+
+
+def read_usage(stored: dict[bytes, bytes]) -> Usage:
     return Usage.model_validate({field.decode(): amount.decode() for field, amount in stored.items()})

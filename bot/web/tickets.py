@@ -1,0 +1,45 @@
+"""Random texts that stand in for the operator's token for a while, so that the token itself is in no URL or cookie."""
+
+import hmac
+import secrets
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["link", "session", "state"]
+
+LINK_PARAMETER = "link"
+SECONDS: dict[Kind, int] = {"link": 3600, "session": 30 * 24 * 3600, "state": 3600}  # GitHub gives set-up an hour
+
+
+@dataclass(frozen=True)
+class Tickets:
+    """Redis holds only a digest of each, keyed by the token. So a new token ends them all."""
+
+    redis: Any
+    token: str = field(repr=False)
+
+    async def issue(self, kind: Kind) -> str:
+        text = secrets.token_urlsafe(24)
+        await self.redis.set(self._key(kind, text), 1, ex=SECONDS[kind])
+        return text
+
+    async def is_valid(self, kind: Kind, text: str) -> bool:
+        return bool(text and await self.redis.exists(self._key(kind, text)))
+
+    async def use_up(self, kind: Kind, text: str) -> bool:
+        """True for one caller only."""
+        return bool(text and await self.redis.delete(self._key(kind, text)))
+
+    async def link(self, url: str) -> str:
+        """Signs one browser in."""
+        return f"{url}?{LINK_PARAMETER}={await self.issue('link')}"
+
+    def digest(self, text: str) -> str:
+        return hmac.digest(self.token.encode(), text.encode(errors="replace"), "sha256").hex()
+
+    def is_token(self, text: str) -> bool:
+        """In constant time, whatever the text's length."""
+        return hmac.compare_digest(self.digest(text.strip()), self.digest(self.token))
+
+    def _key(self, kind: Kind, text: str) -> str:
+        return f"arcus:ticket:{kind}:{self.digest(text)}"
