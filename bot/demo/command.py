@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import os
+import secrets
 import signal
-import socket
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -18,7 +19,9 @@ from bot.demo.github.server import StandInGitHub
 from bot.demo.model.server import ScriptedModel
 from bot.demo.play import play_story
 from bot.demo.shop import REPOSITORY, add_shop, service_settings
-from bot.redis_server import NoRedis, private_redis
+from bot.redis_server import NoRedis, connect, private_redis
+from bot.serving import bind
+from bot.web.tickets import Tickets
 from stages.agents.models import PROVIDERS
 
 DEFAULT_PORT = 8400
@@ -63,8 +66,9 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
     own_model = os.environ.get("ARCUS_MODEL")
     settings = {**service_settings(github, folder), "ARCUS_DATA_DIR": str(folder / "data")}
     settings |= {"ARCUS_MODEL": own_model} if own_model else model.environment()
+    github.pages.model = own_model or github.pages.model
     console.print(
-        f"[bold]Arcus demo.[/] GitHub is a stand-in, and the model is {own_model or 'a script'}. All else is real: "
+        f"[bold]Arcus demo.[/] GitHub is a stand-in, and the model is {github.pages.model}. All else is real: "
         "signed webhooks, Redis, the worker, git, the sandbox and the floors.\n"
     )
 
@@ -77,8 +81,11 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
             )
         else:
             redis_url = await parts.enter_async_context(private_redis(folder / "data"))
-            environment = _environment(own_model) | settings | {"ARCUS_REDIS_URL": redis_url}
-            service_url = await parts.enter_async_context(running_service(environment, folder / "service.log"))
+            tickets = Tickets(await parts.enter_async_context(connect(redis_url)), secrets.token_urlsafe())
+            settings |= {"ARCUS_REDIS_URL": redis_url, "ARCUS_OPERATOR_TOKEN": tickets.token}
+            service = running_service(_environment(own_model) | settings, folder / "service.log")
+            service_url = await parts.enter_async_context(service)
+            github.pages.dashboard = partial(tickets.link, f"{service_url}/")
         github.webhook_url = f"{service_url}/webhook"
         await parts.enter_async_context(github.serving(sock=listener, mounts={"/model": model.app}))
         if not stays_up:
@@ -104,7 +111,7 @@ def _write_settings(file: Path, settings: Mapping[str, str]) -> None:
 
 @contextlib.asynccontextmanager
 async def running_service(environment: Mapping[str, str], log: Path) -> AsyncIterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with bind() as probe:
         port = probe.getsockname()[1]
     url, command = f"http://127.0.0.1:{port}", [sys.executable, "-P", "-m", "bot", "serve", "--port", str(port)]
     with log.open("wb") as output:
@@ -123,11 +130,7 @@ async def running_service(environment: Mapping[str, str], log: Path) -> AsyncIte
 
 
 def _invitation(github: StandInGitHub) -> str:
-    issue = f"{github.api_url}/repos/{REPOSITORY}/issues/1"
-    curl = "curl -H 'Authorization: Bearer maintainer'"
     return (
-        f"Read along at {github.url}/{REPOSITORY}/issues/1, and act through the API:\n\n"
-        f"""  {curl} {issue}/labels -d '{{"labels": ["arcus:start"]}}'\n"""
-        f"""  {curl} {issue}/comments -d '{{"body": "/approve"}}'\n\n"""
-        "The tokens triager and outsider act as people without write permission. Ctrl-C ends the demo."
+        f"Open this in a browser, and the page will guide you:\n\n    {github.url}/{REPOSITORY}/issues/1\n\n"
+        f"The API is at {github.api_url}, with the tokens maintainer, triager and outsider. Ctrl-C ends the demo."
     )

@@ -100,11 +100,14 @@ async def test_pages_escape_what_people_wrote(github, client, app, person, pull)
         github.url: ["Add discounts"],
         pull["base"]["repo"]["html_url"]: ["git clone"],
         (await person.issue(1))["html_url"]: ["Ten percent off."],
-        pull["html_url"]: ["&lt;script&gt;alert", "On a line", "All proved", "+ten"],
+        pull["html_url"]: ["&lt;script>alert", "On a line"],
+        f"{pull['html_url']}/checks": ["All proved"],
+        f"{pull['html_url']}/files": ["+ ten"],
         check.json()["html_url"]: ["All proved"],
     }.items():
         page = (await browser.get(url)).text
-        assert all(text in page for text in ["stand-in", *texts]) and "<script>" not in page
+        assert [text for text in ["not GitHub", *texts] if text not in page] == [], url
+        assert page.count("<script>") == 1  # its own
     assert (await browser.get(f"{github.url}/demo/shop/issues/9")).status_code == 404
 
 

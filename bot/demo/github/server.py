@@ -32,7 +32,8 @@ from bot.demo.github.errors import found
 from bot.demo.github.gateway import Gateway
 from bot.demo.github.git_http import GitHttp
 from bot.demo.github.lifecycle import Lifecycle
-from bot.demo.github.pages import page_routes
+from bot.demo.github.pages.registration import Registration
+from bot.demo.github.pages.views import Pages
 from bot.demo.github.site import Site
 from bot.demo.github.state import Repository, Role
 from bot.demo.github.webhooks import Delivery
@@ -52,9 +53,10 @@ class StandInGitHub:
         self._gateway = Gateway(self._site)
         self.app_id = self._site.app.id
         self.private_key = self._site.app.private_key
-        self.webhook_secret = self._site.webhooks.secret
         self.faults = self._site.faults
         self.lifecycle = Lifecycle(self._site)
+        self.pages = Pages(self._site)
+        self.registration = Registration(self._site)
         self.requests = self._gateway.log
         self.deliveries = self._site.webhooks.deliveries
         self.add_user("maintainer", "write")
@@ -68,6 +70,10 @@ class StandInGitHub:
     @property
     def api_url(self) -> str:
         return self._site.origin.api_url
+
+    @property
+    def webhook_secret(self) -> str:
+        return self._site.webhooks.secret
 
     @property
     def webhook_url(self) -> str | None:
@@ -168,8 +174,9 @@ class StandInGitHub:
 
     def _application(self, mounts: Mapping[str, ASGIApp]) -> Starlette:
         routes: list[BaseRoute] = [Mount(prefix, app) for prefix, app in mounts.items()]
+        routes += self.registration.routes()
         routes += self._gateway.routes(endpoint for module in _API for endpoint in module.endpoints)
         routes += actions.log_routes(self._site)
         routes += GitHttp(self._site).routes()
-        routes += page_routes(self._site)
+        routes += self.pages.routes()
         return Starlette(routes=routes)

@@ -25,6 +25,13 @@ def get_app(call: Call) -> Response:
     return call.reply(app_json(call.site.app))
 
 
+@endpoints("PATCH /app/hook/config")
+def update_hook(call: Call) -> Response:
+    webhooks = call.site.webhooks
+    webhooks.secret = call.body(models.AppHookConfigPatchBody).get("secret", webhooks.secret)
+    return call.reply({"content_type": "json", "insecure_ssl": "0", "secret": "********"})
+
+
 @endpoints("GET /app/installations")
 def list_installations(call: Call) -> Response:
     return call.page(list(_accounts(call).values()), partial(installation_json, call.site.app))

@@ -1,0 +1,54 @@
+"""What a newcomer should do next, read from what the stand-in shows and nothing else."""
+
+from dataclasses import dataclass
+
+from bot.demo.github.state import Issue
+from bot.github.views.status import Label
+from handlers.events import START_LABEL
+
+STEPS = ("Label the issue", "Approve the plan", "See the proof", "Open the dashboard")
+
+
+@dataclass(frozen=True)
+class Hint:
+    step: int  # of STEPS, from 1
+    text: str  # Markdown
+    action: str = ""
+    url: str = ""
+
+
+def next_step(shown: Issue, tab: str) -> Hint:
+    issue, pull = _pair(shown)
+    labels = {label.name for label in issue.labels}
+    conversation = pull or issue
+    elsewhere = conversation is not shown or tab != "conversation"
+    lead = (f"Go to #{conversation.number}", conversation.html_url) if elsewhere else ()
+    if pull and pull.state == "closed":
+        return Hint(4, "That was one run. The dashboard has its steps, transcripts and cost.", "Open it", "/dashboard")
+    if Label.READY in labels and pull:
+        if shown is pull and tab == "files":
+            text = "The review's findings stand beside their lines. The dashboard has every step and what it cost."
+            return Hint(4, text, "Open the dashboard", "/dashboard")
+        if shown is pull:
+            text = "The description leads with the proof: tests that Arcus saw fail, and then pass."
+            return Hint(3, text, "See the annotations", f"{pull.html_url}/files")
+        return Hint(3, "The pull request is ready.", *lead)
+    if Label.WAITING in labels:
+        return Hint(2, "Arcus is waiting for you. Read its latest comment, and answer `/approve` below it.", *lead)
+    if Label.BLOCKED in labels:
+        return Hint(2, "Arcus has stopped. Its latest comment says why, and what would help.", *lead)
+    if START_LABEL in labels or Label.WORKING in labels:
+        approved = any("/approve" in each.body for each in conversation.comments if each.user.type == "User")
+        doing = "writing tests, then code, and has both reviewed" if approved else "reading the code and planning"
+        return Hint(3 if approved else 2, f"Arcus is {doing}. This page follows along.")
+    return Hint(1, f"You are a maintainer here. Add the label `{START_LABEL}`, and Arcus takes the issue up.")
+
+
+def _pair(shown: Issue) -> tuple[Issue, Issue | None]:
+    """An issue and its latest pull request, which Arcus opens from the branch `arcus/ISSUE-N`."""
+    issues = shown.repository.issues.values()
+    for pull in [shown.pull] if shown.pull else reversed(shown.repository.pulls):
+        for issue in issues if shown.pull else [shown]:
+            if pull.head.name.startswith(f"arcus/{issue.number}-"):
+                return issue, pull.issue
+    return shown, shown if shown.pull else None

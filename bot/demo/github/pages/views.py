@@ -1,0 +1,125 @@
+"""Repositories, issues, pull requests and checks in a browser. Whoever browses is the maintainer."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from unidiff.patch import PatchSet
+
+from bot.demo.github.errors import ApiError, found
+from bot.demo.github.pages.guide import STEPS, next_step
+from bot.demo.github.pages.rendering import page
+from bot.demo.github.site import Site
+from bot.demo.github.state import CheckRun, Issue, Pull, Repository
+from bot.demo.person import Person, Refused
+from bot.json_object import Json
+from bot.web.guard import is_from_another_site, read_form, redirect
+
+View = Callable[[Repository, Json], tuple[str, Json]]
+
+
+class Pages:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.model = "a script"
+        self.dashboard: Callable[[], Awaitable[str]] | None = None  # gives the address to send a browser to
+
+    def routes(self) -> list[Route]:
+        views: dict[str, View] = {
+            "": lambda repository, _: ("repositories.html", {"repositories": [repository]}),
+            "/issues/{number:int}": partial(_thread, "conversation"),
+            "/pull/{number:int}": partial(_thread, "conversation"),
+            "/pull/{number:int}/files": partial(_thread, "files"),
+            "/pull/{number:int}/checks": partial(_thread, "checks"),
+            "/runs/{check:int}": _check,
+            "/blob/{place:path}": _file,
+        }
+        return [
+            Route("/", self._home),
+            Route("/dashboard", self._to_dashboard),
+            Route("/{owner}/{repo}/issues/{number:int}", self._act, methods=["POST"]),
+            *(Route("/{owner}/{repo}" + path, partial(self._show, view)) for path, view in views.items()),
+        ]
+
+    def _page(self, template: str, status: int = 200, **values: object) -> Response:
+        return page(template, status, model=self.model, has_dashboard=bool(self.dashboard), steps=STEPS, **values)
+
+    def _home(self, _: Request) -> Response:
+        with self._site.lock:
+            public = [each for each in self._site.repositories.values() if not each.private]
+            return self._page("repositories.html", repositories=public)
+
+    def _show(self, view: View, request: Request) -> Response:
+        path = request.path_params
+        with self._site.lock:
+            try:
+                repository = self._site.repository(f"{path['owner']}/{path['repo']}")
+                template, values = view(found(None if repository.private else repository), path)
+            except ApiError as error:
+                return self._page("refusal.html", error.status, cause=str(error))
+            return self._page(template, repository=repository, **values)
+
+    async def _to_dashboard(self, _: Request) -> Response:
+        if self.dashboard is None:
+            return self._page("refusal.html", 404, cause="No dashboard runs beside this stand-in.")
+        return redirect(await self.dashboard())
+
+    async def _act(self, request: Request) -> Response:
+        """Through the API, so that a click is judged and announced as any other call is."""
+        if is_from_another_site(request):
+            return self._page("refusal.html", 403, cause="That form came from another site.")
+        path, form = request.path_params, await read_form(request)
+        number, name = path["number"], f"{path['owner']}/{path['repo']}"
+        try:
+            async with Person(self._site.origin.api_url, name, "maintainer") as maintainer:
+                anchor = await _carry_out(maintainer, number, form)
+                return redirect((await maintainer.issue(number))["html_url"] + anchor)
+        except Refused as refusal:
+            return self._page("refusal.html", refusal.status, cause=str(refusal))
+
+
+async def _carry_out(maintainer: Person, number: int, form: dict[str, str]) -> str:
+    """Returns the place on the page that shows the result."""
+    if "label" in form:
+        await maintainer.label(number, form["label"])
+    elif "merge" in form:
+        await maintainer.merge(number)
+    elif "button" in form:
+        await maintainer.request("POST", f"/check-runs/{form['button']}")
+    else:
+        return f"#issuecomment-{(await maintainer.comment(number, form.get('body', '')))['id']}"
+    return ""
+
+
+def _thread(tab: str, repository: Repository, path: Json) -> tuple[str, Json]:
+    issue: Issue = found(repository.issues.get(path["number"]))
+    checks = _latest_checks(issue.pull) if issue.pull else []
+    values = {"issue": issue, "tab": tab, "checks": checks, "hint": next_step(issue, tab)}
+    values["notes"] = notes = [note | {"check": check} for check in checks for note in check.annotations]
+    if tab != "conversation":
+        pull = found(issue.pull)
+        annotated = {note["path"] for note in notes}
+        files = PatchSet(pull.git.diff(*pull.span)) if tab == "files" else PatchSet("")
+        values["files"] = sorted(files, key=lambda file: (file.path not in annotated, file.path.startswith(".")))
+    return f"{tab}.html", values
+
+
+def _latest_checks(pull: Pull) -> list[CheckRun]:
+    checks = pull.issue.repository.check_runs.values()
+    return list({check.fields["name"]: check for check in checks if check.head_sha == pull.head.sha}.values())
+
+
+def _check(repository: Repository, path: Json) -> tuple[str, Json]:
+    return "check.html", {"check": found(repository.check_runs.get(path["check"]))}
+
+
+def _file(repository: Repository, path: Json) -> tuple[str, Json]:
+    """A branch's name may hold slashes, so the address is tried at each."""
+    git, parts = repository.git, path["place"].split("/")
+    for cut in range(1, len(parts)):
+        commit, name = git.resolve("/".join(parts[:cut])), "/".join(parts[cut:])
+        if commit and (entry := git.entry(commit, name)) and not entry.is_folder:
+            return "file.html", {"name": name, "text": git.text("cat-file", "blob", entry.sha)}
+    raise ApiError(404, "Not Found")
