@@ -1,22 +1,30 @@
 """One log on stderr, for Arcus and its libraries: readable on a terminal, JSON lines elsewhere, never a secret."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterable
 
 import structlog
-from structlog.typing import Processor
+from structlog.typing import EventDict, Processor
 
-from stages.untrusted import redact
+from stages.credentials import secrets_in
+from stages.untrusted import redact, visible
+
+
+def _without_controls(_logger: object, _method: str, event: EventDict) -> EventDict:
+    """What a repository or a model wrote must not steer the operator's terminal."""
+    return {key: visible(value) if isinstance(value, str) else value for key, value in event.items()}
 
 
 def set_up_logs(level: str = "info", secrets: Iterable[str] = ()) -> None:
-    hidden = tuple(secrets)
+    hidden = (*secrets, *secrets_in(os.environ))
     common: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.format_exc_info,
+        _without_controls,
     ]
     render: Processor = structlog.processors.JSONRenderer()
     if sys.stderr.isatty():

@@ -15,7 +15,7 @@ from stages.floors.artifacts import requirements_planned
 from stages.floors.named import check_floors
 from stages.step.context import Context
 from stages.step.stops import Refused, parked
-from stages.untrusted import code, fenced, visible
+from stages.untrusted import code, fenced, plain, visible
 
 _PARSERS: dict[str, Callable[[str], object]] = {SPEC: Spec.parse, PLAN: Plan.parse, TEST_PLAN: CasePlan.parse}
 _PARSERS |= {DESIGN: str.split, PRP: str.split}
@@ -50,7 +50,7 @@ async def _taken_in(context: Context, known: str, theirs: str) -> Branch:
                 f"The push of {theirs[:7]} conflicts with work that I had not pushed yet. Revert it, and I go on."
             )
         parents = [theirs, branch.head] if await repository.is_ancestor(known, theirs) else [theirs]
-        head = await repository.commit(tree, parents, f"Merge {theirs[:7]} into {branch.name}\n", context.author)
+        head = await repository.commit(tree, parents, plain(f"Merge {theirs[:7]} into {branch.name}"), context.author)
     # They may have merged the base in, or rebased on it.
     base_head = await context.forge.fetch_branch(branch.base)
     fork_point = base_head and await repository.merge_base(base_head, head)

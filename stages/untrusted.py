@@ -1,7 +1,10 @@
 """Text from users and models stays text, wherever Arcus puts it."""
 
+import json
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import quote
 
 from stages.markdown import Kind, Piece, code_spans, outline
 
@@ -18,13 +21,15 @@ _INVISIBLE = re.compile(
 _LINE_END = re.compile(r"\r\n?")
 _MARKER = re.compile(r"<(?=!--\s*+/?arcus)", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\S)")
-_CLOSING_KEYWORD = re.compile(
-    r"(?<![a-z])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z])"
-    r"(?=[\W_]*+(?:(?<=#)\d|gh\\?-\d|[\w./\\-]{1,150}#\d|(?:https?:|www\.)\S{1,200}/(?:issues|pull)/\d))",
-    re.IGNORECASE,
+_REFERENCE = (
+    r"[\W_]*+(?:(?<=#)\d|gh\\?-\d|[\w./\\-]{1,150}#\d"
+    r"|(?:[^\]\n]{0,200}+\]\()?(?:https?:|www\.)\S{1,200}/(?:issues|pull)/\d)"
 )
-_SKIP_CI = re.compile(r"\[(\s*+(?:(?:skip|no)[ _-]++(?:ci|actions)|(?:ci|actions)[ _-]++skip)\s*+)\]", re.IGNORECASE)
-_TRAILER = re.compile(r"(skip-checks|co-authored-by|signed-off-by|on-behalf-of)[ \t]*+:", re.IGNORECASE)
+_KEYWORD = r"(?<![a-z])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z])"
+_CLOSING_KEYWORD = re.compile(f"{_KEYWORD}(?={_REFERENCE})", re.IGNORECASE)
+_OPENING_REFERENCE = re.compile(rf"\A[\s:*_~>\[(+-]*+(?=\\?#\d|\w)(?={_REFERENCE})", re.IGNORECASE)
+_SKIP_CI = re.compile(r"\[(\s*+(?:(?:skip|no)[\s_-]++(?:ci|actions)|(?:ci|actions)[\s_-]++skip)\s*+)\]", re.IGNORECASE)
+_TRAILER = re.compile(r"(skip-checks|co-authored-by|signed-off-by|on-behalf-of)\s*+:", re.IGNORECASE)
 
 _URL = re.compile(r"<(https?://[^\s<>]++)>|(https?://[^\s<>]++)")
 _MARKUP = re.compile(
@@ -38,16 +43,29 @@ _COMMAND = re.compile(r"^([^\S\n]*+)([/\uff0f])", re.MULTILINE)
 _TABLE_RULE = re.compile(r"^[ \t>|:]*+-[ \t|:-]*+$", re.MULTILINE)
 _ACTIVE_LANGUAGES = {"suggestion", "mermaid", "math", "geojson", "topojson", "stl"}
 
+# A file mentions nobody and closes nothing, but it can load an image, and hide text from the person who approves it.
+_ACTS_IN_A_FILE = re.compile(r"<(?=[A-Za-z/!?])|!(?=\[)|\](?=:|\((?![^\s()<>`\\]*+\)))")
+_ACTS_IN_A_DIAGRAM = re.compile(r"<(?=[A-Za-z/!?])|/(?=/)|%(?=%)")
+_MAY_MOVE_SPANS = re.compile(r"\][(:]|://|www\.|\||^[ \t\d.)*+-]*+>|^[ \t=-]++$", re.MULTILINE | re.IGNORECASE)
+_PARAGRAPH = re.compile(r"(?:.*\S.*\n?)++")
+
+# No match holds a backtick or a quote, or ends a line, so that redacted Markdown and JSON keep their structure.
 _TOKEN = re.compile(
     r"gh[pousr]_[A-Za-z0-9_.-]{19,}[A-Za-z0-9_-]|github_pat_\w{20,}"
-    r"|(?<![A-Za-z0-9])(?:sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|(?:AKIA|ASIA)[A-Z0-9]{16}"
-    r"|AIza[\w-]{35}|xox[abeprs]-[\w-]{10,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,})"
-    r"|(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]++"
-    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[A-Za-z0-9+/=\s\\]++(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?)"
+    r"|(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|xox[abeoprs]-[\w-]{10,}|gl(?:pat|dt|ft|rt|soat)-[\w-]{20,}"
+    r"|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|[rs]k_live_\w{24,}|hf_[A-Za-z]{34}|SG\.[\w-]{22}\.[\w-]{43}"
+    r"|sq0csp-[\w-]{43}|AccountKey=[\w+/=]{88}|hooks\.slack\.com/services/[\w/]{20,})"
+    r"|(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]++"
+    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"""(?:(?:[^`~"-]|-(?!----))*+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"""
+    r"|(?:(?:\s|\\++[nrt])*+[A-Za-z0-9+/=]++)*+)"
 )
 _CREDENTIAL = re.compile(
-    r"(://[^\s/:@]*+:)[^\s/@]++(?=@)|(authorization: *+(?:basic|bearer|token) ++)[\w.+/=~-]{16,}", re.IGNORECASE
+    r"""(://[^\s/:@`"]*+:)(?:(?!&#|&amp;|&lt;)[^\s/@`"])++(?=@)|(authorization: *+(?:basic|bearer|token) ++)[\w.+/=~-]{16,}""",
+    re.IGNORECASE,
 )
+SHORTEST_SECRET = 8  # Hiding a shorter value would hide ordinary words.
 REDACTED = "[redacted]"
 
 
@@ -79,20 +97,20 @@ def inert(text: str) -> str:
 
     Give it lines of its own, with a blank line on either side.
     """
-    text = visible(text)
+    text = _standing_alone(text)
     pieces = outline(text, html=False).pieces
     return _rewrite(text, pieces, in_table=bool(_TABLE_RULE.search(text))).strip("\n")
 
 
 def inline(text: str) -> str:
     """As `inert`, on one line that is safe in a table cell."""
-    line = " ".join(visible(text).split())
+    line = " ".join(_standing_alone(text).split())
     return _rewrite(line, code_spans(line), in_table=True).replace("|", _entity("|"))
 
 
 def code(text: str) -> str:
     """Inline code, safe in a table cell."""
-    line = visible(text).replace("\n", " ").strip()
+    line = redact(visible(text)).replace("\n", " ").strip()
     if "|" in line:  # backticks need it escaped inside a table and bare outside, but this form is right in both
         return "<code>" + re.sub(r"[^\w ]|_", lambda match: _entity(match[0]), line) + "</code>"
     return _span(line)
@@ -100,21 +118,40 @@ def code(text: str) -> str:
 
 def fenced(text: str, language: str = "") -> str:
     """A code block that its content cannot end."""
-    content = _MARKER.sub(f"<{_BREAK}", _LINE_END.sub("\n", text)).removesuffix("\n")
+    content = _MARKER.sub(f"<{_BREAK}", visible(text)).removesuffix("\n")
     fence = "`" * max(3, _longest_backticks(content) + 1)
     return f"{fence}{re.sub(r'[^A-Za-z0-9_+#.-]', '', language)}\n{content}\n{fence}"
 
 
 def plain(text: str) -> str:
     """For a commit message or a title: it closes no issue, mentions nobody, credits nobody and skips no CI."""
-    return _TRAILER.sub(r"\1 -", _SKIP_CI.sub(r"(\1)", _disarm(visible(text)))).strip()
+    return _TRAILER.sub(r"\1 -", _SKIP_CI.sub(r"(\1)", _disarm(_standing_alone(text)))).strip()
+
+
+def as_file(markdown: str) -> str:
+    """A document to commit: it shows no image or HTML and hides nothing, and `visible` gives it back as it was."""
+    text = visible(markdown)
+    doubtful = [found.span() for found in _PARAGRAPH.finditer(text) if _MAY_MOVE_SPANS.search(found[0])][::-1]
+    parts, position = [], 0
+    for piece in outline(text, html=False).pieces:
+        while doubtful and doubtful[-1][1] <= piece.start:
+            doubtful.pop()
+        source = text[piece.start : piece.end]
+        if piece.fence and source.startswith(piece.fence):
+            is_diagram = re.sub(r"[^a-z]", "", piece.language.lower()) in _ACTIVE_LANGUAGES
+            source = _broken(_ACTS_IN_A_DIAGRAM, source) if is_diagram else source
+        elif piece.kind is Kind.CODE_BLOCK or "\n" in source or (doubtful and doubtful[-1][0] <= piece.start):
+            continue  # GitHub may not take it for code
+        parts += [_broken(_ACTS_IN_A_FILE, text[position : piece.start]), source]
+        position = piece.end
+    return "".join(parts) + _broken(_ACTS_IN_A_FILE, text[position:])
 
 
 def redact(text: str, secrets: Iterable[str] = ()) -> str:
-    """Hide the given values, and whatever has the shape of a well-known credential."""
-    if values := sorted({secret.strip() for secret in secrets} - {""}, key=len, reverse=True):
-        text = re.sub("|".join(map(re.escape, values)), REDACTED, text)
-    return _CREDENTIAL.sub(rf"\1\2{REDACTED}", _TOKEN.sub(REDACTED, text))
+    """Hide the given values, also where they are escaped, and whatever has the shape of a well-known credential."""
+    if values := frozenset(value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET):
+        text = _any_of(values).sub(_placeholder, text)
+    return _CREDENTIAL.sub(rf"\1\2{REDACTED}", _TOKEN.sub(_placeholder, text))
 
 
 def shorten(markdown: str, limit_bytes: int, link: str | None = None) -> str:
@@ -133,6 +170,32 @@ def shorten(markdown: str, limit_bytes: int, link: str | None = None) -> str:
             return shortened
         room -= excess
     return notice if len(notice.encode()) <= limit_bytes else ""
+
+
+def _standing_alone(text: str) -> str:
+    """Ready to be escaped, which could disguise a secret; and closing nothing after words such as `fix:`."""
+    return _broken(_OPENING_REFERENCE, redact(visible(text)))
+
+
+def _broken(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(rf"\g<0>{_BREAK}", text)
+
+
+@lru_cache(maxsize=8)
+def _any_of(values: frozenset[str]) -> re.Pattern[str]:
+    def spellings(character: str) -> str:
+        if character.isascii() and character.isalnum():
+            return character
+        forms = {character, _entity(character), quote(character, safe=""), json.dumps(character)[1:-1]}
+        return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))}){_BREAK}?"
+
+    return re.compile("|".join("".join(map(spellings, value)) for value in sorted(values, key=len, reverse=True)))
+
+
+def _placeholder(match: re.Match[str]) -> str:
+    """In text that is already inert, its brackets must not make a link or an image, nor free a mention."""
+    following = match.string[match.end() : match.end() + 1]
+    return REDACTED + {"(": " ", "[": " ", ":": " ", "@": " at"}.get(following, "")
 
 
 def _rewrite(text: str, pieces: list[Piece], *, in_table: bool) -> str:
@@ -167,7 +230,7 @@ def _block(piece: Piece, source: str) -> str:
 
 
 def _disarm(text: str) -> str:
-    return _MENTION.sub(f"@{_BREAK}", _CLOSING_KEYWORD.sub(r"\g<0> issue", text))
+    return _MENTION.sub(f"@{_BREAK}", _CLOSING_KEYWORD.sub(r"\g<0> issue", text).replace(" issue#", " issue #"))
 
 
 def _span(line: str) -> str:

@@ -7,7 +7,7 @@ from stages.floors.ladder.secrets import redacted
 from stages.step.context import Context
 from stages.step.ports import Forge
 from stages.step.stops import parked
-from stages.untrusted import redact
+from stages.untrusted import as_file, redact, visible
 from stages.workspace.git import Repository
 
 
@@ -16,10 +16,14 @@ async def commit(context: Context, tree: str, parent: str, kind: str, subject: s
     repository = context.repository
     if tree == await repository.tree(parent):
         return parent
-    conventions = await context.conventions()
-    return await repository.commit(
-        tree, [parent], redacted(redact(conventions.message(kind, subject, body, context.author))), context.author
+    message = (await context.conventions()).message(
+        kind, _hidden(context, subject), _hidden(context, body), context.author
     )
+    return await repository.commit(tree, [parent], message, context.author)
+
+
+def _hidden(context: Context, text: str) -> str:
+    return redacted(redact(visible(text), context.secrets))
 
 
 async def commit_code(context: Context, code: str, kind: str, subject: str, body: str = "") -> str:
@@ -35,7 +39,7 @@ async def commit_specs(context: Context, subject: str, route: str | None = None)
     if not folder:
         return head
     carried = {
-        f"{folder}/{name}": redacted(text).encode()
+        f"{folder}/{name}": as_file(_hidden(context, text)).encode()
         for name, text in context.dossier.carried(route or context.run.route).items()
     }
     # Those of the route before go. What a person has put in the folder stays.

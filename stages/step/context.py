@@ -1,7 +1,7 @@
 """All that a stage is given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from stages.agents.interface import Agent
 from stages.campaign.family import Family
@@ -32,6 +32,7 @@ class Context:
     family: Family
     author: Identity
     budget_cap_usd: float
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # the operator's, which no commit may hold
     blind: bool = False  # it holds tests that no builder may see, so none of its work or refusals is shared
 
     @property

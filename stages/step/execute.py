@@ -6,6 +6,7 @@ from stages.agents.interface import AgentFailed, BudgetReached
 from stages.engine.checkpoint import Origin, Step, WaitFor
 from stages.engine.outcome import Handoff, Outcome
 from stages.floors.ladder.secrets import scan_commits
+from stages.floors.leaks import scan_for_values
 from stages.floors.named import check_floors, check_outcome
 from stages.project.project import SetupFailed
 from stages.step.commits import keep, recover
@@ -47,5 +48,9 @@ async def _between_floors(context: Context) -> Outcome:
         if context.step.origin is not Origin.INTERRUPT:  # what a person pushed is on the forge already
             consents = context.after(outcome).consents
             enforce([await scan_commits(context.repository, context.branch.head, outcome.head, allow=consents)])
+        if context.secrets:
+            branch = outcome.branch or context.branch
+            known = [commit for commit in (context.branch.head, branch.base_commit, branch.pushed) if commit]
+            enforce([await scan_for_values(context.repository, outcome.head, known, context.secrets)])
         await keep(context, outcome.head)
     return outcome
