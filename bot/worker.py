@@ -22,8 +22,8 @@ from bot.redis_server import connect_patiently
 from bot.settings import Settings
 from bot.store.runs import Runs
 from stages.agents.backends import ConfiguredAgent
+from stages.credentials import secrets_in
 from stages.engine.manifest import Manifest, load_manifest
-from stages.untrusted import redact
 from stages.workspace.sandbox import Limits, find_sandbox
 
 SHORT_JOBS_AT_ONCE = 32
@@ -54,7 +54,7 @@ async def open_service(
             sandbox=find_sandbox(settings.preferred_sandbox),
             limits=Limits(place=asyncio.Semaphore(settings.max_sandboxes)),
             notary=Notary(settings.private_key.get_secret_value(), settings.earlier_keys),
-            redact=lambda text: redact(agent.redact(text), settings.secrets),
+            secrets=(*settings.secrets, *secrets_in(environ)),
         )
 
 

@@ -1,6 +1,5 @@
 """The parts that one worker's jobs share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
@@ -20,6 +19,7 @@ from stages.engine.checkpoint import Checkpoint
 from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
 from stages.engine.signals import Signal
+from stages.untrusted import redact
 from stages.workspace.git import Identity, Repository
 from stages.workspace.sandbox import Limits, Sandbox
 from stages.workspace.workspace import Workspace
@@ -37,10 +37,13 @@ class Service:
     github: GitHubApp
     agent: Agent
     sandbox: Sandbox
-    redact: Callable[[str], str]
+    secrets: tuple[str, ...] = field(repr=False)
     limits: Limits
     notary: Notary
     _workspaces: LRUCache[int, Workspace] = field(default_factory=lambda: LRUCache(OPEN_REPOSITORIES))
+
+    def redact(self, text: str) -> str:
+        return redact(text, self.secrets)
 
     async def signal(self, thread: ThreadKey, signal: Signal, attempt: int | None = None) -> Checkpoint:
         """Raises `Rejected`. Should the jobs not get queued, the sweep finds the run due."""

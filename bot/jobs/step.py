@@ -135,4 +135,5 @@ async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step
         calls=SavedCalls(ledger),
         author=await service.author(),
         budget_cap_usd=settings.run_budget_cap_usd,
+        secrets=service.secrets,
     )

@@ -48,7 +48,11 @@ def closed_by(text):
 def effects(markdown, render=GFM.render):
     """All that a comment does beyond showing formatted text."""
     page = Page(render(markdown))
-    spoken = [inner.content for outer, inner in pairwise(GFM.parse(markdown)) if outer.type == "paragraph_open"]
+    spoken = [
+        inner.content
+        for outer, inner in pairwise(GFM.parse(markdown))
+        if (outer.type, outer.level) == ("paragraph_open", 0)
+    ]
     uncoded = re.sub(r"(?s)(`+).*?\1", "·", "\n".join(spoken))
     return [
         *(f"<{tag}>" for tag in sorted(page.tags - FORMATTING)),

@@ -1,0 +1,3 @@
+from tests.conversations.conftest import world
+
+__all__ = ["world"]
