@@ -4,6 +4,7 @@ import importlib.util
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -12,9 +13,9 @@ from stages.workspace.bubblewrap import Bubblewrap
 from stages.workspace.inside.confine import landlock_version
 from stages.workspace.nono import Nono
 from stages.workspace.process import Finished, Limits
-from stages.workspace.toolchains import system_paths
+from stages.workspace.toolchains import Toolchains, system_paths
 
-__all__ = ["Finished", "Limits", "NoSandbox", "Sandbox", "find_sandbox"]
+__all__ = ["Finished", "Limits", "NoSandbox", "Sandbox", "check_hidden", "find_sandbox"]
 
 SandboxName = Literal["bubblewrap", "nono"]
 REMEDY = (
@@ -27,16 +28,24 @@ class NoSandbox(Exception):
     """No sandbox works here. The message says why, and how to get one."""
 
 
-def find_sandbox(prefer: SandboxName | None = None) -> Sandbox:
-    """The first that works: `prefer`, bubblewrap, nono."""
+def find_sandbox(only: SandboxName | None = None) -> Sandbox:
+    """The first that works of bubblewrap and nono. Whoever names one is never given the other."""
     finders = {"bubblewrap": _bubblewrap, "nono": _nono}
     problems = []
-    for name in sorted(finders, key=lambda name: name != prefer):
+    for name in [only] if only else finders:
         try:
             return _tried(finders[name]())
         except NoSandbox as problem:
             problems.append(f"{name}: {problem}")
     raise NoSandbox("\n".join(["Arcus runs no command without a sandbox, and none works here.", *problems, REMEDY]))
+
+
+def check_hidden(environ: Mapping[str, str], *paths: Path | None) -> None:
+    """Raise unless these lie outside the programs and toolchains that every command may read."""
+    toolchains = Toolchains.find(environ)
+    for path in filter(None, paths):
+        if folder := toolchains.exposing(path):
+            raise NoSandbox(f"Every sandbox can read {folder}, as it holds programs. Move {path} out of it.")
 
 
 def _bubblewrap() -> Sandbox:

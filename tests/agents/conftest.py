@@ -2,9 +2,9 @@ import pytest
 
 from bot.demo.model.server import ScriptedModel
 from stages.workspace.git import Repository
-from stages.workspace.sandbox import find_sandbox
 from stages.workspace.workspace import Workspace
 from tests.workspace.repos import commit_files
+from tests.workspace.sandboxes import sandbox_named
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def environ(request, model):
 
 @pytest.fixture(scope="session", params=["bubblewrap", "nono"])
 def sandbox(request):
-    return find_sandbox(request.param)
+    return sandbox_named(request.param)
 
 
 @pytest.fixture

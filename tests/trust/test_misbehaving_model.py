@@ -21,7 +21,7 @@ from stages.agents.interface import Access
 from stages.workspace.git import Repository
 from stages.workspace.inside.confine import SCOPES_SINCE, UNIX_SOCKETS_SINCE
 from stages.workspace.nono import Nono
-from stages.workspace.sandbox import Limits
+from stages.workspace.sandbox import Limits, NoSandbox, check_hidden
 from stages.workspace.workspace import Workspace
 from tests.agents.support import CALL, ask
 from tests.workspace.repos import commit_files
@@ -31,7 +31,7 @@ SMALL = Limits(memory_bytes=60 << 20, output_bytes=1 << 20, kept_bytes=1 << 20)
 HOG_BYTES = 80 << 20
 
 
-class NoSandbox:
+class Unconfined:
     name, isolates = "none", False
 
     def confine(self, argv, access):
@@ -104,7 +104,7 @@ def sandbox_for(name):
     if name == "nono on an older kernel":
         found = sandbox_named("nono")
         return Nono(found.package_folder, min(found.landlock, SCOPES_SINCE))
-    return NoSandbox() if name == "none" else sandbox_named(name)
+    return Unconfined() if name == "none" else sandbox_named(name)
 
 
 @pytest.mark.parametrize("name", ["bubblewrap", "nono", "nono on an older kernel", "none"])
@@ -226,3 +226,13 @@ child = multiprocessing.Process(target=os.read, args=(os.pipe()[0], 1)); child.s
     finished = await worktree.run("python3 -IS -", stdin=work.encode())
 
     assert finished.ok, finished.output
+
+
+def test_a_data_folder_that_a_toolchain_would_expose_is_refused(tmp_path):
+    (node := tmp_path / "arcus/bin/node").parent.mkdir(parents=True)
+    node.touch(0o755)
+    environ = {"HOME": str(tmp_path / "home"), "PATH": str(node.parent)}
+
+    check_hidden(environ, tmp_path / "data", None)
+    with pytest.raises(NoSandbox, match=r"Move .*/arcus/data out of it"):
+        check_hidden(environ, tmp_path / "arcus/data")
