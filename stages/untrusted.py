@@ -62,7 +62,8 @@ _TOKEN = re.compile(
     r"|(?:(?:\s|\\++[nrt])*+[A-Za-z0-9+/=]++)*+)"
 )
 _CREDENTIAL = re.compile(
-    r"""(://[^\s/:@`"]*+:)(?:(?!&#|&amp;|&lt;)[^\s/@`"])++(?=@)|(authorization: *+(?:basic|bearer|token) ++)[\w.+/=~-]{16,}""",
+    r"""(://[^\s/:@`"]*+:)(?:(?!&#|&amp;|&lt;)[^\s/@`"])++(?=@)"""
+    r"|(authorization: *+(?:basic|bearer|token) ++)[\w.+/=~-]{16,}",
     re.IGNORECASE,
 )
 SHORTEST_SECRET = 8  # Hiding a shorter value would hide ordinary words.
