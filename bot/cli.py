@@ -1,5 +1,6 @@
 """The `arcus` command. Each subcommand imports what it needs, so that `--help` and `verify` start quickly."""
 
+import io
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -116,6 +117,34 @@ def config(file: Path | None = None, /, *, schema: bool = False) -> int:
     return show_schema() if schema else show_config(file)
 
 
+@app.command(name="eval")
+def evaluate(
+    tasks: Path,
+    /,
+    *,
+    rigor: list[Rigor] | None = None,
+    only: Annotated[list[str] | None, Parameter(metavar="ID", json_list=False)] = None,
+    budget: Dollars = None,
+    jobs: Annotated[int, Parameter(validator=validators.Number(gte=1), metavar="N")] = 1,
+    out: Annotated[Path, Parameter(metavar="FOLDER")] = Path("arcus-eval"),
+    json: bool = False,
+) -> int:
+    """Run tasks with hidden tests through the pipeline, and report how many it resolves. Run it again to go on.
+
+    Args:
+        tasks: A JSON or JSONL file in SWE-bench's form.
+        rigor: Run each task at this rigor. May be repeated. Default: full.
+        only: Run only the task with this instance_id. May be repeated.
+        budget: What each run may spend. Default: 20.
+        jobs: How many tasks to work on at once. Default: 1.
+        out: Where runs, patches and the report are kept. Default: arcus-eval.
+        json: Print the report as JSON.
+    """
+    from bot.evaluation.command import Request, evaluate
+
+    return evaluate(Request(tasks, list(dict.fromkeys(rigor or ["full"])), only or [], budget, jobs, out, json))
+
+
 @app.command
 def demo(
     *,
@@ -136,6 +165,8 @@ def demo(
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a character that the terminal lacks must not end a command
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(exit_on_error=False))
     except CycloptsError:  # already printed

@@ -4,7 +4,7 @@ import os
 import re
 import textwrap
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -90,6 +90,10 @@ class WorkSettings(BaseSettings):
         redis_password = urlsplit(self.redis_url or "").password or ""
         values = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
         return tuple(filter(None, [*values, redis_password]))
+
+    def serves(self, owner: str, app_owner: str) -> bool:
+        allowed = self.allowed_owners or (app_owner.lower(),)
+        return "*" in allowed or owner.lower() in allowed
 
     @field_validator("*", mode="before")
     @classmethod
@@ -200,9 +204,9 @@ class Settings(WorkSettings):
 S = TypeVar("S", bound=WorkSettings)
 
 
-def read_settings(kind: type[S]) -> S:
+def read_settings(kind: type[S], **instead: Any) -> S:
     try:
-        return kind()
+        return kind(**instead)
     except ValidationError as error:
         raise BadSettings([*map(_describe, error.errors())]) from None
 
@@ -228,7 +232,7 @@ def load_any_settings() -> WorkSettings:
     except NoModel as error:
         problems.append(str(error))
     try:
-        settings = _with_app_if_any()
+        settings = with_app_if_any()
     except BadSettings as error:
         raise BadSettings([*error.problems, *problems]) from None
     if problems:
@@ -236,14 +240,15 @@ def load_any_settings() -> WorkSettings:
     return settings
 
 
-def _with_app_if_any() -> WorkSettings:
+def with_app_if_any(**instead: Any) -> WorkSettings:
+    """`instead` outranks the environment."""
     given = set(EnvSettingsSource(Settings)())
     if given & _NAMES_AN_APP:
-        return read_settings(Settings)
-    basic = read_settings(WorkSettings)
+        return read_settings(Settings, **instead)
+    basic = read_settings(WorkSettings, **instead)
     try:
         app = read_app(basic.data_dir)
-        return Settings(**app.model_dump(include=set(Settings.model_fields) - given)) if app else basic
+        return Settings(**app.model_dump(include=set(Settings.model_fields) - given) | instead) if app else basic
     except OSError as error:
         cause = error.strerror
     except ValidationError as error:

@@ -9,8 +9,7 @@ _KNOWN_SECONDS = 60  # an account can be renamed
 
 
 async def is_allowed(service: Service, owner: str) -> bool:
-    allowed = service.settings.allowed_owners or (await _app_owner(service),)
-    return "*" in allowed or owner.lower() in allowed
+    return service.settings.serves(owner, "" if service.settings.allowed_owners else await _app_owner(service))
 
 
 async def _app_owner(service: Service) -> str:

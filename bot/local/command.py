@@ -1,25 +1,21 @@
 """`arcus run`: the pipeline on a local checkout, with no GitHub and no Redis."""
 
-import asyncio
 import shlex
-import signal
-import sys
-from collections.abc import Coroutine, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 from os.path import relpath
 from pathlib import Path
-from typing import Any
 
 from bot.branches import pull_request_title
 from bot.github.views.waits import ending_text
 from bot.local.branch import ADOPTED, branch_to_adopt
-from bot.local.conversation import Conversation, is_ready
+from bot.local.conversation import Conversation
 from bot.local.driver import Driver
-from bot.local.errors import EXPECTED, CannotRun
+from bot.local.errors import CannotRun
 from bot.local.forge import HEAD
+from bot.local.interruption import until_interrupted
 from bot.local.machine import open_machine
 from bot.local.store import open_store
 from bot.local.story import Story, find_file, read_story
@@ -36,9 +32,7 @@ from stages.untrusted import inline
 class Exit(IntEnum):
     READY = 0
     STOPPED = 1
-    CANNOT_START = 2
     WAITING = 3
-    INTERRUPTED = 130
 
 
 @dataclass(frozen=True)
@@ -56,24 +50,6 @@ class Request:
 
 def run_story(request: Request) -> int:
     return until_interrupted(_run(request), f"Nothing finished is lost. To go on: {request.command}")
-
-
-def until_interrupted(work: Coroutine[Any, Any, int], afterwards: str) -> int:
-    async def signalled() -> int:
-        task = asyncio.ensure_future(work)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup is heeded
-                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        with suppress(asyncio.CancelledError):
-            return await task
-        print(f"\nInterrupted. {afterwards}", file=sys.stderr)
-        return Exit.INTERRUPTED
-
-    try:
-        return asyncio.run(signalled())
-    except EXPECTED as error:
-        print(error, file=sys.stderr)
-        return Exit.CANNOT_START
 
 
 async def _run(request: Request) -> int:
@@ -105,7 +81,7 @@ def _begins_anew(driver: Driver, request: Request, story: Story) -> bool:
     if run is None or run.ended or request.restart:
         return True
     changed = run.artifacts[STORY] != digest(story.text)
-    if changed and not is_ready(driver):
+    if changed and not driver.is_ready:
         raise CannotRun(
             f"{request.file} has changed since its run began. To begin anew, add --restart. To go on with the story "
             "as it was, add --say /status."
@@ -142,7 +118,7 @@ async def _conclude(driver: Driver, terminal: Terminal, request: Request) -> Exi
     if run.ended:
         terminal.say(ending_text(scene))
         return Exit.READY
-    if is_ready(driver) and run.state is State.ACTIVE:
+    if driver.is_ready:
         await _hand_over(driver, terminal, request)
         return Exit.READY
     awaited = {wait.waits_for for wait in run.waits()}

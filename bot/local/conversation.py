@@ -32,7 +32,7 @@ class Conversation:
             with self.terminal.working(driver):
                 await driver.work()
             self._tell_notices()
-            if driver.run.state is not State.ACTIVE or is_ready(driver):
+            if driver.run.state is not State.ACTIVE or driver.is_ready:
                 return
             self._tell_waits()
             if not self.terminal.attended or not await self._listen():
@@ -80,10 +80,6 @@ class Conversation:
                 if self.terminal.attended and wait.waits_for is WaitFor.GATE:
                     self.terminal.say(ALSO_HERE)
         self.driver.mark_shown()
-
-
-def is_ready(driver: Driver) -> bool:
-    return {wait.waits_for for wait in driver.run.waits()} == {WaitFor.MERGE}
 
 
 def _words(typed: str) -> list[str]:

@@ -16,6 +16,7 @@ from bot.local.machine import Machine
 from bot.local.store import Store
 from bot.local.story import Story
 from bot.verify.checkout import LocalCheckout
+from stages.agents.interface import Agent
 from stages.campaign.schedule import MAX_DEPTH
 from stages.documents.dossier import STORY
 from stages.engine.checkpoint import AuditEntry, Checkpoint, Shown, State, WaitFor
@@ -36,6 +37,7 @@ class Driver:
     def __init__(self, machine: Machine, checkout: LocalCheckout, workspace: Workspace, store: Store) -> None:
         self.machine, self.checkout, self.workspace, self.store = machine, checkout, workspace, store
         self.tell: Callable[[AuditEntry], None] = lambda entry: None
+        self.agent: Agent = machine.agent
         self._meter = LocalMeter(store)
         name, email = (checkout.git("config", f"user.{key}", may_fail=True).strip() for key in ("name", "email"))
         self.author = Identity(name, email) if name and email else ARCUS
@@ -44,6 +46,10 @@ class Driver:
     @property
     def run(self) -> Checkpoint:
         return self.store.run
+
+    @property
+    def is_ready(self) -> bool:
+        return self.run.state is State.ACTIVE and {wait.waits_for for wait in self.run.waits()} == {WaitFor.MERGE}
 
     def act(self) -> Act:
         return Act(secrets.token_hex(8), self.person, datetime.now(UTC))
@@ -147,7 +153,7 @@ class Driver:
             manifest=machine.manifest,
             repository=self.workspace.repository,
             workspace=self.workspace,
-            agent=machine.agent,
+            agent=self.agent,
             forge=forge,
             family=forge,
             ledger=ledger,

@@ -3,14 +3,13 @@
 import ipaddress
 import secrets
 from contextlib import suppress
-from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
 import structlog
-import yaml
 from githubkit import AppAuthStrategy, UnauthAuthStrategy
 
+from bot.app_manifest import read_manifest
 from bot.credentials import StoredApp
 from bot.github.client import segment
 from bot.github.errors import GitHubError
@@ -34,7 +33,7 @@ def webhook_url(settings: WorkSettings) -> str | None:
 
 def app_manifest(settings: WorkSettings, origin: str) -> dict[str, Any]:
     """`origin` is where the operator's browser finds Arcus."""
-    manifest: dict[str, Any] = yaml.safe_load(files("bot").joinpath("app.yml").read_bytes())
+    manifest = read_manifest()
     manifest |= {
         "name": f"{manifest['name']}-{secrets.token_hex(3)}",  # no two Apps on GitHub may share one
         "url": settings.public_url or settings.github_url,

@@ -19,6 +19,7 @@ from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
 from bot.demo.model.openai_protocols import ChatCompletions, Responses
 from bot.demo.model.programs import translated
+from bot.demo.model.catalogue import catalogue_routes
 from bot.demo.model.turns import Turn, give_up
 from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Prompt, Refusal, Reply, count_turns
 from bot.json_object import Json
@@ -56,9 +57,8 @@ class ScriptedModel:
             "/v1/chat/completions": ChatCompletions(),
             "/v1/responses": Responses(),
         }
-        self.app = Starlette(
-            routes=[Route(path, partial(self._handle, dialect), methods=["POST"]) for path, dialect in dialects.items()]
-        )
+        routes = [Route(path, partial(self._handle, dialect), methods=["POST"]) for path, dialect in dialects.items()]
+        self.app = Starlette(routes=[*routes, *catalogue_routes(KEY, CHAT_MODEL)])
 
     @asynccontextmanager
     async def serving(self, port: int = 0) -> AsyncIterator[Self]:
