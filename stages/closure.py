@@ -19,5 +19,13 @@ async def run(context: Context) -> Outcome:
     joined = await join_blind_tests(context)
     context = context.after(joined)
     template = (await context.conventions()).template
-    description = describe(context.run, context.dossier, context.consents, template, await traced(context))
+    links, patch = await traced(context), await _workflow_patch(context)
+    description = describe(context.run, context.dossier, context.consents, template, links, patch)
     return Outcome(artifacts={**joined.artifacts, DESCRIPTION: description}, head=joined.head)
+
+
+async def _workflow_patch(context: Context) -> str:
+    """Empty once a person has committed it."""
+    repository, head = context.repository, context.branch.head
+    files = {workflow.path: workflow.content.encode() for workflow in context.dossier.plan.workflows}
+    return await repository.diff(head, await repository.with_files(head, files)) if files else ""

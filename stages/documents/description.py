@@ -15,9 +15,12 @@ _WITHOUT_A_TEST = {
     "unchanged": "No behaviour changes: the existing tests pass",
     "manual": "**Unproved**: check it by hand",
 }
+_APPLY = "I may not change workflows, so no proof covers this part. Read it, and commit it here with `git apply`."
 
 
-def describe(run: Checkpoint, dossier: Dossier, consents: list[str], template: str, links: list[Link]) -> str:
+def describe(
+    run: Checkpoint, dossier: Dossier, consents: list[str], template: str, links: list[Link], patch: str
+) -> str:
     assert run.branch
     proved = any(row.proved and "test" in row.kinds for row in proof_rows(dossier))
     words = ["arcus", "verify", "--base", run.branch.base_commit[:12], *(["--proof"] if proved else [])]
@@ -32,6 +35,7 @@ def describe(run: Checkpoint, dossier: Dossier, consents: list[str], template: s
         proof_table(dossier),
         acceptance_summary(dossier),
         f"To see it yourself, check out this branch and run:\n\n{fenced(command, 'sh')}",
+        _section("A patch for a person", patch and blocks(_APPLY, fenced(patch, "diff"))),
         _in_template(template, walkthrough),
         _section("Left for a person", bullets(map(inline, dossier.plan.for_a_person))),
         _section("Questions, and the answers taken", bullets(answers)),

@@ -12,10 +12,12 @@ from stages.documents import outline
 from stages.documents.outline import Item, Line, Name, Prose, Section, Unreadable, blocks, bullets, validated
 from stages.documents.questions import MAX_QUESTIONS, Question, read_questions, write_questions
 from stages.documents.spec import RequirementId
+from stages.documents.workflows import MAX_WORKFLOWS, Workflow, read_workflows, write_workflows
 
 PLAN = "plan.md"
 MAX_TASKS = 200
 _CHANGES = "Existing tests and rules that change"
+_WORKFLOWS = "Workflows for a person"
 _LISTS = {"Approaches weighed": "alternatives", "Risks": "risks", "For a person": "for_a_person"}
 _FIELDS = ["Requirements", "Files", "Blocked by", "Weight", "Proof", "Command", "Fixes"]
 
@@ -62,6 +64,9 @@ class Plan(BaseModel):
         default=[], description="Existing tests, suppressions and thresholds that must change: test ids, files or globs"
     )
     for_a_person: list[Line] = Field(default=[], description="What must be done by hand")
+    workflows: list[Workflow] = Field(
+        default=[], max_length=MAX_WORKFLOWS, description="Workflows to add or change, which a person must commit"
+    )
     tasks: list[Task] = Field(max_length=MAX_TASKS)
     questions: list[Question] = Field(default=[], max_length=MAX_QUESTIONS)
 
@@ -80,18 +85,20 @@ class Plan(BaseModel):
             **{title: bullets(getattr(self, name)) for title, name in _LISTS.items()},
             _CHANGES: bullets(f"`{name}`" for name in self.changes_expectations),
             "Tasks": blocks(*(task.render() for task in self.tasks)),
+            _WORKFLOWS: write_workflows(self.workflows),
             "Open questions": write_questions(self.questions, first_question),
         }
         return outline.document("Plan", "", sections)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        _, sections = Section.of(text).parts(["Approach", *_LISTS, _CHANGES, "Tasks", "Open questions"])
+        _, sections = Section.of(text).parts(["Approach", *_LISTS, _CHANGES, "Tasks", _WORKFLOWS, "Open questions"])
         values = {
             **{name: sections[title].texts() for title, name in _LISTS.items()},
             "approach": sections["Approach"].prose,
             "changes_expectations": [name for text in sections[_CHANGES].texts() for name in outline.read_names(text)],
             "tasks": _read_tasks(sections),
+            "workflows": read_workflows(sections[_WORKFLOWS]),
             "questions": read_questions(sections["Open questions"]),
         }
         return validated(cls, sections["Tasks"].line, values)

@@ -5,10 +5,9 @@ from pathlib import PurePosixPath
 
 from stages.documents.dossier import CONTEXT_PACK
 from stages.documents.pack import packed_paths
+from stages.documents.workflows import WORKFLOWS
 from stages.floors.result import Problem
 from stages.step.context import Context
-
-WORKFLOWS = ".github/workflows/"
 
 
 def _problems(messages: list[str]) -> list[Problem]:
@@ -53,9 +52,7 @@ async def tasks_buildable(context: Context) -> list[Problem]:
             messages.append(f"Task {task.number} is to be proved by test, but the repository has no test command.")
         for path in task.files:
             if path.startswith(WORKFLOWS):
-                messages.append(
-                    f"Task {task.number} names {path}. Arcus may not change workflows: leave it for a person."
-                )
+                messages.append(f"Task {task.number} names {path}. Arcus may not change workflows: use `workflows`.")
             elif PurePosixPath(path).is_absolute() or {"..", ".git"} & set(PurePosixPath(path).parts):
                 messages.append(f"Task {task.number} names {path}, which is not a path inside the repository.")
     return _problems(messages)

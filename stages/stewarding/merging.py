@@ -9,9 +9,9 @@ from stages.documents.dossier import STORY
 from stages.documents.outline import Line
 from stages.documents.plan import PLAN
 from stages.documents.spec import SPEC
+from stages.documents.workflows import WORKFLOWS
 from stages.engine.checkpoint import Branch
 from stages.engine.outcome import Outcome
-from stages.floors.artifacts import WORKFLOWS
 from stages.floors.ladder.report import shortened
 from stages.floors.result import FloorResult, Problem
 from stages.step.calls import Brief, Reply, insist

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stages.floors.artifacts import WORKFLOWS
+from stages.documents.workflows import WORKFLOWS
 from stages.floors.ladder.climb import climb
 from stages.floors.ladder.consent import Consent
 from stages.floors.ladder.report import LadderReport, shortened

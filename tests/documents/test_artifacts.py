@@ -10,6 +10,7 @@ from stages.documents.outline import Unreadable
 from stages.documents.plan import Plan, Task, waves
 from stages.documents.questions import Option, Question
 from stages.documents.spec import Requirement, Spec
+from stages.documents.workflows import Workflow
 
 seeded = settings(derandomize=True, max_examples=120, deadline=None, database=None)
 
@@ -54,6 +55,7 @@ plans = st.builds(
     approach=prose,
     risks=lines,
     changes_expectations=names,
+    workflows=st.lists(st.builds(Workflow, path=st.just(".github/workflows/a.yml"), content=prose), max_size=2),
     tasks=st.lists(tasks, max_size=3, unique_by=lambda task: task.number),
     questions=questions,
 )

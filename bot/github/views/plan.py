@@ -23,6 +23,7 @@ def plan_gate(scene: Scene, wait_id: str) -> str:
     failing = len(dossier.survey.failing)
     cautions = [
         *([f"Existing tests or rules that will change: {changed}"] if changed else []),
+        *(f"I may not change {code(each.path)}, so that part comes as a patch for you." for each in plan.workflows),
         *(f"Left for a person: {inline(text)}" for text in plan.for_a_person),
         *([f"Also open, and meant to fix this issue: {rivals}"] if rivals else []),
         *([f"{failing} of the existing tests fail before any change."] if failing else []),
