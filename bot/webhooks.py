@@ -7,6 +7,7 @@ from handlers.stirs import STIRRING
 
 _OWN = "Arcus / "  # how the names of its checks begin
 _SUBJECT = ("number", "created_at", "updated_at", "closed_at")
+_BARE = {"push": ("ref", "after"), "status": ("id", "sha")}  # events whose facts stand at the top of the payload
 _KEPT = {
     "installation": ("id",),
     "repository": ("id", "full_name", "default_branch", "clone_url", "html_url"),
@@ -42,6 +43,8 @@ def trim(event: str, payload: Any, received_at: float) -> Payload | None:
 def _stirs(event: str, payload: Payload) -> bool:
     if event == "push":
         return payload["ref"].startswith("refs/heads/") and not (payload["created"] or payload["deleted"])
+    if event == "status":
+        return payload["state"] in ("failure", "error")
     if event == "check_run":
         return bool(payload["check_run"].get("pull_requests")) and not payload["check_run"]["name"].startswith(_OWN)
     return True
@@ -77,8 +80,8 @@ def _parts(event: str, payload: Payload) -> Payload:
     elif "check_run" in parts:
         pulls = payload["check_run"].get("pull_requests") or ()
         parts["check_run"]["pull_requests"] = [{"number": pull["number"]} for pull in pulls]
-    elif event == "push":
-        parts |= {"ref": payload["ref"], "after": payload["after"]}
-    if "repository" not in parts or not (subject or "check_run" in parts or event == "push"):
+    elif event in _BARE:
+        parts |= {field: payload[field] for field in _BARE[event]}
+    if "repository" not in parts or not (subject or "check_run" in parts or event in _BARE):
         raise Malformed("The payload does not say which repository, issue or pull request it is about.")
     return parts

@@ -4,7 +4,9 @@ from pydantic import BaseModel
 
 from handlers.events import Payload, Repository
 
-STIRRING = frozenset({("push", None), ("check_run", "completed"), ("pull_request_review", "submitted")})
+STIRRING = frozenset(
+    {("push", None), ("check_run", "completed"), ("status", None), ("pull_request_review", "submitted")}
+)
 
 
 class Stir(BaseModel, frozen=True):
@@ -13,6 +15,7 @@ class Stir(BaseModel, frozen=True):
     repository: Repository
     base: str | None = None  # the branch that moved
     pull_requests: tuple[int, ...] = ()  # those that were reviewed or checked
+    commit: str | None = None  # the one that got a status, which names no pull request
 
 
 def parse_stir(trimmed: Payload) -> Stir | None:
@@ -24,6 +27,8 @@ def parse_stir(trimmed: Payload) -> Stir | None:
             case {"event": "check_run", "action": "completed", "check_run": check}:
                 pulls = tuple(pull["number"] for pull in check["pull_requests"])
                 return Stir(**common, id=f"check:{check['id']}:{check.get('completed_at')}", pull_requests=pulls)
+            case {"event": "status", "id": int(status), "sha": str(commit)}:
+                return Stir(**common, id=f"status:{status}", commit=commit)
             case {"event": "pull_request_review", "review": review, "pull_request": pull}:
                 return Stir(**common, id=f"review:{review['id']}", pull_requests=(pull["number"],))
     except (KeyError, TypeError, ValueError):

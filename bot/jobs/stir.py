@@ -3,6 +3,7 @@
 import contextlib
 from datetime import UTC, datetime
 
+from bot.github.client import segment
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, repository_key
 from handlers.stirs import Stir
@@ -21,6 +22,8 @@ async def stir_runs(service: Service, stir: Stir) -> None:
     numbers = list(stir.pull_requests)
     if stir.base:
         numbers = [pull["number"] for pull in await service.client(home).list("pulls", base=stir.base, state="open")]
+    elif stir.commit:
+        numbers = [pull["number"] for pull in await service.client(home).list(f"commits/{segment(stir.commit)}/pulls")]
     found = [await service.runs.find(ThreadKey(stir.repository.id, number)) for number in numbers]
     runs = [run for run in found if run and is_stewarded(run)]
     if runs and stir.base:

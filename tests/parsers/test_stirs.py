@@ -14,6 +14,10 @@ def push(**fields):
     return "push", sent
 
 
+def status(state="error"):
+    return "status", push(id=7, sha="abc123", state=state)[1]
+
+
 def check(**fields):
     return "check_run", payload(
         "completed", check_run={"id": 5, "name": "CI", "pull_requests": [{"number": 4}]} | fields
@@ -33,14 +37,21 @@ def test_a_stir_says_which_pull_requests_it_concerns(delivery, base, pulls):
 
 
 @pytest.mark.parametrize(
-    "delivery", [push(ref="refs/tags/v1"), push(deleted=True), check(pull_requests=[]), check(name="Arcus / proof")]
+    "delivery",
+    [
+        status("pending"),
+        push(ref="refs/tags/v1"),
+        push(deleted=True),
+        check(pull_requests=[]),
+        check(name="Arcus / proof"),
+    ],
 )
 def test_what_cannot_concern_one_is_dropped_at_the_door(delivery):
     assert trim(*delivery, 0) is None
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.sampled_from([push(), check(), BOTS_REVIEW]), JSON, st.data())
+@given(st.sampled_from([push(), check(), status(), BOTS_REVIEW]), JSON, st.data())
 def test_any_part_may_be_of_another_shape(delivery, junk, data):
     event, sent = delivery
     try:
@@ -48,4 +59,4 @@ def test_any_part_may_be_of_another_shape(delivery, junk, data):
     except Malformed:
         return
     stir = trimmed and parse_stir(trimmed)
-    assert not stir or stir.base is not None or stir.pull_requests
+    assert not stir or stir.base is not None or stir.pull_requests or stir.commit is not None
