@@ -4,8 +4,8 @@ from handlers import on_comment, replies
 from handlers.events import ButtonClicked, PullRequestChanged, Reviewed
 from handlers.situation import Decision, Reply, Send, Situation
 from stages.campaign.family import MERGED_EARLY
-from stages.engine.checkpoint import WaitFor
-from stages.engine.signals import Approve, Cancel, Interrupt, Remark, Rerun, Start
+from stages.engine.checkpoint import Checkpoint, State, WaitFor
+from stages.engine.signals import Act, Approve, Cancel, Conclude, Interrupt, Remark, Rerun, Start, Steering
 
 APPROVE_BUTTON = "approve"
 
@@ -19,12 +19,21 @@ def closed(situation: Situation) -> list[Decision]:
     if not situation.run_is_merged:
         what = "pull request" if event.on_pull_request else "issue"
         return [Send(Cancel(act, f"{event.sender.login} closed the {what}"), quiet=True)]
-    unfinished = [step for step in run.steps.values() if not step.complete and step.stage != "ask"]
-    if [step.stage for step in unfinished] == ["deliver"]:
-        return [Send(Rerun(act, "deliver"), quiet=True)]
-    if {step.stage for step in unfinished} == {"deliver", "steward"}:  # one that waits gives way to one that ends
-        return [Send(Interrupt(act, "steward"), quiet=True)]
-    return [Send(Cancel(act, MERGED_EARLY), quiet=True)]
+    return [Send(after_merge(run, act), quiet=True)]
+
+
+def after_merge(run: Checkpoint, act: Act) -> Steering:
+    """A merge is delivery, unless nothing had been built."""
+    unfinished = {step.stage for step in run.steps.values() if not step.complete and step.stage != "ask"}
+    if run.state is State.ACTIVE and not run.halt:
+        if unfinished == {"deliver"}:
+            return Rerun(act, "deliver")
+        if unfinished == {"deliver", "steward"}:  # one that waits gives way to one that ends
+            return Interrupt(act, "steward")
+    deliver = run.step_of("deliver")
+    if deliver and (deliver.attempt or any(step.stage == "join" and step.complete for step in run.steps.values())):
+        return Conclude(act, "deliver", "merged_early")
+    return Cancel(act, MERGED_EARLY)
 
 
 def reviewed(situation: Situation, event: Reviewed) -> list[Decision]:

@@ -49,10 +49,12 @@ def _stale(context: Context) -> list[BuiltTask]:
 
 
 async def _undo(context: Context, built: BuiltTask) -> str:
-    after, before = await context.code(built.commit), await context.code(f"{built.commit}^")
+    shown = context.run.with_signed_ids(built.commit)
+    commit = built.commit if await context.repository.has(built.commit) else shown
+    after, before = await context.code(commit), await context.code(f"{commit}^")
     tree = await context.repository.apply(after, before, await context.code())
     if tree is None:
-        raise parked(f"Task {built.number} must be redone, but later edits overlap it. Revert {built.commit} and push.")
+        raise parked(f"Task {built.number} must be redone, but later edits overlap it. Revert {shown} and push.")
     return await commit_code(
         context, tree, "revert", f"undo task {built.number}", f"The plan changed. Undoes {built.commit}."
     )

@@ -59,7 +59,9 @@ async def run(context: Context) -> Outcome:
 async def _without_lost_commits(context: Context) -> Outcome:
     repository, branch = context.repository, context.branch
     held = {commit.sha for commit in await repository.log(f"{branch.base_commit}..{branch.head}")}
-    proof = Proof(tasks=[task for task in context.dossier.proof.tasks if task.commit in held])
+    proof = Proof(
+        tasks=[task for task in context.dossier.proof.tasks if context.run.with_signed_ids(task.commit) in held]
+    )
     # A merge of the base may be among them.
     base = await repository.merge_base(branch.base_commit, branch.head) or branch.base_commit
     return Outcome(

@@ -2,15 +2,20 @@
 
 import contextlib
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
-from bot.github.client import GitHubError, RepoClient
+from bot.github.client import GitHubError, GitHubRefused, GitHubUnavailable, RepoClient
 from bot.github.threads import open_threads
 from bot.store.runs import Home
 from stages.step.ports import Check, PullRequest, Thread
-from stages.workspace.git import Remote, Repository
+from stages.workspace.git import GitError, PushRefused, Remote, Repository
 
+T = TypeVar("T")
+
+_SERVER_ERROR = re.compile(r"(?:returned error:|HTTP) (5\d\d|429)\b")
+_CONCLUSIONS = {"success": "success", "failure": "failure", "error": "failure"}
 _CLOSING = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d{1,9})\b")
 
 
@@ -31,15 +36,38 @@ class GitHubForge:
     async def remote(self) -> Remote:
         return Remote(self.home.repository.clone_url, await self.client.checked_token())
 
+    async def push(self, refspec: str) -> None:
+        await self._over_git(lambda remote: self.repository.push(remote, refspec))
+
+    async def remote_refs(self, pattern: str) -> dict[str, str]:
+        return await self._read(lambda remote: self.repository.remote_refs(remote, pattern))
+
+    async def _read(self, work: Callable[[Remote], Awaitable[T]]) -> T:
+        try:
+            return await self._over_git(work)
+        except GitError as error:
+            if found := _SERVER_ERROR.search(str(error)):
+                raise GitHubUnavailable(int(found[1]), str(error)) from error
+            raise
+
+    async def _over_git(self, work: Callable[[Remote], Awaitable[T]]) -> T:
+        """Git cannot ask for another token. Only when it fails is the API asked whether this one still holds."""
+        first = Remote(self.home.repository.clone_url, await self.client.token())
+        try:
+            return await work(first)
+        except GitError as error:
+            if isinstance(error, PushRefused) or (second := await self.remote()) == first:
+                raise
+        return await work(second)
+
     async def fetch(self, ref: str) -> str | None:
-        remote = await self.remote()
-        head = (await self.repository.remote_refs(remote, ref)).get(ref)
+        head = (await self.remote_refs(ref)).get(ref)
         if head is None:
             return None
         # Kept, so that the next fetch brings only what is new; in hex, as "a" and "a/b" cannot both be refs.
         copy = f"refs/github/{ref.removeprefix('refs/').encode().hex()[:200]}"
         if await self.repository.resolve(copy) != head:
-            await self.repository.fetch(remote, f"+{ref}:{copy}")
+            await self._read(lambda remote: self.repository.fetch(remote, f"+{ref}:{copy}"))
         return await self.repository.resolve(copy)
 
     async def fetch_branch(self, name: str) -> str | None:
@@ -63,6 +91,29 @@ class GitHubForge:
         return await open_threads(self.client, pull_request)
 
     async def checks(self, commit: str) -> list[Check]:
+        return [*await self._check_runs(commit), *await self._statuses(commit)]
+
+    async def _statuses(self, commit: str) -> list[Check]:
+        try:
+            statuses = await self.client.list(f"commits/{commit}/status", "statuses")
+        except GitHubRefused as error:
+            if error.status not in (403, 404):  # the installation has not accepted that permission
+                raise
+            return []
+        return [
+            Check(
+                id=status["id"],
+                name=status["context"],
+                by="",
+                suite=-status["id"],  # each stands alone
+                conclusion=_CONCLUSIONS.get(status["state"]),
+                summary="\n".join(filter(None, (status["description"], status["target_url"]))),
+                is_job=False,
+            )
+            for status in statuses
+        ]
+
+    async def _check_runs(self, commit: str) -> list[Check]:
         return [
             Check(
                 id=check["id"],

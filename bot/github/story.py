@@ -1,10 +1,10 @@
 """The story: a snapshot of an issue, taken when a writer starts the run."""
 
-import asyncio
 import re
 from datetime import datetime
 
-from bot.github.client import WRITERS, RepoClient
+from bot.github.client import RepoClient
+from bot.github.edits import edited_by_outsider
 from bot.github.forge import issues_closed_by
 from bot.json_object import Json
 from handlers.comment_parser import parse_commands
@@ -23,7 +23,8 @@ async def take_story(client: RepoClient, number: int, until: datetime) -> tuple[
         f"## {c['user']['login']} added\n\n{clean(c['body'])}" for c in await _trusted_comments(client, issue, until)
     ]
     for linked_number in issues_closed_by(issue["body"])[:LINKED_ISSUES] if issue.get("pull_request") else []:
-        if linked := await client.get_or_none(f"issues/{linked_number}"):
+        linked = await client.get_or_none(f"issues/{linked_number}")
+        if linked and not await edited_by_outsider(client, linked_number, until + OPENING):
             parts += [f"## Linked issue: {clean(linked['title'])}", clean(linked["body"] or "")]
     story = "\n\n".join(part.strip() for part in parts if part.strip())
     return issue["title"], shorten(redact(story), MAX_STORY_BYTES) + "\n"
@@ -37,18 +38,20 @@ async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) ->
         if comment["user"] and comment["body"] and datetime.fromisoformat(comment["created_at"]) <= until + OPENING
     ]
     author = (issue["user"] or {}).get("login")
-    logins = list(
-        {post["user"]["login"] for post in [issue, *comments] if post["user"] and post["user"]["type"] != "Bot"}
+    writers = await client.writers_among(
+        post["user"]["login"] for post in [issue, *comments] if post["user"] and post["user"]["type"] != "Bot"
     )
-    writers = set()
-    for at in range(0, len(logins), 10):
-        permissions = await asyncio.gather(*map(client.permission, logins[at : at + 10]))
-        writers |= {login for login, permission in zip(logins[at:], permissions, strict=False) if permission in WRITERS}
     vouching = " ".join(
         clean(post["body"] or "") for post in [issue, *comments] if (post["user"] or {}).get("login") in writers
     )
     linked = set(map(int, re.findall(r"#issuecomment-(\d{1,19})", vouching)))
-    trusted = [c for c in comments if c["user"]["login"] in {author, *writers} or c["id"] in linked]
+    # The start may reach Arcus hours late, and the writer has not seen what others made of their comments since.
+    seen = [
+        c
+        for c in comments
+        if c["user"]["login"] in writers or datetime.fromisoformat(c["updated_at"]) <= until + OPENING
+    ]
+    trusted = [c for c in seen if c["user"]["login"] in {author, *writers} or c["id"] in linked]
     return [comment for comment in trusted if not _only_commands(comment["body"])]
 
 

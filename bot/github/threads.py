@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.github.client import WRITERS, RepoClient
+from bot.github.client import RepoClient
 from stages.step.ports import Comment, Thread
 
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -18,7 +18,7 @@ async def open_threads(client: RepoClient, number: int) -> list[Thread]:
     if not comments:
         return []
     people = {comment["user"]["login"] for comment in comments if comment["user"]["type"] != "Bot"}
-    writers = {login for login in people if await client.permission(login) in WRITERS}
+    writers = await client.writers_among(people)
     resolved = await _resolved(client, number)
     threads = {
         first["id"]: Thread(first["id"], first["path"], first.get("line"), first["diff_hunk"], [])

@@ -15,10 +15,10 @@ from bot.store.keys import ThreadKey, repository_key
 from bot.store.locks import Lost, exclusively
 from bot.store.runs import Home
 from bot.store.spending import restore_spending
-from stages.campaign.family import MERGED_EARLY
+from handlers.on_pull_request import after_merge
 from stages.documents.dossier import Dossier
 from stages.engine.checkpoint import AuditEntry, Checkpoint, digest
-from stages.engine.signals import Act, Cancel, Rejected, Rerun, Restore, Steering
+from stages.engine.signals import Act, Cancel, Rejected, Restore, Steering
 from stages.formats import FORMAT, NewerFormat
 from stages.restored import take_up
 from stages.workspace.git import GitError
@@ -132,8 +132,7 @@ async def _ending(service: Service, forge: GitHubForge, run: Checkpoint, act: Ac
     """The run may have ended since its copy was written, or a writer may have put an older copy back."""
     pull = run.pull_request and await forge.client.get_or_none(f"pulls/{run.pull_request}")
     if pull and pull["merged"]:
-        only_delivery_is_left = all(step.complete or step.stage in ("deliver", "ask") for step in run.steps.values())
-        return Rerun(act, "deliver") if only_delivery_is_left else Cancel(act, MERGED_EARLY)
+        return after_merge(run, act)
     issue = await forge.client.get_or_none(f"issues/{run.number}")
     if not issue or issue["state"] != "open":
         return Cancel(act, "the issue was closed")

@@ -101,5 +101,5 @@ def _may_matter(event: Event, run: Checkpoint | None) -> bool:
     if isinstance(event, Commented | Reviewed):
         return not event.sender.is_bot and bool((run and not run.ended) or parse_commands(event.body))
     if isinstance(event, PullRequestChanged) and event.sender.is_bot:  # most such pushes are Arcus's own
-        return bool(run and run.branch and event.head_sha not in (run.branch.pushed, run.branch.head))
+        return bool(run and run.branch and not run.has_made(event.head_sha))
     return run is not None or not isinstance(event, Closed | Transferred)

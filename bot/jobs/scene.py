@@ -1,17 +1,20 @@
 """Reads from the store all that is needed to put a run into words."""
 
+from bot.github.family import GitHubFamily
 from bot.github.views.scene import Scene
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey
 from bot.store.ledger import delay
+from bot.store.runs import Home
 from bot.store.spending import spent
 from stages.campaign.family import child_runs
 from stages.engine.checkpoint import Checkpoint
 
 
-async def load_scene(service: Service, run: Checkpoint) -> Scene:
-    dossier = await service.runs.dossier(run)
-    children = await child_runs(await service.family(run.repository_id), run, dossier.campaign)
+async def load_scene(service: Service, run: Checkpoint, home: Home | None = None) -> Scene:
+    dossier, home = await service.runs.dossier(run), home or await service.runs.home(run.repository_id)
+    family = GitHubFamily(service.client(home), service.runs, run.repository_id)
+    children = await child_runs(family, run, dossier.campaign)
     return Scene(
         run=run,
         dossier=dossier,
@@ -19,7 +22,7 @@ async def load_scene(service: Service, run: Checkpoint) -> Scene:
         children_usd=await _cost_of(service, list(children.values())),
         manifest=service.manifest,
         usage=await spent(service.redis, run),
-        repository_url=(await service.runs.home(run.repository_id)).repository.html_url,
+        repository_url=home.repository.html_url,
         budget_cap_usd=service.settings.run_budget_cap_usd,
         delay=await delay(service.redis, run),
     )

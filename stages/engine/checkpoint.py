@@ -1,6 +1,7 @@
 """All that is known about a run. Only `transition` changes it."""
 
 import hashlib
+import re
 from datetime import datetime
 from enum import StrEnum
 
@@ -158,6 +159,7 @@ class Checkpoint(BaseModel):
     consents: list[str] = []
     notices: list[Notice] = []
     branch: Branch | None = None
+    signed: dict[str, str] = {}  # for a commit of the run's, the twin that the forge made and signed
     pull_request: int | None = None
     issues: dict[str, int] = {}  # those that the run has filed, by its own name for each
     acts_seen: list[str] = []
@@ -206,6 +208,21 @@ class Checkpoint(BaseModel):
     def has_completed(self, stage: str) -> bool:
         step = self.step_of(stage)
         return step is not None and step.complete
+
+    def has_made(self, commit: str) -> bool:
+        """Whether a push of this commit is the run's own, and so no news."""
+        branch = self.branch
+        return branch is not None and commit in (branch.pushed, branch.head, *self.signed.values())
+
+    def with_signed_ids(self, text: str) -> str:
+        """Names each commit, in full or in short, as the branch on the forge has it."""
+
+        def twin(found: re.Match[str]) -> str:
+            return next((twin for own, twin in self.signed.items() if own.startswith(found[0])), found[0])[
+                : len(found[0])
+            ]
+
+        return re.sub(r"\b[0-9a-f]{7,64}\b", twin, text) if self.signed else text
 
     def waiting_steps(self, *kinds: WaitFor) -> list[tuple[Step, Wait]]:
         waits = [(step, step.open_wait) for step in self.steps.values()]

@@ -4,6 +4,7 @@ from stages.engine import graph
 from stages.engine.checkpoint import Notice, Origin, Step, Wait, WaitFor, digest
 from stages.engine.draft import Draft
 from stages.engine.outcome import Outcome
+from stages.engine.published import move_onto_twins
 from stages.engine.waits import open_wait
 
 
@@ -64,5 +65,6 @@ def _keep_results(draft: Draft, step: Step, outcome: Outcome) -> None:
     run.branch = outcome.branch.model_copy() if outcome.branch else run.branch
     if outcome.head and run.branch:
         run.branch.head = outcome.head
+    move_onto_twins(run)
     if outcome.open_questions is not None:
         run.open_questions = outcome.open_questions

@@ -66,6 +66,15 @@ class Cancel:
 
 
 @dataclass(frozen=True)
+class Conclude:
+    """What the run was heading for has happened without it. This stage is complete, and all unfinished work goes."""
+
+    act: Act
+    stage: str
+    outcome: str
+
+
+@dataclass(frozen=True)
 class SetBudget:
     act: Act
     usd: float
@@ -130,6 +139,12 @@ class Pushed:
 
 
 @dataclass(frozen=True)
+class Signed:
+    commit: str
+    twin: str
+
+
+@dataclass(frozen=True)
 class PullRequestOpened:
     number: int
 
@@ -139,7 +154,7 @@ class IssuesFiled:
     numbers: Mapping[str, int]
 
 
-Steering = Approve | Interrupt | Pause | Resume | Cancel | SetBudget | Remark | Rerun
+Steering = Approve | Interrupt | Pause | Resume | Cancel | Conclude | SetBudget | Remark | Rerun
 
 
 @dataclass(frozen=True)
@@ -155,7 +170,8 @@ class Restore:
 
 
 PersonSignal = Start | Steering
-Published = WaitShown | Pushed | PullRequestOpened | IssuesFiled
+Made = Signed | Pushed | PullRequestOpened | IssuesFiled
+Published = WaitShown | Made
 Signal = PersonSignal | Published | Claim | Finish | Lapse | Tick | Halt | Restore
 
 

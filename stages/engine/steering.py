@@ -6,6 +6,7 @@ from stages.engine.draft import Draft
 from stages.engine.signals import (
     Approve,
     Cancel,
+    Conclude,
     Interrupt,
     Pause,
     Rejected,
@@ -38,6 +39,8 @@ def steer(draft: Draft, signal: Steering) -> None:
             _resume(draft)
         case Cancel():
             _cancel(draft, signal)
+        case Conclude():
+            _conclude(draft, signal)
         case SetBudget():
             _set_budget(draft, signal)
         case Remark():
@@ -92,6 +95,17 @@ def _cancel(draft: Draft, signal: Cancel) -> None:
     for step in run.steps.values():
         graph.set_aside(step)
     draft.record("cancelled", by_person=True, detail=signal.reason)
+
+
+def _conclude(draft: Draft, signal: Conclude) -> None:
+    run = draft.run
+    if step := run.step_of(signal.stage):
+        draft.complete(step, signal.outcome)
+    graph.drop(run, [step.id for step in graph.main_steps(run) if not step.complete])
+    run.state, run.halt = State.ACTIVE, None
+    if run.branch and run.branch.pushed:
+        run.branch.head = run.branch.pushed
+    draft.record("concluded", step, by_person=True, detail=signal.outcome)
 
 
 def _set_budget(draft: Draft, signal: SetBudget) -> None:

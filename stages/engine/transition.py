@@ -9,6 +9,7 @@ from stages.engine.draft import Draft
 from stages.engine.manifest import Manifest
 from stages.engine.outcome import Handoff, Outcome
 from stages.engine.outcomes import follow_rule, take_outcome
+from stages.engine.published import note_made
 from stages.engine.restoring import restore
 from stages.engine.signals import (
     Claim,
@@ -23,6 +24,7 @@ from stages.engine.signals import (
     Rejected,
     Restore,
     Signal,
+    Signed,
     Start,
     Tick,
     WaitShown,
@@ -87,7 +89,7 @@ def _apply(draft: Draft, signal: Signal) -> None:
             _answer_silence(draft)
         case Halt():
             _halt(draft, signal)
-        case WaitShown() | Pushed() | PullRequestOpened() | IssuesFiled():
+        case WaitShown() | Signed() | Pushed() | PullRequestOpened() | IssuesFiled():
             _note_published(draft, signal)
         case _:
             steer(draft, signal)
@@ -167,20 +169,18 @@ def _halt(draft: Draft, signal: Halt) -> None:
     draft.record("halted", digest=run.halt.digest)
 
 
+def _note_shown(draft: Draft, signal: WaitShown) -> None:
+    for wait in [draft.run.halt, *(step.wait for step in draft.run.steps.values())]:
+        if wait and not wait.shown and (wait.digest, wait.opened_in) == (signal.digest, signal.opened_in):
+            wait.shown = signal.shown
+            waits.restart_silence(draft, wait)
+
+
 def _note_published(draft: Draft, signal: Published) -> None:
-    run = draft.run
-    match signal:
-        case WaitShown():
-            for wait in [run.halt, *(step.wait for step in run.steps.values())]:
-                if wait and not wait.shown and (wait.digest, wait.opened_in) == (signal.digest, signal.opened_in):
-                    wait.shown = signal.shown
-                    waits.restart_silence(draft, wait)
-        case Pushed() if run.branch:
-            run.branch.name, run.branch.pushed = signal.branch, signal.commit
-        case PullRequestOpened():
-            run.pull_request = signal.number
-        case IssuesFiled():
-            run.issues |= signal.numbers
+    if isinstance(signal, WaitShown):
+        _note_shown(draft, signal)
+    else:
+        note_made(draft.run, signal)
 
 
 def _settle(draft: Draft) -> None:

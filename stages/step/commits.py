@@ -90,7 +90,7 @@ async def recover_objects(
     await forge.fetch_branch(run.branch.base)
     if run.pull_request:
         await forge.fetch_pull_request(run.pull_request)
-    elif run.branch.name:
+    if run.branch.name and run.branch.writable and await missing():  # a pull request's ref follows a push late
         await forge.fetch_branch(run.branch.name)
     for bundle in await bundles():
         await repository.unbundle(bundle)

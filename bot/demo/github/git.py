@@ -159,9 +159,11 @@ class BareRepository:
         with tempfile.TemporaryDirectory() as folder:
             index = {"GIT_INDEX_FILE": f"{folder}/index"}
             self.run("read-tree", parent or "--empty", env=index)
+            entries = []
             for path, content in files.items():
                 blob = self._library.create_blob(content.encode() if isinstance(content, str) else content)
-                self.run("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=index)
+                entries += ["--cacheinfo", f"100644,{blob},{path}"]
+            self.run("update-index", "--add", *entries, env=index)
             return self.text("write-tree", env=index)
 
     def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:

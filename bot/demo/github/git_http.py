@@ -64,7 +64,7 @@ class GitHttp:
             request.url.path.rpartition("/")[2] if request.method == "POST" else request.query_params.get("service")
         )
         _authorize(actor, repository, service)
-        failure = self._site.faults.for_call(request.method, request.url.path) if actor.is_app else None
+        failure = self._site.faults.for_call(request.method, f"/{owner}/{name}/{service}") if actor.is_app else None
         if failure and not failure.landed:
             raise failure.error
         if actor.user and service == "git-receive-pack" and request.method == "POST":

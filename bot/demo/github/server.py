@@ -35,7 +35,7 @@ from bot.demo.github.lifecycle import Lifecycle
 from bot.demo.github.pages.registration import Registration
 from bot.demo.github.pages.views import Pages
 from bot.demo.github.site import Site
-from bot.demo.github.state import Repository, Role
+from bot.demo.github.state import Repository, Role, User
 from bot.demo.github.webhooks import Delivery
 from bot.serving import bind, serving, url_of
 
@@ -84,10 +84,10 @@ class StandInGitHub:
     def webhook_url(self, url: str | None) -> None:
         self._site.webhooks.url = url
 
-    def add_user(self, login: str, role: Role, bot: bool = False) -> None:
+    def add_user(self, login: str, role: Role, bot: bool = False) -> User:
         """The login, in lower case, is also the token. For a known login, changes the role."""
         with self._site.lock:
-            self._site.add_user(login, role, "Bot" if bot else "User")
+            return self._site.add_user(login, role, "Bot" if bot else "User")
 
     async def add_repository(
         self,

@@ -1,15 +1,13 @@
 """Pushing the run's branch."""
 
-from datetime import UTC, datetime
-
 from bot.branches import free_name, owes_a_push
 from bot.github.publishing.desk import Desk
+from bot.github.publishing.refusals import answer_refusal
+from bot.github.publishing.signing import must_sign, push_signed
 from bot.store.ledger import Bundles
 from stages.config_file import InvalidConfig, load_config
 from stages.engine.checkpoint import Branch
-from stages.engine.signals import Act, Interrupt, Pushed
-from stages.step.stops import parked
-from stages.untrusted import code
+from stages.engine.signals import Pushed
 from stages.workspace.git import PushRefused
 
 
@@ -19,16 +17,24 @@ async def push_branch(desk: Desk) -> None:
         return
     name = branch.name if branch.name and branch.pushed else await claim_name(desk, branch)
     try:
-        await desk.forge.repository.push(await desk.forge.remote(), f"{branch.head}:refs/heads/{name}")
+        pushed = await _push(desk, branch, name)
     except PushRefused as refusal:
-        theirs = refusal.behind and branch.pushed and await desk.forge.fetch_branch(name)
-        if not theirs:
-            advice = "If the name is the cause, set `branch` in `.github/arcus.toml`."
-            raise parked(f"GitHub refused my push to {code(name)}. {advice}", refusal.reason) from None
-        await desk.signal(Interrupt(Act(f"push-{theirs}-{branch.head}", "", datetime.now(UTC)), "pushed"))
+        await answer_refusal(desk, branch, name, refusal)
         return
-    await desk.note(Pushed(name, branch.head))
-    await _drop_bundles(desk, branch.head)
+    await desk.note(Pushed(name, pushed))
+    await _drop_bundles(desk, branch.head, pushed)
+
+
+async def _push(desk: Desk, branch: Branch, name: str) -> str:
+    if not await must_sign(desk, branch):
+        try:
+            await desk.forge.push(f"{branch.head}:refs/heads/{name}")
+            return branch.head
+        except PushRefused as refusal:
+            if "verified signatures" not in refusal.reason:
+                raise
+        await desk.remember("signs", "yes")
+    return await push_signed(desk, branch, name)
 
 
 async def claim_name(desk: Desk, branch: Branch) -> str:
@@ -40,9 +46,7 @@ async def claim_name(desk: Desk, branch: Branch) -> str:
         ).branch
     except InvalidConfig:
         template = desk.scene.dossier.config.branch
-    taken = await forge.repository.remote_refs(
-        await forge.remote(), f"refs/heads/{template.format(issue=run.number, n='*')}"
-    )
+    taken = await forge.remote_refs(f"refs/heads/{template.format(issue=run.number, n='*')}")
     ours = taken.get(f"refs/heads/{branch.name}")
     if branch.name and ours and ours != branch.base_commit and await _is_part_of(desk, ours, branch):
         return branch.name  # the first push landed, and the word of it was lost
@@ -53,15 +57,20 @@ async def claim_name(desk: Desk, branch: Branch) -> str:
 
 async def _is_part_of(desk: Desk, commit: str, branch: Branch) -> bool:
     repository = desk.forge.repository
+    if commit in desk.run.signed.values():
+        return True
     return await repository.has(commit) and await repository.is_ancestor(commit, branch.head)
 
 
-async def _drop_bundles(desk: Desk, pushed: str) -> None:
+async def _drop_bundles(desk: Desk, head: str, pushed: str) -> None:
     run, repository = desk.run, desk.forge.repository
     joined = {task.step for task in desk.scene.dossier.proof.tasks}
     unbuilt = run.has_open_spawned_steps
 
     async def spent(step: str, commit: str) -> bool:
+        if commit == head != pushed:  # a step may have been given it, and not its twin, a moment ago
+            return False
+        commit = run.signed.get(commit, commit)
         if step in joined or (run.has_completed("closure") and not unbuilt and step != "reproduce"):
             return True
         return await repository.has(commit) and await repository.is_ancestor(commit, pushed)

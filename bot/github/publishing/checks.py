@@ -5,14 +5,16 @@ from functools import partial
 import structlog
 
 from bot.github.client import GitHubRefused
-from bot.github.publishing.comments import MAX_BODY_BYTES, marker
+from bot.github.publishing.comments import MAX_BODY_BYTES
 from bot.github.publishing.desk import Desk
-from bot.github.views.checks import Check, checks_for
+from bot.github.publishing.whole import link_to_whole
+from bot.github.views.checks import REVIEW_CHECK, Check, checks_for
 from bot.github.views.findings import finding_line
 from bot.github.views.status import Label, label_of
+from bot.store.watches import Watches
 from handlers.on_pull_request import APPROVE_BUTTON
 from stages.documents.outline import blocks
-from stages.documents.review import Finding
+from stages.documents.review import REVIEW_MD, Finding
 from stages.engine.checkpoint import State, digest
 from stages.reviewing.pages import paged_diff
 from stages.step.context import code_tree
@@ -22,6 +24,7 @@ log = structlog.get_logger()
 
 ANNOTATIONS_AT_ONCE = 50
 MAX_SUGGESTIONS = 30
+MAX_TITLE_CHARACTERS = 255
 _BUTTON = {"label": "Approve", "description": "Build this plan", "identifier": APPROVE_BUTTON}
 
 
@@ -51,21 +54,23 @@ async def _write(desk: Desk, head: str, check: Check) -> None:
     """Annotations can only be added, so new content is a new check run, and a retry goes on from GitHub's count."""
     redact = desk.service.redact
     external_id = f"{desk.run.number}:{check.approves}:{digest(check)[:16]}"
-    output = {
-        "title": redact(check.title)[:255],
-        "summary": shorten(redact(check.summary), MAX_BODY_BYTES) or check.title,
-    }
+    summary = redact(desk.run.with_signed_ids(check.summary))
+    link = await link_to_whole(desk, REVIEW_MD if check.name == REVIEW_CHECK else None, summary, MAX_BODY_BYTES)
+    title = redact(check.title)[:MAX_TITLE_CHARACTERS]
+    output = {"title": title, "summary": shorten(summary, MAX_BODY_BYTES, link) or title}
     notes = [
-        {key: redact(value) if isinstance(value, str) else value for key, value in note.items()}
+        note | {"title": redact(note["title"])[:MAX_TITLE_CHARACTERS], "message": _cut(redact(note["message"]))}
         for note in check.annotations
     ]
     latest = await desk.client.list(f"commits/{head}/check-runs", "check_runs", check_name=check.name)
     shown = next((each for each in latest if each["external_id"] == external_id), None)
     if shown is None:
         fields = {"name": check.name, "head_sha": head, "external_id": external_id, "conclusion": check.conclusion}
+        clickable = check.approves and await Watches(desk.service.redis).webhooks_arrive()  # no poll brings a click
         body = {
+            "details_url": f"{desk.scene.repository_url}/pull/{desk.run.pull_request}",  # where to act on it
             "output": output | {"annotations": notes[:ANNOTATIONS_AT_ONCE]},
-            "actions": [_BUTTON] if check.approves else [],
+            "actions": [_BUTTON] if clickable else [],
         }
         shown = await desk.client.write("POST", "check-runs", fields | body)
     for at in range(shown["output"]["annotations_count"], len(notes), ANNOTATIONS_AT_ONCE):
@@ -73,24 +78,30 @@ async def _write(desk: Desk, head: str, check: Check) -> None:
         await desk.client.write("PATCH", f"check-runs/{shown['id']}", batch)
 
 
+def _cut(message: str) -> str:
+    return message.encode()[:MAX_BODY_BYTES].decode(errors="ignore")
+
+
 async def _suggest(desk: Desk, base: str, head: str, findings: list[Finding]) -> None:
     """One line outside the diff would lose the whole review, so such a finding stays an annotation alone."""
     pull = f"pulls/{desk.run.pull_request}"
     hunks = (await paged_diff(desk.forge.repository, base, head, trusted=base)).hunks
-    made = [comment["body"] for comment in await desk.comments.own(f"{pull}/comments")]
+    made = await desk.comments.own(desk.thread, "pulls")
     comments = []
     for finding in findings:
         name = f"finding-{digest(finding.id, finding.title)[:12]}"
         in_diff = any(finding.start_line in hunk and finding.end_line in hunk for hunk in hunks.get(finding.path, []))
-        if in_diff and not any(body.endswith(marker(name)) for body in made):
-            text = blocks(finding_line(finding), inert(finding.detail), fenced(finding.replacement or "", "suggestion"))
+        text = blocks(finding_line(finding), inert(finding.detail), fenced(finding.replacement or "", "suggestion"))
+        body = desk.comments.body(name, text)
+        # Shortened or redacted, it would put wrong code in with one click.
+        if in_diff and name not in made and fenced(finding.replacement or "", "suggestion") in body:
             start = (
                 {"start_line": finding.start_line, "start_side": "RIGHT"}
                 if finding.start_line < finding.end_line
                 else {}
             )
             place = {"path": finding.path, "line": finding.end_line, "side": "RIGHT"}
-            comments.append(place | start | {"body": desk.comments.body(name, text)})
+            comments.append(place | start | {"body": body})
     for at in range(0, len(comments), MAX_SUGGESTIONS):
         review = {"commit_id": head, "event": "COMMENT", "body": "Suggestions that you can apply here."}
         try:

@@ -1,26 +1,40 @@
 """What the run says on its issue and its pull request."""
 
 import time
-from datetime import datetime
+from collections.abc import Awaitable
 from functools import partial
 
-from bot.github.client import GitHubRefused, segment
+import structlog
+
+from bot.github.client import GitHubRefused, Need, RateLimited, segment
+from bot.github.publishing.comments import MAX_BODY_BYTES
 from bot.github.publishing.desk import Desk
+from bot.github.publishing.whole import link_to_whole
 from bot.github.views.status import Label, label_of, status_text
 from bot.github.views.waits import ending_text, wait_text
 from stages.documents.plan import PLAN
-from stages.engine.checkpoint import Shown, WaitFor, digest
+from stages.engine.checkpoint import Shown, Step, WaitFor, digest
 from stages.engine.signals import WaitShown
 from stages.untrusted import inert
+
+log = structlog.get_logger()
 
 
 async def publish_notices(desk: Desk) -> None:
     run = desk.run
     for notice in run.notices:
         name = f"notice-{run.number}-{run.attempt}-{notice.id}"
-        await desk.if_changed(
-            name, True, partial(desk.comments.post_once, notice.thread or desk.thread, name, inert(notice.text))
-        )
+        await desk.if_changed(name, True, partial(_say, desk, notice.thread or desk.thread, name, inert(notice.text)))
+
+
+async def _say(desk: Desk, thread: int, name: str, text: str) -> None:
+    """A notice for a thread that is deleted or locked must not hold up all that comes after it."""
+    try:
+        await desk.comments.post_once(thread, name, text)
+    except GitHubRefused as error:
+        if thread == desk.thread:
+            raise
+        log.warning("notice not posted", thread=thread, cause=str(error))
 
 
 async def publish_waits(desk: Desk) -> None:
@@ -37,10 +51,17 @@ async def publish_waits(desk: Desk) -> None:
         # A pull request that becomes ready again with the same code is no news.
         occasion = "" if wait.waits_for is WaitFor.MERGE else f"-{wait.opened_in}"
         name, text = f"wait-{run.number}-{run.attempt}-{wait.id}{occasion}", wait_text(desk.scene, step, wait)
-        comment = await desk.comments.post_once(desk.thread, name, text, desk.scene.link(PLAN))
-        at = datetime.fromisoformat(comment["created_at"])
-        shown = Shown(at=at, comment_id=comment["id"], opened_pull_request=desk.opened_pull_request)
+        link = await link_to_whole(desk, _subject(desk, step), text, MAX_BODY_BYTES)
+        comment = await desk.comments.post_once(desk.thread, name, text, link)
+        shown = Shown(at=comment.created_at, comment_id=comment.id, opened_pull_request=desk.opened_pull_request)
         await desk.signal(WaitShown(wait.digest, wait.opened_in, shown))
+
+
+def _subject(desk: Desk, step: Step | None) -> str | None:
+    """The artifact that a gate shows."""
+    if not (step and step.gate):
+        return None
+    return PLAN if step.gate == "plan" else desk.scene.manifest.gate[step.gate].shows[0]
 
 
 async def publish_ending(desk: Desk) -> None:
@@ -60,27 +81,42 @@ async def publish_status(desk: Desk) -> float | None:
     due_in = float(desk.memory.get("status at", 0)) + desk.service.settings.status_seconds - time.time()
     if desk.memory.get("status") == digest(text):
         return None
-    if label is Label.WORKING and desk.memory.get("headline") == headline and due_in > 0:
+    only_progress = label is Label.WORKING and desk.memory.get("headline") == headline
+    if only_progress and due_in > 0:
         return due_in
-    await desk.if_changed("status", text, partial(_write_status, desk, text))
+    try:
+        need = Need.OPTIONAL if only_progress else Need.NEEDED
+        await desk.if_changed("status", text, partial(_write_status, desk, text, need))
+    except RateLimited as limit:
+        if not only_progress:
+            raise
+        return limit.retry_after
     await desk.remember("status at", str(time.time()))
     await desk.remember("headline", headline)
     return None
 
 
-async def _write_status(desk: Desk, text: str) -> None:
-    body = desk.comments.body("status", text)
+async def _write_status(desk: Desk, text: str, need: Need) -> None:
+    thread, body = desk.run.number, {"body": desk.comments.body("status", text)}
+    if "status id" not in desk.memory and (earlier := await desk.comments.find(thread, "status")):
+        await desk.remember("status id", str(earlier.id))
     if comment_id := desk.memory.get("status id"):
-        try:
-            await desk.client.write("PATCH", f"issues/comments/{comment_id}", {"body": body})
+        if await _unless_gone(desk.client.write("PATCH", f"issues/comments/{comment_id}", body, need)):
             return
-        except GitHubRefused as error:
-            if error.status != 404:  # someone deleted it
-                raise
-    comment = await desk.comments.post_once(desk.run.number, "status", text)
-    await desk.remember("status id", str(comment["id"]))
-    if comment["body"] != body:  # it is an earlier attempt's
-        await desk.client.write("PATCH", f"issues/comments/{comment['id']}", {"body": body})
+        await desk.comments.forget(thread, "status")
+        await desk.forget("status id")
+    await desk.remember("status id", str((await desk.comments.post(thread, "status", text)).id))
+
+
+async def _unless_gone(write: Awaitable[object]) -> bool:
+    """False if someone has deleted what it was to change."""
+    try:
+        await write
+    except GitHubRefused as error:
+        if error.status != 404:
+            raise
+        return False
+    return True
 
 
 async def publish_label(desk: Desk) -> None:
@@ -92,7 +128,7 @@ async def publish_label(desk: Desk) -> None:
         if wanted and wanted not in present:
             await desk.client.write("POST", path, {"labels": [wanted]})
         for name in sorted(present - {wanted}):
-            await desk.client.write("DELETE", f"{path}/{segment(name)}")
+            await _unless_gone(desk.client.write("DELETE", f"{path}/{segment(name)}"))
 
     # A label that calls for a person comes only after the comment that says what for.
     branch = desk.run.branch

@@ -1,6 +1,7 @@
 """What one publish works with, and its memory of what GitHub already shows."""
 
 import contextlib
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -10,10 +11,12 @@ from bot.github.client import RepoClient
 from bot.github.forge import GitHubForge
 from bot.github.publishing.comments import Comments
 from bot.github.views.scene import Scene
+from bot.jobs.scene import load_scene
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, run_key
 from stages.engine.checkpoint import Checkpoint, digest
-from stages.engine.signals import Act, IssuesFiled, PullRequestOpened, Pushed, Rejected, Signal
+from stages.engine.published import note_made
+from stages.engine.signals import Act, Made, Rejected, Signal
 
 
 @dataclass
@@ -55,22 +58,28 @@ class Desk:
         """Something that the run does on behalf of whoever started it, once under this name."""
         return Act(f"run-{self.run.number}-{self.run.attempt}-{name}", self.run.started_by, datetime.now(UTC))
 
-    async def note(self, signal: Pushed | PullRequestOpened | IssuesFiled) -> None:
+    async def note(self, signal: Made) -> None:
         """Tell the run what now exists. This publish goes on with its own checkpoint, plus that fact."""
         await self.signal(signal)
         run = self.run.model_copy(deep=True)
-        if isinstance(signal, PullRequestOpened):
-            run.pull_request = signal.number
-        elif isinstance(signal, IssuesFiled):
-            run.issues |= signal.numbers
-        elif run.branch:
-            run.branch.name, run.branch.pushed = signal.branch, signal.commit
+        note_made(run, signal)
         self.scene = replace(self.scene, run=run)
 
     async def remember(self, name: str, value: str) -> None:
         redis: Any = self.service.redis
         await redis.hset(run_key(self.run, "shown"), name, value)
         self.memory[name] = value
+
+    async def forget(self, name: str) -> None:
+        redis: Any = self.service.redis
+        if self.memory.pop(name, None) is not None:
+            await redis.hdel(run_key(self.run, "shown"), name)
+
+    async def failing_for(self, name: str) -> float:
+        """The seconds since the first call with this name that has not been forgotten."""
+        if name not in self.memory:
+            await self.remember(name, str(time.time()))
+        return time.time() - float(self.memory[name])
 
     async def if_changed(self, name: str, content: object, write: Callable[[], Awaitable[object]]) -> None:
         if self.memory.get(name) != digest(content):
@@ -79,9 +88,8 @@ class Desk:
             await self.remember(name, digest(content))
 
 
-async def open_desk(service: Service, scene: Scene) -> Desk:
+async def open_desk(service: Service, run: Checkpoint) -> Desk:
     redis: Any = service.redis
-    memory = {
-        name.decode(): value.decode() for name, value in (await redis.hgetall(run_key(scene.run, "shown"))).items()
-    }
-    return Desk(service, await service.forge(scene.run.repository_id), scene, memory)
+    memory = {name.decode(): value.decode() for name, value in (await redis.hgetall(run_key(run, "shown"))).items()}
+    forge = await service.forge(run.repository_id)
+    return Desk(service, forge, await load_scene(service, run, forge.home), memory)

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 
 from bot.github.client import GitHubRefused
+from bot.github.publishing.comments import since
 from bot.github.publishing.desk import Desk
 from bot.github.views.campaign import child_issue, discovered_issue
 from bot.json_object import Json
 from stages.engine.checkpoint import digest
 from stages.engine.signals import IssuesFiled
 from stages.untrusted import plain
-
-CLOCK_SLACK = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -75,10 +73,9 @@ async def _file(desk: Desk, wanted: list[Wanted]) -> None:
 
 async def _filed_already(desk: Desk, prefix: str) -> dict[str, Json]:
     login = (await desk.service.github.identity()).login
-    since = f"{desk.run.started_at - CLOCK_SLACK:%Y-%m-%dT%H:%M:%SZ}"
     own = [
         i
-        for i in await desk.client.list("issues", state="all", creator=login, since=since)
+        for i in await desk.client.list("issues", state="all", creator=login, since=since(desk.run.started_at))
         if i["user"]["login"] == login
     ]
     return {

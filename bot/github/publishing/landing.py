@@ -17,9 +17,9 @@ async def keep_campaign_branch(desk: Desk) -> str:
     assert branch
     deep = desk.scene.dossier.campaign.landing == "deep"
     name = branch.name if branch.pushed else await claim_name(desk, branch) if deep else None
-    if name and not await forge.repository.remote_refs(await forge.remote(), f"refs/heads/{name}"):
+    if name and not await forge.remote_refs(f"refs/heads/{name}"):
         tip = await _last_tip(desk, branch.head)
-        await forge.repository.push(await forge.remote(), f"{tip}:refs/heads/{name}")
+        await forge.push(f"{tip}:refs/heads/{name}")
         if branch.pushed:
             await desk.remember("owes reopening", f"{name} {tip}")
         else:  # there are no documents, so nothing has created it yet
@@ -56,8 +56,8 @@ async def merge_green_children(desk: Desk, into: str) -> bool:
         target = pull["base"]["ref"]
         if pull["state"] != "open" or target != into or target == pull["base"]["repo"]["default_branch"]:
             continue
-        checks = await desk.client.list(f"commits/{child.branch.head}/check-runs", "check_runs")
-        if checks and all(check["conclusion"] in _GREEN for check in checks):
+        checks = await desk.forge.checks(child.branch.head)
+        if checks and all(check.conclusion in _GREEN for check in checks):
             pending |= not await _merge(desk, child, child.branch.head, into)
         else:
             pending = True

@@ -1,8 +1,10 @@
 """Compares what GitHub should show for a checkpoint with what it shows, and writes the difference."""
 
+import re
+
 import structlog
 
-from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.github.client import GitHubRefused, GitHubUnavailable, RateLimited
 from bot.github.publishing import conversation
 from bot.github.publishing.branch import push_branch
 from bot.github.publishing.campaign import conduct, report_to_parent
@@ -12,7 +14,6 @@ from bot.github.publishing.issues import file_discoveries
 from bot.github.publishing.pull_request import publish_pull_request
 from bot.github.publishing.run_ref import push_run_ref
 from bot.github.publishing.stewarding import publish_stewarding
-from bot.jobs.scene import load_scene
 from bot.jobs.service import Service
 from bot.store.ledger import Bundles
 from stages.engine.checkpoint import Checkpoint, State
@@ -24,12 +25,30 @@ from stages.workspace.git import GitError
 log = structlog.get_logger()
 
 REFUSED_SECONDS = 900
-GIT_TRIES = 4
+LONGEST_PAUSE_SECONDS = 120
+GIT_PATIENCE_SECONDS = 600
+
+_GIT_IS_DENIED = re.compile(r"(?i)returned error: 4(?!08|29)|authentication failed|could not read username|not found")
 
 
 async def publish(service: Service, run: Checkpoint) -> float | None:
     """If something is left for later, the seconds until then. Raises `GitHubUnavailable`."""
-    desk = await open_desk(service, await load_scene(service, run))
+    desk = await open_desk(service, run)
+    try:
+        again_in = await _publish(desk)
+    except GitHubUnavailable as error:
+        if not isinstance(error, RateLimited):  # the longer an outage has lasted, the less often it is tried
+            pause = min(await desk.failing_for("failing since") / 4, LONGEST_PAUSE_SECONDS)
+            error.retry_after = max(error.retry_after, pause)
+        raise
+    finally:
+        await report_to_parent(desk)
+    await desk.forget("failing since")
+    return again_in
+
+
+async def _publish(desk: Desk) -> float | None:
+    run = desk.run
     halt, look_again = (None, None) if run.halt else await _publish_work(desk)
     if halt and run.state is not State.CANCELLED:
         await desk.signal(halt)
@@ -44,12 +63,11 @@ async def publish(service: Service, run: Checkpoint) -> float | None:
     except GitHubRefused as error:  # there is nowhere left to say so
         log.warning("cannot publish", repository=run.repository_id, number=run.number, cause=str(error))
         return None if run.ended else REFUSED_SECONDS
-    finally:
-        await report_to_parent(desk)
     return min(filter(None, (again_in, look_again, copy_again_in)), default=None)
 
 
 async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
+    """What other work waits for comes before what only people read."""
     run = desk.run
     try:
         if run.branch:
@@ -59,19 +77,17 @@ async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
         if desk.run.branch != run.branch:  # at once, so that the copy knows of all that is on GitHub
             await push_run_ref(desk)
         await publish_pull_request(desk)
+        look_again = await conduct(desk)
         await publish_checks(desk)
         await publish_stewarding(desk)
         await file_discoveries(desk)
-        look_again = await conduct(desk)
-        if desk.memory.get("git failures"):
-            await desk.remember("git failures", "")
+        await desk.forget("git failing since")
         return None, look_again
     except GitError as error:
-        failures = int(desk.memory.get("git failures") or 0) + 1
-        await desk.remember("git failures", str(failures % GIT_TRIES or ""))
-        if failures < GIT_TRIES:
-            raise GitHubUnavailable(0, str(error), retry_after=failures**2) from error
-        return Halt(str(parked("Git cannot reach the repository.", str(error)))), None
+        if not _GIT_IS_DENIED.search(str(error)) and await desk.failing_for("git failing since") < GIT_PATIENCE_SECONDS:
+            raise GitHubUnavailable(0, str(error)) from error
+        await desk.forget("git failing since")
+        return Halt(str(parked("Git cannot reach the repository.", desk.service.redact(str(error))))), None
     except NeedsPerson as stop:
         return Halt(str(stop)), None
     except GitHubRefused as error:

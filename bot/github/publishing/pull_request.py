@@ -3,18 +3,21 @@
 import re
 
 from bot.branches import pull_request_title
-from bot.github.client import GitHubRefused
+from bot.github.client import GitHubRefused, GitHubUnavailable
 from bot.github.publishing.comments import MAX_BODY_BYTES, marker
 from bot.github.publishing.desk import Desk
+from bot.github.publishing.whole import link_to_whole
 from bot.github.views.scene import Scene
 from bot.json_object import Json
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks
 from stages.documents.plan import PLAN
 from stages.documents.spec import SPEC
-from stages.engine.checkpoint import Branch, WaitFor
+from stages.engine.checkpoint import Branch, WaitFor, digest
 from stages.engine.signals import PullRequestOpened
 from stages.untrusted import inert, shorten
+
+LEAST_ROOM_BYTES = 2000
 
 _START, _END = marker("description"), marker("description-end")
 _DRAFT = """mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"""
@@ -65,11 +68,13 @@ async def _create(desk: Desk, branch: Branch) -> Json:
         "title": desk.service.redact(title),
         "head": branch.name,
         "base": branch.base,
-        "body": _block(desk, MAX_BODY_BYTES),
+        "body": await _block(desk, MAX_BODY_BYTES),
     }
     try:
         return dict(await desk.client.write("POST", "pulls", fields | {"draft": True}))
     except GitHubRefused as error:
+        if "already exists" in error.message:  # one that landed is not listed yet
+            raise GitHubUnavailable(error.status, error.message) from None
         if "draft" not in error.message.lower():
             raise
     return dict(await desk.client.write("POST", "pulls", fields))
@@ -86,20 +91,24 @@ def _description(scene: Scene) -> str:
     )
 
 
-def _block(desk: Desk, room: int) -> str:
+async def _block(desk: Desk, room: int) -> str:
     run = desk.run
     closes = "" if run.on_pull_request else f"{'Asked for in' if run.route == 'context' else 'Closes'} #{run.number}"
-    text = shorten(desk.service.redact(_description(desk.scene)), room, desk.scene.link(PLAN))
-    return blocks(_START, text, closes, _END)
+    text = run.with_signed_ids(_description(desk.scene))
+    link = await link_to_whole(desk, DESCRIPTION if desk.scene.ready else SPEC, text, room)
+    return blocks(_START, shorten(desk.service.redact(text), room, link), closes, _END)
 
 
 async def _describe(desk: Desk) -> None:
-    """What people wrote around Arcus's block is kept."""
+    """What people wrote around Arcus's block is kept. If that leaves no room, the block goes into a comment."""
     path = f"pulls/{desk.run.pull_request}"
     body = (await desk.client.get(path))["body"] or ""
     before, *after = re.split(f"{_START}.*?{_END}", body, maxsplit=1, flags=re.DOTALL)
-    block = _block(desk, max(MAX_BODY_BYTES - len((before + "".join(after)).encode()), 500))
-    if (described := blocks(before.strip(), block, "".join(after).strip())) != body:
+    room = MAX_BODY_BYTES - len((before + "".join(after)).encode())
+    if room < LEAST_ROOM_BYTES:
+        text = await _block(desk, MAX_BODY_BYTES - LEAST_ROOM_BYTES)
+        await desk.comments.post_once(desk.thread, f"description-{digest(text)[:12]}", text)
+    elif (described := blocks(before.strip(), await _block(desk, room), "".join(after).strip())) != body:
         await desk.client.write("PATCH", path, {"body": described})
 
 

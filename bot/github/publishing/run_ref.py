@@ -65,7 +65,7 @@ async def _push(desk: Desk, files: dict[str, bytes], parent: str | None) -> None
     sealed = desk.service.notary.sealed(ThreadKey.of(run), desk.scene.usage, files)
     tree, message = await repository.with_files(EMPTY_TREE, sealed), f"Run {run.attempt}, version {run.version}\n"
     commit = await repository.commit(tree, [parent] if parent else [], message, await desk.service.author())
-    await repository.push(await desk.forge.remote(), f"{commit}:{REFS}{run.number}")
+    await desk.forge.push(f"{commit}:{REFS}{run.number}")
     await desk.remember("copy commit", commit)
 
 

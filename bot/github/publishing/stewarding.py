@@ -6,7 +6,6 @@ from functools import partial
 import structlog
 
 from bot.github.client import GitHubRefused
-from bot.github.publishing.comments import marker
 from bot.github.publishing.desk import Desk
 from bot.jobs.scene import load_scene
 from bot.store.keys import ThreadKey
@@ -25,7 +24,7 @@ async def publish_stewarding(desk: Desk) -> None:
     if not (branch and run.pull_request) or branch.pushed != branch.head or run.state is State.CANCELLED:
         return
     record = Record.of(desk.scene.dossier)
-    commits = {task.number: task.commit for task in desk.scene.dossier.proof.tasks}
+    commits = {task.number: run.with_signed_ids(task.commit) for task in desk.scene.dossier.proof.tasks}
     for answer in record.answers:
         if answer.text and (answer.task is None or answer.task in commits):
             text = blocks(inert(answer.text), f"Changed in {commits[answer.task]}." if answer.task else "")
@@ -40,7 +39,7 @@ async def publish_stewarding(desk: Desk) -> None:
 
 async def _answer(desk: Desk, answer: Answer, text: str) -> None:
     path, name = f"pulls/{desk.run.pull_request}/comments", f"answer-{answer.comment}"
-    if any(comment["body"].endswith(marker(name)) for comment in await desk.comments.own(path)):
+    if name in await desk.comments.own(desk.thread, "pulls"):
         return
     try:
         await desk.client.write("POST", f"{path}/{answer.thread}/replies", {"body": desk.comments.body(name, text)})
@@ -71,4 +70,4 @@ async def _look(desk: Desk) -> None:
         act = Act(f"steward-{digest(run.attempt, chores, others)[:16]}", "", datetime.now(UTC))
         await desk.signal(Interrupt(act, "steward"))
         # So that this publish does not go on to call it ready.
-        desk.scene = await load_scene(service, await service.runs.load(ThreadKey.of(run)) or run)
+        desk.scene = await load_scene(service, await service.runs.load(ThreadKey.of(run)) or run, desk.forge.home)

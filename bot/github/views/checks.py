@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.github.views.findings import finding_line, finding_list, tally
 from bot.github.views.scene import Scene
+from bot.json_object import Json
 from stages.documents.description import acceptance_summary, only_keeps_behaviour, proof_rows, proof_table
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks, bullets, folded
@@ -26,7 +27,7 @@ class Check:
     conclusion: str
     title: str
     summary: str
-    annotations: list[dict[str, object]] = field(default_factory=list)
+    annotations: list[Json] = field(default_factory=list)
     approves: str = ""  # the id of the wait that its button approves
 
 
@@ -141,12 +142,12 @@ def _review(review: Review) -> Check:
     return Check(REVIEW_CHECK, conclusion, f"{verdict}: {tally(review)}", summary, list(map(_annotation, found)))
 
 
-def _annotation(finding: Finding) -> dict[str, object]:
+def _annotation(finding: Finding) -> Json:
     return {
         "path": finding.path,
         "start_line": finding.start_line,
         "end_line": finding.end_line,
         "annotation_level": _LEVELS[finding.severity],
-        "title": f"{finding.id}: {finding.title}"[:255],
-        "message": (finding.detail or finding.title)[:15_000],
+        "title": f"{finding.id}: {finding.title}",
+        "message": finding.detail or finding.title,
     }

@@ -13,7 +13,9 @@ from stages.documents.outline import blocks, bullets, folded
 from stages.documents.review import REVIEW_MD
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import State, Step, Wait, WaitFor
-from stages.untrusted import inert, inline
+from stages.untrusted import inert, inline, shorten
+
+MAX_DETAIL_BYTES = 50_000  # so that how to reply, which comes last, is never what is cut
 
 
 def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
@@ -32,7 +34,7 @@ def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
             )
             return blocks(
                 "### Confirm a change that the plan did not name",
-                inert(wait.message),
+                _fitted(inert(wait.message)),
                 f"**Reply:** {reply} · id `{wait.id}`",
             )
         case WaitFor.DECISION:
@@ -42,18 +44,20 @@ def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
             reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/cancel`"
             return blocks(
                 "### Choose: the budget is reached",
-                inert(wait.message),
+                _fitted(inert(wait.message)),
                 f"Spent: {scene.cost}. Nothing finished is lost.",
                 f"**Reply:** {reply}",
             )
         case WaitFor.REPAIR if step and step.stage == "restored" and step.outputs:
             reply = "`/resume` goes on (recommended, unless a floor failed) · `/cancel`"
-            return blocks("### Confirm: go on with this restored run?", inert(wait.message), f"**Reply:** {reply}")
+            return blocks(
+                "### Confirm: go on with this restored run?", _fitted(inert(wait.message)), f"**Reply:** {reply}"
+            )
         case WaitFor.MERGE:
             return _ready(scene)
     return blocks(
         f"### Blocked{_during(scene, step)}: this needs you",
-        inert(wait.message),
+        _fitted(inert(wait.message)),
         "Nothing finished is lost. **Reply** `/resume` once that is mended, or `/cancel`.",
     )
 
@@ -88,6 +92,11 @@ def ending_text(scene: Scene) -> str:
         )
     if deliver and deliver.outcome == "nothing_to_merge" and not scene.children:
         return "Finished: nothing needed to change, so there is no pull request."
+    if deliver and deliver.outcome == "merged_early":
+        return (
+            "Delivered: it was merged while I was still working on it. What I had not pushed is dropped, and the "
+            f"checks on its last commit say what is proved. Spent: {scene.cost}."
+        )
     if deliver and deliver.outcome == "merged_unproved":
         return (
             f"Merged, with changes that came after my proof and review, so those do not cover it. Spent: {scene.cost}."
@@ -122,7 +131,7 @@ def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
     link = scene.links({"test_plan": TEST_PLAN, "code_review": REVIEW_MD}.get(gate, ""))
     return blocks(
         f"### Confirm {title}",
-        body,
+        _fitted(body),
         f"**Reply:** `/approve` goes on (recommended){also} · `/revise …` changes it · `/ask …` · `/cancel`",
         " · ".join(filter(None, [link, f"id `{wait_id}`"])),
     )
@@ -135,7 +144,7 @@ def _decision(scene: Scene, step: Step | None, wait: Wait) -> str:
     return blocks(
         f"### Choose what to do about {about}",
         _why_decide(scene, step.outcome if step else None, wait.bound_reached),
-        finding_list(review.open_findings(), with_detail=True),
+        _fitted(finding_list(review.open_findings(), with_detail=True), scene.link(REVIEW_MD)),
         f"**Reply:** `/fix` fixes what blocks (recommended) · `/fix {first}` only that · `/dismiss {first} reason` "
         "drops one · `/waive reason` overrides the verdict",
         "" if wait.bound_reached else _silence(scene, "fix them"),
@@ -169,6 +178,10 @@ def _ready(scene: Scene) -> str:
         f"and pass after it, and the description has the table. {left} Spent: {scene.cost}.",
         f"Merging is yours to do. `/revise …` asks for a change{fix}.",
     )
+
+
+def _fitted(detail: str, link: str | None = None) -> str:
+    return shorten(detail, MAX_DETAIL_BYTES, link)
 
 
 def _during(scene: Scene, step: Step | None) -> str:
