@@ -57,8 +57,6 @@ class Reader:
                 )
 
     async def _pull_requests(self) -> AsyncIterator[Act]:
-        if not any(issue.get("pull_request") and issue["state"] == "open" for issue in self.changed.values()):
-            return
         for pull in await self._newest("pulls", "updated_at", state="open", sort="updated", direction="desc"):
             thread = ThreadKey(self.repository_id, pull["number"])
             run = await self.service.runs.find(thread)

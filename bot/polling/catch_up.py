@@ -12,6 +12,7 @@ from bot.inbox import InboxWriter
 from bot.jobs.restore import restore_runs
 from bot.jobs.service import Service
 from bot.polling.acts import Act, Reader, stamp
+from bot.store.keys import repository_key
 from bot.store.runs import Home
 from bot.store.watches import Watch, Watches
 from bot.webhooks import trim
@@ -29,11 +30,14 @@ async def catch_up(service: Service, repository_id: int) -> Watch | None:
     etag, changed = await _changed(client, start, watch.etag)
     await restore_runs(service, home)
     before = watch.model_copy()
-    if changed:
+    if await service.redis.exists(repository_key(repository_id, "pulls")):
+        watch.pulls_etag = await _pulls_etag(client, watch.pulls_etag)
+    if changed or watch.pulls_etag != before.pulls_etag:
         acts = await Reader(service, client, repository_id, start, changed).acts()
         if watch.cursor is None:
             watch.since = await _last_seen_alive(service, watch, acts)
         await _deliver(service, home, [act for act in acts if act.at >= watch.since or _is_a_fact(act)])
+    if changed:
         watch.cursor = max(datetime.fromisoformat(issue["updated_at"]) for issue in changed.values())
     # Each change is read twice, as one list can be ahead of another.
     watch.etag = etag if watch.cursor == before.cursor else None
@@ -47,10 +51,17 @@ async def catch_up(service: Service, repository_id: int) -> Watch | None:
 
 
 async def _changed(client: RepoClient, start: datetime, etag: str | None) -> tuple[str | None, dict[int, Payload]]:
-    """Every comment, label, review and push updates its issue, so an idle repository costs one 304, and no quota."""
+    """Every comment, label and push updates its issue, and a 304 costs no quota."""
     listing = client.pages("issues", etag=etag, state="all", sort="updated", direction="desc", since=stamp(start))
     pages = [page async for page in listing]
     return pages[0].etag if pages else etag, {issue["number"]: issue for page in pages for issue in page.items}
+
+
+async def _pulls_etag(client: RepoClient, etag: str | None) -> str | None:
+    """A review may update a pull request and not its issue."""
+    async for page in client.pages("pulls", etag=etag, state="open", sort="updated", direction="desc", per_page=1):
+        return page.etag
+    return etag
 
 
 async def _last_seen_alive(service: Service, watch: Watch, acts: list[Act]) -> datetime:

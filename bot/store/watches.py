@@ -24,6 +24,7 @@ class Watch(BaseModel):
     since: AwareDatetime  # what people asked for before this is ignored
     cursor: AwareDatetime | None = None  # the latest change that has been read, by GitHub's clock
     etag: str | None = None
+    pulls_etag: str | None = None
     has_labels: bool = False
 
 

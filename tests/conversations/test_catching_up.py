@@ -63,7 +63,7 @@ async def test_an_act_counts_once_whether_a_webhook_or_a_poll_brings_it_first(wo
         await poll(world)
     asked = len(world.github.requests)
     await catch_up(world.service, world.repository.id)
-    assert [request.status for request in world.github.requests[asked:]] == [304]
+    assert [request.status for request in world.github.requests[asked:]] == [304, 304]
 
 
 async def test_polls_bring_pushes_reviews_and_red_checks(world):
@@ -79,9 +79,11 @@ async def test_polls_bring_pushes_reviews_and_red_checks(world):
 
     world.script["*/ci_reader/*"] = [answer(diagnoses=[{"checks": [1], "action": "rerun", "cause": "It died."}])]
     world.github.finish_job(REPOSITORY, (await world.pull())["head"]["sha"], "lint", "failure", "Lost the runner.\n")
-    await world.maintainer.review(await world.thread(), "COMMENT", "/status")
-    for _ in range(2):
+    for _ in range(3):
         await poll(world)
+    await next_second()
+    await world.maintainer.review(await world.thread(), "COMMENT", "/status")
+    await poll(world)
     await world.expect("`/help` lists the commands")
     assert len(world.calls("ci_reader")) == 1
 

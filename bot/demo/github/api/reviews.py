@@ -57,7 +57,7 @@ def _submit(call: Call, state: str, body: str, commit: str, comments: list[tuple
     pull.reviews.append(review)
     pull.review_comments += [ReviewComment(review, *comment, id=site.next_id()) for comment in comments]
     if state != "PENDING":
-        pull.issue.touch()
+        pull.touch()  # and not its issue
         shape = review_json(pull, review) | {"state": state.lower(), "body": body or None}  # Unlike the REST API's.
         payload = {"review": shape, "pull_request": listed_pull_json(pull)}
         site.emit("pull_request_review", "submitted", call.repository, call.user, payload)

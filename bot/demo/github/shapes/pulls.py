@@ -33,6 +33,7 @@ def listed_pull_json(pull: Pull) -> Json:
     }
     return {
         **conversation_json(issue),
+        "updated_at": max(issue.updated_at, pull.updated_at),
         **pull_links(issue),
         **{f"{name}_url": url for name, url in links.items()},
         "_links": _hrefs(self=pull.api_url, html=issue.html_url, **links),
