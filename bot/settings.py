@@ -65,6 +65,7 @@ class WorkSettings(BaseSettings):
     poll_seconds: Positive = 15
     keep_days: Positive = 90
     allowed_owners: Annotated[tuple[str, ...], NoDecode] = ()  # by default, whoever owns the App
+    shared_repositories: Annotated[tuple[str, ...], NoDecode] = ()  # private ones that may be submodules
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
 
     @property
@@ -103,10 +104,20 @@ class WorkSettings(BaseSettings):
     @field_validator("allowed_owners", mode="before")
     @classmethod
     def _split_owners(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
-        owners = tuple(re.findall(r"[^\s,;@\"'\[\]]+", value.lower())) if isinstance(value, str) else value
+        owners = _listed(value)
         if odd := [owner for owner in owners if not re.fullmatch(r"[\w-]+|\*", owner)]:
             raise ValueError(f"holds {odd[0]!r}. List the logins of users and organisations, or give * for all.")
         return owners
+
+    @field_validator("shared_repositories", mode="before")
+    @classmethod
+    def _split_repositories(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        names = _listed(value)
+        if odd := [name for name in names if not re.fullmatch(r"[\w-]+/([\w.-]+|\*)", name)]:
+            raise ValueError(
+                f"holds {odd[0]!r}. List repositories as OWNER/NAME, or give OWNER/* for all of an owner's."
+            )
+        return tuple(name.removesuffix(".git") for name in names)
 
     @field_validator("github_url")
     @classmethod
@@ -280,6 +291,10 @@ def _describe(error: ErrorDetails) -> str:
     if error["type"] == "value_error":
         return f"{variable} {error['ctx']['error']}"
     return f"{variable} is {error['input']!r}. {error['msg']}."
+
+
+def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\s,;@\"'\[\]]+", value.lower())) if isinstance(value, str) else value
 
 
 def _is_hosted(host: str) -> bool:

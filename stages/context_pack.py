@@ -10,6 +10,7 @@ from stages.engine.outcome import Outcome
 from stages.floors.named import check_outcome
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
+from stages.untrusted import code
 
 GUIDES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md", ".context/")
 GUIDE_BYTES = 16_000
@@ -28,6 +29,8 @@ async def run(context: Context) -> Outcome:
     repository, head, story = context.repository, context.branch.head, context.dossier.text(STORY)
     paths = await repository.files(head)
     guides = await repository.read_many(head, [path for path in paths if path.startswith(GUIDES)][:20])
+    submodules = ", ".join(map(code, list(await repository.submodules(head))[:30]))
+    borrowed = [f"An edit inside a submodule is not kept: {submodules}."] if submodules else []
     inputs = {
         "story": story,
         "file_map": _file_map(paths),
@@ -37,7 +40,8 @@ async def run(context: Context) -> Outcome:
 
     async def judge(reply: Reply[Picks]) -> Outcome:
         contents = await repository.read_many(head, [file.path for file in reply.answer.files])
-        pack = render_pack(reply.answer, _within_budget(contents, set(re.findall(r"\w+", story))))
+        picks = reply.answer.model_copy(update={"conventions": [*reply.answer.conventions, *borrowed]})
+        pack = render_pack(picks, _within_budget(contents, set(re.findall(r"\w+", story))))
         return await check_outcome(context, Outcome(artifacts={CONTEXT_PACK: pack}))
 
     return await insist(context, Brief("context_picker", Picks, inputs), judge)

@@ -103,12 +103,15 @@ async def _adopt(context: Context) -> Branch:
 async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Survey:
     project = await Project.open(context.workspace, branch.base_commit, config)
     suite = await project.test(branch.base_commit)
+    missing = "".join(f"{note}\n" for note in (await project.filled(branch.base_commit)).notes())
     if suite.fault and suite.fault != "not_configured":
-        raise parked(f"The tests cannot be run on {code(branch.base)}.", suite.fault_message)
+        raise parked(f"The tests cannot be run on {code(branch.base)}.", missing + suite.fault_message)
     if suite.load_errors and not any(test.status == "passed" for test in suite.tests):
         first = suite.load_errors[0]
         advice = f"Mend them, or set `[commands] setup` in `{CONFIG_PATH}`."
-        raise parked(f"The tests on {code(branch.base)} do not load. {advice}", f"{first.path}: {first.message}")
+        raise parked(
+            f"The tests on {code(branch.base)} do not load. {advice}", f"{missing}{first.path}: {first.message}"
+        )
     return Survey(
         test_command=project.commands.test_command,
         tests=len(suite.tests),

@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 from urllib.parse import quote, urlsplit
 
@@ -119,6 +120,16 @@ class GitHubApp:
 
     def repository(self, installation_id: int, repository_id: int, full_name: str) -> "RepoClient":
         return RepoClient(full_name, self._settings.graphql_url, self._session(installation_id, repository_id))
+
+    async def token_to_read(self, full_name: str) -> str | None:
+        """For a submodule. None unless the operator shares that repository, and the App is installed on it."""
+        if not any(fnmatchcase(full_name.lower(), shared) for shared in self._settings.shared_repositories):
+            return None
+        with suppress(GitHubRefused):
+            installation = await self.get(f"repos/{full_name}/installation")
+            scope = {"repositories": [full_name.partition("/")[2]], "permissions": {"contents": "read"}}
+            return await Token(self._as_app, installation["id"], scope).get()
+        return None
 
     def _session(self, installation_id: int, repository_id: int | None) -> Session:
         """A token reaches one repository, or else only lists them."""

@@ -1,6 +1,7 @@
 """The parts that one worker's jobs share."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from cachetools import LRUCache
 from redis.asyncio import Redis
@@ -20,7 +21,8 @@ from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
 from stages.engine.signals import Signal
 from stages.untrusted import redact
-from stages.workspace.git import Identity, Repository
+from stages.workspace.git import Identity, Remote, Repository
+from stages.workspace.origin import Origin
 from stages.workspace.sandbox import Limits, Sandbox
 from stages.workspace.workspace import Workspace
 
@@ -77,9 +79,15 @@ class Service:
         folder, workspace = cache_folder(self.settings.data_dir, repository_id), self._workspaces.get(repository_id)
         if workspace is None or not workspace.repository.path.exists():  # it is a cache, and may have been deleted
             repository = await Repository.open(folder / "git")
-            workspace = Workspace(repository, self.sandbox, folder / "work", folder / "downloads", self.limits)
+            origin = Origin(partial(self._remote, repository_id), self.github.token_to_read)
+            workspace = Workspace(
+                repository, self.sandbox, folder / "work", folder / "downloads", self.limits, origin=origin
+            )
             self._workspaces[repository_id] = workspace
         return workspace
+
+    async def _remote(self, repository_id: int) -> Remote:
+        return await (await self.forge(repository_id)).remote()
 
     async def author(self) -> Identity:
         identity = await self.github.identity()

@@ -9,6 +9,7 @@ from stages.engine.checkpoint import Branch, Checkpoint
 from stages.engine.signals import Act, Halt, Interrupt, Pushed, Signal
 from stages.step.stops import parked
 from stages.untrusted import code
+from stages.workspace.git import Remote
 
 ADOPTED = "branch"  # its key among the options that a run is started with
 
@@ -51,6 +52,7 @@ async def _move(forge: CheckoutForge, name: str, tip: str | None, head: str) -> 
     checkout, ref = forge.checkout, f"refs/heads/{name}"
     quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
     fetch = ("fetch", *quietly, "--", str(forge.repository.path))
+    await forge.repository.send_lfs_files(Remote(str(checkout.root)), head)
     folder = checkout.git("for-each-ref", "--format=%(worktreepath)", ref).removesuffix("\n")
     if not (tip and folder):
         checkout.git(*fetch, f"{head}:{ref}")

@@ -27,6 +27,7 @@ from stages.documents.dossier import DESCRIPTION, STORY
 from stages.engine.checkpoint import State, WaitFor, digest
 from stages.engine.signals import Cancel, SetBudget
 from stages.untrusted import inline
+from stages.workspace.origin import Origin
 
 
 class Exit(IntEnum):
@@ -59,7 +60,7 @@ async def _run(request: Request) -> int:
     async with open_machine() as machine:
         machine.check_budget(request.budget)
         with open_store(git_folder / "arcus" / digest(relpath(file, checkout.root))[:12]) as store:
-            workspace = await machine.workspace(cache_for(checkout.root) / "run")
+            workspace = await machine.workspace(cache_for(checkout.root) / "run", Origin.at(checkout.root))
             driver, terminal = Driver(machine, checkout, workspace, store), Terminal(machine.redact)
             driver.tell = partial(terminal.progress, driver)
             if _begins_anew(driver, request, story):

@@ -13,6 +13,7 @@ from stages.agents.backends import ConfiguredAgent
 from stages.engine.manifest import Manifest, load_manifest
 from stages.untrusted import redact
 from stages.workspace.git import Repository
+from stages.workspace.origin import Origin
 from stages.workspace.sandbox import Limits, Sandbox, find_sandbox
 from stages.workspace.workspace import Workspace
 
@@ -25,8 +26,8 @@ class Machine:
     sandbox: Sandbox
     limits: Limits
 
-    async def workspace(self, folder: Path) -> Workspace:
-        return await open_workspace(folder, self.sandbox, self.limits)
+    async def workspace(self, folder: Path, origin: Origin | None = None) -> Workspace:
+        return await open_workspace(folder, self.sandbox, self.limits, origin)
 
     def redact(self, text: str) -> str:
         return redact(self.agent.redact(text))
@@ -44,5 +45,8 @@ async def open_machine() -> AsyncIterator[Machine]:
         yield Machine(settings, load_manifest(), agent, find_sandbox(settings.preferred_sandbox), limits)
 
 
-async def open_workspace(folder: Path, sandbox: Sandbox, limits: Limits | None = None) -> Workspace:
-    return Workspace(await Repository.open(folder / "git"), sandbox, folder / "work", folder / "downloads", limits)
+async def open_workspace(
+    folder: Path, sandbox: Sandbox, limits: Limits | None = None, origin: Origin | None = None
+) -> Workspace:
+    repository = await Repository.open(folder / "git")
+    return Workspace(repository, sandbox, folder / "work", folder / "downloads", limits, origin=origin)

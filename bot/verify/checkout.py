@@ -4,14 +4,22 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 from stages.workspace.checkout import NEVER_COMMITTED
+from stages.workspace.contents import within_limit
 from stages.workspace.git import ARCUS, Remote, Repository
 
 USUAL_BASES = ("origin/HEAD", "main", "master", "trunk", "develop")
+# The checkout's own settings decide line endings and what is ignored. `git lfs` would write to its folder.
+_WHILE_READING = (
+    *("filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"),
+    *("core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.sparseCheckout=false"),
+)
 
 
 class CannotVerify(Exception):
@@ -60,22 +68,36 @@ class LocalCheckout:
         """A commit of the files as they are now, uncommitted and untracked ones included."""
         head = self.git("rev-parse", "HEAD").strip()
         await self.copy(repository, head)
-        listed = self.git("ls-files", "-z", "-t").split("\0")[:-1]
-        outside_the_cone = {row[2:] for row in listed if row[0] == "S" and not os.path.lexists(self.root / row[2:])}
-        with tempfile.TemporaryDirectory() as folder:
-            # The checkout's own settings decide line endings and what is ignored. A new index trusts no cached flag.
-            env = {"GIT_INDEX_FILE": f"{folder}/index", "GIT_OBJECT_DIRECTORY": str(repository.path / "objects")}
-            self.git("read-tree", head, env=env)
-            excluded = [f"--exclude={pattern}" for pattern in NEVER_COMMITTED]
-            untracked = self.git("ls-files", "-z", "--others", "--exclude-standard", *excluded).split("\0")
-            committed = self.git("ls-files", "-z", env=env).split("\0")
-            paths = {*committed, *(row[2:] for row in listed), *untracked} - outside_the_cone
-            names = "".join(f"{path}\0" for path in sorted(paths) if path and not path.endswith("/"))
-            self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", env=env, stdin=names)
-            tree = self.git("write-tree", env=env).strip()
+        pointers = {path: pointer for path, (_, pointer) in (await repository.pointers(head)).items()}
+        fetched = within_limit(set(pointers.values()))
+        unread = {path for path, to in pointers.items() if to not in fetched and _size(self.root / path) == to.size}
+        tree = self._write_tree(head, repository.path, unread)
+        tree = await repository.with_pointers(head, tree, [each.path for each in await repository.changes(head, tree)])
         if tree == await repository.tree(head):
             return head
         return await repository.commit(tree, [head], "Uncommitted changes", ARCUS)
+
+    def _write_tree(self, head: str, git_dir: Path, unread: set[str]) -> str:
+        listed = self.git("ls-files", "-z", "-t").split("\0")[:-1]
+        outside_the_cone = {row[2:] for row in listed if row[0] == "S" and not os.path.lexists(self.root / row[2:])}
+        excluded = [f"--exclude={pattern}" for pattern in NEVER_COMMITTED]
+        untracked = self.git("ls-files", "-z", "--others", "--exclude-standard", *excluded).split("\0")
+        # The checkout's index can be told to overlook a file. Arcus keeps its own, to read only what has changed.
+        kept = git_dir / "checkout.index"
+        with tempfile.TemporaryDirectory(dir=git_dir) as folder:
+            index = Path(folder, "index")
+            with suppress(FileNotFoundError):
+                shutil.copy2(kept, index)
+            env = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(git_dir / "objects")}
+            git = partial(self.git, *(part for setting in _WHILE_READING for part in ("-c", setting)), env=env)
+            git("read-tree", "--reset", head)
+            committed = git("ls-files", "-z").split("\0")
+            paths = {*committed, *(row[2:] for row in listed), *untracked} - outside_the_cone - unread
+            names = "".join(f"{path}\0" for path in sorted(paths) if path and not path.endswith("/"))
+            git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
+            tree = git("write-tree").strip()
+            index.replace(kept)
+        return tree
 
     def git(self, *arguments: str, env: dict[str, str] | None = None, stdin: str = "", may_fail: bool = False) -> str:
         settings = (
@@ -93,5 +115,9 @@ class LocalCheckout:
             check=False,
         )
         if done.returncode and not may_fail:
-            raise CannotVerify(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+            raise CannotVerify(f"git failed: {done.stderr.decode(errors='replace').strip()}")
         return os.fsdecode(done.stdout)
+
+
+def _size(path: Path) -> int | None:
+    return path.stat().st_size if path.is_file() else None

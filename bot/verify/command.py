@@ -20,6 +20,7 @@ from stages.floors.result import FloorResult, Verdict
 from stages.project.project import Project, SetupFailed
 from stages.project.suites import NOT_CONFIGURED
 from stages.workspace.git import GitError, Repository
+from stages.workspace.origin import Origin
 from stages.workspace.sandbox import NoSandbox, find_sandbox
 from stages.workspace.workspace import Workspace
 
@@ -63,7 +64,9 @@ async def judge(
         start = await repository.merge_base(tip, head)
         if start is None:
             raise CannotVerify(f"This branch shares no history with {name}. Name another base with --base.")
-        workspace = Workspace(repository, find_sandbox(), cache / "workspace", cache / "downloads")
+        workspace = Workspace(
+            repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=Origin.at(checkout.root)
+        )
         project = await Project.open(workspace, start, await load_config(repository, tip))
         allow = [what.strip().removeprefix(f"{checkout.root}/") for what in allow]
         report = await climb(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)

@@ -23,7 +23,9 @@ async def in_vault(context: Context) -> Context:
     repository = await Repository.open(folder / "git")
     if not await repository.has(head := context.branch.head):
         await repository.fetch(Remote(str(context.repository.path)), f"+{head}:refs/copied/{context.run.number}")
-    workspace = Workspace(repository, shared.sandbox, folder / "work", folder / "downloads", shared.host.limits)
+        await repository.unbundle(await context.repository.bundle(head, [context.branch.base_commit]))  # LFS files
+    limits, origin = shared.host.limits, shared.contents.origin
+    workspace = Workspace(repository, shared.sandbox, folder / "work", folder / "downloads", limits, origin=origin)
     return replace(context, repository=repository, workspace=workspace, blind=True)
 
 

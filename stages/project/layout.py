@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -31,14 +31,20 @@ MAX_FILE_CHARACTERS = 1 << 20
 class Layout:
     oids: dict[str, str]
     texts: dict[str, str]
+    submodules: dict[str, str | None] = field(default_factory=dict)  # None for one that cannot be fetched.
     _parsed: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
-    async def read(cls, repository: Repository, rev: str) -> Self:
+    async def read(cls, repository: Repository, rev: str, missing: Collection[str] = ()) -> Self:
         oids = {path: entry.oid for path, entry in (await repository.entries(rev)).items()}
         contents = await repository.read_many(rev, [p for p in oids if READ.search(p) and "node_modules/" not in p])
         texts = {path: content.decode("utf-8-sig", errors="replace") for path, content in contents.items()}
-        return cls(oids, {path: text[:MAX_FILE_CHARACTERS].replace("\r\n", "\n") for path, text in texts.items()})
+        texts = {path: text[:MAX_FILE_CHARACTERS].replace("\r\n", "\n") for path, text in texts.items()}
+        return cls(
+            oids,
+            texts,
+            {path: None if path in missing else oid for path, oid in (await repository.submodules(rev)).items()},
+        )
 
     @cached_property
     def folders(self) -> set[str]:

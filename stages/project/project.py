@@ -16,6 +16,7 @@ from stages.project.runners.runner import in_folder, uncoloured
 from stages.project.setup import Setup, SetupFailed, digest
 from stages.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
 from stages.workspace import files
+from stages.workspace.contents import Filled
 from stages.workspace.git_process import in_thread
 from stages.workspace.locks import locked
 from stages.workspace.sandbox import Finished
@@ -51,7 +52,7 @@ class Project:
     @classmethod
     async def open(cls, workspace: Workspace, base: str, config: RepoConfig) -> Self:
         base_tree = await workspace.repository.tree(base)
-        layout = await Layout.read(workspace.repository, base_tree)
+        layout = await Layout.read(workspace.repository, base_tree, (await workspace.contents.fill(base, base)).missing)
         return await in_thread(lambda: cls(workspace, base, base_tree, layout, config))
 
     def is_test_side(self, path: str) -> bool:
@@ -63,6 +64,9 @@ class Project:
 
     def is_manifest(self, path: str) -> bool:
         return bool(MANIFEST.search(path))
+
+    async def filled(self, rev: str) -> Filled:
+        return await self.workspace.contents.fill(rev, self.base)
 
     @asynccontextmanager
     async def checkout(self, rev: str, install: bool = True) -> AsyncIterator[Worktree]:
@@ -86,7 +90,7 @@ class Project:
             return SuiteResult(fault="not_configured", fault_message=NOT_CONFIGURED)
         if self.config.commands.services and not self.workspace.sandbox.isolates:
             return SuiteResult(fault="needs_loopback", fault_message=NEEDS_LOOPBACK)
-        tree = await self.repository.tree(rev)
+        tree, filled = await self.repository.tree(rev), await self.filled(rev)
 
         async def run() -> SuiteResult:
             async with self._installed(rev, "floor") as (worktree, layout):
@@ -96,7 +100,7 @@ class Project:
             return result
 
         def key(with_coverage: bool) -> str:
-            return digest(self._identity, tree, sorted(set(only)), with_coverage)
+            return digest(self._identity, filled.tree, sorted(set(only)), with_coverage)
 
         if fresh:
             return await run()
@@ -119,7 +123,7 @@ class Project:
                         break
             return total
 
-        return await self._checks.get_or_run(digest(self._identity, await self.repository.tree(rev), name), run)
+        return await self._checks.get_or_run(digest(self._identity, (await self.filled(rev)).tree, name), run)
 
     async def tidy(self, rev: str, paths: Iterable[str]) -> str:
         """The tree with the linters' and formatters' fixes to `paths`."""
@@ -159,7 +163,7 @@ class Project:
         await worktree.reset(rev)
 
     async def _layout(self, rev: str) -> tuple[Layout, str]:
-        layout = await Layout.read(self.repository, rev)
+        layout = await Layout.read(self.repository, rev, (await self.filled(rev)).missing)
         return layout, await in_thread(lambda: self._setup.key(layout))
 
     def _allowance(self) -> float:

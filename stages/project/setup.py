@@ -7,6 +7,7 @@ import posixpath
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from shlex import quote
 
 from stages.config import CONFIG_PATH, RepoConfig
@@ -63,7 +64,7 @@ class Setup:
         """A digest of what decides the installed files. A tool's settings in the same file are no part of it."""
         paths = list(filter(MANIFEST.search, layout.oids))
         paths += [path for each in self.commands.packages for path in each.ecosystem.baked_in(layout, each.folder)]
-        return digest({path: _installed_part(layout, path) or layout.oids[path] for path in paths})
+        return digest({path: _installed_part(layout, path) or layout.oids[path] for path in paths}, layout.submodules)
 
     def key(self, layout: Layout) -> str:
         manifests = self.manifests(layout)
@@ -150,6 +151,8 @@ class Setup:
             for folder, script in self._steps(layout, not is_base):
                 finished = await worktree.install(_in(folder, script), proxy, env, SETUP_SECONDS)
                 if not finished.ok:
+                    notes = (await self.workspace.contents.fill(rev, self.base)).notes()
+                    finished = replace(finished, output="\n".join([finished.output, *notes]))
                     raise _failure(script, finished, proxy, is_base)
         finally:
             if is_base:
@@ -164,6 +167,7 @@ class Setup:
 
     async def _clear(self, worktree: Worktree, rev: str) -> None:
         await in_thread(worktree.slot.wipe)
+        worktree.parent = await self.workspace.repository.resolve(f"{self.base}^{{commit}}")
         await worktree.reset(rev)
 
     async def _find_registries(self, worktree: Worktree) -> bool:

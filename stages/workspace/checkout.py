@@ -67,7 +67,8 @@ class Checkout:
         files.remove(self.slot.git / "shallow")
         files.copy(shallow, self.slot.git / "shallow")
 
-    def snapshot(self) -> str:
+    def snapshot(self) -> tuple[str, list[str]]:
+        """The tree of what is here, and the paths that may have changed since the reset."""
         self._make_walkable()
         with tempfile.TemporaryDirectory() as folder:
             # A copy, so that `git diff` inside goes on showing the work.
@@ -83,7 +84,7 @@ class Checkout:
                 self._git(
                     "update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_separated(present), index=index
                 )
-            return self._git("write-tree", index=index).text
+            return self._git("write-tree", index=index).text, touched
 
     def untracked(self) -> list[str]:
         """What is here beyond the commit, caches aside, with a wholly new folder as one path."""

@@ -1,10 +1,9 @@
 """Arcus's own bare repository. A `rev` is any commit or tree id."""
 
-import base64
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -12,8 +11,11 @@ from typing import Any, Literal, Self, TypeVar
 from cachetools import LRUCache
 
 from stages.workspace.git_process import GitError, GitOutput, git, in_thread
+from stages.workspace.lfs.pointer import Pointer
+from stages.workspace.lfs.store import LfsStore
 from stages.workspace.locks import locked
 from stages.workspace.objects import FILE, PROGRAM, SUBMODULE, Entry, Objects
+from stages.workspace.remote import PushRefused, Remote
 
 __all__ = ["ARCUS", "Change", "Commit", "Entry", "GitError", "Identity", "PushRefused", "Remote", "Repository"]
 
@@ -24,28 +26,8 @@ STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "
 ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff !merge\n"
 REMEMBERED_BYTES = 16 << 20
 REMEMBERED_ENTRIES = 200_000
+_CARRIED = re.compile(rb"lfs ([0-9a-f]{64}-\d+) ([0-9a-f]{40})\n")
 _OBJECT_ID = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})(\^\{\w*\})?")
-
-
-class PushRefused(GitError):
-    """The remote answered no. `behind` means that it has commits which the pushed ref lacks."""
-
-    def __init__(self, reason: str, behind: bool) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.behind = behind
-
-
-@dataclass(frozen=True)
-class Remote:
-    url: str
-    token: str | None = field(default=None, repr=False)
-
-    def settings(self) -> dict[str, str]:
-        if self.token is None:
-            return {}
-        credentials = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
-        return {f"http.{self.url}.extraHeader": f"Authorization: Basic {credentials}"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +61,7 @@ class Repository:
         self.path = path
         self._answers: LRUCache[object, GitOutput] = LRUCache(REMEMBERED_BYTES, lambda output: len(output.stdout) + 500)
         self._entries: LRUCache[str, dict[str, Entry]] = LRUCache(REMEMBERED_ENTRIES, lambda found: len(found) + 100)
+        self._pointers: LRUCache[str, dict[str, tuple[Entry, Pointer]]] = LRUCache(8)
 
     @classmethod
     async def open(cls, path: Path) -> Self:
@@ -98,12 +81,12 @@ class Repository:
     def _objects(self) -> Objects:
         return Objects(self.path)
 
-    async def _with_objects(self, work: Callable[[Objects], T]) -> T:
-        def alone() -> T:
-            with self._objects.lock:
-                return work(self._objects)
+    @cached_property
+    def lfs(self) -> LfsStore:
+        return LfsStore(self.path, self._objects)
 
-        return await in_thread(alone)
+    async def _with_objects(self, work: Callable[[Objects], T]) -> T:
+        return await in_thread(lambda: work(self._objects))
 
     async def _about(self, revs: Sequence[str], *arguments: str, **options: Any) -> GitOutput:
         """An object never changes and is never removed, so git is asked about given ids only once."""
@@ -120,6 +103,7 @@ class Repository:
     async def push(self, remote: Remote, *refspecs: str) -> None:
         if any(refspec.startswith("+") for refspec in refspecs):
             raise GitError("Arcus never forces a push.")
+        await self.send_lfs_files(remote, *filter(None, (refspec.partition(":")[0] for refspec in refspecs)))
         output = await self.git(
             "push", "--porcelain", "--", remote.url, *refspecs, settings=remote.settings(), accept=(0, 1)
         )
@@ -132,6 +116,13 @@ class Repository:
         signs = ("fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref")
         behind = any(sign in refusal for sign in signs for refusal in refusals)
         raise PushRefused("\n".join(filter(None, [*refusals, *said])), behind)
+
+    async def send_lfs_files(self, remote: Remote, *commits: str) -> None:
+        """Those that were made here for these commits. They must arrive before their pointers do."""
+        if unsent := await in_thread(lambda: self.lfs.unsent(*commits, "--not", "--all")):
+            from stages.workspace.lfs.transfer import upload  # Few repositories need its HTTP client.
+
+            await upload(self.lfs, remote, unsent)
 
     async def remote_refs(self, remote: Remote, *patterns: str) -> dict[str, str]:
         output = await self.git("ls-remote", "--", remote.url, *patterns, settings=remote.settings())
@@ -161,6 +152,18 @@ class Repository:
         wanted = list(paths)
         return await self._with_objects(lambda objects: objects.find(objects.tree(rev), wanted))
 
+    async def submodules(self, rev: str) -> dict[str, str]:
+        """The commit that each one's path links to."""
+        landmarks = await self._with_objects(lambda objects: objects.landmarks(objects.tree(rev)))
+        return {path: entry.oid for path, entry in landmarks if entry.mode == SUBMODULE}
+
+    async def pointers(self, rev: str) -> Mapping[str, tuple[Entry, Pointer]]:
+        """The files that Git LFS stores."""
+        tree = await self.tree(rev)
+        if (found := self._pointers.get(tree)) is None:
+            found = self._pointers[tree] = await in_thread(lambda: self.lfs.pointers(tree))
+        return found
+
     async def files(self, rev: str) -> list[str]:
         return [path for path, entry in (await self.entries(rev)).items() if entry.mode != SUBMODULE]
 
@@ -175,6 +178,11 @@ class Repository:
         """The contents of those of `paths` that are files at `rev`."""
         wanted = {path: entry.oid for path, entry in (await self.find(rev, paths)).items() if entry.mode != SUBMODULE}
         return await self._with_objects(lambda objects: {path: objects.content(oid) for path, oid in wanted.items()})
+
+    async def content_behind(self, pointer: Pointer) -> bytes | None:
+        """None unless it has been fetched, or was made here."""
+        blob = self.lfs.blob_of(pointer)
+        return (await self.git("cat-file", "blob", blob)).stdout if blob else None
 
     async def grep(self, rev: str, words: Iterable[str], limit: int = 50) -> dict[str, int]:
         """The text files with most lines that hold any of `words`, in any letter case."""
@@ -214,7 +222,11 @@ class Repository:
                 for path, content in files.items()
             }
 
-        return await self.with_entries(rev, await self._with_objects(write))
+        return await self.with_pointers(rev, await self.with_entries(rev, await self._with_objects(write)), files)
+
+    async def with_pointers(self, before: str, after: str, paths: Collection[str]) -> str:
+        """The tree `after`, with each of `paths` that its attributes give to Git LFS stored there."""
+        return await self._with_objects(lambda objects: self.lfs.stored(objects.tree(before), after, paths))
 
     async def with_paths_from(self, rev: str, source_rev: str, paths: Iterable[str]) -> str:
         wanted = dict.fromkeys(paths)
@@ -256,9 +268,18 @@ class Repository:
         return [Commit(sha, subject, body.strip(), author) for sha, author, subject, body in rows]
 
     async def bundle(self, commit: str, known: Sequence[str]) -> bytes:
-        """A pack of what `commit` needs beyond the commits in `known`, for `unbundle` in a clone that has those."""
-        revisions = "".join([f"{commit}\n", *[f"^{sha}\n" for sha in known if await self.has(sha)]])
-        return (await self.git("pack-objects", "--revs", "--stdout", "--quiet", stdin=revisions.encode())).stdout
+        """What `commit` needs beyond the commits in `known`, for `unbundle` in a clone that has those.
+
+        It is a line for each LFS file that no server has yet, and then a pack.
+        """
+        revisions = [commit, *[f"^{sha}" for sha in known if await self.has(sha)]]
+        unsent = await in_thread(lambda: self.lfs.unsent(*revisions))
+        wanted = "".join(f"{line}\n" for line in (*revisions, *unsent.values())).encode()
+        pack = (await self.git("pack-objects", "--revs", "--stdout", "--quiet", stdin=wanted)).stdout
+        return "".join(f"lfs {pointer.name} {blob}\n" for pointer, blob in unsent.items()).encode() + pack
 
     async def unbundle(self, data: bytes) -> None:
-        await self.git("unpack-objects", "-q", stdin=data)
+        start = data.index(b"PACK")
+        await self.git("unpack-objects", "-q", stdin=data[start:])
+        for name, blob in _CARRIED.findall(data, 0, start):
+            self.lfs.record(Pointer.named(name.decode()), blob.decode(), unsent=True)

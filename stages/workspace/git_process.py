@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 T = TypeVar("T")
 
@@ -74,6 +74,7 @@ def git(
     settings: Mapping[str, str] | None = None,
     accept: tuple[int, ...] = (0,),
     cwd: Path | None = None,
+    stdout: IO[bytes] | int = subprocess.PIPE,
 ) -> GitOutput:
     """Run one git command and wait for it. Any exit status outside `accept` raises."""
     config = {**SETTINGS, **(settings or {})}
@@ -87,13 +88,14 @@ def git(
         cwd=cwd or git_dir,
         env=inherited | variables,
         input=stdin,
-        capture_output=True,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
         check=False,
     )
     stderr = done.stderr.decode(errors="replace").strip()
     if done.returncode not in accept:
         raise GitError(f"git {arguments[0]} failed: {stderr}")
-    return GitOutput(done.returncode, done.stdout, stderr)
+    return GitOutput(done.returncode, done.stdout or b"", stderr)
 
 
 def nul_separated(entries: list[str]) -> bytes:

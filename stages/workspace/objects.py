@@ -2,8 +2,8 @@
 
 import os
 import re
-import threading
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +14,12 @@ from pygit2.enums import ConfigLevel, ObjectType, RepositoryOpenFlag
 from stages.workspace.git_process import GitError
 
 FOLDER, SUBMODULE, LINK, FILE, PROGRAM = "40000", "160000", "120000", "100644", "100755"
+ATTRIBUTES_FILE = ".gitattributes"
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # Every repository has it, stored or not.
 MAX_FILES = 2_000_000  # A few small trees that name each other can list billions.
 MAX_DEPTH = 200
+MAX_LANDMARKS = 20_000
+REMEMBERED_FOLDERS = 50_000
 _ROW = re.compile(rb"0*(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
 # With the spellings that some file systems take for `.git`.
 _NOT_A_NAME = re.compile(r"|\.\.?|(\.git|git~1)[. ]*([:\\].*)?|.*\0.*", re.IGNORECASE | re.DOTALL)
@@ -38,7 +41,7 @@ class Objects:
 
     def __init__(self, path: Path) -> None:
         self._git = pygit2.Repository(path, RepositoryOpenFlag.NO_SEARCH)
-        self.lock = threading.Lock()
+        self._landmarks = lru_cache(REMEMBERED_FOLDERS)(self._find_landmarks)
 
     def resolve(self, rev: str) -> str | None:
         try:
@@ -56,6 +59,9 @@ class Objects:
             return bytes(self._git.odb.read(oid)[1])
         except KeyError:
             raise GitError(f"The repository lacks the object {oid}.") from None
+
+    def size(self, oid: str) -> int:
+        return int(self._git.odb.read_header(oid)[1])
 
     def write(self, content: bytes) -> str:
         return str(self._git.create_blob(content))
@@ -91,6 +97,21 @@ class Objects:
             if entry.mode == FOLDER:
                 yield from self._walk(entry.oid, f"{prefix}{name}/")
 
+    def landmarks(self, tree: str) -> Sequence[tuple[str, Entry]]:
+        """The submodules and attribute files. Of a tree like one seen before, only the changed folders are read."""
+        return self._landmarks(tree, 0)
+
+    def _find_landmarks(self, tree: str, depth: int) -> Sequence[tuple[str, Entry]]:
+        found = []
+        for name, entry in self._children(tree).items():
+            if entry.mode == FOLDER and depth < MAX_DEPTH:
+                found += [(f"{name}/{path}", inner) for path, inner in self._landmarks(entry.oid, depth + 1)]
+            elif entry.mode == SUBMODULE or name == ATTRIBUTES_FILE:
+                found.append((name, entry))
+            if len(found) > MAX_LANDMARKS:
+                raise GitError(f"The repository has over {MAX_LANDMARKS:,} submodules and {ATTRIBUTES_FILE} files.")
+        return tuple(found)
+
     def _children(self, tree: str) -> dict[str, Entry]:
         # Not libgit2's tree builder, which takes no name that is not UTF-8.
         rows = [] if tree == EMPTY_TREE else _ROW.findall(self.content(tree))
@@ -102,7 +123,7 @@ class Objects:
             _check_depth(path)
             if any(_NOT_A_NAME.fullmatch(name) for name in _UNSEEN.sub("", path).split("/")):
                 raise GitError(f"Not a path inside a repository: {path}")
-        return self._write_tree(self._edit(self._children(tree), edits))
+        return self._write_tree(self._edit(self._children(tree), edits)) if edits else tree
 
     def _edit(self, children: dict[str, Entry], edits: Mapping[str, Entry | None]) -> dict[str, Entry]:
         deeper: dict[str, dict[str, Entry | None]] = {}

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from stages.workspace.contents import Contents
 from stages.workspace.git import Repository
 from stages.workspace.installation import Slot
 from stages.workspace.locks import try_lock
+from stages.workspace.origin import Origin
 from stages.workspace.registries import Registries
 from stages.workspace.sandbox import Limits, Sandbox
 from stages.workspace.toolchains import Toolchains
@@ -31,6 +33,7 @@ class Workspace:
         download_cache: Path,
         limits: Limits | None = None,
         environ: Mapping[str, str] = os.environ,
+        origin: Origin | None = None,
     ) -> None:
         """`environ` is the operator's, and is read only for toolchains, certificates and package indexes."""
         self.repository = repository
@@ -39,7 +42,8 @@ class Workspace:
         self.registries = Registries.from_environment(environ)
         # Set-up runs a repository's code with its cache writable, so no two repositories share one.
         self.download_cache = download_cache.resolve() / hashlib.sha256(bytes(repository.path)).hexdigest()[:16]
-        self.host = Host(repository, sandbox, Toolchains.find(environ), limits or Limits())
+        self.contents = Contents(repository, origin, self.registries)
+        self.host = Host(repository, sandbox, Toolchains.find(environ), limits or Limits(), self.contents)
 
     def slots(self) -> list[Slot]:
         return [Slot(folder) for folder in sorted(self.folder.glob("worktrees/*"))]

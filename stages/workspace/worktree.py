@@ -10,6 +10,7 @@ from pathlib import Path
 from stages.workspace import files
 from stages.workspace.access import Access, Sandbox, inside
 from stages.workspace.checkout import Checkout
+from stages.workspace.contents import Contents
 from stages.workspace.git import ARCUS, Repository
 from stages.workspace.git_process import in_thread
 from stages.workspace.installation import DEPENDENCY_CACHES, Slot
@@ -37,6 +38,7 @@ class Host:
     sandbox: Sandbox
     toolchains: Toolchains
     limits: Limits
+    contents: Contents
 
 
 class Worktree:
@@ -62,6 +64,9 @@ class Worktree:
         commit = await repository.resolve(f"{rev}^{{commit}}")
         if commit is None:
             commit = await repository.commit(rev, [self.parent] if self.parent else [], "Work so far", ARCUS)
+        self._commit, self._filled = commit, await self.host.contents.fill(commit, self.parent or commit)
+        if self._filled.tree != await repository.tree(commit):
+            commit = await repository.commit(self._filled.tree, [commit], "Fill in submodules and LFS files", ARCUS)
         await in_thread(lambda: self._reset(commit))
 
     def _reset(self, commit: str) -> None:
@@ -74,8 +79,12 @@ class Worktree:
             files.empty(cache)
 
     async def snapshot(self) -> str:
-        """The tree of what is here now, without ignored files, caches or what set-up made."""
-        return await in_thread(self.checkout.snapshot)
+        """The tree of what is here now, without ignored files, caches, what set-up made or edits to submodules."""
+        repository = self.host.repository
+        tree, touched = await in_thread(self.checkout.snapshot)
+        own = dict.fromkeys(path for path in touched if not self._filled.is_borrowed(path))
+        edited = await repository.with_entries(self._commit, own | await repository.find(tree, own))
+        return await repository.with_pointers(self._commit, edited, own)
 
     async def run(
         self,

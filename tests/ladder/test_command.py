@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.ladder.samples import NODE, edited, swap
 from tests.ladder.test_climb import needs
+from tests.workspace.repos import LFS_RULE
 
 TESTS = "test/loans.test.js"
 WEAKENED = swap(TESTS, "assert.equal(owed, 500)", "assert.ok(owed)")
@@ -167,3 +169,29 @@ def test_a_broken_configuration_set_up_or_report(checkout, config, cause):
     checkout.start({".github/arcus.toml": config})
     checkout.write({"a": ""})
     assert cannot_tell(checkout.verify(), cause)
+
+
+@needs("node")
+@needs("git-lfs")
+def test_submodules_and_lfs_files_come_from_the_checkout(checkout, tmp_path):
+    def reads(path, text):
+        check = f"require('assert').equal(require('fs').readFileSync('{path}', 'utf8'), '{text}')"
+        return f"require('node:test')('reads {path}', () => {check});\n"
+
+    library = Checkout(tmp_path / "library")
+    library.start({"word": "one"})
+    checkout.git("init", "-qb", "trunk")
+    checkout.git("lfs", "install", "--local")
+    checkout.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "test/library")
+    files = {"package.json": '{"scripts": {"test": "node --test"}}', ".gitattributes": LFS_RULE, "a.bin": "old"}
+    checkout.start(files | {"test/a.test.js": reads("test/library/word", "one"), "b.bin": "same"})
+    checkout.write({"a.bin": "new", "test/b.test.js": reads("a.bin", "new") + reads("b.bin", "same")})
+    done = checkout.verify("--proof")
+    assert (done.returncode, "2 changed files" in done.stdout, "3 passed" in done.stdout) == (0, True, True)
+
+    library.root = checkout.root / "test/library"
+    library.commit({"word": "two"})
+    assert "test/library" in checkout.verify().stdout.partition("--allow")[2]
+    shutil.rmtree(checkout.root / ".git/lfs/objects")
+    done = checkout.verify("--advise", ARCUS_DATA_DIR=str(tmp_path / "empty"))
+    assert cannot_tell(done, "a.bin was fetched for only one")

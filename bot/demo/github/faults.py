@@ -43,6 +43,7 @@ class Faults:
     refuse_drafts: bool = False
     refuse_merged_workflows: bool = False
     lacks_sub_issues: bool = False
+    lfs_is_full: bool = False
     enterprise_server: bool = False
     require_signed_commits: bool = False
     protected_by_signatures: list[str] = field(default_factory=list)

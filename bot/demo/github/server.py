@@ -31,6 +31,7 @@ from bot.demo.github.api import (
 from bot.demo.github.errors import found
 from bot.demo.github.gateway import Gateway
 from bot.demo.github.git_http import GitHttp
+from bot.demo.github.lfs import Lfs
 from bot.demo.github.lifecycle import Lifecycle
 from bot.demo.github.pages.registration import Registration
 from bot.demo.github.pages.views import Pages
@@ -178,5 +179,6 @@ class StandInGitHub:
         routes += self._gateway.routes(endpoint for module in _API for endpoint in module.endpoints)
         routes += actions.log_routes(self._site)
         routes += GitHttp(self._site).routes()
+        routes += Lfs(self._site).routes()
         routes += self.pages.routes()
         return Starlette(routes=routes)

@@ -105,7 +105,9 @@ class Change:
 async def read(
     repository: Repository, rev: str, paths: Iterable[str], is_test_side: Callable[[str], bool] = lambda _: False
 ) -> dict[str, Version]:
-    contents = await repository.read_many(rev, paths)
+    wanted = dict.fromkeys(paths)
+    links = {path: f"Subproject commit {oid}\n".encode() for path, oid in (await repository.submodules(rev)).items()}
+    contents = await repository.read_many(rev, wanted) | {path: links[path] for path in links if path in wanted}
     return {path: Version(path, content, is_test_side(path)) for path, content in contents.items()}
 
 

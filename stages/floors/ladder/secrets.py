@@ -10,10 +10,12 @@ from math import log2
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 from detect_secrets.plugins.base import RegexBasedDetector
 
-from stages.floors.ladder.change import PROSE_SUFFIXES, Change, Version
+from stages.floors.ladder.change import PROSE_SUFFIXES, Change, ChangedFile, Version
 from stages.floors.ladder.consent import Consent
 from stages.floors.result import FloorResult, Problem
+from stages.workspace.checkout import MAX_FILE_BYTES
 from stages.workspace.git import Repository
+from stages.workspace.lfs.pointer import Pointer
 
 MAX_COMMITS = 2000
 WINDOW = 2000  # A longer line is searched in overlapping pieces, so that no pattern takes quadratic time.
@@ -47,7 +49,8 @@ async def scan_commits(repository: Repository, base: str, head: str, allow: Sequ
     problems = []
     for parent, commit, label in steps:
         change = await Change.between(repository, parent, commit, lambda _: False)
-        for secret, problem in await asyncio.to_thread(list, _added(change, label)):
+        files = [ChangedFile(await _opened(repository, f.old), await _opened(repository, f.new)) for f in change.files]
+        for secret, problem in await asyncio.to_thread(list, _added(files, label)):
             if (key := f"{problem.path}\0{secret}") not in seen and not await _is_in(repository, base, secret):
                 seen.add(key)
                 problems.append(problem)
@@ -70,13 +73,20 @@ async def _steps(repository: Repository, base: str, head: str) -> list[tuple[str
     return steps or [(base, head, "")]
 
 
+async def _opened(repository: Repository, version: Version | None) -> Version | None:
+    """What Git LFS stores is pushed too."""
+    pointer = Pointer.parse(version.content) if version else None
+    content = await repository.content_behind(pointer) if pointer and pointer.size <= MAX_FILE_BYTES else None
+    return Version(version.path, content) if version and content else version
+
+
 async def _is_in(repository: Repository, rev: str, secret: str) -> bool:
     """What the base already holds was moved, not leaked."""
     return bool(await repository.grep(rev, [secret], limit=1))
 
 
-def _added(change: Change, label: str) -> Iterator[tuple[str, Problem]]:
-    for file in change.files:
+def _added(files: list[ChangedFile], label: str) -> Iterator[tuple[str, Problem]]:
+    for file in files:
         for number, line in file.added_lines.items():
             assert file.new
             whole = ((kind, _key_under(text, file.new, number)) for kind, text in _matches(line))

@@ -80,12 +80,24 @@ class Suites:
             return FloorResult(floor="tests", verdict=Verdict.SKIPPED, summary="not configured")
         if self.head.fault:
             return FloorResult.escalate("tests", self.head.fault_message)
+        old, new = [await self.project.filled(rev) for rev in (self.change.base, self.change.head)]
+        if uneven := await self._fetched_for_one_side(
+            old.missing | new.missing, old.missing.keys() ^ new.missing.keys()
+        ):
+            return FloorResult.escalate("tests", uneven)
         own, bases = await asyncio.gather(self._own_failures(), self._failures_of_base_tests())
         problems = [*own, *bases, *self._no_longer_run()]
         if not passes(self.head) and not any(problem.blocking and not problem.needs_consent for problem in problems):
             cause = "No test passed, so nothing was checked. Make the suite run, or set `[commands] test`."
-            return FloorResult.escalate("tests", "\n".join([cause, *map(str, problems[:3])]))
-        return FloorResult.of("tests", problems, self._summary())
+            return FloorResult.escalate("tests", "\n".join([cause, *new.notes(3), *map(str, problems[:3])]))
+        notes = [Problem(message=note, blocking=False) for note in new.notes()]
+        return FloorResult.of("tests", [*problems, *notes], self._summary())
+
+    async def _fetched_for_one_side(self, reasons: dict[str, str], uneven: set[str]) -> str | None:
+        """A test that fails on the base only for want of a file would pass for proof."""
+        sides = [await self.project.repository.find(rev, uneven) for rev in (self.change.base, self.change.head)]
+        path = min(sides[0].keys() & sides[1].keys(), default=None)
+        return path and f"{path} was fetched for only one of the base and the change. {reasons[path]}"
 
     def _summary(self) -> str:
         counts: Counter[str] = Counter(test.status for test in self.head.tests)
