@@ -1,6 +1,7 @@
 """A repository's `.github/arcus.toml`. Everything in it is optional."""
 
 import re
+from collections import Counter
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Self, TypeVar
 from unicodedata import normalize
@@ -56,14 +57,17 @@ def _inside_the_repository(text: str) -> str:
 
 def _glob(text: str) -> str:
     glob = text.removeprefix(".") if text.startswith("./") else text
-    GitIgnoreSpec.from_lines([glob])  # raises a ValueError that names the fault
+    try:
+        GitIgnoreSpec.from_lines([glob])  # raises a ValueError that names the fault
+    except re.error as error:
+        raise ValueError(f"{text!r} is not a glob: {error.msg}") from error
     return glob
 
 
 def _pattern(text: str) -> str:
     try:
         re.compile(text)
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         raise ValueError(f"{text!r} is not a regular expression: {error}") from error
     return text
 
@@ -99,8 +103,8 @@ class Table(BaseModel, extra="forbid", frozen=True):
             return table
         plain = {plain_name(key): value for key, value in table.items()}
         if len(plain) < len(table):
-            names = [plain_name(key) for key in table]
-            twins = [key for key in table if names.count(plain_name(key)) > 1]
+            names = Counter(map(plain_name, table))
+            twins = [key for key in table if names[plain_name(key)] > 1]
             raise ValueError(f"{' and '.join(twins)} are the same setting: keep one")
         return plain
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from stages.workspace.git import Repository
 
 MAX_CHARACTERS = 256_000
+MAX_DOTS = 500  # in a line: the TOML parser takes quadratic time and memory over a dotted name
+FAULTS_NAMED = 20
 _TABLES: dict[str, type[Table]] = {
     "": RepoConfig,
     "commands": Commands,
@@ -22,8 +24,8 @@ _TABLES: dict[str, type[Table]] = {
     "review": Review,
     "rules": Rule,
 }
-_HEADER = re.compile(r"\s*\[\[?\s*[\"']?([\w -]+?)[\"']?\s*\]\]?\s*(#.*)?$")
-_KEY = re.compile(r"""(?:^|[{,.])\s*["']?([\w -]+?)["']?\s*(?=[=.])""")
+_HEADER = re.compile(r"\s*+\[\[?\s*+[\"']?([\w -]++)[\"']?\s*+\]\]?\s*(#.*)?$")
+_KEY = re.compile(r"""(?:^|[{,.])\s*+["']?([\w -]++)["']?\s*+(?=[=.])""")
 
 
 class InvalidConfig(Exception):
@@ -39,6 +41,9 @@ def parse_config(text: str) -> RepoConfig:
     if len(text) > MAX_CHARACTERS:
         raise InvalidConfig(f"{CONFIG_PATH}: it is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
     text = "\n".join(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")))
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.count(".") > MAX_DOTS:
+            raise InvalidConfig(f"{CONFIG_PATH}, line {number}: it has over {MAX_DOTS} dots. Break it into lines.")
     try:
         return RepoConfig.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -46,7 +51,10 @@ def parse_config(text: str) -> RepoConfig:
     except RecursionError as error:
         raise InvalidConfig(f"{CONFIG_PATH}: its lists or tables are nested too deeply.") from error
     except ValidationError as error:
-        raise InvalidConfig("\n".join(_fault(text, details) for details in error.errors())) from error
+        names = [_names_on(line) for line in text.split("\n")]
+        raise InvalidConfig("\n".join(_fault(names, details) for details in error.errors()[:FAULTS_NAMED])) from error
+    except ValueError as error:  # Python reads no integer of thousands of digits.
+        raise InvalidConfig(f"{CONFIG_PATH}: a number in it is too long.") from error
 
 
 def _syntax_fault(text: str, message: str) -> str:
@@ -66,7 +74,7 @@ def _syntax_fault(text: str, message: str) -> str:
     return f"{CONFIG_PATH}, line {number}: this is not TOML ({cause}): {line[:120]!r}. {advice}"
 
 
-def _fault(text: str, details: ErrorDetails) -> str:
+def _fault(lines: list[list[object]], details: ErrorDetails) -> str:
     location = [part for part in details["loc"] if part != "[key]"]
     names = [part for part in location if isinstance(part, str)]
     cause = details["msg"].removeprefix("Value error, ")
@@ -77,7 +85,7 @@ def _fault(text: str, details: ErrorDetails) -> str:
         cause = f"{details['input']!r} is not one of {', '.join(choices)}.{_nearest(str(details['input']), choices)}"
     elif details["type"] != "value_error":
         cause = f"{cause[0].lower()}{cause[1:]}, not {str(details['input'])[:80]!r}"
-    line = _line_of(text, location or cause.split()[:1])
+    line = _line_of(lines, location or cause.split()[:1])
     setting = f"{'.'.join(names)}: " if names else ""
     return f"{CONFIG_PATH}, line {line}: {setting}{cause}"
 
@@ -95,9 +103,8 @@ def _nearest(name: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {match}?" for match in get_close_matches(name, list(known), n=1))
 
 
-def _line_of(text: str, location: Sequence[str | int]) -> int:
+def _line_of(lines: list[list[object]], location: Sequence[str | int]) -> int:
     """Where a setting is written. The TOML parser keeps no positions, so this follows the names down the file."""
-    lines = [_names_on(line) for line in text.split("\n")]
     at, previous = 0, None
     for part in location:
         name, skip = (previous, part) if isinstance(part, int) else (plain_name(part), 0)

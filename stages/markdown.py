@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 # Quotes and link definitions can take quadratic time, so they are read as paragraphs. So is an underlined line.
 _LEFT_OUT = ["blockquote", "reference", "lheading", "inline"]
-_PARSERS = {html: MarkdownIt("commonmark", {"html": html}).disable(_LEFT_OUT) for html in (True, False)}
+BLOCK_PARSERS = {html: MarkdownIt("commonmark", {"html": html}).disable(_LEFT_OUT) for html in (True, False)}
 
 _BACKTICKS = re.compile(r"`+")
 _ESCAPE_OR_BACKTICKS = r"\\[\\`<]|(?P<ticks>`+)"
@@ -77,7 +77,7 @@ def outline(text: str, *, html: bool = True) -> Outline:
     line_starts = [0, *(min(end, len(text)) for end in accumulate(len(line) + 1 for line in text.split("\n")))]
     block_starts: list[int] = []
     pieces: list[Piece] = []
-    for token in _PARSERS[html].parse(text):
+    for token in BLOCK_PARSERS[html].parse(text):
         if token.map is None:
             continue
         start, end = (line_starts[line] for line in token.map)

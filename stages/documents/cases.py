@@ -10,7 +10,7 @@ from stages.documents.outline import Item, Line, Section, Unreadable, blocks, bu
 from stages.documents.spec import RequirementId
 
 TEST_PLAN = "test-plan.md"
-_CASE = r"\**([TF]\d+)\**\s*\(([^,()]+)((?:,[^()]*)?)\)\s*[:：]\s*(.+)"
+_CASE = r"\**([TF]\d{1,9})\**\s*\(([^,()]+)((?:,[^()]*)?)\)\s*[:：]\s*(.+)"
 
 
 class Case(BaseModel):

@@ -111,7 +111,7 @@ class Resolution(BaseModel):
 def plan_sections(plan: str) -> dict[str, str]:
     """The text of each `##` section and each task, by the name that an entry would use."""
     parts = Section.of(plan).split(2)[1]
-    parts += [task for part in parts if part.title == "Tasks" for task in part.split(3)[1]]
+    parts += [task for part in parts if _section_name(part.title) == "tasks" for task in part.split(3)[1]]
     return {_section_name(part.title): " ".join(f"{part.title} {part.prose}".split()) for part in parts}
 
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
 
-from markdown_it import MarkdownIt
 from pydantic import AfterValidator, BaseModel, StringConstraints, ValidationError
 
+from stages.markdown import BLOCK_PARSERS
 from stages.untrusted import visible
 
 MAX_CHARACTERS = 1_000_000
 
-_BLOCKS = MarkdownIt("commonmark").disable(["lheading", "html_block", "inline"])
+_BLOCKS = BLOCK_PARSERS[False]
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
-_FIELD = re.compile(r"[*_]*(?P<key>[^\W\d_][\w ]*?)[*_]*\s*[:：](?:\*\*)?\s*(?P<value>.*)", re.DOTALL)
+_FIELD = re.compile(r"[*_]*+(?P<key>[^\W\d_][\w ]*+)[*_]*+\s*+[:：](?:\*\*)?\s*(?P<value>.*)", re.DOTALL)
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -82,8 +82,9 @@ class Section:
         """What stands before the first heading of this level, and the section under each."""
         tokens = _BLOCKS.parse("\n".join(self.lines))
         starts = [
-            (token.map[0], tokens[index + 1].content)
-            for index, token in enumerate(tokens)
+            # The parser would drop the end of `# Allow a bare #`.
+            (token.map[0], self.lines[token.map[0]].strip().removeprefix(token.markup))
+            for token in tokens
             if token.type == "heading_open" and token.level == 0 and token.tag == f"h{level}" and token.map
         ]
         ends = [start for start, _ in starts] + [len(self.lines)]
@@ -115,16 +116,16 @@ class Section:
 
     def items(self, also_starts: str = r"(?!)") -> list[Item]:
         """A list's entries. A wrapped line continues its entry, unless it begins as `also_starts` does."""
-        items: list[Item] = []
+        items: list[tuple[int, list[str]]] = []
         follows_text = False
         for number, line in enumerate(self.lines, self.line + 1):
             bullet = _BULLET.match(line)
             if follows_text and line.strip() and not bullet and not re.match(also_starts, line.strip(), re.IGNORECASE):
-                items[-1] = Item(items[-1].line, f"{items[-1].text} {line.strip()}")
+                items[-1][1].append(line.strip())
             elif line.strip():
-                items.append(Item(number, line[bullet.end() if bullet else 0 :].strip()))
+                items.append((number, [line[bullet.end() if bullet else 0 :].strip()]))
             follows_text = bool(line.strip())
-        return items
+        return [Item(number, " ".join(lines)) for number, lines in items]
 
     def texts(self) -> list[str]:
         return [item.text for item in self.items()]

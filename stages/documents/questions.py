@@ -4,18 +4,25 @@ import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from stages.documents.outline import Line, Section, blocks, bullets, validated
 
 MAX_QUESTIONS = 7
 _RECOMMENDED = " (recommended)"
+_MARK = re.compile(r"(?i)\((recommended)\)$")
 
 
 class Option(BaseModel):
     text: Line
     recommended: bool = False
+
+    @field_validator("text")
+    @classmethod
+    def _unmarked(cls, text: str) -> str:
+        """Or it would read back as the recommended one."""
+        return _MARK.sub(r"[\1]", text)
 
 
 class Question(BaseModel):
@@ -56,6 +63,6 @@ def _read_question(section: Section) -> Question:
         if len(key) > 1:
             values[key.lower()] = text
         else:
-            bare, marks = re.subn(r"(?i)\s*\(recommended\)$", "", text)
+            bare, marks = _MARK.subn("", text)
             options.append({"text": bare, "recommended": marks > 0})
     return validated(Question, section.line, values | {"options": options})

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-WORD = r"""(?:\$\{\{.*?\}\}|\$\([^()]*\)|`[^`]*`|'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()])++"""
+WORD = r"""(?:\$\{\{(?:(?!\$\{\{).)*?\}\}|\$\([^()]*\)|`[^`]*`|'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()])++"""
 TOKEN = re.compile(
     rf"(?P<comment>#[^\n]*)|(?P<redirect>(?:\d?|&)[<>]+&?[ \t]*(?:{WORD})?)|(?P<word>{WORD})|&&|\|\||\S|\n"
 )

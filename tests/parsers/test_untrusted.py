@@ -1,12 +1,15 @@
+import html
+import json
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from handlers.comment_parser import parse_commands
-from stages.untrusted import clean, code, fenced, inert, inline, plain, redact, shorten
+from stages.untrusted import as_file, clean, code, fenced, inert, inline, plain, redact, shorten, visible
+from tests.trust import judge
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 FRAGMENTS = [
@@ -52,6 +55,45 @@ def test_a_fence_holds_its_content(text, language):
     assert [token.type for token in GFM.parse(fenced(text, language))] == ["fence"]
 
 
+@quick
+@given(HOSTILE)
+@example("#```\n<!-- hidden -->```")
+@example("[a](`b) `\n`<img src=x>`")
+def test_a_committed_document_hides_and_loads_nothing_and_reads_back_the_same(text):
+    assert judge.effects_as_a_file(as_file(text)) == []
+    assert visible(as_file(text)) == visible(text)
+
+
+def test_a_committed_document_keeps_its_code_as_it_is():
+    text = "Use `Vec<T>` and `a![0]`, if a < b.\n\n```html\n<img src=x>\n```\n\nSee [the docs](https://example.com).\n"
+    assert as_file(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "!{}(https://example.com/a.png)",
+        "![redacted]\n\n{}: https://example.com/a.png",
+        "{}@octo",
+        "`a|{}`",
+        "://a:`b@octo",
+        "```\n-----BEGIN PRIVATE KEY-----\n```\n\n```\n@octo\n-----END PRIVATE KEY-----\n```",
+    ],
+)
+@pytest.mark.parametrize("secret", ["ghp_" + "a1" * 18, "our<own>&_value"])
+def test_escaping_and_redacting_do_not_undo_each_other(text, secret):
+    shown = redact(inert(text.format(secret)), ["our<own>&_value"])
+
+    assert_harmless(shown)
+    assert secret not in html.unescape(shown)
+
+
+@quick
+@given(st.lists(st.lists(st.sampled_from(["-----BEGIN PRIVATE KEY-----", "://a:", "b", "@", *'"\\\n']), max_size=6)))
+def test_redacted_json_is_still_json_of_the_same_shape(parts):
+    assert len(json.loads(redact(json.dumps(list(map("".join, parts)))))) == len(parts)
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -80,6 +122,8 @@ def test_what_is_escaped_reads_the_same():
         ("fix: round 2 prefixes #3", "fix: round 2 prefixes #3"),
         ("Tidy [Skip CI] [no ci] [actions skip]", "Tidy (Skip CI) (no ci) (actions skip)"),
         ("Tidy\n\n\nskip-checks: true", "Tidy\n\n\nskip-checks - true"),
+        ("Tidy [skip\nci]", "Tidy (skip\nci)"),
+        ("#12 is mended", "\u200b#12 is mended"),  # or it would be closed behind `fix:`
         ("Thank @octo", "Thank @\u200bocto"),
     ],
 )
@@ -123,6 +167,7 @@ def test_clean_keeps_what_people_saw(text):
         "sk-ant-api03-" + "x-Y" * 30,
         "AKIA" + "A1" * 8,
         "-----BEGIN RSA {0}-----\nMIIE+/\nabc=\n-----END RSA {0}-----".format("PRIVATE KEY"),
+        "sk_live_" + "a1" * 12,
         "my (own) value",
     ],
 )

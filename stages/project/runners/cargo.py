@@ -1,10 +1,10 @@
 """`cargo test`. Stable Rust has no report of its own, so this reads Cargo's JSON messages and libtest's lines."""
 
-import json
 import posixpath
 import re
 from shlex import quote
-from typing import Any
+
+from pydantic import BaseModel
 
 from stages.project.results import TestStatus
 from stages.project.runners.runner import MISSING_NAME, Job, Report, ReportError, Runner
@@ -15,9 +15,32 @@ STATUSES: dict[str, TestStatus] = {"ok": "passed", "FAILED": "failed", "ignored"
 HEADING = re.compile(r"^ +(?:Running .*\((.+)\)|Doc-tests (\S+))$", re.MULTILINE)
 RESULT = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
 FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
-DOCTEST = re.compile(r"(.+\.rs) - (.*?) ?\(line \d+\)")
+DOCTEST = re.compile(r"(?>(.+?\.rs) - )(.*?) ?\(line \d+\)")
 INTEGRATION_TEST = re.compile(r"(^|/)(tests|examples|benches)/[^/]+(/main)?\.rs$")
 MAX_ATTEMPTS = 10
+MODULE_LEVELS = 30  # that are looked for as files
+
+
+class Target(BaseModel):
+    name: str = ""
+    src_path: str = ""
+
+
+class Span(BaseModel):
+    file_name: str
+
+
+class Diagnostic(BaseModel):
+    level: str = ""
+    spans: list[Span] = []
+    rendered: str | None = None
+
+
+class Message(BaseModel):
+    target: Target = Target()
+    message: Diagnostic = Diagnostic()
+    executable: str | None = None
+    manifest_path: str = ""
 
 
 def normalise(command: Command) -> Command:
@@ -60,11 +83,11 @@ async def run(job: Job) -> Report:
     return report
 
 
-def _split(log: str) -> tuple[list[dict[str, Any]], str]:
+def _split(log: str) -> tuple[list[Message], str]:
     built, marker, rest = log.partition('{"reason":"build-finished"')
     lines = built.split("\n")
     try:
-        messages = [json.loads(line) for line in lines if line.startswith('{"reason":')]
+        messages = [Message.model_validate_json(line) for line in lines if line.startswith('{"reason":')]
     except ValueError as error:
         raise ReportError("bad_report", "was cut off while it compiled. Run it by hand to see why.") from error
     return messages, "\n".join(line for line in lines if not line.startswith("{")) + rest.partition("\n")[
@@ -72,18 +95,14 @@ def _split(log: str) -> tuple[list[dict[str, Any]], str]:
     ]
 
 
-def _compile_errors(job: Job, messages: list[dict[str, Any]], report: Report) -> set[str]:
+def _compile_errors(job: Job, messages: list[Message], report: Report) -> set[str]:
     """Records them by file, and returns the root files of their targets."""
     errors: dict[str, list[str]] = {}
     targets = set()
     for message in messages:
-        if (
-            message["reason"] == "compiler-message"
-            and (said := message["message"])["level"] == "error"
-            and said["spans"]
-        ):
-            targets.add(target := job.path_of(message["target"]["src_path"]) or "")
-            errors.setdefault(job.path_of(said["spans"][0]["file_name"]) or target, []).append(said["rendered"])
+        if (said := message.message).level == "error" and said.spans:
+            targets.add(target := job.path_of(message.target.src_path) or "")
+            errors.setdefault(job.path_of(said.spans[0].file_name) or target, []).append(said.rendered or "")
     for path, texts in errors.items():
         headlines = [text.partition("\n")[0] for text in texts]
         wrong = [line for line in headlines if not MISSING_NAME.search(line) and "cannot find" not in line]
@@ -91,9 +110,9 @@ def _compile_errors(job: Job, messages: list[dict[str, Any]], report: Report) ->
     return targets
 
 
-def _results(job: Job, messages: list[dict[str, Any]], text: str, report: Report) -> None:
-    roots = {posixpath.basename(m["executable"]): m["target"]["src_path"] for m in messages if m.get("executable")}
-    packages = {m["target"]["name"]: posixpath.dirname(m["manifest_path"]) for m in messages if "manifest_path" in m}
+def _results(job: Job, messages: list[Message], text: str, report: Report) -> None:
+    roots = {posixpath.basename(m.executable): m.target.src_path for m in messages if m.executable}
+    packages = {m.target.name: posixpath.dirname(m.manifest_path) for m in messages if m.manifest_path}
     _, *sections = HEADING.split(text)
     for executable, crate, section in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
         root = job.path_of(roots.get(posixpath.basename(executable or "")))
@@ -115,7 +134,7 @@ def _results(job: Job, messages: list[dict[str, Any]], text: str, report: Report
 
 def _module_file(job: Job, root: str, name: str) -> str:
     """The file that holds the test `a::b::name`, in the crate that starts at `root`."""
-    modules = name.split("::")[:-1]
+    modules = name.split("::")[:-1][:MODULE_LEVELS]
     for depth in range(len(modules), 0, -1):
         stem = join(posixpath.dirname(root), "/".join(modules[:depth]))
         for path in (f"{stem}.rs", f"{stem}/mod.rs"):

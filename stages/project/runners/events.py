@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from stages.project.results import TestStatus
 from stages.project.runners.runner import Job, Report, ReportError
@@ -43,7 +43,7 @@ def read_events(job: Job) -> Report:
     for line in job.read(job.file("events")).splitlines():
         try:
             event = Event.model_validate(json.loads(line))
-        except (ValueError, ValidationError):
+        except (ValueError, RecursionError):
             kinds.append("begin")  # Cut off, so the report is short of an end.
             break
         kinds.append(event.event)

@@ -18,7 +18,7 @@ STATUSES: dict[str, TestStatus] = {"pass": "passed", "fail": "failed", "skip": "
 FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
 DIAGNOSTIC = re.compile(r"^(?:vet: )?(\S[^:\n]*\.go):\d+(?::\d+)?: .*", re.MULTILINE)
 UNBUILT = re.compile(r"^FAIL\s+(\S+) \[(?:build|setup) failed\]", re.MULTILINE)
-BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$", re.MULTILINE)
+BLOCK = re.compile(r"^(.+):(\d{1,9})\.\d+,(\d{1,9})\.\d+ \d+ (\d{1,20})$", re.MULTILINE)
 
 
 def normalise(command: Command) -> Command:
@@ -62,7 +62,7 @@ def _split(log: str) -> tuple[list[dict[str, Any]], str]:
     events, plain = [], []
     for line in log.split("\n"):
         if line.startswith("{"):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 events.append(json.loads(line))
         elif line:
             plain.append(f"{line}\n")

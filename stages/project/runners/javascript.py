@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from stages.project.results import TestStatus
 from stages.project.runners.runner import Job, Report, ReportError
@@ -64,7 +64,7 @@ def read_json_report(job: Job) -> Report:
     """Jest's format, which Vitest writes too."""
     try:
         results = Results.model_validate(json.loads(job.read(job.file("report.json"))))
-    except (ValueError, ValidationError) as error:
+    except (ValueError, RecursionError) as error:
         raise ReportError("bad_report", "wrote a report that is cut off. Look for a crash or an early exit.") from error
     report = Report()
     for file in results.testResults:
@@ -82,5 +82,6 @@ def read_json_report(job: Job) -> Report:
 def _read_lcov(job: Job, text: str, report: Report) -> None:
     for record in text.split("end_of_record"):
         if source := re.search(r"^SF:(.*)$", record, re.MULTILINE):
-            counts = {int(line): int(count) for line, count in re.findall(r"^DA:(\d+),(\d+)", record, re.MULTILINE)}
+            rows = re.findall(r"^DA:(\d{1,9}),(\d{1,20})", record, re.MULTILINE)
+            counts = {int(line): int(count) for line, count in rows}
             report.cover(job.path_of(source[1]), filter(counts.__getitem__, counts), counts)

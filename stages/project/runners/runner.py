@@ -25,7 +25,7 @@ MISSING_NAME = re.compile(
     r"\b(ImportError|ModuleNotFoundError)\b|AttributeError: (module|type object) |undefined: |has no field or method"
     r"|unknown field|no required module provides|is not in (GOROOT|std)|no non-test Go files"
     r"|\bE0(412|42[25]|43[23]|56[01]|599|609)\b"
-    r"|MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Named export .* not found"
+    r"|MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Named export .{0,200} not found"
     r"|Failed to (resolve import|load url)|is not a (function|constructor)|\bTS(230[457]|2339|2724)\b"
 )
 
@@ -54,7 +54,9 @@ class Report:
     def load_error(self, path: str, message: str, cause: str | None = None) -> None:
         """`cause` is the line that names the error, where the message also quotes source code."""
         is_missing = MISSING_NAME.search(uncoloured(message if cause is None else cause))
-        error = LoadError(path=path, message=_short(message), kind="missing_name" if is_missing else "other")
+        error = LoadError(
+            path=_printable(path), message=_short(message), kind="missing_name" if is_missing else "other"
+        )
         if error not in self.load_errors:
             self.load_errors.append(error)
 
