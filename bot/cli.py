@@ -117,6 +117,18 @@ def config(file: Path | None = None, /, *, schema: bool = False) -> int:
     return show_schema() if schema else show_config(file)
 
 
+@app.command
+def doctor(target: Annotated[str | None, Parameter(name="OWNER/REPO")] = None, /) -> int:
+    """Check the settings, sandbox, model, Redis and App, and print the fix for each fault. Spends nothing.
+
+    Args:
+        target: Also rehearse this repository's set-up and tests. A path, such as `.`, checks what `arcus run` needs.
+    """
+    from bot.doctor.command import doctor
+
+    return doctor(target)
+
+
 @app.command(name="eval")
 def evaluate(
     tasks: Path,

@@ -9,6 +9,7 @@ from stages.documents.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_q
 from stages.engine.checkpoint import Branch, Options
 from stages.engine.outcome import Outcome
 from stages.project.project import Project
+from stages.project.results import SuiteResult
 from stages.step.calls import side_by_side
 from stages.step.context import Context
 from stages.step.stops import parked
@@ -102,16 +103,7 @@ async def _adopt(context: Context) -> Branch:
 
 async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Survey:
     project = await Project.open(context.workspace, branch.base_commit, config)
-    suite = await project.test(branch.base_commit)
-    missing = "".join(f"{note}\n" for note in (await project.filled(branch.base_commit)).notes())
-    if suite.fault and suite.fault != "not_configured":
-        raise parked(f"The tests cannot be run on {code(branch.base)}.", missing + suite.fault_message)
-    if suite.load_errors and not any(test.status == "passed" for test in suite.tests):
-        first = suite.load_errors[0]
-        advice = f"Mend them, or set `[commands] setup` in `{CONFIG_PATH}`."
-        raise parked(
-            f"The tests on {code(branch.base)} do not load. {advice}", f"{missing}{first.path}: {first.message}"
-        )
+    suite = await try_base(project, branch.base)
     return Survey(
         test_command=project.commands.test_command,
         tests=len(suite.tests),
@@ -120,3 +112,16 @@ async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Surve
         suite_seconds=suite.seconds,
         rivals=[] if context.run.on_pull_request else await context.forge.pull_requests_closing(context.run.number),
     )
+
+
+async def try_base(project: Project, name: str) -> SuiteResult:
+    """Parks the run unless the tests can be run on the base, or there are none."""
+    suite = await project.test(project.base)
+    missing = "".join(f"{note}\n" for note in (await project.filled(project.base)).notes())
+    if suite.fault and suite.fault != "not_configured":
+        raise parked(f"The tests cannot be run on {code(name)}.", missing + suite.fault_message)
+    if suite.load_errors and not any(test.status == "passed" for test in suite.tests):
+        first = suite.load_errors[0]
+        advice = f"Mend them, or set `[commands] setup` in `{CONFIG_PATH}`."
+        raise parked(f"The tests on {code(name)} do not load. {advice}", f"{missing}{first.path}: {first.message}")
+    return suite

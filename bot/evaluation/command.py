@@ -1,6 +1,7 @@
 """`arcus eval`: each task through the local pipeline at each rigor, judged by tests that no agent sees."""
 
 import asyncio
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from bot.evaluation.judge import Judge, source_of
+from bot.evaluation.judge import Judge, origin_of, source_of
 from bot.evaluation.report import Report, Result, add_up, table
 from bot.evaluation.tasks import Broken, Task, Unreadable, read_tasks
 from bot.evaluation.trial import Trial
@@ -21,6 +22,7 @@ from stages.config_file import InvalidConfig
 from stages.engine.checkpoint import digest
 from stages.project.project import SetupFailed
 from stages.workspace import files
+from stages.workspace.sandbox import check_hidden
 
 RESULT = "result.json"
 REPORT = "report.json"
@@ -45,6 +47,7 @@ async def _evaluate(request: Request) -> int:
     tasks = read_tasks(request.file)
     if unknown := set(request.only) - {task.instance_id for task in tasks}:
         raise CannotRun(f"{request.file} has no task with the instance_id {min(unknown)!r}.")
+    check_hidden(os.environ, request.file.resolve(), request.out.resolve())
     async with open_machine() as machine:
         machine.check_budget(request.budget)
         evaluation = _Evaluation(request, machine)
@@ -98,10 +101,10 @@ class _Evaluation:
             return Result.model_validate_json((folder / RESULT).read_bytes())
         print(printable(f"{task.instance_id} at {rigor}: working"), file=sys.stderr)
         source = source_of(task, self._request.file, self._machine.settings.github_url)
-        judge = await Judge.open(
-            task, await self._machine.workspace(self._out / "judges" / digest(source)[:16]), source
-        )
+        origin = origin_of(source)
+        workspace = await self._machine.workspace(self._out / "judges" / digest(source)[:16], origin)
+        judge = await Judge.open(task, workspace, source)
         await judge.check_task()
-        result = await Trial(self._machine, judge, folder, rigor, self._request.budget, number).result()
+        result = await Trial(self._machine, judge, origin, folder, rigor, self._request.budget, number).result()
         files.write_atomically(folder / RESULT, result.model_dump_json(indent=1))
         return result

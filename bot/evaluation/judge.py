@@ -17,6 +17,7 @@ from stages.config_file import load_config
 from stages.project.project import Project, SetupFailed
 from stages.project.results import SuiteResult
 from stages.workspace.git import ARCUS, GitError, Remote, Repository
+from stages.workspace.origin import Origin
 from stages.workspace.workspace import Workspace
 
 NAMED = 3
@@ -44,7 +45,7 @@ class Judge:
         before = await self._run(self.with_tests)
         if before.fault:
             raise Broken(f"Its tests cannot be run. {before.fault_message}")
-        results = Results(before.tests)
+        results = await self._results(before)
         if not results.not_passing(task.fail_to_pass, may_skip=False):
             raise Broken("Its FAIL_TO_PASS tests pass before any change.")
         if task.patch:
@@ -61,11 +62,15 @@ class Judge:
         """With the task's test files in place of the change's own."""
         tree = await self.project.repository.with_paths_from(rev, self.with_tests, self.patched)
         try:
-            results = Results((await self._run(tree)).tests)
+            results = await self._results(await self._run(tree))
         except SetupFailed:  # it worked on the base, so the change has broken it
-            results = Results([])
+            results = Results([], {})
         failing = results.not_passing(self.task.fail_to_pass, may_skip=False)
         return failing + results.not_passing(self.task.pass_to_pass, may_skip=True)
+
+    async def _results(self, suite: SuiteResult) -> Results:
+        in_python = {test.path for test in suite.tests if test.path and test.path.endswith(".py")}
+        return Results(suite.tests, await self.project.repository.read_many(self.with_tests, in_python))
 
     async def _run(self, tree: str) -> SuiteResult:
         """Only the files that the ids name, where they all name one."""
@@ -83,6 +88,13 @@ def source_of(task: Task, tasks_file: Path, github_url: str) -> str:
     if re.fullmatch(r"[\w-]+/[\w.-]+", task.repo):
         return f"{github_url}/{task.repo}"
     raise Broken(f"Its repo, {task.repo!r}, is neither OWNER/NAME, nor an https address, nor a folder.")
+
+
+def origin_of(source: str) -> Origin:
+    async def remote() -> Remote:
+        return Remote(source)
+
+    return Origin(remote)
 
 
 async def _base(repository: Repository, task: Task, source: str) -> str:

@@ -1,7 +1,8 @@
 """Finds a task's tests among a suite's results. A task names them as its project's own runner prints them."""
 
+import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from stages.project.results import TestResult
 
@@ -11,10 +12,13 @@ _UNITTEST = re.compile(r"(\w+) \(([\w.]+?)(?:\.\1)?\)")
 
 
 class Results:
-    def __init__(self, tests: Iterable[TestResult]) -> None:
+    def __init__(self, tests: Iterable[TestResult], sources: Mapping[str, bytes]) -> None:
+        """`sources` holds the tests' Python files, as unittest prints a test's docstring in place of its name."""
+        described = {path: _descriptions(source) for path, source in sources.items()}
         self._by_name: dict[str, list[TestResult]] = {}
         for test in tests:
-            for spelling in set(_spellings(test)):
+            description = described.get(test.path or "", {}).get(test.name)
+            for spelling in {*_spellings(test), description or test.id}:
                 self._by_name.setdefault(spelling, []).append(test)
 
     def of(self, test_id: str) -> list[TestResult]:
@@ -36,6 +40,19 @@ class Results:
 def _passes(test: TestResult, may_skip: bool) -> bool:
     as_expected = may_skip or test.message.startswith("Expected to fail")
     return test.status == "passed" or (test.status == "skipped" and as_expected)
+
+
+def _descriptions(source: bytes) -> dict[str, str]:
+    try:
+        classes = [node for node in ast.parse(source).body if isinstance(node, ast.ClassDef)]
+    except (SyntaxError, ValueError, RecursionError):
+        return {}
+    return {
+        f"{group.name}::{test.name}": text.partition("\n")[0].strip()
+        for group in classes
+        for test in group.body
+        if isinstance(test, ast.FunctionDef | ast.AsyncFunctionDef) and (text := ast.get_docstring(test))
+    }
 
 
 def _spellings(test: TestResult) -> Iterator[str]:

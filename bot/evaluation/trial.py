@@ -19,6 +19,7 @@ from stages.step.context import code_tree
 from stages.workspace import files
 from stages.workspace.git import Remote
 from stages.workspace.git_process import in_thread
+from stages.workspace.origin import Origin
 
 # What comes after these began in another process, so the time between is no part of the run.
 _AFTER_A_BREAK = ("claimed", "lease_lapsed", "resumed")
@@ -49,6 +50,7 @@ class _Watched:
 class Trial:
     machine: Machine
     judge: Judge
+    origin: Origin  # of submodules and LFS files
     folder: Path
     rigor: str
     budget_usd: float | None
@@ -56,8 +58,8 @@ class Trial:
 
     async def result(self) -> Result:
         with open_store(self.folder) as store:
-            checkout, workspace = await self._checkout(), await self.machine.workspace(self.folder / "scratch")
-            driver = Driver(self.machine, checkout, workspace, store)
+            workspace = await self.machine.workspace(self.folder / "scratch", self.origin)
+            driver = Driver(self.machine, await self._checkout(), workspace, store)
             driver.agent = agent = _Watched(self.machine.agent)
             await self._drive(driver)
             if not driver.is_ready and (agent.outage or not store.spent().requests):

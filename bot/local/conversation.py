@@ -55,6 +55,8 @@ class Conversation:
         match _words(typed):
             case ["show"]:
                 self._tell_waits(unfolded=True)
+            case ["edit", *_] if not self.terminal.attended:
+                self.terminal.say("`/edit` needs a terminal. Without one, commit your edit to the run's branch.")
             case ["edit", *what]:
                 if refusal := edit(self.driver, " ".join(what)):
                     self.terminal.say(refusal)

@@ -93,6 +93,7 @@ class Driver:
 
     async def work(self) -> None:
         """Until the run has ended or needs a person, and its branch shows that."""
+        await self.update_branch()
         while runnable(self.run):
             await self._run_steps()
             await self.update_branch()
@@ -160,6 +161,7 @@ class Driver:
             calls=SavedCalls(ledger),
             author=self.author,
             budget_cap_usd=machine.settings.run_budget_cap_usd,
+            secrets=machine.secrets,
         )
 
 

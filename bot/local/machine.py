@@ -2,14 +2,15 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.local.errors import CannotRun
 from bot.settings import WorkSettings, read_settings
 from stages.agents.backends import ConfiguredAgent
+from stages.credentials import secrets_in
 from stages.engine.manifest import Manifest, load_manifest
 from stages.untrusted import redact
 from stages.workspace.git import Repository
@@ -25,12 +26,13 @@ class Machine:
     agent: ConfiguredAgent
     sandbox: Sandbox
     limits: Limits
+    secrets: tuple[str, ...] = field(repr=False)
 
     async def workspace(self, folder: Path, origin: Origin | None = None) -> Workspace:
         return await open_workspace(folder, self.sandbox, self.limits, origin)
 
     def redact(self, text: str) -> str:
-        return redact(self.agent.redact(text))
+        return redact(text, self.secrets)
 
     def check_budget(self, usd: float | None) -> None:
         if usd is not None and not 0 < usd <= (cap := self.settings.run_budget_cap_usd):
@@ -38,11 +40,12 @@ class Machine:
 
 
 @asynccontextmanager
-async def open_machine() -> AsyncIterator[Machine]:
+async def open_machine(environ: Mapping[str, str] = os.environ) -> AsyncIterator[Machine]:
     settings = read_settings(WorkSettings)
-    async with aclosing(ConfiguredAgent(os.environ)) as agent:
+    async with aclosing(ConfiguredAgent(environ)) as agent:
         limits = Limits(place=asyncio.Semaphore(settings.max_sandboxes))
-        yield Machine(settings, load_manifest(), agent, find_sandbox(settings.preferred_sandbox), limits)
+        sandbox = find_sandbox(settings.preferred_sandbox)
+        yield Machine(settings, load_manifest(), agent, sandbox, limits, secrets_in(environ))
 
 
 async def open_workspace(

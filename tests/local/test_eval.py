@@ -16,6 +16,7 @@ from tests.conversations import calc
 from tests.local.laptop import arcus, commit, git
 
 HIDDEN = 8675309
+DESCRIBED = b"class Test:\n    def test_b(self):\n        '''\n        It adds up.\n        Really.'''"
 TASK = {
     "instance_id": "calc-1",
     "repo": "calc",
@@ -93,6 +94,7 @@ def test_any_text_gives_tasks_or_a_named_fault(key, text):
         ("tests/test_a.py::test_b[/c.py]", "tests/test_a.py", "test_b[/work/tests/c.py]"),
         ("test_b (forms.test_a.Test)", "tests/forms/test_a.py", "Test::test_b"),
         ("test_b (forms.test_a.Test.test_b)", "tests/forms/test_a.py", "Test::test_b"),
+        ("It adds up.", "tests/forms/test_a.py", "Test::test_b"),
         ("test_b", "core/tests/test_a.py", "test_b"),
         ("TestB/empty", "a_test.go", "TestB/empty"),
         ("sum adds up", "a.test.js", "sum > adds up"),
@@ -102,7 +104,7 @@ def test_a_test_is_found_as_its_own_runner_names_it(test_id, path, name):
     def not_passing(status, may_skip=False):
         other = TestResult(id=f"{path}::other", path=path, name="other", status="passed")
         test = TestResult(id=f"{path}::{name}", path=path, name=name, status=status)
-        return Results([test, other]).not_passing([test_id, "[100%]", "absent"], may_skip=may_skip)
+        return Results([test, other], {path: DESCRIBED}).not_passing([test_id, "[100%]", "absent"], may_skip=may_skip)
 
     assert not_passing("passed") == not_passing("skipped", may_skip=True) == ["absent"]
     assert not_passing("failed", may_skip=True) == not_passing("skipped") == [test_id, "absent"]

@@ -17,9 +17,9 @@ from starlette.routing import Route
 
 from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
+from bot.demo.model.catalogue import catalogue_routes
 from bot.demo.model.openai_protocols import ChatCompletions, Responses
 from bot.demo.model.programs import translated
-from bot.demo.model.catalogue import catalogue_routes
 from bot.demo.model.turns import Turn, give_up
 from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Prompt, Refusal, Reply, count_turns
 from bot.json_object import Json
