@@ -1,14 +1,13 @@
 """The benchmark story's wall time, against its calls and commands one at a time, and against their longest chain."""
 
 import re
-import time
 from collections import Counter, defaultdict
 from functools import cache
 
 from benchmarks import Figures
 from benchmarks.parts.depot import REQUEST_SECONDS, add_depot, play
 from benchmarks.parts.recording import Recording, record
-from benchmarks.parts.stand import a_stand
+from benchmarks.parts.stand import a_stand, cpu_seconds
 
 # Calls that need nothing of one another.
 SIDE_BY_SIDE = re.compile(r"^(critic_\w+|reviewer_\w+|simplifier|spec_checker)$")
@@ -47,9 +46,18 @@ async def measure() -> Figures:
     async with a_stand() as stand:
         depot = await add_depot(stand)
         await stand.serve()
-        started = time.monotonic()
-        await play(stand, depot)
-        wall, requests = time.monotonic() - started, [request.call for request in stand.model.requests]
+        worker = stand.process("worker")
+        cpu, stored, logged = cpu_seconds(worker), await stand.redis_bytes(), len(stand.github.requests)
+        wall = await play(stand, depot)
+        await stand.at_rest()
+        requests, (writes, reads) = [request.call for request in stand.model.requests], stand.requests(logged)
+        costs = {
+            "story_worker_cpu_seconds": cpu_seconds(worker) - cpu,
+            "story_redis_kb": (await stand.redis_bytes() - stored) / 1000,
+            "story_prompt_kb": sum(request.size for request in stand.model.requests) / 1000,
+            "story_writes": writes,
+            "story_reads": reads,
+        }
     recording = await record()
     assert sorted(recording.requests) == sorted(requests), "the two plays differ"
     serial, critical_path = serial_seconds(recording), critical_path_seconds(recording)
@@ -59,7 +67,8 @@ async def measure() -> Figures:
         "wall_seconds": wall,
         "serial_seconds": serial,
         "critical_path_seconds": critical_path,
-        "model_requests": len(requests),
-        "commands": len(recording.commands),
-        "test_runs": sum(command.runs_tests for command in recording.commands),
+        "story_model_requests": len(requests),
+        "story_commands": len(recording.commands),
+        "story_command_seconds": sum(command.seconds for command in recording.commands),
+        **costs,
     }

@@ -4,11 +4,10 @@ import tomllib
 from pathlib import Path
 from string import Template
 
-from benchmarks.parts.stand import Stand, until
+from benchmarks.parts.stand import Stand
 from bot.demo.github.state import Repository
 from bot.demo.model.turns import Turn, answer, together, tool
 from bot.demo.stories.moves import built, case, edit, picks, read, requirements, run_tests, tests_in
-from bot.github.views.status import Label
 
 REPOSITORY = "bench/depot"
 REQUEST_SECONDS = 2.0
@@ -132,19 +131,15 @@ def script() -> dict[str, list[Turn]]:
 async def add_depot(stand: Stand, request_seconds: float = REQUEST_SECONDS) -> Repository:
     stand.model.script |= script()
     stand.model.latency = request_seconds
-    return await stand.github.add_repository(REPOSITORY, FILES, message="feat: keep six books")
+    first = {path: text for path, text in FILES.items() if path != "README.md"}
+    depot = await stand.github.add_repository(REPOSITORY, first, message="feat: keep six books")
+    # A second commit, since with one there is no history to review.
+    await (await stand.maintainer(REPOSITORY)).commit_file(
+        "main", "README.md", FILES["README.md"], "docs: introduce it"
+    )
+    return depot
 
 
-async def play(stand: Stand, depot: Repository) -> int:
-    """A new issue, from its label to the ready pull request, at the default rigor `full`. Returns its number."""
-    number = stand.github.add_issue(REPOSITORY, *ISSUE)
-    maintainer, issue = await stand.maintainer(REPOSITORY), depot.issues[number]
-
-    async def has_ended() -> bool:
-        return bool({Label.READY, Label.BLOCKED, Label.WAITING} & {label.name for label in issue.labels})
-
-    await maintainer.label(number, "arcus:afk", "arcus:start")
-    await until(has_ended, 0.02)
-    assert Label.READY in await maintainer.labels(number), (await maintainer.comments(number))[0]["body"]
-    assert not stand.model.unscripted, stand.model.unscripted
-    return number
+async def play(stand: Stand, depot: Repository) -> float:
+    """A new issue, at the default rigor `full`. Returns the seconds from its label to the ready pull request."""
+    return await stand.work_on(stand.new_issue(depot, *ISSUE))

@@ -86,7 +86,8 @@ async def record() -> Recording:
             stand.github.webhook_url = f"{url}/webhook"
             sandbox, stop = TimedSandbox(service.sandbox, stand), asyncio.Event()
             tasks.create_task(do_jobs(replace(service, sandbox=sandbox), stand.redis_url, stop))
-            run = await service.runs.load(ThreadKey(depot.id, await play(stand, depot)))
+            await play(stand, depot)
+            run = await service.runs.load(ThreadKey(depot.id, 1))
             stop.set()
         assert run
         return Recording(run, [request.call for request in stand.model.requests], sandbox.commands())

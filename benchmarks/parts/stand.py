@@ -12,9 +12,11 @@ import psutil
 
 from bot.demo.command import running_service
 from bot.demo.github.server import StandInGitHub
+from bot.demo.github.state import Issue, Repository
 from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
 from bot.demo.shop import service_settings
+from bot.github.views.status import Label
 from bot.inbox import STREAM
 from bot.redis_server import connect, private_redis
 from bot.store.keys import TIMER
@@ -29,16 +31,22 @@ async def until(look: Callable[[], Awaitable[object]], every: float = 0.05) -> N
             await asyncio.sleep(every)
 
 
+def cpu_seconds(process: psutil.Process) -> float:
+    """With that of the children that it has waited for: git, but not what ran in a sandbox."""
+    return sum(process.cpu_times()[:4])
+
+
 class Stand:
     def __init__(self, folder: Path, redis_url: str, parts: contextlib.AsyncExitStack) -> None:
         self.folder, self.redis_url, self.parts = folder, redis_url, parts
         self.github, self.model = StandInGitHub(folder / "github"), ScriptedModel()
         self.github.faults.hourly_quota = 10**9
         self.redis = connect(redis_url)
+        self._maintainers: dict[str, Person] = {}
 
     def environment(self, **settings: object) -> dict[str, str]:
         """Nothing of the caller's own App, Redis or model. `max_steps=4` is ARCUS_MAX_STEPS."""
-        settings = {"data_dir": self.folder / "data", "redis_url": self.redis_url} | settings
+        settings = {"data_dir": self.folder / "data", "redis_url": self.redis_url, "daily_budget_usd": 10**6} | settings
         return {
             **{name: value for name, value in os.environ.items() if not name.startswith("ARCUS_")},
             **service_settings(self.github, self.folder),
@@ -54,7 +62,38 @@ class Stand:
         await until(lambda: self.redis.exists(STREAM))
 
     async def maintainer(self, repository: str) -> Person:
-        return await self.parts.enter_async_context(Person(self.github.api_url, repository, "maintainer"))
+        if repository not in self._maintainers:
+            person = Person(self.github.api_url, repository, "maintainer")
+            self._maintainers[repository] = await self.parts.enter_async_context(person)
+        return self._maintainers[repository]
+
+    async def work_on(self, issue: Issue, mode: str = "afk", ending: Label = Label.READY) -> float:
+        """Labels the issue, and returns the seconds until its run stops. It watches without a request."""
+        maintainer, started = await self.maintainer(issue.repository.full_name), time.monotonic()
+        await maintainer.label(issue.number, f"arcus:{mode}", "arcus:start")
+
+        async def stopped() -> set[str]:
+            return {label.name for label in issue.labels} & {Label.READY, Label.BLOCKED, Label.WAITING}
+
+        await until(stopped)
+        seconds = time.monotonic() - started
+        assert await stopped() == {ending} and not self.model.unscripted, [each.body for each in issue.comments]
+        return seconds
+
+    async def reaction_seconds(self, issue: Issue) -> float:
+        """From a command's comment to its reaction."""
+        maintainer, started = await self.maintainer(issue.repository.full_name), time.monotonic()
+        made = await maintainer.comment(issue.number, "/budget 30")
+        comment = next(each for each in reversed(issue.comments) if each.id == made["id"])
+
+        async def reacted() -> bool:
+            return bool(comment.reactions)
+
+        await until(reacted, 0.005)
+        return time.monotonic() - started
+
+    def new_issue(self, repository: Repository, title: str, body: str = "") -> Issue:
+        return repository.issues[self.github.add_issue(repository.full_name, title, body)]
 
     async def at_rest(self) -> None:
         async def nothing_is_due() -> bool:
@@ -68,6 +107,9 @@ class Stand:
     def process(self, command: str) -> psutil.Process:
         """That of `arcus serve` or `arcus worker`."""
         return next(each for each in psutil.Process().children(recursive=True) if command in each.cmdline())
+
+    async def redis_bytes(self) -> int:
+        return int((await self.redis.info("memory"))["used_memory_dataset"])
 
     def requests(self, since: int = 0) -> tuple[int, int]:
         """Arcus's writes to GitHub's API, and its reads."""

@@ -15,7 +15,7 @@ REPOSITORY = "demo/shop"
 SCRIPT = discounts.SCRIPT | receipt.SCRIPT | abroad.SCRIPT
 
 
-async def add_shop(github: StandInGitHub, model: ScriptedModel) -> None:
+async def add_shop(github: StandInGitHub, model: ScriptedModel) -> Repository:
     shop = tomllib.loads(files("bot.demo").joinpath("shop.toml").read_text("utf-8"))
     first, *later = shop["commit"]
     repository = await github.add_repository(REPOSITORY, first["files"], message=first["message"])
@@ -32,6 +32,7 @@ async def add_shop(github: StandInGitHub, model: ScriptedModel) -> None:
         github.add_issue(REPOSITORY, issue["title"], issue["body"])
     model.script |= SCRIPT
     model.name_of = partial(scripted_name, repository, abroad.CHILDREN)
+    return repository
 
 
 def scripted_name(repository: Repository, titles: Container[str], number: str) -> str:
