@@ -1,5 +1,6 @@
 """The `arcus` command. Each subcommand imports what it needs, so that `--help` and `verify` start quickly."""
 
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -179,6 +180,7 @@ def demo(
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a character that the terminal lacks must not end a command
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(20_000)  # at the default of 700, full collections took an eighth of a worker's time
     try:
         sys.exit(app(exit_on_error=False))
     except CycloptsError:  # already printed
