@@ -3,9 +3,11 @@
 import gc
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter, validators
 
@@ -32,7 +34,8 @@ def serve(*, port: Port = None, host: str | None = None) -> int:
         port: The port to listen on. Default: ARCUS_PORT, or 8000.
         host: The address to listen on. Default: ARCUS_HOST, or 127.0.0.1.
     """
-    from bot.serve import run_server
+    with _hidden("rich", "greenlet", "watchfiles"):  # structlog and uvicorn would load them, at 5 MB, for nothing
+        from bot.serve import run_server
 
     return run_server(host, port)
 
@@ -175,6 +178,18 @@ def demo(
     from bot.demo.command import demo
 
     return demo(serve, port, stand_ins_only)
+
+
+@contextmanager
+def _hidden(*modules: str) -> Iterator[None]:
+    """Importing one of these fails meanwhile, as if it were not installed."""
+    absent: dict[str, Any] = {name: None for name in modules if name not in sys.modules}
+    sys.modules.update(absent)
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 def main() -> NoReturn:

@@ -21,7 +21,7 @@ from bot.inbox import STREAM
 from bot.redis_server import connect, private_redis
 from bot.store.keys import TIMER
 
-PATIENCE = 1800
+PATIENCE = 900
 REST_SECONDS = 20  # a timer set for later than this is no work in hand
 
 
@@ -105,8 +105,12 @@ class Stand:
         await until(nothing_is_due, 0.2)
 
     def process(self, command: str) -> psutil.Process:
-        """That of `arcus serve` or `arcus worker`."""
-        return next(each for each in psutil.Process().children(recursive=True) if command in each.cmdline())
+        """The one, of those that this has started, with that argument or name: `serve`, `worker` or `redis`."""
+        for each in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if command in each.cmdline() or each.name().replace("valkey", "redis") == f"{command}-server":
+                    return each
+        raise LookupError(f"{command} is not running")
 
     async def redis_bytes(self) -> int:
         return int((await self.redis.info("memory"))["used_memory_dataset"])

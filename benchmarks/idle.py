@@ -1,0 +1,72 @@
+"""What 10,000 waiting runs in 1,000 repositories cost while nothing happens, against one run in one."""
+
+import asyncio
+import statistics
+import time
+
+from benchmarks import Figures
+from benchmarks.parts.fixes import Fixes
+from benchmarks.parts.stand import Stand, a_stand, cpu_seconds, until
+from bot.demo.github.state import Issue, Repository
+from bot.store.board import list_run
+from bot.store.keys import ThreadKey
+from bot.store.watches import Watches
+from stages.engine.checkpoint import Checkpoint
+
+REPOSITORIES, RUNS_IN_EACH, SECONDS, COMMANDS = 1000, 10, 30, 10
+PARTS = ("serve", "worker", "redis")
+
+
+async def at_rest(stand: Stand, waiting: Issue, name: str) -> Figures:
+    processes = [stand.process(word) for word in PARTS]
+    await stand.at_rest()
+    cpu, logged = sum(map(cpu_seconds, processes)), len(stand.github.requests)
+    await asyncio.sleep(SECONDS)
+    requests = stand.github.requests[logged:]
+    return {
+        f"{name}_percent_of_a_core": (sum(map(cpu_seconds, processes)) - cpu) / SECONDS * 100,
+        f"{name}_requests_a_minute": len(requests) / SECONDS * 60,
+        f"{name}_requests_that_use_quota": sum(request.status != 304 for request in requests),
+        **{f"{name}_{of}_mb": each.memory_info().rss / 1e6 for of, each in zip(PARTS, processes, strict=True)},
+        f"{name}_reaction_seconds": statistics.median([await stand.reaction_seconds(waiting) for _ in range(COMMANDS)]),
+    }
+
+
+async def all_are_read(stand: Stand, repositories: list[Repository]) -> bool:
+    for repository in reversed(repositories):
+        watch = await Watches(stand.redis).load(repository.id)
+        if not (watch and watch.has_labels):
+            return False
+    return True
+
+
+async def copy_run(stand: Stand, issue: Issue, repositories: list[Repository]) -> None:
+    """Every record of the issue's run, under the names of other issues."""
+    source = ThreadKey(issue.repository.id, issue.number)
+    run = Checkpoint.model_validate_json(await stand.redis.get(source.key("checkpoint")))
+    parts = [key.decode().removeprefix(source.key("")) for key in await stand.redis.keys(source.key("*"))]
+    for repository in repositories:
+        async with stand.redis.pipeline() as pipe:
+            for number in range(1, RUNS_IN_EACH + 1):
+                copy = run.model_copy(update={"repository_id": repository.id, "number": number})
+                for part in parts:
+                    pipe.copy(source.key(part), ThreadKey.of(copy).key(part))
+                pipe.set(ThreadKey.of(copy).key("checkpoint"), copy.model_dump_json())
+                list_run(pipe, None, copy, time.time())
+            await pipe.execute()
+
+
+async def with_more(repositories: int, name: str) -> Figures:
+    async with a_stand() as stand:
+        others = [await stand.github.add_repository(f"demo/shop-{number}", {}) for number in range(repositories)]
+        for repository in others:
+            repository.labels = others[0].labels  # one list, so that Arcus's labels are made once for all
+        fixes = await Fixes.open(stand)
+        await fixes.bring_to_its_gate(waiting := fixes.new_issue())
+        await until(lambda: all_are_read(stand, others), 1)
+        await copy_run(stand, waiting, others)
+        return await at_rest(stand, waiting, name)
+
+
+async def measure() -> Figures:
+    return await with_more(0, "one") | await with_more(REPOSITORIES, "many")
