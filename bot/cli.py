@@ -34,7 +34,8 @@ def serve(*, port: Port = None, host: str | None = None) -> int:
         port: The port to listen on. Default: ARCUS_PORT, or 8000.
         host: The address to listen on. Default: ARCUS_HOST, or 127.0.0.1.
     """
-    with _hidden("rich", "greenlet", "watchfiles"):  # structlog and uvicorn would load them, at 5 MB, for nothing
+    # The server's libraries load these if they can, which takes 12 MB for nothing that it uses.
+    with _hidden("cryptography", "rich", "greenlet", "watchfiles"):
         from bot.serve import run_server
 
     return run_server(host, port)

@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import errno
+import multiprocessing
 import os
 import secrets
 import signal
 import socket
 import sys
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ProcessPoolExecutor
 
 import structlog
 import uvloop
@@ -38,7 +40,13 @@ def run_server(host: str | None, port: int | None) -> int:
         with _bind(host or settings.host, port or settings.port) as address:
             await _serve(settings, address, stop)
 
-    return _run(load_any_settings, start, uvloop.new_event_loop)
+    return _run(_load_apart, start, uvloop.new_event_loop)
+
+
+def _load_apart() -> WorkSettings:
+    """In a passing process, so that the library which checks the App's key does not stay in this one."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        return child.submit(load_any_settings).result()
 
 
 def run_worker() -> int:

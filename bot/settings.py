@@ -2,14 +2,10 @@
 
 import os
 import re
-import textwrap
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, RSAPublicKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_pem_public_key
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
@@ -18,7 +14,9 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 from bot.credentials import APP_FILE, TOKEN_FILE, read_app, stored_token
 from stages.agents.models import NoModel, choose_models
 
-_PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----(.*?)-----END \1-----", re.DOTALL)
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
+
 _TOKEN = re.compile(r"[!-~]{16,}")
 _TOKEN_RULE = "16 or more ASCII characters with no space"
 _NAMES_AN_APP = {"app_id", "private_key", "private_key_file"}
@@ -35,8 +33,11 @@ class BadSettings(Exception):
     """Names every setting that is missing or wrong."""
 
     def __init__(self, problems: list[str]) -> None:
-        super().__init__("\n".join(["Arcus cannot start with these settings:", *(f"  - {p}" for p in problems)]))
+        super().__init__(problems)
         self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(["Arcus cannot start with these settings:", *(f"  - {p}" for p in self.problems)])
 
 
 class WorkSettings(BaseSettings):
@@ -169,8 +170,10 @@ class Settings(WorkSettings):
     earlier_keys_file: Path | None = None  # keys that the App had before, whose copies of runs still count
 
     @property
-    def earlier_keys(self) -> list[RSAPublicKey]:
-        return _public_keys(self.earlier_keys_file) if self.earlier_keys_file else []
+    def earlier_keys(self) -> list["RSAPublicKey"]:
+        from bot.pem import public_keys
+
+        return public_keys(self.earlier_keys_file) if self.earlier_keys_file else []
 
     @field_validator("app_id")
     @classmethod
@@ -189,13 +192,17 @@ class Settings(WorkSettings):
     @field_validator("earlier_keys_file")
     @classmethod
     def _check_earlier_keys(cls, path: Path | None) -> Path | None:
-        if path and not _public_keys(path):
+        from bot.pem import public_keys
+
+        if path and not public_keys(path):
             raise ValueError(f"names {path}, which must hold RSA keys in PEM form, public or private, and no others.")
         return path
 
     @field_validator("private_key")
     @classmethod
     def _read_key(cls, key: SecretStr, info: ValidationInfo) -> SecretStr:
+        from bot.pem import rsa_pem
+
         if "private_key_file" not in info.data:  # already reported
             return key
         pasted, file = key.get_secret_value(), info.data["private_key_file"]
@@ -203,7 +210,7 @@ class Settings(WorkSettings):
             raise ValueError("and ARCUS_PRIVATE_KEY_FILE are both set. Keep one.")
         if not pasted and not file:
             raise ValueError("or ARCUS_PRIVATE_KEY_FILE is not set. Generate a key on the App's settings page.")
-        if pem := _rsa_pem(pasted or file.read_text(errors="replace")):
+        if pem := rsa_pem(pasted or file.read_text(errors="replace")):
             return SecretStr(pem)
         source = f"(from {file}) " if file else ""
         raise ValueError(
@@ -300,32 +307,3 @@ def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
 def _is_hosted(host: str) -> bool:
     """GitHub's own hosts have their API at api.HOST; an Enterprise Server has it under /api."""
     return host == "github.com" or host.endswith(".ghe.com")
-
-
-def _public_keys(path: Path) -> list[RSAPublicKey]:
-    """None at all if any is unusable."""
-    try:
-        keys = [
-            load_pem_private_key(pem[0].encode(), None).public_key()
-            if "PRIVATE" in pem[1]
-            else load_pem_public_key(pem[0].encode())
-            for pem in _PEM.finditer(path.read_text(errors="replace"))
-        ]
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        return []
-    usable = [key for key in keys if isinstance(key, RSAPublicKey)]
-    return usable if len(usable) == len(keys) else []
-
-
-def _rsa_pem(text: str) -> str | None:
-    """The key in its usual form, whatever became of its line ends when it was pasted."""
-    found = _PEM.search(text)
-    if found is None:
-        return None
-    lines = textwrap.wrap(re.sub(r"\\+[nr]|\s", "", found[2]), 64)
-    pem = "\n".join([f"-----BEGIN {found[1]}-----", *lines, f"-----END {found[1]}-----", ""])
-    try:
-        key = load_pem_private_key(pem.encode(), password=None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        return None
-    return pem if isinstance(key, RSAPrivateKey) else None

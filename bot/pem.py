@@ -1,0 +1,40 @@
+"""RSA keys as operators give them. Imported only where one is read, since it takes 7 MB."""
+
+import re
+import textwrap
+from pathlib import Path
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, RSAPublicKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_pem_public_key
+
+_PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----(.*?)-----END \1-----", re.DOTALL)
+
+
+def public_keys(path: Path) -> list[RSAPublicKey]:
+    """None at all if any is unusable."""
+    try:
+        keys = [
+            load_pem_private_key(pem[0].encode(), None).public_key()
+            if "PRIVATE" in pem[1]
+            else load_pem_public_key(pem[0].encode())
+            for pem in _PEM.finditer(path.read_text(errors="replace"))
+        ]
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        return []
+    usable = [key for key in keys if isinstance(key, RSAPublicKey)]
+    return usable if len(usable) == len(keys) else []
+
+
+def rsa_pem(text: str) -> str | None:
+    """The key in its usual form, whatever became of its line ends when it was pasted."""
+    found = _PEM.search(text)
+    if found is None:
+        return None
+    lines = textwrap.wrap(re.sub(r"\\+[nr]|\s", "", found[2]), 64)
+    pem = "\n".join([f"-----BEGIN {found[1]}-----", *lines, f"-----END {found[1]}-----", ""])
+    try:
+        key = load_pem_private_key(pem.encode(), password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        return None
+    return pem if isinstance(key, RSAPrivateKey) else None
