@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from itertools import accumulate
 
 import httpx
 import pytest
@@ -10,12 +11,18 @@ from starlette.responses import JSONResponse, RedirectResponse
 from starlette.routing import Route
 
 from bot.demo.github.server import StandInGitHub
-from bot.github.client import GitHubApp, GitHubRefused, GitHubUnavailable, Need, segment
+from bot.github.client import GitHubApp, GitHubRefused, GitHubUnavailable, Need, RateLimited, segment
 from bot.github.errors import error_of
+from bot.github.pacing import Pacer
+from bot.github.publishing.trees import ENTRIES_AT_ONCE, upload_tree
+from bot.github.quota import Quota
 from bot.serving import serve_on_loopback
 from bot.settings import Settings
 from bot.webhooks import trim
 from handlers.events import parse_event
+from stages.step.stops import NeedsPerson
+from stages.workspace.git import ARCUS, Remote, Repository
+from stages.workspace.objects import Entry
 from tests.service.helpers import environment, private_key, until
 
 COMMENTS = "issues/1/comments"
@@ -153,9 +160,119 @@ async def test_writes_take_turns_across_workers_and_a_reaction_goes_first(github
     ]
 
 
+async def test_the_hours_writes_are_shared_and_optional_ones_are_shed_first(redis):
+    workers, made = [Pacer(redis, 1, gap_ms=0) for _ in range(2)], {}
+    for need in reversed(Need):
+        with pytest.raises(RateLimited) as put_off:
+            for count in range(1000):
+                await workers[count % 2].wait_for_turn(need)
+        made[need] = count
+        assert 60 < put_off.value.retry_after <= 3600
+
+    assert list(accumulate(made.values())) == [360, 480, 500]
+    await Pacer(redis, 2).wait_for_turn(Need.OPTIONAL)
+
+
+async def test_an_optional_write_gives_way_to_one_that_waits(redis):
+    one, other = (Pacer(redis, 1, gap_ms=600_000) for _ in range(2))
+    await one.wait_for_turn(Need.NEEDED)
+    waiting = asyncio.create_task(one.wait_for_turn(Need.NEEDED))
+    while not await redis.keys("*:waiting:*"):
+        await asyncio.sleep(0.01)
+    with pytest.raises(RateLimited):
+        await other.wait_for_turn(Need.OPTIONAL)
+    waiting.cancel()
+
+
+async def test_a_limit_with_no_stated_wait_doubles_each_time_and_holds_both_apis(redis):
+    quota, waits = Quota(redis, 1), []
+    for _ in range(6):
+        waits.append(await quota.hold("rest", RateLimited(403, "secondary", None)))
+        assert await quota.hold("rest", RateLimited(403, "in flight beside it", None)) <= waits[-1]
+        with pytest.raises(RateLimited):
+            await quota.refuse_if_held("graphql")
+        await redis.delete("arcus:quota:1:held")  # as time would
+
+    assert waits == [60, 120, 240, 480, 900, 900]
+
+
+async def test_a_low_quota_is_kept_for_needed_calls_and_a_spent_one_is_not_tried(github, redis):
+    github.faults.hourly_quota = 11
+    async with shop(github, redis) as one, shop(github, redis) as other:
+        [page] = [page async for page in one.pages(COMMENTS)]
+        for _ in range(8):
+            assert not await other.quota_is_low()
+            assert [page async for page in one.pages(COMMENTS, etag=page.etag)] == []
+            await one.get("")
+        assert await other.quota_is_low()
+        with pytest.raises(RateLimited):
+            await other.write("POST", COMMENTS, {"body": "optional"}, Need.OPTIONAL)
+        await other.write("POST", COMMENTS, {"body": "needed"})
+        await one.get("")
+        with pytest.raises(RateLimited) as spent:
+            await other.get("")
+        with pytest.raises(GitHubRefused, match="does not know"):  # GraphQL has its own
+            await other.graphql("{ a }")
+
+    assert spent.value.retry_after > 60
+    assert 403 not in {request.status for request in github.requests}
+
+
+async def test_a_new_token_that_is_refused_at_first_is_tried_again(github):
+    github.faults.refuse("POST */comments", 401, "Bad credentials", times=2)
+    async with shop(github) as repo:
+        await repo.write("POST", COMMENTS, {"body": "hello"})
+
+    assert calls(github, "/comments") == [("POST", 401), ("POST", 401), ("POST", 201)]
+
+
+async def test_a_renamed_repository_is_read_and_written_under_its_old_name(github):
+    github.lifecycle.move("demo/shop", "demo/store")
+    async with shop(github) as repo:
+        await repo.write("POST", COMMENTS, {"body": "once"})
+
+        assert [comment["body"] for comment in await repo.list(COMMENTS)] == ["once"]
+    assert calls(github, "/comments") == [("POST", 307), ("POST", 201), ("GET", 301), ("GET", 200)]
+
+
+async def test_a_tree_made_through_the_api_is_the_local_one(github, tmp_path):
+    local = await Repository.open(tmp_path / "local")
+    files = {"gone.txt": b"x", "turns": b"file", "folder/only": b"y", "run.sh": b"#!/bin/sh\n"}
+    odd = {"é 名.txt": "\ufeffa\r\nb".encode(), "empty": b"", "latin": b"\xe9", "image": b"\0\1", "same": b"\0\1"}
+    odd |= {"turns/into": b"a folder", "folder": b"a file", "link": b"run.sh"}
+    odd |= {f"many/{number}": b"%d" % number for number in range(ENTRIES_AT_ONCE)}
+    async with shop(github) as repo:
+        await local.fetch(Remote(f"{github.url}/demo/shop.git", await repo.token()), "main:refs/heads/main")
+        start = await local.resolve("main")
+
+        async def uploaded(tree, *parents):
+            commit, before = await local.commit(tree, parents, "A change", ARCUS), len(github.requests)
+            assert await upload_tree(repo, local, commit, list(parents)) == tree
+            return commit, [request.path.rpartition("/")[2] for request in github.requests[before:]]
+
+        first, _ = await uploaded(await local.with_files(start, files), start)
+        tree = await local.with_files(first, dict.fromkeys(["gone.txt", "turns", "folder/only"]))
+        tree = await local.with_files(tree, odd)
+        found = await local.entries(tree)
+        modes = {"run.sh": Entry("100755", found["run.sh"].oid), "link": Entry("120000", found["link"].oid)}
+        tree = await local.with_entries(tree, modes | {"vendored": Entry("160000", "1" * 40)})
+        second, made = await uploaded(tree, first)
+        assert made == ["blobs"] * 3 + ["trees"] * 3
+        assert (await uploaded(await local.with_files(second, {"new": b"z"}), start, second))[1] == ["trees"]
+        with pytest.raises(NeedsPerson, match="not UTF-8"):
+            await uploaded(await local.with_files(start, {"caf\udce9": b"z"}), start)
+
+
 @pytest.mark.parametrize(
     ("status", "headers", "wait"),
-    [(429, {"retry-after": "7"}, 7), (403, {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1"}, 1), (503, {}, 2)],
+    [
+        (429, {"retry-after": "7"}, 7),
+        (403, {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1"}, 1),
+        (429, {}, 60),
+        (403, {"retry-after": "7"}, 7),
+        (503, {}, 2),
+        (503, {"retry-after": "30"}, 30),
+    ],
 )
 def test_how_long_to_wait(status, headers, wait):
     assert error_of(httpx.Response(status, headers=headers, text="<html>")).retry_after == wait
