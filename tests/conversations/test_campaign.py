@@ -53,13 +53,21 @@ async def test_the_demos_campaign_needs_only_approvals_and_squash_merges(world):
     assert ((await world.maintainer.issue(3))["state"], merged_by_arcus(world)) == ("closed", [])
 
 
-async def test_a_stack_survives_squash_merges_without_a_force_push(world):
+@pytest.mark.parametrize("strict", [False, True], ids=["plain", "signed, and the merged branch deleted"])
+async def test_a_stack_survives_squash_merges_without_a_force_push(world, strict):
+    world.github.faults.require_signed_commits = strict
     await to_children(world, "landing=stack", epic.slices([], []))
     await epic.expect_all(world, "Ready for you", "Ready for you")
     lower, upper = [await child_pull(world, child) for child in await children(world)]
     assert (lower["base"]["ref"], upper["base"]["ref"]) == ("main", lower["head"]["ref"])
+    world.github.faults.hold(times=None)  # so that the branch is gone before Arcus can retarget
     await world.maintainer.merge(lower["number"], "squash")
+    if strict:
+        await world.maintainer.delete_branch(lower["head"]["ref"])
+    world.github.faults.clear()
+    await world.github.release()
     await epic.skip_comments(world)
+    assert bool(await world.maintainer.refs(f"heads/{lower['head']['ref']}")) is not strict
     moved = await world.maintainer.pull(upper["number"])
     assert moved["base"]["ref"] == "main"
     assert upper["head"]["sha"] in [commit["sha"] for commit in await world.maintainer.commits(upper["number"])]
@@ -73,6 +81,7 @@ async def test_a_stack_survives_squash_merges_without_a_force_push(world):
 
 
 async def test_in_a_deep_landing_arcus_merges_into_the_campaigns_branch_and_restores_it(world):
+    world.github.faults.refuse("PUT */merge", 405, "Squash merges are not allowed on this repository.")
     await to_children(world, "landing=deep", epic.slices([], [1], needs_person=[2]))
     await epic.expect_all(world, "Ready for you", "Delivered", "Confirm the plan")
     first, second = await children(world)

@@ -42,8 +42,8 @@ async def test_the_demos_story_from_label_to_delivery(world):
     assert "free from $50" in await world.file(".context/repo_map.md")
     assert sum("Task 2 of #1, for R3." in message for message in await world.messages()) == 1
     assert len(world.calls("reviewer")) == 10
-    writes = [r for r in world.github.requests if r.method != "GET" and r.actor == "arcus[bot]"]
-    assert len([write for write in writes if "/issues/comments/" not in write.path]) <= 24
+    writes = [r for r in world.github.requests if r.writes and r.actor == "arcus[bot]" and "/repos/" in r.path]
+    assert len([write for write in writes if "/issues/comments/" not in write.path]) <= 20
 
     copy = (await world.maintainer.refs("arcus/runs/"))["refs/arcus/runs/1"]
     assert len(json.loads(await world.maintainer.file(copy, "proof.json"))["tasks"]) == 4

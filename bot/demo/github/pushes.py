@@ -32,7 +32,8 @@ def refusal(site: Site, push: Push) -> str | None:
         return f"{violation} Cannot create ref due to creations being restricted."
     if site.faults.require_signed_commits and push.ref.startswith("refs/heads/") and _unsigned(push, "--branches"):
         return f"{violation} Commits must have verified signatures."
-    if push.ref.removeprefix("refs/heads/") in site.faults.protected_by_signatures and _unsigned(push, push.ref):
+    protected = push.ref.removeprefix("refs/heads/") in site.faults.protected_by_signatures
+    if protected and _unsigned(push, "--branches" if push.old == NO_COMMIT else push.old):
         return f"GH006: Protected branch update failed for {push.ref}. Commits must have verified signatures."
     if push.user is site.app.bot and "workflows" not in site.app.permissions and (path := _new_workflow(site, push)):
         return f"refusing to allow a GitHub App to create or update workflow `{path}` without `workflows` permission"

@@ -79,7 +79,7 @@ async def publish_status(desk: Desk) -> float | None:
     text, label = status_text(desk.scene), label_of(desk.run)
     headline = digest(label, desk.scene.delay)
     due_in = float(desk.memory.get("status at", 0)) + desk.service.settings.status_seconds - time.time()
-    if desk.memory.get("status") == digest(text):
+    if desk.memory.get("status") == digest(text) or _is_confirming_merge(desk):
         return None
     only_progress = label is Label.WORKING and desk.memory.get("headline") == headline
     if only_progress and due_in > 0:
@@ -94,6 +94,13 @@ async def publish_status(desk: Desk) -> float | None:
     await desk.remember("status at", str(time.time()))
     await desk.remember("headline", headline)
     return None
+
+
+def _is_confirming_merge(desk: Desk) -> bool:
+    """That takes a moment, and is no reason to show a ready run as working."""
+    left = [step.stage for step in desk.run.steps.values() if not step.complete]
+    was_ready = desk.memory.get("label") == digest(Label.READY)
+    return was_ready and left == ["deliver"] and label_of(desk.run) is Label.WORKING
 
 
 async def _write_status(desk: Desk, text: str, need: Need) -> None:
@@ -132,7 +139,7 @@ async def publish_label(desk: Desk) -> None:
 
     # A label that calls for a person comes only after the comment that says what for.
     branch = desk.run.branch
-    if (
+    if _is_confirming_merge(desk) or (
         wanted in (Label.WAITING, Label.READY)
         and desk.run.waits()
         and branch

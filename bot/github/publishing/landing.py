@@ -1,14 +1,19 @@
 """The campaign's own branch, and the only merges that Arcus makes: green children into it, in a deep landing."""
 
+import re
+from functools import partial
+from typing import Any
+
 from bot.github.client import GitHubRefused
 from bot.github.publishing.branch import claim_name
 from bot.github.publishing.desk import Desk
-from bot.github.views.campaign import branch_restored
+from bot.github.views.campaign import branch_restored, merge_refused
 from stages.campaign.family import phase_of
 from stages.engine.checkpoint import Checkpoint
 from stages.engine.signals import Interrupt, Pushed
 
 _GREEN = ("success", "neutral", "skipped")
+_OUT_OF_DATE = re.compile(r"(?i)not mergeable|was modified|out of date|conflict")
 
 
 async def keep_campaign_branch(desk: Desk) -> str:
@@ -66,16 +71,31 @@ async def merge_green_children(desk: Desk, into: str) -> bool:
 
 async def _merge(desk: Desk, child: Checkpoint, head: str, into: str) -> bool:
     try:
-        merged = await desk.client.write(
-            "PUT", f"pulls/{child.pull_request}/merge", {"sha": head, "merge_method": "squash"}
-        )
+        merged = await _by_any_method(desk, f"pulls/{child.pull_request}/merge", head)
     except GitHubRefused as error:
         if error.status not in (405, 409):
             raise
-        tip = await desk.forge.fetch_branch(into)
-        await desk.tell(child.number, Interrupt(desk.act(f"catch-up-{tip}"), "steward", {"base": into}))
+        if _OUT_OF_DATE.search(error.message):
+            tip = await desk.forge.fetch_branch(into)
+            await desk.tell(child.number, Interrupt(desk.act(f"catch-up-{tip}"), "steward", {"base": into}))
+        else:
+            name, text = f"not-merged-{head[:12]}", merge_refused(into, error.message)
+            await desk.if_changed(
+                name, True, partial(desk.comments.post_once, child.pull_request or child.number, name, text)
+            )
         return False
     if not desk.run.pull_request:
         await desk.forge.fetch_branch(into)
         await desk.remember("last merge", merged["sha"])
     return True
+
+
+async def _by_any_method(desk: Desk, path: str, head: str) -> Any:
+    """A repository allows at least one."""
+    for method in ("squash", "merge"):
+        try:
+            return await desk.client.write("PUT", path, {"sha": head, "merge_method": method})
+        except GitHubRefused as error:
+            if "not allowed" not in error.message:
+                raise
+    return await desk.client.write("PUT", path, {"sha": head, "merge_method": "rebase"})

@@ -6,6 +6,7 @@ from bot.branches import pull_request_title
 from bot.github.client import GitHubRefused, GitHubUnavailable
 from bot.github.publishing.comments import MAX_BODY_BYTES, marker
 from bot.github.publishing.desk import Desk
+from bot.github.publishing.retargeting import retarget
 from bot.github.publishing.whole import link_to_whole
 from bot.github.views.scene import Scene
 from bot.json_object import Json
@@ -33,7 +34,7 @@ async def publish_pull_request(desk: Desk) -> None:
             return
         await _open(desk, branch)
     if desk.memory.get("base") != branch.base and branch.pushed == branch.head:
-        await _retarget(desk, branch.base)
+        await retarget(desk, branch.base)
     ready = desk.scene.ready and branch.pushed == branch.head
     building = run.has_open_spawned_steps
     building |= bool(run.waiting_steps(WaitFor.GATE)) and not run.has_completed("branch")  # it is back at its plan
@@ -51,15 +52,6 @@ async def _open(desk: Desk, branch: Branch) -> None:
     desk.opened_pull_request = True
     await desk.note(PullRequestOpened(pull["number"]))
     await desk.remember("base", pull["base"]["ref"])
-
-
-async def _retarget(desk: Desk, base: str) -> None:
-    path = f"pulls/{desk.run.pull_request}"
-    pull = await desk.client.get(path)
-    if pull["state"] == "open":  # GitHub does not change a closed one
-        if pull["base"]["ref"] != base:
-            await desk.client.write("PATCH", path, {"base": base})
-        await desk.remember("base", base)
 
 
 async def _create(desk: Desk, branch: Branch) -> Json:

@@ -52,6 +52,7 @@ async def push_signed(desk: Desk, branch: Branch, name: str) -> str:
     """Returns the twin of the head, at which the branch now points. Raises `PushRefused` as git would."""
     repository, login = desk.forge.repository, (await desk.service.github.identity()).login
     beyond = [f"^{commit}" for commit in (branch.base_commit, branch.pushed) if commit and await repository.has(commit)]
+    await repository.send_lfs_files(await desk.forge.remote(), branch.head)
     options = ("--reverse", "--topo-order", "-z", "--format=%H %P%n%cn%n%B")
     for record in (await repository.git("log", *options, branch.head, *beyond)).fields:
         ids, committer, message = record.split("\n", 2)

@@ -151,3 +151,7 @@ def branch_restored(name: str) -> str:
         f"The campaign's branch {code(name)} was deleted. I have restored it and reopened the pull requests that this "
         "closed, and the children go on. To end the campaign, say `/cancel`."
     )
+
+
+def merge_refused(branch: str, cause: str) -> str:
+    return f"GitHub does not let me merge this into {code(branch)}: {inline(cause)} Mend that, or merge it yourself."
