@@ -24,7 +24,7 @@ from bot.serving import bind, serving, url_of
 from bot.settings import BadSettings, S, Settings, WorkSettings, load_any_settings, load_settings, operator_token
 from bot.web.forwarding import Pages
 from bot.web.tickets import Tickets
-from stages.workspace.sandbox import NoSandbox, find_sandbox
+from stages.workspace.sandbox import NoSandbox, check_hidden, find_sandbox
 
 log = structlog.get_logger()
 
@@ -90,6 +90,9 @@ def _run(
         settings = load()
         set_up_logs(settings.log_level, settings.secrets)
         find_sandbox(settings.preferred_sandbox)
+        check_hidden(
+            os.environ, settings.data_dir, settings.private_key_file if isinstance(settings, Settings) else None
+        )
         with asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(until_signalled(settings))
     except (BadSettings, NoSandbox, NoRedis, CannotStart) as error:
