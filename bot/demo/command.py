@@ -8,7 +8,6 @@ import signal
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping
-from functools import partial
 from pathlib import Path
 
 import httpx
@@ -76,6 +75,7 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
         if settings_file:
             service_url, redis_url = f"http://127.0.0.1:{port + 1}", ""
             _write_settings(settings_file, settings)
+            github.pages.dashboard_url = service_url
             console.print(
                 f"Start the service with: set -a; . {settings_file}; arcus serve --port {port + 1}", markup=False
             )
@@ -85,7 +85,7 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
             settings |= {"ARCUS_REDIS_URL": redis_url, "ARCUS_OPERATOR_TOKEN": tickets.token}
             service = running_service(_environment(own_model) | settings, folder / "service.log")
             service_url = await parts.enter_async_context(service)
-            github.pages.dashboard = partial(tickets.link, f"{service_url}/")
+            github.pages.dashboard_url, github.pages.tickets = service_url, tickets
         github.webhook_url = f"{service_url}/webhook"
         await parts.enter_async_context(github.serving(sock=listener, mounts={"/model": model.app}))
         if not stays_up:

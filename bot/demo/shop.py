@@ -12,6 +12,7 @@ from bot.demo.model.server import ScriptedModel
 from bot.demo.stories import abroad, discounts, receipt
 
 REPOSITORY = "demo/shop"
+CAMPAIGN_ISSUE = 3
 SCRIPT = discounts.SCRIPT | receipt.SCRIPT | abroad.SCRIPT
 
 
@@ -30,6 +31,7 @@ async def add_shop(github: StandInGitHub, model: ScriptedModel) -> Repository:
         )
     for issue in shop["issue"]:
         github.add_issue(REPOSITORY, issue["title"], issue["body"])
+    github.pages.campaigns.add(CAMPAIGN_ISSUE)
     model.script |= SCRIPT
     model.name_of = partial(scripted_name, repository, abroad.CHILDREN)
     return repository

@@ -5,6 +5,7 @@ from functools import partial
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -19,7 +20,8 @@ from bot.web.setup import Setup
 from bot.web.tickets import Tickets
 from stages.engine.manifest import load_manifest
 
-_RUN = "/runs/{repository_id:int}/{number:int}/{attempt:int}"
+_THREAD = "/runs/{repository_id:int}/{number:int}"
+_RUN = _THREAD + "/{attempt:int}"
 
 
 def create_pages(settings: WorkSettings, redis: Redis) -> ASGIApp:
@@ -34,6 +36,7 @@ def create_pages(settings: WorkSettings, redis: Redis) -> ASGIApp:
     routes = [
         Route("/", home),
         Route("/runs/{phase}", dashboard.listing),
+        Route(_THREAD, dashboard.latest_attempt),
         Route(_RUN, dashboard.run),
         Route(_RUN + "/calls/{name:path}", dashboard.transcript),
         Route(_RUN + "/artifacts/{name:path}", dashboard.artifact),
@@ -42,7 +45,9 @@ def create_pages(settings: WorkSettings, redis: Redis) -> ASGIApp:
         Route("/setup", setup.send_to_github, methods=["POST"]),
         Route("/setup/callback", setup.take_credentials),
     ]
-    app = Starlette(routes=routes, exception_handlers={404: _not_found, RedisError: lambda *_: without_redis()})
+    app = Starlette(
+        routes=routes, exception_handlers={HTTPException: _not_found, RedisError: lambda *_: without_redis()}
+    )
     app.router.redirect_slashes = False  # behind a proxy, it cannot know the address to send a browser to
     return Guard(app, tickets, settings.public_url)
 

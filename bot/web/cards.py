@@ -70,7 +70,8 @@ class Card:
         awaited = {wait.waits_for for wait in self.run.waits()}
         gates = [step.gate for step, _ in self.run.waiting_steps(WaitFor.GATE) if step.gate]
         if gates and phase_of(self.run) is Phase.WAITING:
-            return f"Approve the {gates[0].replace('_', ' ')}"
+            only_asks = gates[0] in self.manifest.gate and self.manifest.gate[gates[0]].waits == "never"
+            return "Answer the questions" if only_asks else f"Approve the {gates[0].replace('_', ' ')}"
         return next(words for kind, words in _NEEDS.items() if kind in awaited)
 
     @property

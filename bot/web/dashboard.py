@@ -11,21 +11,25 @@ from starlette.responses import Response
 
 from bot.phase import Phase
 from bot.store.board import RunId, phase_key
-from bot.store.keys import run_key
+from bot.store.keys import ThreadKey, run_key
 from bot.store.runs import Runs
 from bot.web.cards import Card, load_cards
+from bot.web.guard import redirect
 from bot.web.rendering import page
 from bot.web.spend import load_spend
 from bot.web.timeline import Timeline
+from bot.web.turns import turns_of
+from stages.campaign.family import issue_of
 from stages.documents.description import only_keeps_behaviour, proof_rows
 from stages.documents.proof import PROOF
 from stages.documents.spec import SPEC
+from stages.engine.checkpoint import WaitFor
 from stages.engine.manifest import Manifest
 from stages.step.ports import SavedCall
 from stages.untrusted import redact
 
 AT_A_GLANCE, ON_A_PAGE = 8, 50  # runs of one phase
-_SPEAKER = re.compile(r"(?:^|\n\n)--- (Arcus|model|model calls \S+|\S+ returns)\n")
+_EXPLAINED = (WaitFor.REPAIR, WaitFor.BUDGET, WaitFor.CONSENT)  # their messages are written for people
 
 
 @dataclass(frozen=True)
@@ -54,15 +58,24 @@ class Dashboard:
         shelf = await self._shelf(Phase(phase), (int(number) - 1) * ON_A_PAGE, ON_A_PAGE)
         return page("listing.html", shelf=shelf, number=int(number), last=max(-(-shelf.total // ON_A_PAGE), 1))
 
+    async def latest_attempt(self, request: Request) -> Response:
+        run = await self._runs.load(ThreadKey(**request.path_params))
+        if run is None:
+            raise HTTPException(404)
+        return redirect(f"/runs/{RunId.of(run)}")
+
     async def run(self, request: Request) -> Response:
         card = await self._card(request)
         run, dossier = card.run, await self._runs.dossier(card.run)
         audit = await self._runs.audit(run)
         calls = [SavedCall.model_validate_json(call) for call in await self.redis.hvals(run_key(run, "calls"))]
         rows = proof_rows(dossier) if PROOF in dossier and SPEC in dossier else []
-        messages = dict.fromkeys(wait.message for wait in run.waits() if wait.message)
+        messages = dict.fromkeys(wait.message for wait in run.waits() if wait.waits_for in _EXPLAINED)
+        issues = filter(None, (issue_of(run, child) for child in dossier.campaign.children))
+        children = await self._runs.load_many([ThreadKey(run.repository_id, number) for number in issues])
         return page(
             "run.html",
+            children=await load_cards(self.redis, self.manifest, list(map(RunId.of, children))),
             card=card,
             messages=[redact(message, self.secrets) for message in messages],
             timeline=Timeline(run, self.manifest, audit, calls, datetime.now(UTC)),
@@ -78,9 +91,8 @@ class Dashboard:
         if call is None:
             raise HTTPException(404)
         text = await self.redis.hget(run_key(card.run, "transcripts"), name) or b""
-        preface, *parts = _SPEAKER.split(text.decode(errors="replace"))
-        turns = [("transcript", preface), *zip(parts[::2], parts[1::2], strict=True)]
-        return page("transcript.html", card=card, call=SavedCall.model_validate_json(call), turns=turns[not preface :])
+        turns = turns_of(text.decode(errors="replace"))
+        return page("transcript.html", card=card, call=SavedCall.model_validate_json(call), turns=turns)
 
     async def artifact(self, request: Request) -> Response:
         card, name = await self._card(request), request.path_params["name"]

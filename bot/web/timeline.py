@@ -1,6 +1,6 @@
 """A run's steps on one axis of time, worked out from its audit log."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -59,7 +59,7 @@ class Timeline:
         lanes = {step.id: Lane(step, title_of(step, manifest)) for step in run.steps.values()}
         for entry in audit:
             _take(lanes, entry)
-        for call in sorted(calls, key=lambda call: call.name):
+        for call in _as_answered(calls, audit):
             step_id = call.name.split("/")[1]
             # A step that a rework dropped was still paid for.
             lanes.setdefault(step_id, Lane(Step(id=step_id, stage=step_id), f"{step_id} (dropped)")).calls.append(call)
@@ -105,6 +105,17 @@ class Timeline:
         return {
             at: round(100 * place / (places[-1] or 1), 2) for at, place in zip(moments, places, strict=True)
         }, working
+
+
+def _as_answered(calls: Sequence[SavedCall], audit: Sequence[AuditEntry]) -> list[SavedCall]:
+    """A call is named ISSUE/STEP/ROLE/ATTEMPT, and has no time of its own. Those that gave no answer come last."""
+    attempts: Counter[str] = Counter()
+    places: dict[str, int] = {}
+    for entry in audit:
+        if entry.event == "answered":
+            attempts[role := f"{entry.step}/{entry.detail}"] += 1
+            places[f"{role}/{attempts[role]}"] = len(places)
+    return sorted(calls, key=lambda call: (places.get(call.name.partition("/")[2], len(places)), call.name))
 
 
 def _take(lanes: dict[str, Lane], entry: AuditEntry) -> None:

@@ -2,12 +2,15 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from prometheus_client.parser import text_string_to_metric_families
+from pydantic_ai.messages import ToolCallPart, ToolReturnPart, UserPromptPart
 
 from bot.store.board import forget_run
 from bot.store.keys import run_key
 from bot.web.dashboard import AT_A_GLANCE, ON_A_PAGE
 from bot.web.timeline import Timeline
+from bot.web.turns import turns_of
 from stages.agents.interface import Usage
+from stages.agents.transcript import Transcript
 from stages.engine.checkpoint import AuditEntry, Checkpoint, Status, Step, Wait, WaitFor
 from stages.engine.manifest import load_manifest
 from stages.engine.outcome import Handoff
@@ -40,6 +43,7 @@ async def test_what_waits_for_a_person_comes_first_and_says_what_it_needs(operat
     assert re.findall(r">([^<>]+) ↗", page.text) == needs
     assert "4 runs wait for a person" in page.text and "<dt>Today</dt><dd>$1.25" in page.text
     assert "<strong>$20</strong>" in (await operator.get("/runs/7/5/1")).text
+    assert (await operator.get("/runs/7/1")).headers["location"] == "/runs/7/1/2"
     assert "Not wanted." in (await operator.get("/runs/7/1/1")).text
 
     async with board.redis.pipeline() as pipe:
@@ -55,7 +59,7 @@ async def test_long_lists_come_in_pages(operator, board):
     assert len(listed(await operator.get("/"))) == AT_A_GLANCE
     assert len(listed(await operator.get("/runs/working"))) == ON_A_PAGE
     assert listed(await operator.get("/runs/working?page=2")) == [f"{ON_A_PAGE + 1}/1"]
-    missing = ["working?page=0", "working?page=x", "idle", "7/1/2", "7/99/1", "7/1/1/calls/x", "7/1/1/artifacts/x"]
+    missing = ["working?page=0", "working?page=x", "idle", "7/1/2", "7/99", "7/1/1/calls/x", "7/1/1/artifacts/x"]
     assert {(await operator.get(f"/runs/{path}")).status_code for path in missing} == {404}
 
 
@@ -89,6 +93,21 @@ async def test_metrics_add_up_the_work_of_every_worker(operator, board):
     assert value["arcus_audit_events_total", "started"] == value["arcus_steps_total", "done", "scaffold"] == 2
     assert value["arcus_step_seconds_count", "scaffold"] == value["arcus_step_seconds_bucket", "+Inf", "scaffold"] == 2
     assert (value["arcus_model_cost_usd_total",], value["arcus_model_tokens_total", "input"]) == (1, 200)
+
+
+def test_a_transcript_is_cut_at_its_speakers_and_not_at_a_diff():
+    transcript = Transcript("Build it.")
+    diff = "\n\n--- a/calc.py\n+++ b/calc.py"
+    transcript.add([UserPromptPart("Go."), ToolCallPart("write", {"path": "a.py", "text": "1\n2"})])
+    transcript.add([ToolReturnPart("shell", diff), ToolCallPart("answer", "{not JSON")])
+
+    assert [(turn.speaker, turn.parts) for turn in turns_of(str(transcript))] == [
+        ("instructions", {"": "Build it."}),
+        ("Arcus", {"": "Go."}),
+        ("model calls write", {"path": "a.py", "text": "1\n2"}),
+        ("shell returns", {"": diff}),
+        ("model calls answer", {"": "{not JSON\n"}),
+    ]
 
 
 def test_the_timeline_keeps_true_durations_and_draws_a_long_wait_short():

@@ -5,25 +5,25 @@ import os
 import stat
 
 import httpx
+import pytest
 from playwright.async_api import expect
 
 from bot.demo.github.server import StandInGitHub
-from bot.inbox import STREAM
-from bot.redis_server import connect
 from tests.service.helpers import environment, free_port, has_ended, until
 from tests.web.support import arcus, fits_a_phone
 
 
 async def test_one_link_and_two_confirmations_make_a_working_app(page, tmp_path, redis_url):
     github, data, log, port = StandInGitHub(tmp_path / "github"), tmp_path / "data", tmp_path / "log", free_port()
-    await github.add_repository("acme/calc", {})
+    repository = await github.add_repository("acme/calc", {})
     async with (
         github.serving(),
-        connect(redis_url) as redis,
         httpx.AsyncClient(trust_env=False, timeout=60) as stranger,
     ):
         settings = {"ARCUS_GITHUB_URL": github.url, "ARCUS_DATA_DIR": str(data), "ARCUS_REDIS_URL": redis_url}
-        env = environment(**settings, ARCUS_MODEL="openai-chat:unused", OPENAI_BASE_URL=github.url)
+        env = environment(
+            **settings, ARCUS_POLL_SECONDS="0.3", ARCUS_MODEL="openai-chat:unused", OPENAI_BASE_URL=github.url
+        )
         async with arcus("serve", "--port", str(port), env=env, log=log) as server:
             url, link = f"http://127.0.0.1:{port}", (await server.prints(r"http://\S+/setup\?link=\S+"))[0]
             assert (await stranger.get(f"{url}/healthz")).is_success
@@ -40,7 +40,7 @@ async def test_one_link_and_two_confirmations_make_a_working_app(page, tmp_path,
             await page.get_by_role("link", name="Open the dashboard").click()
             await expect(page.get_by_role("heading", level=1)).to_have_text("Nothing waits for a person")
 
-            await until(lambda: redis.exists(STREAM))  # the worker has started, with the stored App
+            await until(lambda: repository.label("arcus:start"))  # the worker has the App, and found it installed
             assert "hook_attributes" not in github.registration.manifest
             assert {stat.S_IMODE((data / name).stat().st_mode) for name in ("app.json", "operator-token")} == {0o600}
 
@@ -74,8 +74,10 @@ async def times_out(request):
         return True
 
 
+@pytest.mark.timeout(600)
 async def test_the_demo_leads_a_newcomer_from_the_label_to_the_dashboard(page, tmp_path):
-    env = {name: value for name, value in os.environ.items() if not name.startswith("ARCUS_MODEL")}
+    env = {name: value for name, value in os.environ.items() if not name.startswith("ARCUS_")}
+    env["TMPDIR"] = str(tmp_path)
     async with arcus("demo", "--serve", "--port", str(free_port()), env=env, log=tmp_path / "log") as demo:
         await page.goto((await demo.prints(r"http://\S+/issues/1"))[0])
         await expect(page.get_by_role("banner")).to_contain_text("This is not GitHub, and the model is a script")
@@ -89,6 +91,7 @@ async def test_the_demo_leads_a_newcomer_from_the_label_to_the_dashboard(page, t
         await page.go_back()
         await page.get_by_label("Comment as maintainer").fill("/approve")
         await page.get_by_role("button", name="Comment").click()
+        await page.wait_for_url("**/pull/4#issuecomment-*")
         await page.get_by_label("Comment as maintainer").fill("Half a thought")
         await expect(guide).to_contain_text("leads with the proof")
         await expect(page.get_by_label("Comment as maintainer")).to_have_value("Half a thought")
@@ -108,3 +111,8 @@ async def test_the_demo_leads_a_newcomer_from_the_label_to_the_dashboard(page, t
         await page.locator("#step-task_1 summary").click()
         await page.locator("#step-task_1").get_by_role("link", name="Transcript of builder").first.click()
         await expect(page.get_by_role("main")).to_contain_text("model calls")
+
+        [log] = tmp_path.glob("arcus-demo-*/service.log")
+        lines = [json.loads(line) for line in log.read_text().splitlines() if line.startswith("{")]
+        [ended] = [line for line in lines if (line["event"], line.get("step")) == ("step ended", "task_1")]
+        assert f"/runs/{ended['run']}/" in page.url and "link=" not in log.read_text()

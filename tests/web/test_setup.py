@@ -13,6 +13,7 @@ from bot.demo.github.server import StandInGitHub
 from bot.settings import WorkSettings
 from bot.web.registration import webhook_url
 from tests.service.helpers import environment, private_key
+from tests.standin.judge import conform
 from tests.web.support import BEARER
 
 SAMPLE = Path(__file__).with_name("app-format-1.json")  # never edit it: add a migration, and a sample of the new format
@@ -75,6 +76,19 @@ async def test_a_forged_or_repeated_return_stores_nothing_and_replaces_nothing(g
 
     (tmp_path / "data/app.json").unlink()
     assert (await browser.get(first)).status_code == 403
+
+
+async def test_the_stand_in_is_as_strict_about_a_manifest_as_github(github, open_pages):
+    browser = await open_pages(False, github_url=github.url)
+    good = json.loads((await form_of(browser))["manifest"])
+    local = {"hook_attributes": {"url": "http://localhost:8000/webhook"}}
+    for fault in (local, {"default_events": ["issues"]}, {"hook_attributes": {"active": False}}, {"name": "a" * 35}):
+        answer = await browser.post(f"{github.url}/settings/apps/new", data={"manifest": json.dumps(good | fault)})
+        assert answer.status_code == 422, fault
+
+    conversion = f"{github.api_url}/app-manifests/{(await way_back(browser)).params['code']}/conversions"
+    conform("AppManifestsCodeConversionsPostResponse201", (await browser.post(conversion)).json())
+    assert (await browser.post(conversion)).status_code == 404
 
 
 async def test_an_app_from_the_environment_is_not_replaced_either(operator):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bot.demo.github.state import Issue
 from bot.github.views.status import Label
 from handlers.events import START_LABEL
+from handlers.on_label import CAMPAIGN_LABEL
 
 STEPS = ("Label the issue", "Approve the plan", "See the proof", "Open the dashboard")
 
@@ -15,9 +16,10 @@ class Hint:
     text: str  # Markdown
     action: str = ""
     url: str = ""
+    labels: tuple[str, ...] = ()  # to offer a button for
 
 
-def next_step(shown: Issue, tab: str) -> Hint:
+def next_step(shown: Issue, tab: str, is_campaign: bool) -> Hint:
     issue, pull = _pair(shown)
     labels = {label.name for label in issue.labels}
     conversation = pull or issue
@@ -29,19 +31,25 @@ def next_step(shown: Issue, tab: str) -> Hint:
         if shown is pull and tab == "files":
             text = "The review's findings stand beside their lines. The dashboard has every step and what it cost."
             return Hint(4, text, "Open the dashboard", "/dashboard")
-        if shown is pull:
-            text = "The description leads with the proof: tests that Arcus saw fail, and then pass."
+        if not elsewhere:
+            text = "It is ready. [The description](#description) leads with the proof: tests that failed, then passed."
             return Hint(3, text, "See the annotations", f"{pull.html_url}/files")
         return Hint(3, "The pull request is ready.", *lead)
     if Label.WAITING in labels:
         return Hint(2, "Arcus is waiting for you. Read its latest comment, and answer `/approve` below it.", *lead)
     if Label.BLOCKED in labels:
-        return Hint(2, "Arcus has stopped. Its latest comment says why, and what would help.", *lead)
+        return Hint(2, "Arcus has stopped, and says why. A scripted model knows only the recommended path.", *lead)
+    if Label.WORKING in labels and issue.sub_issues:
+        return Hint(3, "Each child is a run of its own, on its own issue.", "See them all", issue.repository.html_url)
     if START_LABEL in labels or Label.WORKING in labels:
         approved = any("/approve" in each.body for each in conversation.comments if each.user.type == "User")
         doing = "writing tests, then code, and has both reviewed" if approved else "reading the code and planning"
         return Hint(3 if approved else 2, f"Arcus is {doing}. This page follows along.")
-    return Hint(1, f"You are a maintainer here. Add the label `{START_LABEL}`, and Arcus takes the issue up.")
+    if is_campaign:
+        text = f"This is too much for one pull request. With `{CAMPAIGN_LABEL}`, Arcus designs it and cuts it up."
+        return Hint(1, text, labels=(CAMPAIGN_LABEL, START_LABEL))
+    text = f"You are a maintainer here. Add the label `{START_LABEL}`, and Arcus takes the issue up."
+    return Hint(1, text, labels=(START_LABEL,))
 
 
 def _pair(shown: Issue) -> tuple[Issue, Issue | None]:

@@ -8,6 +8,7 @@ from markdown_it.common.utils import escapeHtml
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
+from bot.github.views.status import Label
 from bot.web.rendering import HEADERS, SCRIPT, STYLE, asset, policy, templates_of
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -31,7 +32,7 @@ for _name, _rule in {"html_block": _html, "html_inline": _html, "text": _text}.i
 
 _STYLE = STYLE + asset("stand_in.css", __package__)
 _TEMPLATES = templates_of(__package__)
-_TEMPLATES.globals["style"] = _STYLE
+_TEMPLATES.globals |= {"style": _STYLE, "tones": {label: label.name.lower() for label in Label}}
 _TEMPLATES.filters["markdown"] = lambda text, repository: Markup(
     _MARKDOWN.render(text or "", {"repository": repository})
 )

@@ -1,6 +1,6 @@
 """Repositories, issues, pull requests and checks in a browser. Whoever browses is the maintainer."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 
 from starlette.requests import Request
@@ -16,6 +16,7 @@ from bot.demo.github.state import CheckRun, Issue, Pull, Repository
 from bot.demo.person import Person, Refused
 from bot.json_object import Json
 from bot.web.guard import is_from_another_site, read_form, redirect
+from bot.web.tickets import Tickets
 
 View = Callable[[Repository, Json], tuple[str, Json]]
 
@@ -24,7 +25,9 @@ class Pages:
     def __init__(self, site: Site) -> None:
         self._site = site
         self.model = "a script"
-        self.dashboard: Callable[[], Awaitable[str]] | None = None  # gives the address to send a browser to
+        self.campaigns: set[int] = set()  # the issues that the guide offers to start as one
+        self.dashboard_url: str | None = None
+        self.tickets: Tickets | None = None  # with these, the link to the dashboard signs the browser in
 
     def routes(self) -> list[Route]:
         views: dict[str, View] = {
@@ -44,7 +47,7 @@ class Pages:
         ]
 
     def _page(self, template: str, status: int = 200, **values: object) -> Response:
-        return page(template, status, model=self.model, has_dashboard=bool(self.dashboard), steps=STEPS, **values)
+        return page(template, status, model=self.model, has_dashboard=bool(self.dashboard_url), steps=STEPS, **values)
 
     def _home(self, _: Request) -> Response:
         with self._site.lock:
@@ -59,12 +62,14 @@ class Pages:
                 template, values = view(found(None if repository.private else repository), path)
             except ApiError as error:
                 return self._page("refusal.html", error.status, cause=str(error))
+            if issue := values.get("issue"):
+                values["hint"] = next_step(issue, values["tab"], issue.number in self.campaigns)
             return self._page(template, repository=repository, **values)
 
     async def _to_dashboard(self, _: Request) -> Response:
-        if self.dashboard is None:
+        if self.dashboard_url is None:
             return self._page("refusal.html", 404, cause="No dashboard runs beside this stand-in.")
-        return redirect(await self.dashboard())
+        return redirect(await self.tickets.link(f"{self.dashboard_url}/") if self.tickets else self.dashboard_url)
 
     async def _act(self, request: Request) -> Response:
         """Through the API, so that a click is judged and announced as any other call is."""
@@ -82,8 +87,8 @@ class Pages:
 
 async def _carry_out(maintainer: Person, number: int, form: dict[str, str]) -> str:
     """Returns the place on the page that shows the result."""
-    if "label" in form:
-        await maintainer.label(number, form["label"])
+    if "labels" in form:
+        await maintainer.label(number, *form["labels"].split())
     elif "merge" in form:
         await maintainer.merge(number)
     elif "button" in form:
@@ -96,7 +101,7 @@ async def _carry_out(maintainer: Person, number: int, form: dict[str, str]) -> s
 def _thread(tab: str, repository: Repository, path: Json) -> tuple[str, Json]:
     issue: Issue = found(repository.issues.get(path["number"]))
     checks = _latest_checks(issue.pull) if issue.pull else []
-    values = {"issue": issue, "tab": tab, "checks": checks, "hint": next_step(issue, tab)}
+    values = {"issue": issue, "tab": tab, "checks": checks}
     values["notes"] = notes = [note | {"check": check} for check in checks for note in check.annotations]
     if tab != "conversation":
         pull = found(issue.pull)
