@@ -1,0 +1,83 @@
+"""The dashboard's pages with 100 runs and with 10,000, and what they cost the process that receives webhooks."""
+
+import asyncio
+import io
+import statistics
+import time
+
+import httpx
+from rich.console import Console
+
+from benchmarks import Figures
+from benchmarks.parts.stand import Stand, a_stand
+from bot.demo.play import ISSUE, play_story
+from bot.demo.shop import add_shop
+from bot.phase import Phase
+from bot.store.board import RunId, list_run, phase_key
+from bot.store.keys import ThreadKey, run_key
+from stages.engine.checkpoint import Checkpoint, State, Wait, WaitFor
+
+FEW, MANY, REQUESTS = 100, 10_000, 40
+TOKEN = "the-benchmark-s-token"
+# One run in ten is in each open phase, so that every list on the overview is full.
+_VARIANTS: list[dict[str, object]] = [
+    {},
+    {"state": State.PAUSED},
+    {"halt": Wait(waits_for=WaitFor.REPAIR, digest="", opened_in=0)},
+    *[{"state": State.FINISHED}] * 6,
+]
+
+
+async def measure() -> Figures:
+    async with a_stand() as stand:
+        await add_shop(stand.github, stand.model)
+        await stand.serve(operator_token=TOKEN)
+        assert await play_story(Console(file=io.StringIO()), stand.github, stand.redis_url) == 0
+        await stand.at_rest()
+        [ready] = map(RunId.read, await stand.redis.zrange(phase_key(Phase.READY), 0, -1))
+        story = Checkpoint.model_validate_json(await stand.redis.get(ready.thread.key("checkpoint")))
+        server, headers = stand.process("serve"), {"Authorization": f"Bearer {TOKEN}"}
+        before = server.memory_info().rss
+
+        async with httpx.AsyncClient(base_url=stand.url, headers=headers, trust_env=False, timeout=60) as web:
+            figures = {"first_page_ms": await _milliseconds(web, "/", 1)}
+            await _copy(stand, story, range(ISSUE + 1, FEW + 1))
+            few = await _milliseconds(web, "/")
+            await _copy(stand, story, range(FEW + 1, MANY + 1))
+            paths = {"overview": "/", "list": "/runs/ended?page=100", "run": f"/runs/{ready}", "metrics": "/metrics"}
+            figures |= {f"{name}_ms": await _milliseconds(web, path) for name, path in paths.items()}
+            figures["overview_many_vs_few"] = figures["overview_ms"] / few
+
+            quiet = await _milliseconds(web, "/healthz")
+            browsing = asyncio.gather(*(_milliseconds(web, paths["list"]) for _ in range(4)))
+            figures |= {"healthz_ms": quiet, "healthz_beside_pages_ms": await _milliseconds(web, "/healthz")}
+            await browsing
+        [pages] = [child for child in server.children() if "bot.web" in child.cmdline()]
+        grown = server.memory_info().rss - before
+        return figures | {"server_growth_mb": grown / 1e6, "pages_mb": pages.memory_info().rss / 1e6}
+
+
+async def _copy(stand: Stand, story: Checkpoint, numbers: range) -> None:
+    """The demo's story under other numbers, with its checkpoint and its spend."""
+    spent = await stand.redis.hgetall(run_key(story, "spent"))  # type: ignore[misc]
+    pending = {name: step for name, step in story.steps.items() if not step.open_wait}
+    variants = [*_VARIANTS, {"steps": pending}]
+    async with stand.redis.pipeline(transaction=False) as pipe:
+        for number in numbers:
+            run = story.model_copy(update={"number": number} | variants[number % len(variants)])
+            pipe.set(ThreadKey.of(run).key("checkpoint"), run.model_dump_json())
+            pipe.hset(run_key(run, "spent"), mapping=spent)
+            list_run(pipe, None, run, time.time())
+            if number % 500 == 0:
+                await pipe.execute()
+        await pipe.execute()
+
+
+async def _milliseconds(web: httpx.AsyncClient, path: str, requests: int = REQUESTS) -> float:
+    """The median."""
+    times = []
+    for _ in range(requests):
+        started = time.perf_counter()
+        (await web.get(path)).raise_for_status()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times) * 1000
