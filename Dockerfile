@@ -4,13 +4,16 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git redis-server tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 arcus \
-    && install --directory --owner arcus --group arcus /data
+    && install --directory --owner arcus --group arcus --mode 700 /data /run/redis
 
 COPY . /tmp/arcus
 RUN python -m venv /opt/arcus \
     && /opt/arcus/bin/pip install --no-cache-dir --constraint /tmp/arcus/constraints.txt /tmp/arcus \
     && ln -s /opt/arcus/bin/arcus /usr/local/bin/arcus \
     && rm -rf /tmp/arcus
+
+# The base image has no bytecode, and a user who cannot write it would compile the library for every command.
+RUN python -m compileall -q -x '/(tests?|lib2to3|site-packages)/' /usr/local/lib/python3.11
 
 USER 10001
 WORKDIR /data

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator
 
+MAX_LOG_BYTES = 1 << 30
 MAX_LINE_BYTES = 300
 LINES_BEFORE_THE_ERROR = 80
 SIGNS = 30  # of the lines that look like a failure, so many of the first and of the last
@@ -36,8 +37,11 @@ async def excerpt(chunks: AsyncIterable[bytes]) -> str:
 
 
 async def _lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes]]:
-    unfinished = b""
+    unfinished, size = b"", 0
     async for chunk in chunks:
+        if (size := size + len(chunk)) > MAX_LOG_BYTES:
+            unfinished = b"[the rest of the log is too long to read]"
+            break
         *lines, unfinished = [line[:MAX_LINE_BYTES] for line in (unfinished + chunk).split(b"\n")]
         yield lines
     yield [unfinished] if unfinished else []

@@ -20,6 +20,7 @@ CACHES = (
 )
 NEVER_COMMITTED = (*CACHES, *DEPENDENCY_FOLDERS, "*.egg-info")
 MAX_FILE_BYTES = 100 << 20  # GitHub refuses a push with a larger one.
+MAX_WORK_BYTES = 256 << 20  # It is kept as one value in Redis until it is pushed.
 
 
 class Checkout:
@@ -76,6 +77,10 @@ class Checkout:
             excluded = [f"--exclude={pattern}" for pattern in self._excluded()]
             touched = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard", *excluded).fields
             present = [path for path in touched if self._is_content(path)]
+            if sum((self.slot.work / path).lstat().st_size for path in present) > MAX_WORK_BYTES:
+                raise GitError(
+                    f"The changed files hold over {MAX_WORK_BYTES >> 20} MB. Add build output to .gitignore."
+                )
             gone = nul_separated(sorted(set(touched) - set(present)))
             # Not `git add`, which runs git, and so its configuration, in any repository nested in the worktree.
             if gone:

@@ -177,7 +177,7 @@ class Repository:
     async def read_many(self, rev: str, paths: Iterable[str]) -> dict[str, bytes]:
         """The contents of those of `paths` that are files at `rev`."""
         wanted = {path: entry.oid for path, entry in (await self.find(rev, paths)).items() if entry.mode != SUBMODULE}
-        return await self._with_objects(lambda objects: {path: objects.content(oid) for path, oid in wanted.items()})
+        return await self._with_objects(lambda objects: objects.contents(wanted))
 
     async def content_behind(self, pointer: Pointer) -> bytes | None:
         """None unless it has been fetched, or was made here."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,7 @@ ATTRIBUTES_FILE = ".gitattributes"
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # Every repository has it, stored or not.
 MAX_FILES = 2_000_000  # A few small trees that name each other can list billions.
 MAX_DEPTH = 200
+MAX_READ_BYTES = 1 << 30  # A small pack can hold files that would fill any memory.
 MAX_LANDMARKS = 20_000
 REMEMBERED_FOLDERS = 50_000
 _ROW = re.compile(rb"0*(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
@@ -55,13 +57,18 @@ class Objects:
         raise GitError(f"The repository has no commit or tree {rev!r}.")
 
     def content(self, oid: str) -> bytes:
-        try:
+        with _lacking(oid):
             return bytes(self._git.odb.read(oid)[1])
-        except KeyError:
-            raise GitError(f"The repository lacks the object {oid}.") from None
+
+    def contents(self, oids: Mapping[str, str]) -> dict[str, bytes]:
+        """By path."""
+        if sum(map(self.size, oids.values())) > MAX_READ_BYTES:
+            raise GitError(f"The files to read hold over {MAX_READ_BYTES >> 30} GB together. Split the change.")
+        return {path: self.content(oid) for path, oid in oids.items()}
 
     def size(self, oid: str) -> int:
-        return int(self._git.odb.read_header(oid)[1])
+        with _lacking(oid):
+            return int(self._git.odb.read_header(oid)[1])
 
     def write(self, content: bytes) -> str:
         return str(self._git.create_blob(content))
@@ -161,3 +168,11 @@ class Objects:
 def _check_depth(path: str) -> None:
     if path.count("/") > MAX_DEPTH:
         raise GitError(f"{path[:200]}… is over {MAX_DEPTH} folders deep, which is more than Arcus reads.")
+
+
+@contextmanager
+def _lacking(oid: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyError:
+        raise GitError(f"The repository lacks the object {oid}.") from None

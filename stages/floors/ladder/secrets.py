@@ -13,6 +13,7 @@ from detect_secrets.plugins.base import RegexBasedDetector
 from stages.floors.ladder.change import PROSE_SUFFIXES, Change, ChangedFile, Version
 from stages.floors.ladder.consent import Consent
 from stages.floors.result import FloorResult, Problem
+from stages.untrusted import REDACTED, redact
 from stages.workspace.checkout import MAX_FILE_BYTES
 from stages.workspace.git import Repository
 from stages.workspace.lfs.pointer import Pointer
@@ -58,9 +59,10 @@ async def scan_commits(repository: Repository, base: str, head: str, allow: Sequ
 
 
 def redacted(text: str) -> str:
-    text = re.sub(r"(?s)(BEGIN [A-Z ]*PRIVATE KEY).*?(END [A-Z ]*PRIVATE KEY|\Z)", "[redacted]", text)
-    for _, secret in [found for line in text.split("\n") for found in _matches(line)]:
-        text = text.replace(secret, "[redacted]")
+    """Without what `redact` hides, nor anything else that the scan would find."""
+    text = redact(text)
+    for secret in dict.fromkeys(secret for line in text.split("\n") for _, secret in _matches(line)):
+        text = text.replace(secret, REDACTED)
     return text
 
 
