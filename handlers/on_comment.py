@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from handlers import replies
 from handlers.comment_parser import Command, parse_commands
 from handlers.on_label import start
 from handlers.situation import Decision, Reply, Send, ShowStatus, Situation
 from stages.answer import by_number, problem_with
-from stages.engine.checkpoint import Origin, State, Status, WaitFor
+from stages.engine.checkpoint import Checkpoint, Origin, State, Status, Wait, WaitFor
 from stages.engine.signals import Act, Approve, Cancel, Interrupt, Pause, PersonSignal, Remark, Rerun, Resume, SetBudget
 from stages.untrusted import clean
 
@@ -21,13 +22,18 @@ def commented(situation: Situation, body: str) -> list[Decision]:
     if decisions := commands_in(situation, body):
         return decisions
     run = situation.live_run
-    waiting = run.waiting_steps(WaitFor.GATE, WaitFor.CONSENT, WaitFor.DECISION) if run else []
-    if not run or not waiting or body.lstrip().startswith("/"):  # the last is another bot's command
-        return []
-    _, wait = waiting[0]
-    if wait.shown is None or situation.event.at < wait.shown.at:
+    if not run or not (wait := replied_to(run, body, situation.event.at)):
         return []
     return [Send(Remark(situation.act()), quiet=True), Reply(replies.hint(run), once=f"hint-{wait.id}")]
+
+
+def replied_to(run: Checkpoint, body: str, at: datetime) -> Wait | None:
+    """A comment with no command matters only as a reply to a wait that was on show."""
+    waiting = run.waiting_steps(WaitFor.GATE, WaitFor.CONSENT, WaitFor.DECISION)
+    if run.ended or not waiting or body.lstrip().startswith("/"):  # the last is another bot's command
+        return None
+    _, wait = waiting[0]
+    return wait if wait.shown and at >= wait.shown.at else None
 
 
 def commands_in(situation: Situation, body: str) -> list[Decision]:

@@ -32,6 +32,7 @@ from handlers.events import (
     Unlabeled,
     parse_event,
 )
+from handlers.on_comment import replied_to
 from handlers.router import route
 from handlers.stirs import parse_stir
 from stages.engine.checkpoint import Checkpoint
@@ -98,7 +99,10 @@ async def _was_heard(heard: Heard, event: Event) -> bool:
 
 def _may_matter(event: Event, run: Checkpoint | None) -> bool:
     """Most of a repository's talk has nothing to do with Arcus, and should cost no request."""
-    if isinstance(event, Commented | Reviewed):
+    if isinstance(event, Commented):
+        is_reply = run and replied_to(run, event.body, event.at)
+        return not event.sender.is_bot and bool(is_reply or parse_commands(event.body))
+    if isinstance(event, Reviewed):
         return not event.sender.is_bot and bool((run and not run.ended) or parse_commands(event.body))
     if isinstance(event, PullRequestChanged) and event.sender.is_bot:  # most such pushes are Arcus's own
         return bool(run and run.branch and not run.has_made(event.head_sha))
