@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -23,6 +24,7 @@ from bot.store.keys import TIMER
 
 PATIENCE = 900
 REST_SECONDS = 20  # a timer set for later than this is no work in hand
+_NO_PART_OF_A_RUN = re.compile(r".*/access_tokens|/repos/[^/]+/[^/]+/labels")  # labels are made once, on installation
 
 
 async def until(look: Callable[[], Awaitable[object]], every: float = 0.05) -> None:
@@ -117,8 +119,9 @@ class Stand:
 
     def requests(self, since: int = 0) -> tuple[int, int]:
         """Arcus's writes to GitHub's API, and its reads."""
-        own = [request for request in self.github.requests[since:] if request.actor == "arcus[bot]"]
-        writes = sum(request.method != "GET" for request in own)
+        own = [each for each in self.github.requests[since:] if each.actor == "arcus[bot]"]
+        own = [request for request in own if not _NO_PART_OF_A_RUN.fullmatch(request.path)]
+        writes = sum(request.writes for request in own)
         return writes, len(own) - writes
 
 
