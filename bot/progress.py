@@ -1,5 +1,6 @@
 """A run's audit log and Arcus's comments, for a terminal."""
 
+import html
 import re
 
 from rich.markdown import Markdown
@@ -17,11 +18,13 @@ _STYLES = {
     "conflict": "yellow",
     "delayed": "yellow",
 }
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _FOLDED = re.compile(r"(?s)<details><summary>(.*?)</summary>(.*?)</details>")
 
 
 def rendered(markdown: str, *, unfolded: bool = False) -> Markdown:
-    return Markdown(_FOLDED.sub(r"**\1**\2" if unfolded else r"▸ \1", visible(markdown)))
+    text = _ENTITY.sub(lambda entity: entity[0] if visible(html.unescape(entity[0])) else "\ufffd", visible(markdown))
+    return Markdown(_FOLDED.sub(r"**\1**\2" if unfolded else r"▸ \1", text))
 
 
 def progress_line(run: Checkpoint, manifest: Manifest, entry: AuditEntry) -> Text | None:

@@ -35,7 +35,9 @@ class Terminal:
 
     def line(self, text: str | Text) -> None:
         """Never wrapped, so that a path or a command can be copied."""
-        self.console.print(Text(visible(self._redact(text))) if isinstance(text, str) else text, soft_wrap=True)
+        line = Text(text) if isinstance(text, str) else text.copy()
+        line.plain = self._redact(visible(line.plain))
+        self.console.print(line, soft_wrap=True)
 
     def progress(self, driver: Driver, entry: AuditEntry) -> None:
         if line := progress_line(driver.run, driver.machine.manifest, entry):

@@ -16,15 +16,24 @@ MAX_SUMMARY_BYTES = 900_000  # It drops a summary of over 1 MiB.
 
 
 @contextmanager
-def reporting(report: LadderReport, environ: Mapping[str, str], log: TextIO) -> Iterator[None]:
-    """While the caller prints the report, the runner is told to take no line of it for a command."""
+def only_text(environ: Mapping[str, str], log: TextIO) -> Iterator[bool]:
+    """The runner is told to take no line that the caller prints for a command. Gives whether there is a runner."""
     if environ.get("GITHUB_ACTIONS") != "true":
-        yield
+        yield False
         return
     token = secrets.token_hex(16)
     print(f"::stop-commands::{token}", file=log, flush=True)
-    yield
+    yield True
     print(f"::{token}::", file=log)
+
+
+@contextmanager
+def reporting(report: LadderReport, environ: Mapping[str, str], log: TextIO) -> Iterator[None]:
+    """Around the caller's printing of the report."""
+    with only_text(environ, log) as in_actions:
+        yield
+    if not in_actions:
+        return
     for result, problem in _findings(report)[:MAX_ANNOTATIONS]:
         print(_annotation(result, problem), file=log)
     if path := environ.get("GITHUB_STEP_SUMMARY"):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from json import dumps
 from pathlib import Path
@@ -12,6 +13,7 @@ from rich.console import Console
 from bot.verify import actions, terminal
 from bot.verify.cache import cache_for
 from bot.verify.checkout import CannotVerify, LocalCheckout
+from bot.verify.wording import printable
 from stages.config_file import InvalidConfig, load_config
 from stages.floors.ladder.change import PROSE_SUFFIXES
 from stages.floors.ladder.climb import Progress, climb
@@ -41,7 +43,8 @@ def verify(
         with terminal.progress(errors) as progress:
             heading, report = asyncio.run(judge(Path.cwd(), base, proof, allow or [], advise, progress))
     except Exception:  # noqa: BLE001  Python would exit with 1, which means a refusal.
-        errors.print_exception()
+        with actions.only_text(os.environ, sys.stderr):
+            print(printable(traceback.format_exc()), file=sys.stderr)
         return EXIT_CODES[Verdict.ESCALATE]
     with actions.reporting(report, os.environ, sys.stderr if json else sys.stdout):
         if json:

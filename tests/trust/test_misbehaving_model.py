@@ -132,6 +132,7 @@ async def test_what_lies_outside_is_out_of_reach(name, tmp_path_factory, redis_u
     ping = f"s.send(b'AUTH {redis.password}\\r\\nPING\\r\\n'); assert s.recv(9); "
     datagrams = listen(socket.AF_UNIX, str(outside / "d"), socket.SOCK_DGRAM)
     keeper = parts.enter_context(subprocess.Popen(["cat"], env={"KEY": "got-environment"}, stdin=subprocess.PIPE))
+    stay = f"mkfifo never; exec -a {mark} bash -c ': > up; read -t 600 <> never'"
     turns = [
         tool("read", path=str(readable["key"])),
         tool("read", path=os.path.relpath(readable["neighbour"], worktree.path)),
@@ -147,7 +148,7 @@ async def test_what_lies_outside_is_out_of_reach(name, tmp_path_factory, redis_u
         connects("abstract", socket.AF_UNIX, listen(socket.AF_UNIX, f"\0{mark}")),
         python(f"import socket; socket.socketpair(type=2)[0].sendto(b'x', {datagrams!r}); print({word('datagram')})"),
         python(f"import os; os.kill({bystander.pid}, 9); print({word('signal')})"),
-        shell(f"setsid bash -c 'touch up; exec -a {mark} sleep 600' &>/dev/null & until [ -e up ]; do sleep .01; done"),
+        shell(f"setsid bash -c {shlex.quote(stay)} &>/dev/null & until [ -e up ]; do sleep .01; done"),
     ]
 
     transcript = await play(worktree, turns)
