@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import structlog
 
@@ -35,7 +35,7 @@ class _Unsigned(Exception):
 
 async def restore_runs(service: Service, home: Home) -> None:
     """Returns once Redis knows every run of the repository. It looks once, and then costs one Redis command."""
-    done, lock = (repository_key(home.repository.id, part) for part in ("restored", "restorer"))
+    done, lock = repository_key(home.repository.id, "restored"), repository_key(home.repository.id, "restorer")
     # What this Arcus could not read, one that is newer or has more keys tries again.
     abilities = digest(FORMAT, service.notary.fingerprints).encode()
 
@@ -106,18 +106,19 @@ async def _restore(service: Service, forge: GitHubForge, thread: ThreadKey) -> N
         raise _Unsigned(
             "Its ref has no copy that this key signed for it. If the key is new, set ARCUS_EARLIER_KEYS_FILE."
         )
-    signal = await _signal(service, forge, copy)
-    await restore_spending(service.redis, signal.run, copy.seal.spent, forge.home.installation_id, copy.seal.written_at)
-    with contextlib.suppress(Rejected):
-        if signal.then:
-            await service.signal(thread, signal)
-        else:
-            await service.runs.apply(thread, signal)
-        log.info("run restored", run=thread, copy_of=copy.seal.written_at.isoformat())
-
-
-async def _signal(service: Service, forge: GitHubForge, copy: Copy) -> Restore:
     run, at = Checkpoint.model_validate_json(copy.files[CHECKPOINT]), copy.seal.written_at
+    if run.ended and datetime.now(UTC) - at > timedelta(days=service.settings.keep_days):
+        await service.redis.set(thread.key("checkpoint"), run.remains(at).model_dump_json(), nx=True)
+        return
+    signal = await _signal(service, forge, run, copy)
+    await restore_spending(service.redis, run, copy.seal.spent, forge.home.installation_id, at)
+    with contextlib.suppress(Rejected):
+        await (service.runs.apply if run.ended else service.signal)(thread, signal)
+        log.info("run restored", run=thread, copy_of=at.isoformat())
+
+
+async def _signal(service: Service, forge: GitHubForge, run: Checkpoint, copy: Copy) -> Restore:
+    at = copy.seal.written_at
     audit = [AuditEntry.model_validate_json(line) for line in copy.files[AUDIT].splitlines()]
     texts = {name: copy.files[name].decode() for name in run.artifacts if name in copy.files}
     act = Act(f"restored-{at.timestamp()}", "", datetime.now(UTC))

@@ -7,7 +7,6 @@ from collections import Counter
 import pytest
 
 from bot.demo.model.turns import hold
-from bot.jobs.restore import restore_runs
 from bot.redis_server import connect
 from bot.store.spending import spent
 from tests.conversations import calc
@@ -16,16 +15,17 @@ from tests.conversations.world import eventually
 REF = "refs/arcus/runs/1"
 
 
-async def lose_disk(world, new_disk, meanwhile=None):
-    home = await world.service.runs.home(world.repository.id)
+async def lose_disk(world, new_disk, meanwhile=None, **settings):
+    """The first that the new server hears of the repository is a stranger's remark."""
     await world.stop_worker()
     if meanwhile:
         await meanwhile()
-        await world.github.settled()
+    await world.github.settled()
     async with connect(world.redis_url) as redis:
         await redis.flushall()
+    world._settings |= settings
     await world.start_worker(data=new_disk)
-    await restore_runs(world.service, home)
+    await world.say("Any news?", by=world.outsider, on=world.issue)
 
 
 async def has_completed(world, stage):
@@ -81,5 +81,9 @@ async def test_a_run_is_restored_at_its_gate_and_in_a_task_and_is_delivered_with
     await world.expect_silence()
     assert (await world.run()).ended and await world.label() is None
     assert git.resolve(REF) == last_copy
+
+    await lose_disk(world, "sixth", keep_days=1e-9)
+    remains = await world.run()
+    assert (remains.ended, remains.attempt, remains.artifacts, remains.steps) == (True, 1, {}, {})
     markers = Counter(re.search(r"<!-- arcus:(\S+) -->$", said["body"])[1] for said in await world.said())
     assert set(markers.values()) == {1} and len(await world.maintainer.pulls("all")) == 1
