@@ -68,11 +68,17 @@ class Queue:
         It is left out if one with the same `job_id` is still waiting and is due no later. One that has started does
         not count, since it may have read its state already, or died.
         """
-        queue, own_id, defer = _queue_name(lane), uuid.uuid4().hex, max(defer, 0)
-        facts: list[str | float] = [own_id, (time.time() + defer) * 1000 + 1, in_progress_key_prefix]
-        if job_id and not await self._note_waiting([f"{queue}:waiting:{job_id}", queue], facts):
-            return
-        await self._arq.enqueue_job(lane, *args, format=FORMAT, _job_id=own_id, _queue_name=queue, _defer_by=defer)
+        queue, defer, job = _queue_name(lane), max(defer, 0), None
+        # If Redis stops meanwhile, arq takes that for a clash of ids: it queues nothing, and may not even raise.
+        while job is None:
+            own_id = uuid.uuid4().hex
+            facts: list[str | float] = [own_id, (time.time() + defer) * 1000 + 1, in_progress_key_prefix]
+            if job_id and not await self._note_waiting([f"{queue}:waiting:{job_id}", queue], facts):
+                return
+            with contextlib.suppress(redis_errors.WatchError):
+                job = await self._arq.enqueue_job(
+                    lane, *args, format=FORMAT, _job_id=own_id, _queue_name=queue, _defer_by=defer
+                )
         await self._arq.publish(queue, b"")
 
 
@@ -142,6 +148,11 @@ class _ArqWorker(Worker):
             await asyncio.shield(starting)
         finally:
             await asyncio.gather(starting, return_exceptions=True)
+
+    async def run_job(self, job_id: str, score: int) -> None:
+        """A job that arq could not fetch or strike off is run again once its lock lapses."""
+        with contextlib.suppress(redis_errors.RedisError):  # the lane's own loop logs an outage
+            await super().run_job(job_id, score)
 
 
 class _LaneWorker:

@@ -63,8 +63,10 @@ async def _claim_next(service: Service, lease: str) -> tuple[Checkpoint, str] | 
         except Rejected as rejection:  # as a rule, another worker was quicker
             if rejection.why is Why.NO_RUN:
                 await line.leave(turn)
-        except NewerFormat as error:
-            log.error("step left to a newer Arcus", run=turn.thread, cause=str(error))
+        except RedisError:
+            raise
+        except Exception:  # a run that is damaged, or of a newer format, must not hold up the line
+            log.exception("step not claimed", run=turn.thread, step=turn.step)
         else:
             if turn != waiting[-1]:
                 await service.queue_turn()
