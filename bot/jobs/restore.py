@@ -5,6 +5,7 @@ import contextlib
 from datetime import UTC, datetime, timedelta
 
 import structlog
+from pydantic import ValidationError
 
 from bot.github.client import GitHubRefused, GitHubUnavailable, RepoClient
 from bot.github.copies import AUDIT, CHECKPOINT, REFS, Copy
@@ -80,7 +81,7 @@ async def _restore_all(service: Service, home: Home) -> bool:
     for thread in threads:
         try:
             await _restore(service, forge, thread)
-        except (NewerFormat, _Unsigned) as error:
+        except (NewerFormat, _Unsigned, ValidationError) as error:
             log.error("run not restored", run=thread, cause=str(error))
             whole = False
     return whole

@@ -1,4 +1,4 @@
-"""Paid work, when a worker is told to stop and when Redis goes away."""
+"""Paid work, when a worker is told to stop, when Redis goes away, and when every place is taken."""
 
 import asyncio
 
@@ -6,6 +6,8 @@ import psutil
 
 from bot.demo.model.turns import hold
 from bot.store.spending import spent
+from tests.conversations import calc
+from tests.conversations.world import REPOSITORY, eventually
 from tests.service.helpers import has_ended, until
 
 
@@ -41,3 +43,22 @@ async def test_no_call_is_paid_twice_for_a_crash_of_redis_a_drain_or_a_change_of
     assert len(world.calls()) == len({call.rpartition("/")[0] for call in world.calls()})
     assert {entry.step for entry in await world.audit("handed_back")} == {"task_1", "blind_tests"}
     assert (await spent(world.service.redis, await world.run())).requests == len(world.model.requests)
+
+
+async def test_a_run_that_waits_for_a_place_says_so_until_it_gets_one(world):
+    await world.open(config='rigor = "bare"', max_steps=1)
+    specified = asyncio.Event()
+    world.script["1/*/spec_writer/*"] = [hold(specified, calc.spec())]
+    await world.start()
+    await world.called("1/spec_finalizer/spec_writer/1")
+    world.issue = world.github.add_issue(REPOSITORY, "Doubling again", "Add `double`.")
+    await world.start()
+
+    async def is_queued():
+        return any("number 1 in line" in comment["body"] for comment in await world.maintainer.comments(world.issue))
+
+    await eventually(is_queued)
+    specified.set()
+    for _ in range(2):
+        await world.expect("the plan")
+    assert not await is_queued()

@@ -7,10 +7,12 @@ from collections import Counter
 import pytest
 
 from bot.demo.model.turns import hold
+from bot.github.copies import SEAL
 from bot.redis_server import connect
 from bot.store.spending import spent
 from tests.conversations import calc
 from tests.conversations.world import eventually
+from tests.service.helpers import until
 
 REF = "refs/arcus/runs/1"
 
@@ -87,3 +89,24 @@ async def test_a_run_is_restored_at_its_gate_and_in_a_task_and_is_delivered_with
     assert (remains.ended, remains.attempt, remains.artifacts, remains.steps) == (True, 1, {}, {})
     markers = Counter(re.search(r"<!-- arcus:(\S+) -->$", said["body"])[1] for said in await world.said())
     assert set(markers.values()) == {1} and len(await world.maintainer.pulls("all")) == 1
+
+
+async def test_a_copy_is_signed_again_with_a_new_key_and_one_of_a_newer_format_is_left_alone(world):
+    await world.open(config='rigor = "bare"', poll_seconds=0.5)
+    git = world.repository.git
+    await world.to_plan_gate()
+    first = git.resolve(REF)
+    await world.stop_worker()
+    world.github.replace_key()
+    await world.start_worker()
+    await until(lambda: git.resolve(REF) != first)
+
+    await lose_disk(world, "second")
+    await world.expect("restored this run")
+
+    seal = world.service.notary.signed('{"format": 2}')
+    newer = git.write_commit(git.write_tree(None, {SEAL: seal}), [git.resolve(REF)], "Newer", "maintainer")
+    git.run("update-ref", REF, newer)
+    await world.command("/cancel")
+    await world.expect("Cancelled")
+    assert git.resolve(REF) == newer

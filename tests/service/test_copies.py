@@ -7,10 +7,11 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bot.github.copies import SEAL, Notary
-from bot.github.publishing.run_ref import EMPTY_TREE
+from bot.github.publishing.run_ref import EMPTY_TREE, within_json
 from bot.settings import Settings
 from bot.store.keys import ThreadKey
 from stages.agents.interface import Usage
+from stages.floors.ladder.secrets import redacted
 from stages.formats import NewerFormat
 from stages.workspace.git import ARCUS, Repository
 from tests.service.helpers import private_key
@@ -73,3 +74,11 @@ async def test_a_newer_format_is_refused_only_if_the_app_signed_it(tmp_path, oth
     assert await plan_on(tmp_path, copy("ours"), {SEAL: Notary(other_key).signed(newer)}) == "ours"
     with pytest.raises(NewerFormat, match="Upgrade this Arcus"):
         await plan_on(tmp_path, copy("ours"), {SEAL: Notary(private_key()).signed(newer)})
+
+
+def test_a_record_is_still_whole_once_a_secret_in_it_is_redacted():
+    record = {"message": 'found "' + private_key()[:200], "tasks": ["déjà \\", 2]}
+
+    cleaned = json.loads(within_json(json.dumps(record), redacted))
+
+    assert cleaned["tasks"] == record["tasks"] and private_key()[40:80] not in cleaned["message"]

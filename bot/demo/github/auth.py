@@ -84,6 +84,9 @@ class App:
         self.slug = bot.login.removesuffix("[bot]")
         self._faults = faults
         self._tokens: dict[str, Token] = {}
+        self.replace_key()
+
+    def replace_key(self) -> None:
         self._key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
         self.private_key = self._key.private_bytes(
             Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()

@@ -85,6 +85,11 @@ class StandInGitHub:
     def webhook_url(self, url: str | None) -> None:
         self._site.webhooks.url = url
 
+    def replace_key(self) -> None:
+        """The App gets a new `private_key`, and the old one is revoked."""
+        self._site.app.replace_key()
+        self.private_key = self._site.app.private_key
+
     def add_user(self, login: str, role: Role, bot: bool = False) -> User:
         """The login, in lower case, is also the token. For a known login, changes the role."""
         with self._site.lock:

@@ -1,5 +1,8 @@
 """Writing the signed copy of the run to its own ref."""
 
+import json
+import re
+from collections.abc import Callable
 from functools import partial
 
 import structlog
@@ -17,6 +20,7 @@ log = structlog.get_logger()
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 TRIES = 6
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
 async def push_run_ref(desk: Desk) -> float | None:
@@ -70,12 +74,20 @@ async def _push(desk: Desk, files: dict[str, bytes], parent: str | None) -> None
 
 
 async def _files(desk: Desk) -> dict[str, bytes]:
-    redact = desk.service.redact
-    files = {name: redacted(redact(text)) for name, text in desk.scene.dossier.publishable().items()}
-    audit = [
-        entry.model_copy(update={"detail": entry.detail and redacted(redact(entry.detail))})
-        for entry in await desk.service.runs.audit(desk.run)
-    ]
-    files[AUDIT] = "".join(f"{audit_line(entry)}\n" for entry in audit)
-    files[CHECKPOINT] = redact(desk.run.model_dump_json(indent=1))
+    def clean(text: str) -> str:
+        return redacted(desk.service.redact(text))
+
+    files = {
+        name: within_json(text, clean) if name.endswith(".json") else clean(text)
+        for name, text in desk.scene.dossier.publishable().items()
+    }
+    files[AUDIT] = within_json("".join(f"{audit_line(e)}\n" for e in await desk.service.runs.audit(desk.run)), clean)
+    files[CHECKPOINT] = within_json(desk.run.model_dump_json(indent=1), desk.service.redact)
     return {name: text.encode() for name, text in files.items()}
+
+
+def within_json(text: str, clean: Callable[[str], str]) -> str:
+    """Redacts string by string, since a cut across several would leave a record that cannot be restored."""
+    if clean(text) == text:
+        return text
+    return _JSON_STRING.sub(lambda string: json.dumps(clean(json.loads(string[0])), ensure_ascii=False), text)
