@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bot.demo.github.state import Repository
 from bot.demo.model.turns import answer
@@ -88,6 +89,7 @@ class Story:
         comments = [comment for issue in (self.issue, *(p.issue for p in self.pulls)) for comment in issue.comments]
         return sorted((comment for comment in comments if comment.user.type == "Bot"), key=lambda comment: comment.id)
 
+    @cached_property
     def made(self):
         """All that Arcus made on GitHub, by kind, each named so that a second of the same has the same name."""
         git = self.repository.git
@@ -106,7 +108,7 @@ class Story:
         }
 
     def faults(self):
-        made = self.made()
+        made = self.made
         twice = [f"{kind}: {name} made {n} times" for kind in made for name, n in Counter(made[kind]).items() if n > 1]
         if not self.delivered:
             return [*self.troubles, *twice, "it did not finish"]
