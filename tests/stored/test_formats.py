@@ -54,6 +54,7 @@ PASSING = [
     "delay",
     "publish",
     "arcus:heard",
+    "arcus:ticket:",
     "arcus:app-owner",
     "arcus:settled:",
     "arcus:pacing:",
@@ -135,7 +136,7 @@ async def test_every_stored_record_opens_whole_and_every_run_can_be_steered(samp
         assert run.ended or (await runs.apply(ThreadKey.of(run), Cancel(act(), "it is a sample"))).ended
 
 
-@pytest.mark.parametrize("sample", HERE.glob("format-*/story.json"), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("sample", sorted(HERE.glob("format-*/story.json")), ids=lambda path: path.parent.name)
 async def test_a_stored_story_goes_on(sample, redis):
     runs, [run] = await load(redis, sample)
     assert await runs.find(ThreadKey(run.repository_id, run.pull_request)) == run
@@ -149,7 +150,7 @@ async def test_a_stored_story_goes_on(sample, redis):
     assert [step.id for step in runnable(run)] == ["context_sync"]
 
 
-@pytest.mark.parametrize("sample", HERE.glob("format-*/ref.json"), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("sample", sorted(HERE.glob("format-*/ref.json")), ids=lambda path: path.parent.name)
 async def test_a_stored_copy_is_still_believed(sample, tmp_path):
     stored, repository = json.loads(sample.read_text()), await Repository.open(tmp_path / "git")
     tree = await repository.with_files(EMPTY_TREE, {name: text.encode() for name, text in stored["files"].items()})
