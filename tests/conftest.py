@@ -7,7 +7,7 @@ import pytest
 
 from bot.redis_server import private_redis
 
-SLOWEST_FIRST = ("project", "conversations", "ladder")
+SLOWEST_FIRST = ("project", "web", "conversations", "ladder")
 
 
 @pytest.fixture
