@@ -33,9 +33,9 @@ class Goal(NamedTuple):
 GOALS = {
     "wall_vs_serial": Goal("story", at_most=0.5),
     "wall_vs_critical_path": Goal("story", at_most=1.15),
-    "prompt_bytes_vs_claude_code": Goal("prompt_bytes", at_most=0.5),
-    "prompt_bytes_vs_claude_code_bare": Goal("prompt_bytes"),
-    "cacheable_share": Goal("caching", at_least=0.8),
+    "prompt_bytes_vs_claude_code": Goal("prompts", at_most=0.5),
+    "prompt_bytes_vs_claude_code_bare": Goal("prompts"),
+    "cacheable_share": Goal("prompts", at_least=0.8),
     "github_writes": Goal("writes", at_most=30),
     "verify_vs_suite": Goal("verify", at_most=1.5),
     "ingress_vs_probot": Goal("ingress", at_least=1.0),

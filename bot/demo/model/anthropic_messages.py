@@ -33,8 +33,9 @@ class AnthropicMessages:
             raise Refusal(400, "max_tokens is required, and the scripted model only streams this protocol.")
         tools, system = body.get("tools", []), _blocks(body.get("system", []))
         blocks = [*tools, *system, *(block for message in body["messages"] for block in _blocks(message["content"]))]
-        marks = sum("cache_control" in block for block in [body, *blocks])
-        if marks > MAX_CACHE_MARKS:
+        marked = [at for at, block in enumerate(blocks) if "cache_control" in block]
+        marked += [len(blocks) - 1] if "cache_control" in body else []
+        if len(marked) > MAX_CACHE_MARKS:
             raise Refusal(400, f"At most {MAX_CACHE_MARKS} blocks may have cache_control.")
         if any(block.get("type") == "text" and not block["text"].strip() for block in blocks):
             raise Refusal(400, "Text blocks must not be empty.")
@@ -43,9 +44,7 @@ class AnthropicMessages:
             tools=[tool["name"] for tool in tools],
             entries=[_entry(message) for message in body["messages"]],
             blocks=[{name: value for name, value in block.items() if name != "cache_control"} for block in blocks],
-            cacheable_blocks=max((at for at, block in enumerate(blocks, 1) if "cache_control" in block), default=0)
-            if "cache_control" not in body
-            else None,
+            marked=marked,
         )
 
     def respond(self, reply: Reply, body: Json) -> Response:

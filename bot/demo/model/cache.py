@@ -15,14 +15,15 @@ class PromptCache:
     def count(self, prompt: Prompt) -> tuple[int, int, int]:
         """The prompt's tokens, and how many of them are read from the cache and written to it."""
         prefix = hashlib.sha256(prompt.model.encode())
+        marked = range(len(prompt.blocks)) if prompt.marked is None else prompt.marked
         tokens = read = stored = 0
         for at, block in enumerate(prompt.blocks):
             text = json.dumps(block, ensure_ascii=False).encode()
             prefix.update(text)
             tokens += len(text) // BYTES_PER_TOKEN
-            if (prompt.cacheable_blocks is None or at < prompt.cacheable_blocks) and tokens >= SHORTEST_CACHED_TOKENS:
-                if prefix.digest() in self._prefixes:
-                    read = tokens
+            if at <= max(marked, default=-1) and prefix.digest() in self._prefixes:
+                read = tokens
+            if at in marked and tokens >= SHORTEST_CACHED_TOKENS:
                 self._prefixes.add(prefix.digest())
                 stored = tokens
         return tokens, read, stored - read

@@ -24,7 +24,7 @@ _IN_CLAUDE_CODE: dict[str, tuple[str, Callable[[Json], Json]]] = {
 }
 _AS_A_COMMAND: dict[str, Callable[[Json], str]] = {
     "read": lambda given: shlex.join(["cat", given["path"]]),
-    "search": lambda given: shlex.join(["grep", "-rnP", given["pattern"], given.get("path", ".")]),
+    "search": lambda given: shlex.join(["git", "grep", "-nP", given["pattern"], given.get("path", ".")]),
     "shell": lambda given: given["command"],
     "edit": lambda given: shlex.join(["python3", "-c", _REPLACE, given["path"], given["old"], given["new"]]),
 }
@@ -32,7 +32,7 @@ _AS_A_COMMAND: dict[str, Callable[[Json], str]] = {
 
 def translated(turn: Turn, prompt: Prompt) -> Turn:
     if "StructuredOutput" in prompt.tools:
-        return replace(turn, calls=tuple(map(_for_claude_code, turn.calls)))
+        return replace(turn, calls=tuple(_for_claude_code(call, prompt.tools) for call in turn.calls))
     if "exec" not in prompt.tools:
         return turn
     if endings := [call for call in turn.calls if call.name in _ENDINGS]:
@@ -46,13 +46,16 @@ def _ending(call: ToolCall) -> str:
     return f'{{"answer": {call.arguments}, "give_up": null}}'
 
 
-def _for_claude_code(call: ToolCall) -> ToolCall:
+def _for_claude_code(call: ToolCall, offered: list[str]) -> ToolCall:
     if call.name in _ENDINGS:
         return ToolCall("StructuredOutput", _ending(call))
     if call.name not in _IN_CLAUDE_CODE:
         return call
     name, arguments = _IN_CLAUDE_CODE[call.name]
-    return replace(call, name=name, arguments=json.dumps(arguments(json.loads(call.arguments))))
+    given = json.loads(call.arguments)
+    if name not in offered and call.name == "search":  # as with --bare
+        return ToolCall("Bash", json.dumps({"command": _AS_A_COMMAND["search"](given)}))
+    return replace(call, name=name, arguments=json.dumps(arguments(given)))
 
 
 def _for_codex(call: ToolCall) -> ToolCall:

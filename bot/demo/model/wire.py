@@ -1,7 +1,7 @@
 """What the three protocols have in common."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -38,7 +38,7 @@ class Prompt:
     tools: list[str]
     entries: list[Entry]
     blocks: list[Any]  # in the order in which the provider caches them
-    cacheable_blocks: int | None = None  # how many, from the first, are marked for the cache; by default all
+    marked: Collection[int] | None = None  # the blocks up to which it is cached; by default, up to any
 
 
 @dataclass(frozen=True)
