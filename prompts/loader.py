@@ -8,6 +8,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 _RULE = "\n---\n"
+_LOADER = PackageLoader("prompts", "")
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,16 @@ def _tagged(text: str, tag: str) -> str:
 
 
 @cache
-def _templates(role: str) -> tuple[Template, Template]:
-    loader = PackageLoader("prompts", "")
-    environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+def _environment() -> Environment:
+    environment = Environment(loader=_LOADER, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters["tagged"] = _tagged
-    instructions, _, inputs = loader.get_source(environment, f"{role}.md")[0].partition(_RULE)
+    return environment
+
+
+@cache
+def _templates(role: str) -> tuple[Template, Template]:
+    environment = _environment()
+    instructions, _, inputs = _LOADER.get_source(environment, f"{role}.md")[0].partition(_RULE)
     return (
         environment.from_string(instructions + '\n{% include "shared/ground_rules.md" %}'),
         environment.from_string(inputs + '\n{% include "shared/refusal.md" %}'),
@@ -37,3 +43,8 @@ def _templates(role: str) -> tuple[Template, Template]:
 def render(role: str, inputs: Mapping[str, object], refusal: str = "", previous: str = "") -> Prompt:
     instructions, body = _templates(role)
     return Prompt(instructions.render().strip(), body.render(**inputs, refusal=refusal, previous=previous).strip())
+
+
+def with_legend(inputs: str, legend: str) -> str:
+    """For a role that is shown the story's images."""
+    return f"{_environment().get_template('shared/images.md').render(legend=legend)}\n\n{inputs}" if legend else inputs

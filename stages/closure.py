@@ -6,6 +6,7 @@ from stages.documents.description import describe
 from stages.documents.dossier import DESCRIPTION
 from stages.engine.outcome import Outcome
 from stages.floors.records import traced
+from stages.images.screenshots import take_screenshots
 from stages.reviewing.rounds import climb_branch
 from stages.step.context import Context
 from stages.step.stops import enforce
@@ -17,11 +18,12 @@ async def run(context: Context) -> Outcome:
         unverified = context.dossier.acceptance.model_copy(update={"tree": ""})
         return Outcome("regressed", {ACCEPTANCE: unverified.model_dump_json(indent=1)})
     joined = await join_blind_tests(context)
-    context = context.after(joined)
+    screenshots = await take_screenshots(context)
+    context = context.after(joined).having(screenshots)
     template = (await context.conventions()).template
     links, patch = await traced(context), await _workflow_patch(context)
     description = describe(context.run, context.dossier, context.consents, template, links, patch)
-    return Outcome(artifacts={**joined.artifacts, DESCRIPTION: description}, head=joined.head)
+    return Outcome(artifacts={**joined.artifacts, **screenshots, DESCRIPTION: description}, head=joined.head)
 
 
 async def _workflow_patch(context: Context) -> str:

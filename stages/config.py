@@ -125,6 +125,10 @@ class Commands(Table):
     types: Text | None = Field(default=None, description="Checks types, and must succeed.")
     build: Text | None = Field(default=None, description="Builds the project, and must succeed.")
     smoke: Text | None = Field(default=None, description="Tries the built project, and must succeed.")
+    screenshot: Text | None = Field(
+        default=None,
+        description="Writes images into the folder `$ARCUS_SCREENSHOTS`. The proof shows them before and after.",
+    )
     services: Many[Filled] = Field(default=[], description="Servers, such as a database, to start beside the tests.")
 
 

@@ -155,6 +155,11 @@ class RepoClient:
     async def get(self, path: str, /, **params: Any) -> Any:
         return json_of(await self._session.send(Request("GET", self._url(path, params))))
 
+    async def body_html(self, path: str) -> str:
+        """An issue's or a comment's text, as GitHub renders it."""
+        request = Request("GET", self._url(path, {}), accept="application/vnd.github.full+json")
+        return str(json_of(await self._session.send(request)).get("body_html") or "")
+
     async def get_or_none(self, path: str, /, **params: Any) -> Any:
         try:
             return await self.get(path, **params)

@@ -3,31 +3,34 @@
 import re
 from datetime import datetime
 
+from bot.github.attachments import take_attachments
 from bot.github.client import RepoClient
 from bot.github.edits import edited_by_outsider
 from bot.github.forge import issues_closed_by
 from bot.json_object import Json
 from handlers.comment_parser import parse_commands
 from handlers.events import OPENING
-from stages.documents.dossier import MAX_STORY_BYTES
+from stages.documents.dossier import MAX_STORY_BYTES, STORY
 from stages.untrusted import clean, redact, shorten
 
 LINKED_ISSUES = 3
 
 
-async def take_story(client: RepoClient, number: int, until: datetime) -> tuple[str, str]:
-    """The title, and the story. A pull request's includes the issues that it says it closes."""
+async def take_story(client: RepoClient, number: int, until: datetime, *, images: bool) -> tuple[str, dict[str, str]]:
+    """The title, and the story's artifacts. A pull request's story includes the issues that it says it closes."""
     issue = await client.get(f"issues/{number}")
-    parts = [f"# {clean(issue['title'])}", clean(issue["body"] or "")]
-    parts += [
-        f"## {c['user']['login']} added\n\n{clean(c['body'])}" for c in await _trusted_comments(client, issue, until)
-    ]
+    posts = {f"issues/{number}": (f"# {clean(issue['title'])}", clean(issue["body"] or ""))}
+    for comment in await _trusted_comments(client, issue, until):
+        posts[f"issues/comments/{comment['id']}"] = f"## {comment['user']['login']} added", clean(comment["body"])
     for linked_number in issues_closed_by(issue["body"])[:LINKED_ISSUES] if issue.get("pull_request") else []:
-        linked = await client.get_or_none(f"issues/{linked_number}")
+        linked = linked_number != number and await client.get_or_none(f"issues/{linked_number}")
         if linked and not await edited_by_outsider(client, linked_number, until + OPENING):
-            parts += [f"## Linked issue: {clean(linked['title'])}", clean(linked["body"] or "")]
-    story = "\n\n".join(part.strip() for part in parts if part.strip())
-    return issue["title"], shorten(redact(story), MAX_STORY_BYTES) + "\n"
+            posts[f"issues/{linked_number}"] = f"## Linked issue: {clean(linked['title'])}", clean(linked["body"] or "")
+    story = "\n\n".join(part.strip() for post in posts.values() for part in post if part.strip())
+    artifacts = {STORY: shorten(redact(story), MAX_STORY_BYTES) + "\n"}
+    if images:
+        artifacts |= await take_attachments(client, issue["html_url"], {path: post[1] for path, post in posts.items()})
+    return issue["title"], artifacts
 
 
 async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) -> list[Json]:

@@ -24,6 +24,7 @@ class Request:
     body: object = None
     repeatable: bool = False  # as every GET is
     etag: str | None = None
+    accept: str | None = None
 
 
 class Transport:
@@ -65,6 +66,7 @@ class Transport:
         headers = {"X-GitHub-Api-Version": _API_VERSION}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         headers |= {"If-None-Match": request.etag} if request.etag else {}
+        headers |= {"Accept": request.accept} if request.accept else {}
         try:
             return (await self.github.arequest(request.method, url, json=request.body, headers=headers)).raw_response
         except RequestFailed as failure:

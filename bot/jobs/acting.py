@@ -16,7 +16,6 @@ from handlers.events import (
     Commented,
 )
 from handlers.situation import Decision, Reply, Send, Situation
-from stages.documents.dossier import STORY
 from stages.documents.review import REVIEW
 from stages.engine.checkpoint import WaitFor, digest
 from stages.engine.signals import Approve, Rejected, Start, Why
@@ -67,8 +66,8 @@ async def _send(service: Service, situation: Situation, send: Send) -> tuple[boo
 
 
 async def _with_story(client: RepoClient, situation: Situation, start: Start) -> Start:
-    title, story = await take_story(client, start.number, start.act.at)
-    artifacts = {STORY: story}
+    builds = start.route in ("story", "campaign")
+    title, artifacts = await take_story(client, start.number, start.act.at, images=builds)
     # What was reviewed and dismissed before stays so, whatever ran on this pull request in between.
     if start.route in ("review", "sync") and REVIEW in situation.dossier:
         artifacts[REVIEW] = situation.dossier.text(REVIEW)

@@ -18,6 +18,7 @@ from bot.store.runs import Home
 from bot.store.spending import restore_spending
 from handlers.on_pull_request import after_merge
 from stages.documents.dossier import Dossier
+from stages.documents.images import text_of
 from stages.engine.checkpoint import AuditEntry, Checkpoint, digest
 from stages.engine.signals import Act, Cancel, Rejected, Restore, Steering
 from stages.formats import FORMAT, NewerFormat
@@ -121,7 +122,7 @@ async def _restore(service: Service, forge: GitHubForge, thread: ThreadKey) -> N
 async def _signal(service: Service, forge: GitHubForge, run: Checkpoint, copy: Copy) -> Restore:
     at = copy.seal.written_at
     audit = [AuditEntry.model_validate_json(line) for line in copy.files[AUDIT].splitlines()]
-    texts = {name: copy.files[name].decode() for name in run.artifacts if name in copy.files}
+    texts = {name: text_of(name, copy.files[name]) for name in run.artifacts if name in copy.files}
     act = Act(f"restored-{at.timestamp()}", "", datetime.now(UTC))
     if run.ended:
         return Restore(run, at, texts, audit)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
 from os.path import relpath
@@ -15,6 +15,7 @@ from bot.local.conversation import Conversation
 from bot.local.driver import Driver
 from bot.local.errors import CannotRun
 from bot.local.forge import HEAD
+from bot.local.images import save_screenshots, take_files
 from bot.local.interruption import until_interrupted
 from bot.local.machine import open_machine
 from bot.local.store import open_store
@@ -24,6 +25,7 @@ from bot.verify.cache import cache_for
 from bot.verify.checkout import LocalCheckout
 from stages.config import CONFIG_PATH
 from stages.documents.dossier import DESCRIPTION, STORY
+from stages.documents.images import LEGEND
 from stages.engine.checkpoint import State, WaitFor, digest
 from stages.engine.signals import Cancel, SetBudget
 from stages.untrusted import inline
@@ -64,7 +66,7 @@ async def _run(request: Request) -> int:
             driver, terminal = Driver(machine, checkout, workspace, store), Terminal(machine.redact)
             driver.tell = partial(terminal.progress, driver)
             if _begins_anew(driver, request, story):
-                _begin(driver, terminal, request, story)
+                _begin(driver, terminal, request, replace(story, images=await take_files(story.text, file.parent)))
             else:
                 _go_on(driver, terminal, request)
             if request.budget and not driver.run.ended:
@@ -96,6 +98,8 @@ def _begin(driver: Driver, terminal: Terminal, request: Request, story: Story) -
     adopted = branch_to_adopt(driver.checkout)
     driver.start(story, {**request.options, **({ADOPTED: adopted, "base": HEAD} if adopted else {})})
     terminal.line(f"{story.title} (on this worktree's branch, {adopted})" if adopted else story.title)
+    if LEGEND in story.images:
+        terminal.say(f"The story's images:\n\n{story.images[LEGEND]}")
     if driver.checkout.git("status", "--porcelain", "--", CONFIG_PATH):
         terminal.line(f"Your changes to {CONFIG_PATH} do not count until they are committed.")
     elif driver.checkout.git("status", "--porcelain", "--untracked-files=no"):
@@ -140,6 +144,8 @@ async def _hand_over(driver: Driver, terminal: Terminal, request: Request) -> No
     file = driver.store.folder / DESCRIPTION
     file.write_text(driver.machine.redact(scene.dossier.text(DESCRIPTION)) + "\n", "utf-8")
     terminal.say(f"# {inline(title)}\n\n{scene.dossier.text(DESCRIPTION)}")
+    if folder := save_screenshots(scene.dossier, file.parent):
+        terminal.line(f"\nThe screenshots are in {folder}. GitHub shows them once you drag them into the description.")
     base = [] if branch.base == HEAD else ["--base", branch.base]
     pull = ["gh", "pr", "create", *base, "--head", branch.name, "--title", title, "--body-file", str(file)]
     terminal.line(

@@ -62,7 +62,7 @@ class Driver:
     def start(self, story: Story, options: Mapping[str, str], number: int = 1) -> None:
         # At the greatest depth a story is never cut into children, which would need issues.
         requested = {**options, "name": story.name, "depth": str(MAX_DEPTH)}
-        artifacts = {STORY: story.text}
+        artifacts = {STORY: story.text, **story.images}
         self.signal(Start(self.act(), 0, number, "story", title=story.title, requested=requested, artifacts=artifacts))
 
     def pick_up(self, retry: bool) -> None:

@@ -77,7 +77,8 @@ class LocalLedger:
         self.tell(entry)
 
     async def explain_delay(self, message: str) -> None:
-        self.tell(self._entry("delayed", message))
+        if message:
+            self.tell(self._entry("delayed", message))
 
     def _entry(self, event: str, detail: str) -> AuditEntry:
         return AuditEntry(at=datetime.now(UTC), event=event, step=self.step, detail=self.redact(detail)[:MAX_DETAIL])

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.local.errors import CannotRun
@@ -18,6 +19,7 @@ _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ -].*\n)+?---\n")
 class Story:
     title: str
     text: str
+    images: Mapping[str, str] = field(default_factory=dict)  # as artifacts
 
     @property
     def name(self) -> str:

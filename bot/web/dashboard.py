@@ -21,6 +21,7 @@ from bot.web.timeline import Timeline
 from bot.web.turns import turns_of
 from stages.campaign.family import issue_of
 from stages.documents.description import only_keeps_behaviour, proof_rows
+from stages.documents.images import Image, file_of, is_image
 from stages.documents.proof import PROOF
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import WaitFor
@@ -99,6 +100,8 @@ class Dashboard:
         dossier = await self._runs.dossier(card.run)
         if name not in dossier:
             raise HTTPException(404)
+        if is_image(name):
+            return page("image.html", card=card, image=Image(name, file_of(name, dossier.text(name))))
         return page("artifact.html", card=card, name=name, text=redact(dossier.text(name), self.secrets))
 
     @property

@@ -33,6 +33,7 @@ def describe(
     return blocks(
         "## Proof",
         proof_table(dossier),
+        dossier.gallery.render(),
         acceptance_summary(dossier),
         f"To see it yourself, check out this branch and run:\n\n{fenced(command, 'sh')}",
         _section("A patch for a person", patch and blocks(_APPLY, fenced(patch, "diff"))),

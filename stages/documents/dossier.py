@@ -13,12 +13,14 @@ from stages.documents.brief import BRIEF, BRIEF_MD, DESIGN, PRP, Brief
 from stages.documents.campaign import CAMPAIGN, CAMPAIGN_MD, INTEGRATION, Campaign, Integration
 from stages.documents.cases import TEST_PLAN, CasePlan
 from stages.documents.critique import CRITIQUE, Critique
+from stages.documents.images import LEGEND, STORY_IMAGES
 from stages.documents.north_star import NORTH_STAR, read_questions
 from stages.documents.outline import Section, Unreadable
 from stages.documents.plan import PLAN, Plan
 from stages.documents.proof import PROOF, Proof
 from stages.documents.questions import Question
 from stages.documents.review import REVIEW, REVIEW_MD, Review
+from stages.documents.screenshots import GALLERY, Gallery
 from stages.documents.spec import SPEC, Spec
 
 STORY = "story.md"
@@ -133,6 +135,15 @@ class Dossier:
     @cached_property
     def acceptance(self) -> Acceptance:
         return Acceptance.model_validate_json(self.text(ACCEPTANCE) or "{}")
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        return Gallery.model_validate_json(self.text(GALLERY) or "{}")
+
+    @property
+    def story_images(self) -> dict[str, str]:
+        """Those artifacts, and their legend."""
+        return {name: text for name, text in self.texts.items() if name.startswith(STORY_IMAGES) or name == LEGEND}
 
     @cached_property
     def survey(self) -> Survey:

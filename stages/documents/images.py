@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 STORY_IMAGES = "images/"
 SCREENSHOTS = "screenshots/"
+LEGEND = "images.md"  # which of the story's images each one is
 _MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg"}
 
 
@@ -28,11 +29,19 @@ def is_image(artifact: str) -> bool:
     return artifact.startswith((STORY_IMAGES, SCREENSHOTS))
 
 
+def file_of(artifact: str, text: str) -> bytes:
+    return base64.b64decode(text) if is_image(artifact) else text.encode()
+
+
+def text_of(artifact: str, file: bytes) -> str:
+    return (base64.b64encode(file) if is_image(artifact) else file).decode()
+
+
 def as_artifacts(images: Iterable[Image]) -> dict[str, str]:
     return {image.name: image.base64 for image in images}
 
 
 def images_in(texts: Mapping[str, str], folder: str) -> list[Image]:
     return [
-        Image(name, base64.b64decode(text)) for name, text in sorted(texts.items()) if text and name.startswith(folder)
+        Image(name, file_of(name, text)) for name, text in sorted(texts.items()) if text and name.startswith(folder)
     ]

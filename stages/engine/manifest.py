@@ -80,6 +80,7 @@ class Rigor(Entry):
 class Role(Entry):
     tier: Tier
     access: Access
+    images: bool = False  # it is shown the story's
 
 
 class Manifest(Entry):

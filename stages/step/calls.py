@@ -9,8 +9,9 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
-from prompts.loader import Prompt, render
+from prompts.loader import Prompt, render, with_legend
 from stages.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, ProviderFailed, Tier
+from stages.documents.images import LEGEND, STORY_IMAGES, images_in
 from stages.engine.checkpoint import digest
 from stages.step.commits import keep_tree, recover
 from stages.step.context import Context
@@ -117,6 +118,7 @@ async def _work_is_at_hand(context: Context, saved: SavedCall) -> bool:
 async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: str, name: str, key: str) -> SavedCall:
     role, ledger = context.manifest.role[brief.role], context.ledger
     tier = brief.tier or role.tier
+    shown = context.dossier.story_images if role.images else {}
     async with AsyncExitStack() as stack:
         worktree = None
         if role.access is not Access.NONE:
@@ -126,7 +128,8 @@ async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: st
             name=name,
             tier=tier,
             instructions=prompt.instructions,
-            prompt=prompt.inputs,
+            prompt=with_legend(prompt.inputs, shown.get(LEGEND, "")),
+            images=images_in(shown, STORY_IMAGES),
             answer=brief.answer,
             meter=ledger.meter,
             worktree=worktree,

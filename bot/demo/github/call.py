@@ -76,6 +76,9 @@ class Call:
     def accepts(self, media_type: str) -> bool:
         return f".{media_type}" in self.request.headers.get("accept", "")
 
+    def with_html(self, post: Json) -> Json:
+        return post | {"body_html": self.site.attachments.html(post["body"])} if self.accepts("full") else post
+
     def json(self) -> Any:
         try:
             return json.loads(self.content or b"{}")

@@ -55,6 +55,7 @@ class StandInGitHub:
         self.app_id = self._site.app.id
         self.private_key = self._site.app.private_key
         self.faults = self._site.faults
+        self.attachments = self._site.attachments
         self.lifecycle = Lifecycle(self._site)
         self.pages = Pages(self._site)
         self.registration = Registration(self._site)
@@ -183,6 +184,7 @@ class StandInGitHub:
         routes += self.registration.routes()
         routes += self._gateway.routes(endpoint for module in _API for endpoint in module.endpoints)
         routes += actions.log_routes(self._site)
+        routes += self.attachments.routes
         routes += GitHttp(self._site).routes()
         routes += Lfs(self._site).routes()
         routes += self.pages.routes()

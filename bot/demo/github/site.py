@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 from typing import Literal
 
+from bot.demo.github.attachments import Attachments
 from bot.demo.github.auth import Actor, App
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.faults import Faults
@@ -21,6 +22,7 @@ class Site:
         self.folder = folder.resolve()
         self.origin = Origin()
         self.faults = Faults()
+        self.attachments = Attachments()
         self.webhooks = Webhooks(self.faults)
         self.users: dict[str, User] = {}
         self.repositories: dict[str, Repository] = {}

@@ -67,6 +67,7 @@ async def _start(desk: Desk, child: Child, base: str) -> None:
     here = issue and issue["html_url"] == f"{desk.scene.repository_url}/issues/{number}"
     options, artifacts = child_options(run, dossier, child, base), {STORY: child_story(run, dossier, child)}
     artifacts |= {NORTH_STAR: dossier.text(NORTH_STAR)} if NORTH_STAR in dossier else {}
+    artifacts |= dossier.story_images
     start = Start(desk.act("start"), run.repository_id, number, "story", False, child.title, options, artifacts)
     if here and issue["state"] == "open":
         await desk.tell(number, start)

@@ -7,6 +7,7 @@ from bot.github.client import GitHubRefused, GitHubUnavailable
 from bot.github.publishing.comments import MAX_BODY_BYTES, marker
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.retargeting import retarget
+from bot.github.publishing.screenshots import with_screenshots
 from bot.github.publishing.whole import link_to_whole
 from bot.github.views.scene import Scene
 from bot.json_object import Json
@@ -86,7 +87,7 @@ def _description(scene: Scene) -> str:
 async def _block(desk: Desk, room: int) -> str:
     run = desk.run
     closes = "" if run.on_pull_request else f"{'Asked for in' if run.route == 'context' else 'Closes'} #{run.number}"
-    text = run.with_signed_ids(_description(desk.scene))
+    text = await with_screenshots(desk, run.with_signed_ids(_description(desk.scene)))
     link = await link_to_whole(desk, DESCRIPTION if desk.scene.ready else SPEC, text, room)
     return blocks(_START, shorten(desk.service.redact(text), room, link), closes, _END)
 

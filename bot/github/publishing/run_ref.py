@@ -11,6 +11,7 @@ from bot.github.copies import AUDIT, CHECKPOINT, REFS, checksums
 from bot.github.publishing.desk import Desk
 from bot.store.keys import ThreadKey
 from bot.store.runs import audit_line
+from stages.documents.images import file_of, is_image
 from stages.engine.checkpoint import State
 from stages.floors.ladder.secrets import redacted
 from stages.formats import NewerFormat
@@ -77,13 +78,13 @@ async def _files(desk: Desk) -> dict[str, bytes]:
     def clean(text: str) -> str:
         return redacted(desk.service.redact(text))
 
-    files = {
-        name: within_json(text, clean) if name.endswith(".json") else clean(text)
-        for name, text in desk.scene.dossier.publishable().items()
-    }
+    files = desk.scene.dossier.publishable()
+    for name, text in files.items():
+        if not is_image(name):
+            files[name] = within_json(text, clean) if name.endswith(".json") else clean(text)
     files[AUDIT] = within_json("".join(f"{audit_line(e)}\n" for e in await desk.service.runs.audit(desk.run)), clean)
     files[CHECKPOINT] = within_json(desk.run.model_dump_json(indent=1), desk.service.redact)
-    return {name: text.encode() for name, text in files.items()}
+    return {name: file_of(name, text) for name, text in files.items()}
 
 
 def within_json(text: str, clean: Callable[[str], str]) -> str:

@@ -53,7 +53,7 @@ def create_comment(call: Call) -> Response:
 
 @endpoints("GET /issues/comments/{id:int}")
 def get_comment(call: Call) -> Response:
-    return call.reply(comment_json(call.site.app, _comment(call)))
+    return call.reply(call.with_html(comment_json(call.site.app, _comment(call))))
 
 
 @endpoints("PATCH /issues/comments/{id:int}", role="read")

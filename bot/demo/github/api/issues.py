@@ -49,7 +49,7 @@ def create_issue(call: Call) -> Response:
 
 @endpoints("GET /issues/{number:int}")
 def get_issue(call: Call) -> Response:
-    return call.reply(issue_json(call.issue))
+    return call.reply(call.with_html(issue_json(call.issue)))
 
 
 @endpoints("PATCH /issues/{number:int}", role="read")

@@ -1,0 +1,36 @@
+"""The images that a story file shows, which are files named from its folder, and the screenshots that a run leaves."""
+
+from pathlib import Path
+from urllib.parse import unquote
+
+from stages.documents.dossier import Dossier
+from stages.documents.images import SCREENSHOTS, images_in
+from stages.images.fitting import UnusableImage, check_size
+from stages.images.story import sources_in, take_images
+from stages.workspace import files
+
+
+async def take_files(story: str, folder: Path) -> dict[str, str]:
+    async def load(source: str) -> bytes:
+        if "://" in source or source.startswith("data:"):
+            raise UnusableImage("it is not a file on this machine. Save it beside the story, and name that file")
+        try:
+            path = folder / Path(unquote(source)).expanduser()
+            if not path.is_file():
+                raise UnusableImage("there is no such file")
+            check_size(path.stat().st_size)
+            return path.read_bytes()
+        except (OSError, RuntimeError):
+            raise UnusableImage("it cannot be read") from None
+
+    return await take_images(sources_in(story), load)
+
+
+def save_screenshots(dossier: Dossier, beside: Path) -> Path | None:
+    """Where the description's relative addresses point. Returns their folder, if there are any."""
+    folder = beside / SCREENSHOTS
+    files.remove(folder)
+    for image in images_in(dossier.texts, SCREENSHOTS):
+        folder.mkdir(exist_ok=True)
+        (beside / image.name).write_bytes(image.content)
+    return folder if folder.exists() else None

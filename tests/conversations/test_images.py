@@ -1,0 +1,35 @@
+import re
+
+from stages.images.fitting import MAX_IMAGE_BYTES
+from tests.conversations import calc, pictures
+
+
+async def test_an_issues_images_reach_the_agents_and_the_proof_shows_before_and_after(world):
+    await world.open(calc.FILES | pictures.FILES, config=pictures.CONFIG)
+
+    def attach(content, private=True):
+        return world.github.url + world.github.attachments.add(content, private=private)
+
+    world.repository.issues[1].body = (
+        f'![badge]({world.model.url}/badge.png) <img width="9" src="{attach(pictures.RED)}">'
+        f"<!-- ![]({attach(pictures.RED)}) --> ![]({attach(bytes(MAX_IMAGE_BYTES + 1))})"
+    )
+    await world.maintainer.comment(1, f"Like this: ![mock-up]({attach(pictures.BLUE, private=False)})")
+    await world.outsider.comment(1, f"No, this: ![]({attach(pictures.RED)})")
+    await world.to_ready()
+
+    assert world.github.attachments.credentials_seen == []
+    shown = {call.split("/")[2]: world.prompt(call).count("image/png") for call in world.calls()}
+    assert {role: count for role, count in shown.items() if count} == {"spec_writer": 2, "planner": 2, "builder": 2}
+    legend = world.prompt(world.calls("spec_writer")[0])
+    assert all(words in legend for words in ("is images/1.png", "larger than 10 MB", "is images/3.png", "not hosted"))
+
+    body = (await world.pull())["body"]
+    assert "| `new.png` | none | ![after](" in body and "did not change: `same.png`." in body
+    assert "Before: the command exited with 3.\nno such page" in body
+    assert "@home" not in body and "link.png" not in body
+    pinned = re.findall(rf"\({world.repository.html_url}/blob/(\w+)/(screenshots/\S+)\?raw=true\)", body)
+    git = world.repository.git
+    contents = [git.run("cat-file", "blob", f"{commit}:{path}") for commit, path in pinned]
+    assert contents == [pictures.BLUE, pictures.RED, pictures.BLUE]
+    assert not any(path.endswith(".png") for path in await world.paths())
