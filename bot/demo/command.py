@@ -22,10 +22,11 @@ from bot.redis_server import NoRedis, connect, private_redis
 from bot.serving import bind
 from bot.web.tickets import Tickets
 from stages.agents.models import PROVIDERS
+from stages.agents.programs.known import kind_named
 
 DEFAULT_PORT = 8400
 START_SECONDS = 60
-_KEPT_SETTINGS = ("ARCUS_SANDBOX", "ARCUS_LOG_LEVEL", "ARCUS_MAX_STEPS")
+_KEPT_SETTINGS = ("ARCUS_SANDBOX", "ARCUS_LOG_LEVEL", "ARCUS_MAX_STEPS", "ARCUS_AGENT")
 
 
 class CannotPlay(Exception):
@@ -64,7 +65,7 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
     await add_shop(github, model)
     own_model = os.environ.get("ARCUS_MODEL")
     settings = {**service_settings(github, folder), "ARCUS_DATA_DIR": str(folder / "data")}
-    settings |= {"ARCUS_MODEL": own_model} if own_model else model.environment()
+    settings |= {"ARCUS_MODEL": own_model} if own_model else model.environment(_protocol())
     github.pages.model = own_model or github.pages.model
     console.print(
         f"[bold]Arcus demo.[/] GitHub is a stand-in, and the model is {github.pages.model}. All else is real: "
@@ -93,6 +94,11 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
         console.print(_invitation(github), markup=False)
         await asyncio.Event().wait()
     return 0
+
+
+def _protocol() -> str:
+    program = kind_named(os.environ.get("ARCUS_AGENT", ""))
+    return program.protocol if program else "anthropic"
 
 
 def _environment(own_model: str | None) -> dict[str, str]:

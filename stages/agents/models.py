@@ -1,13 +1,12 @@
 """Which model and which back end play each tier, and how the provider is reached."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pydantic import HttpUrl, ValidationError
 
 from stages.agents.interface import Tier
-from stages.agents.programs.known import KINDS, Kind, Program
+from stages.agents.programs.known import KINDS, Kind, Program, kind_named, letters
 
 # Local servers take placeholders such as "none", which would be blanked all over a transcript.
 SHORTEST_REAL_KEY = 12
@@ -86,10 +85,9 @@ def _variable(name: str, tier: Tier, settings: Mapping[str, str]) -> str | None:
 
 def _program(tier: Tier, settings: Mapping[str, str]) -> Program | None:
     variable = _variable("ARCUS_AGENT", tier, settings)
-    if variable is None or (name := _letters(settings[variable])) == "builtin":
+    if variable is None or letters(settings[variable]) == "builtin":
         return None
-    kind = next((kind for key, kind in KINDS.items() if name in (_letters(key), kind.command)), None)
-    if kind is None:
+    if (kind := kind_named(settings[variable])) is None:
         raise NoModel(f"{variable} is {settings[variable]!r}. It must be builtin, {' or '.join(KINDS)}.")
     if program := Program.find(kind, settings.get("PATH", "")):
         return program
@@ -97,10 +95,6 @@ def _program(tier: Tier, settings: Mapping[str, str]) -> Program | None:
         f"{variable} asks for {kind.title}, and `{kind.command}` is not on the PATH. "
         f"Install it with `npm install -g {kind.package}`, or unset {variable}."
     )
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 def _choose(tier: Tier, kind: Kind | None, settings: Mapping[str, str]) -> Model:

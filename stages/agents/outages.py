@@ -20,7 +20,7 @@ PASSING_ERRORS = {
 # A response with no reply in it may be billed, or come from a wrong address, so it is not waited out.
 EMPTY_RESPONSES_BORNE = 2
 QUOTED_CHARACTERS = 600
-LOCK_TIMEOUT, PAYLOAD_TOO_LARGE = 409, 413
+NOT_FOUND, LOCK_TIMEOUT, PAYLOAD_TOO_LARGE, SERVER_ERROR = 404, 409, 413, 500
 # Overflows that pydantic-ai does not know as such. The first is OpenAI's 429 for a request that is larger than a whole
 # minute's allowance, which no wait mends; then Anthropic's older models, and llama.cpp.
 _TOO_LARGE = re.compile(r"request too large for|exceed context limit|exceeds the available context", re.IGNORECASE)
@@ -52,7 +52,8 @@ def is_about_the_request(error: errors.ModelAPIError) -> bool:
 
 def may_be_about_images(error: errors.ModelAPIError) -> bool:
     """Servers refuse an image with a 400 that may not say why, or with a 404 or 500 that does."""
-    return is_about_the_request(error) or bool(_ABOUT_IMAGES.search(str(error).replace(error.model_name, "")))
+    says_so = _ABOUT_IMAGES.search(str(error).replace(error.model_name, ""))
+    return is_about_the_request(error) or bool(says_so and _status(error) in (NOT_FOUND, SERVER_ERROR))
 
 
 def _status(error: errors.ModelAPIError) -> int | None:

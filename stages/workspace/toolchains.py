@@ -19,7 +19,8 @@ SYSTEM = {
     "/opt/homebrew": "bin lib include share opt Cellar",
     "/etc": "alternatives ld.so.cache passwd group hosts nsswitch.conf localtime timezone os-release debian_version "
     "protocols services mime.types locale.alias fonts terminfo ssl/certs ssl/cert.pem ssl/openssl.cnf pki/tls/certs "
-    "pki/ca-trust ca-certificates crypto-policies java-*-openjdk maven/m2.conf maven/logging python3*",
+    "pki/ca-trust ca-certificates crypto-policies java-*-openjdk maven/m2.conf maven/logging python3* "
+    "chromium.d/default-flags chromium.d/dev-shm",
 }
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin")
 PROGRAMS = ("python3", "node", "go", "cargo", "java", "mvn", "gradle", "ruby", "php", "dotnet", "bun", "deno", "git")

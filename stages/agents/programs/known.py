@@ -1,5 +1,6 @@
 """The agent programs that Arcus can run in place of its own loop, and finding one on this machine."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,15 @@ class Kind:
 CLAUDE_CODE = Kind("Claude Code", "claude", "@anthropic-ai/claude-code", "anthropic")
 CODEX = Kind("Codex", "codex", "@openai/codex", "openai")
 KINDS = {"claude-code": CLAUDE_CODE, "codex": CODEX}
+
+
+def kind_named(name: str) -> Kind | None:
+    """In any letter case, with or without the hyphen, or by its command."""
+    return next((kind for key, kind in KINDS.items() if letters(name) in (letters(key), kind.command)), None)
+
+
+def letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
 
 
 @dataclass(frozen=True)

@@ -106,23 +106,24 @@ class Relay(Outlet):
 
     async def _exchange(self, body: Json, headers: dict[str, str]) -> Response:
         events: list[Json] = []
+        without_images = self._blind and drop_images(body)
 
         async def request() -> ModelResponse:
             events[:] = await self._stream.events(self._sender.connection, body, headers)
             return self._stream.reply(events)
 
         def lighten(error: ModelAPIError) -> bool:
+            nonlocal without_images
             if not is_too_large(error) and may_be_about_images(error) and drop_images(body):
-                self._blind = True
+                without_images = True
                 return True
             if is_too_large(error) or is_about_the_request(error):
                 self.rejection = error
                 raise _TurnedAway(self._passed_back(error))
             return False
 
-        if self._blind:
-            drop_images(body)
         reply = await self._sender.send(self._gauge, request, lighten)
+        self._blind |= without_images  # only now is it known that they were the cause
         self.rejection = None
         self.replies.append(reply)
         self._sender.transcript.add(reply.parts)
