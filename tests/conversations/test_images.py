@@ -1,10 +1,13 @@
+import asyncio
 import re
 
+from bot.demo.model.turns import fail, hold
 from stages.images.fitting import MAX_IMAGE_BYTES
 from tests.conversations import calc, pictures
+from tests.conversations.world import eventually
 
 
-async def test_an_issues_images_reach_the_agents_and_the_proof_shows_before_and_after(world):
+async def test_an_issues_images_reach_the_agents_through_an_outage_and_the_proof_shows_screenshots(world):
     await world.open(calc.FILES | pictures.FILES, config=pictures.CONFIG)
 
     def attach(content, private=True):
@@ -16,7 +19,17 @@ async def test_an_issues_images_reach_the_agents_and_the_proof_shows_before_and_
     )
     await world.maintainer.comment(1, f"Like this: ![mock-up]({attach(pictures.BLUE, private=False)})")
     await world.outsider.comment(1, f"No, this: ![]({attach(pictures.RED)})")
-    await world.to_ready()
+    back = asyncio.Event()
+    world.script["*/planner/*"] = [fail(529), hold(back, calc.plan())]
+    await world.start("arcus:afk")
+
+    async def says_that_it_waits():
+        return any("is overloaded or down (HTTP 529)" in comment["body"] for comment in await world.said())
+
+    await eventually(says_that_it_waits)
+    back.set()
+    await world.expect("Ready for you to merge")
+    assert not await says_that_it_waits() and len(world.calls("spec_writer")) == 1
 
     assert world.github.attachments.credentials_seen == []
     shown = {call.split("/")[2]: world.prompt(call).count("image/png") for call in world.calls()}
