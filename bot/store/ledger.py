@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.store.keys import run_key
+from bot.store.keys import ThreadKey, run_key
 from bot.store.places import place_text
 from bot.store.runs import Runs
 from stages.agents.interface import Meter
@@ -29,6 +29,9 @@ class Bundles:
         return list(await self.redis.hvals(run_key(self.run, "bundles")))
 
     async def drop(self, spent: Callable[[str, str], Awaitable[bool]]) -> None:
+        latest = Checkpoint.model_validate_json(await self.redis.get(ThreadKey.of(self.run).key("checkpoint")))
+        if latest.leases() and not self.run.pull_request:  # a step from before the first push cannot name the branch
+            return
         for name in await self.redis.hkeys(run_key(self.run, "bundles")):
             if await spent(*name.decode().split(" ")):
                 await self.redis.hdel(run_key(self.run, "bundles"), name)

@@ -87,12 +87,13 @@ async def recover_objects(
 
     if not run.branch or not await missing():
         return
+    kept = await bundles()  # first, since one is dropped as soon as it is pushed
     await forge.fetch_branch(run.branch.base)
     if run.pull_request:
         await forge.fetch_pull_request(run.pull_request)
     if run.branch.name and run.branch.writable and await missing():  # a pull request's ref follows a push late
         await forge.fetch_branch(run.branch.name)
-    for bundle in await bundles():
+    for bundle in kept:
         await repository.unbundle(bundle)
     if lost := await missing():
         raise parked(f"`{lost[0][:12]}` is no longer in the repository. Restore the branch, or cancel and start again.")
