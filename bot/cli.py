@@ -152,7 +152,7 @@ def evaluate(
         tasks: A JSON or JSONL file in SWE-bench's form.
         rigor: Run each task at this rigor. May be repeated. Default: full.
         only: Run only the task with this instance_id. May be repeated.
-        budget: What each run may spend. Default: 20.
+        budget: What each run may spend. Default: the task's configuration's, or 20.
         jobs: How many tasks to work on at once. Default: 1.
         out: Where runs, patches and the report are kept. Default: arcus-eval.
         json: Print the report as JSON.

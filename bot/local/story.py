@@ -12,7 +12,7 @@ from stages.untrusted import clean, redact
 
 MAX_TITLE = 120
 MAX_NAME = 40
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ -].*\n)+?---\n")
+_FRONT_MATTER = re.compile(r"---\n[\w-]+:(?s:.*?)\n---\n")
 
 
 @dataclass(frozen=True)

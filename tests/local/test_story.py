@@ -25,11 +25,12 @@ def test_a_story_as_people_save_it_reads_like_a_clean_one(text, tmp_path):
     [
         ("Fix: ../.git [lock]?", "fix-git-lock"),
         ("---\nname: Bug\nTitle: 'Round cents'\n---\n# Steps", "round-cents"),
+        ("---\n" + "-a: b\n" * 100, "a-b"),
         ("## Добавить скидки", "добавить-скидки"),
         ("छूट जोड़ें\n===", "छूट-जोड़ें"),
         ("割引を追加する。" * 20, "割引を追加する-" * 4 + "割引を追加する"),
     ],
-    ids=["punctuation", "front matter", "Cyrillic", "Devanagari", "long"],
+    ids=["punctuation", "front matter", "front matter left open", "Cyrillic", "Devanagari", "long"],
 )
 def test_its_title_gives_a_name_that_git_accepts(text, name):
     assert parse_story(text, "story").name == name
