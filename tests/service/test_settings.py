@@ -34,6 +34,8 @@ def test_everything_wrong_is_named_together_and_no_secret_is_repeated():
         "ARCUS_PRIVATE_KEY": "hunter2",
         "ARCUS_REDIS_URL": "http://:hunter2@localhost",
         "ARCUS_GITHUB_URL": "ftp://example.com",
+        "ARCUS_PUBLIC_URL": "https://example.com/arcus",
+        "ARCUS_OPERATOR_TOKEN": "hunter2",
         "ARCUS_SANDBOX": "none",
         "ARCUS_DAILY_BUDGET_USD": "nan",
         "ARCUS_MODEL": "gpt",

@@ -1,6 +1,7 @@
 import httpx
 import pytest
 
+from bot.settings import BadSettings, WorkSettings, operator_token
 from bot.web.tickets import Tickets
 from tests.web.support import BEARER, TOKEN
 
@@ -71,3 +72,14 @@ async def test_every_answer_forbids_outside_assets_referrers_and_caching(open_pa
         policy = answer.headers["content-security-policy"]
         assert policy.startswith("default-src 'none'") and "unsafe" not in policy and "http" not in policy
         assert (answer.headers["referrer-policy"], answer.headers["cache-control"]) == ("no-referrer", "no-store")
+
+
+def test_a_token_is_made_once_and_an_emptied_file_lets_nobody_in(tmp_path):
+    settings, file = WorkSettings(data_dir=tmp_path), tmp_path / "operator-token"
+    assert operator_token(settings) == operator_token(settings) == file.read_text().strip()
+
+    file.write_text(f"{TOKEN}\r\n", "utf-8-sig")
+    assert operator_token(settings) == TOKEN
+    file.write_text("\n")
+    with pytest.raises(BadSettings, match="Delete it to have one made"):
+        operator_token(settings)

@@ -59,6 +59,18 @@ async def test_with_a_public_address_github_and_arcus_end_up_with_one_secret(
     assert (stored.private_key, stored.webhook_secret) == (github.private_key, github.webhook_secret)
 
 
+async def test_the_key_is_kept_even_if_github_will_not_take_a_secret(github, open_pages, tmp_path):
+    github.registration.gives_secret = False
+    github.faults.bad_gateway("PATCH /app/hook/config", landed=False, times=None)
+    browser = await open_pages(False, github_url=github.url, public_url="arcus.example.com")
+
+    answer = await browser.get((await way_back(browser)).raw_path.decode())
+
+    stored = read_app(tmp_path / "data")
+    assert stored.private_key == github.private_key
+    assert "Copy <code>webhook_secret</code>" in answer.text and stored.webhook_secret not in answer.text
+
+
 async def test_a_forged_or_repeated_return_stores_nothing_and_replaces_nothing(github, open_pages, tmp_path):
     browser = await open_pages(False, github_url=github.url)
     first, second = await way_back(browser), await way_back(browser)
