@@ -40,6 +40,7 @@ GOALS = {
     "verify_vs_suite": Goal("verify", at_most=1.5),
     "ingress_vs_probot": Goal("ingress", at_least=1.0),
     "memory_vs_probot": Goal("ingress", at_most=0.5),
+    "dashboard_ms": Goal("dashboard", at_most=100),
 }
 
 

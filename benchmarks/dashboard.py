@@ -44,9 +44,9 @@ async def measure() -> Figures:
             await _copy(stand, story, range(ISSUE + 1, FEW + 1))
             few = await _milliseconds(web, "/")
             await _copy(stand, story, range(FEW + 1, MANY + 1))
-            paths = {"overview": "/", "list": "/runs/ended?page=100", "run": f"/runs/{ready}", "metrics": "/metrics"}
+            paths = {"dashboard": "/", "list": "/runs/ended?page=100", "run": f"/runs/{ready}", "metrics": "/metrics"}
             figures |= {f"{name}_ms": await _milliseconds(web, path) for name, path in paths.items()}
-            figures["overview_many_vs_few"] = figures["overview_ms"] / few
+            figures["dashboard_many_vs_few"] = figures["dashboard_ms"] / few
 
             quiet = await _milliseconds(web, "/healthz")
             browsing = asyncio.gather(*(_milliseconds(web, paths["list"]) for _ in range(4)))
