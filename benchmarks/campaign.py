@@ -45,6 +45,6 @@ async def measure():
     for count in (1, 4, 40):  # the first only warms the imports
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             results.append(await per_child(Path(folder), count))
-        print(count, {name: round(value, 1) for name, value in results[-1].items()}, flush=True)
     _, four, forty = results
-    return {f"child_{name}_40_vs_4": forty[name] / four[name] for name in ("seconds", "writes", "prompt_bytes")}
+    ratios = {f"child_{name}_40_vs_4": forty[name] / four[name] for name in ("seconds", "writes", "prompt_bytes")}
+    return ratios | {f"child_{name}": figure for name, figure in forty.items()}

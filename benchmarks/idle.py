@@ -10,25 +10,45 @@ from benchmarks.parts.stand import Stand, a_stand, cpu_seconds, until
 from bot.demo.github.state import Issue, Repository
 from bot.store.board import list_run
 from bot.store.keys import ThreadKey
-from bot.store.watches import Watches
+from bot.store.watches import POLLS, Watches
 from stages.engine.checkpoint import Checkpoint
 
-REPOSITORIES, RUNS_IN_EACH, SECONDS, COMMANDS = 1000, 10, 30, 10
+REPOSITORIES, RUNS_IN_EACH, SECONDS, COMMANDS = 1000, 10, 20, 10
 PARTS = ("serve", "worker", "redis")
 
 
 async def at_rest(stand: Stand, waiting: Issue, name: str) -> Figures:
     processes = [stand.process(word) for word in PARTS]
+
+    async def has_compacted_its_log() -> bool:
+        return not (await stand.redis.info("persistence"))["aof_rewrite_in_progress"]
+
     await stand.at_rest()
-    cpu, logged = sum(map(cpu_seconds, processes)), len(stand.github.requests)
+    await until(has_compacted_its_log, 0.5)
+    cpu = sum(map(cpu_seconds, processes))
     await asyncio.sleep(SECONDS)
-    requests = stand.github.requests[logged:]
     return {
         f"{name}_percent_of_a_core": (sum(map(cpu_seconds, processes)) - cpu) / SECONDS * 100,
-        f"{name}_requests_a_minute": len(requests) / SECONDS * 60,
-        f"{name}_requests_that_use_quota": sum(request.status != 304 for request in requests),
         **{f"{name}_{of}_mb": each.memory_info().rss / 1e6 for of, each in zip(PARTS, processes, strict=True)},
         f"{name}_reaction_seconds": statistics.median([await stand.reaction_seconds(waiting) for _ in range(COMMANDS)]),
+    }
+
+
+async def round_of_polls(stand: Stand) -> Figures:
+    """Every poll once. Their own pace is too slow for a benchmark to wait for."""
+    worker, polls = stand.process("worker"), await stand.redis.zrange(POLLS, 0, -1)
+    cpu, logged = cpu_seconds(worker), len(stand.github.requests)
+    await stand.redis.zadd(POLLS, dict.fromkeys(polls, 0))
+
+    async def all_are_done() -> bool:
+        return not await stand.redis.zcount(POLLS, 0, time.time()) and not await stand.redis.keys(f"{POLLS}:*:lock")
+
+    await until(all_are_done, 1)
+    requests = stand.github.requests[logged:]
+    return {
+        "polls_cpu_seconds": cpu_seconds(worker) - cpu,
+        "polls_requests": len(requests),
+        "polls_requests_that_use_quota": sum(request.status != 304 for request in requests),
     }
 
 
@@ -65,8 +85,8 @@ async def with_more(repositories: int, name: str) -> Figures:
         await fixes.bring_to_its_gate(waiting := fixes.new_issue())
         await until(lambda: all_are_read(stand, others), 1)
         await copy_run(stand, waiting, others)
-        return await at_rest(stand, waiting, name)
+        return await at_rest(stand, waiting, name) | (await round_of_polls(stand) if others else {})
 
 
 async def measure() -> Figures:
-    return await with_more(0, "one") | await with_more(REPOSITORIES, "many")
+    return await with_more(0, "idle_one") | await with_more(REPOSITORIES, "idle_many")

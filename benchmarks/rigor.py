@@ -35,7 +35,7 @@ async def at(rigor: str) -> Figures:
             seconds = time.perf_counter() - started
             assert not world.model.unscripted, world.model.unscripted
             sent = sum(request.size for request in world.model.requests)
-            return {"calls": len(world.calls()), "prompt_bytes": sent, "seconds": round(seconds, 1)}
+            return {"calls": len(world.calls()), "prompt_kb": sent / 1000, "seconds": seconds}
 
 
 async def measure() -> Figures:

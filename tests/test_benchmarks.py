@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.parts.recording import Command, Recording
+from benchmarks.parts.rows import Row, with_rows
 from benchmarks.story import critical_path_seconds, serial_seconds
 from stages.engine.checkpoint import Checkpoint, Step
 
@@ -43,3 +44,15 @@ def test_the_critical_path_counts_only_what_must_follow_and_the_serial_time_coun
 
     assert critical_path_seconds(recording) == pytest.approx(4 * 2 + 0.1 + 0.3)
     assert serial_seconds(recording) == pytest.approx(6 * 2 + 11.6)
+
+
+def test_recording_rewrites_the_measured_rows_and_their_verdicts_alone():
+    page = "`github_writes` in prose\n| `github_writes` | Writes | 1 | one run | met |\n| `a` | A | 1 | one run |\n"
+    rows = {"github_writes": Row.of("github_writes", [31, 29, 1200], busy=True), "a": Row.of("a", [0.12345], False)}
+
+    assert with_rows(f"{page}| `b` | B | 2 | one run |\n", rows).splitlines() == [
+        "`github_writes` in prose",
+        "| `github_writes` | Writes | 31 | 29 to 1,200 in 3 runs, busy machine | at most 30: missed |",
+        "| `a` | A | 0.123 | one run |",
+        "| `b` | B | 2 | one run |",
+    ]
