@@ -12,7 +12,7 @@ _STAMP = re.compile(r"\A<!-- as of commit \w+ -->\r?\n")
 
 
 async def context_paths(context: Context, rev: str) -> list[str]:
-    return [path for path in await context.repository.files(rev) if path.startswith(FOLDER)]
+    return await context.repository.files_under(rev, FOLDER)
 
 
 async def stamped(context: Context, written: str) -> tuple[str, list[str]]:

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from pathlib import PurePosixPath
 
+from stages.context_search import matching_files
 from stages.documents.dossier import CONTEXT_PACK, STORY
 from stages.documents.pack import Picks, render_pack
 from stages.engine.outcome import Outcome
@@ -19,7 +19,6 @@ WHOLE_FILE_BYTES = 6_000
 OUTLINE_LINES = 160
 BODY_LINES = 80
 LISTED_FILES = 300
-SEARCHED_WORDS = 24
 _DEFINITION = re.compile(
     r"\s{0,4}(export |pub(\(\w+\))? |async |public )*(def|class|function|func|fn|struct|trait|interface|type) "
 )
@@ -34,7 +33,7 @@ async def run(context: Context) -> Outcome:
     inputs = {
         "story": story,
         "file_map": _file_map(paths),
-        "matches": await repository.grep(head, _search_words(story), 30),
+        "matches": await matching_files(repository, head, story),
         "guides": {path: _text(content[: GUIDE_BYTES // len(guides)]) for path, content in guides.items()},
     }
 
@@ -51,18 +50,12 @@ def _text(content: bytes) -> str:
     return content.decode("utf-8-sig", errors="replace")
 
 
-def _search_words(story: str) -> list[str]:
-    """What looks like a name from the code comes first, then the longest words."""
-    words = set(re.findall(r"[^\W\d][\w.]{2,60}\w", story))
-    return sorted(words, key=lambda word: (not re.search(r"[_.]|[a-z][A-Z]", word), -len(word), word))[:SEARCHED_WORDS]
-
-
 def _file_map(paths: list[str]) -> str:
     """Every path, or in a large repository the folders, as deep as fits."""
     if len(paths) <= LISTED_FILES:
         return "\n".join(paths)
     for depth in (4, 3, 2, 1):
-        folders = Counter("/".join(PurePosixPath(path).parent.parts[:depth]) for path in paths)
+        folders = Counter("/".join(path.split("/")[:-1][:depth]) for path in paths)
         if len(folders) <= LISTED_FILES:
             break
     listed = [f"{folder}/ ({count} files)" for folder, count in sorted(folders.most_common(LISTED_FILES)) if folder]

@@ -57,7 +57,7 @@ async def read_conventions(repository: Repository, rev: str) -> Conventions:
     commits = [
         commit for commit in log if not commit.subject.startswith("Merge ") and "[bot]" not in commit.author_name
     ]
-    paths = await repository.files(rev)
+    paths = await repository.files(rev, _tells_of_conventions)
 
     def usual(marks: list[bool]) -> bool:
         return sum(marks) * 2 > len(marks)
@@ -75,6 +75,11 @@ async def read_conventions(repository: Repository, rev: str) -> Conventions:
         changelog=_changelog(paths, await text_of(_CHANGELOG)),
         template=await text_of(_TEMPLATE),
     )
+
+
+def _tells_of_conventions(path: str) -> bool:
+    patterns = (_CONTRIBUTING, _TEMPLATE, _CHANGELOG, _FRAGMENTS, _GENERATED_CHANGELOG)
+    return path == ".github/dco.yml" or any(pattern.fullmatch(path) for pattern in patterns)
 
 
 def _changelog(paths: list[str], text: str) -> str | None:

@@ -5,13 +5,15 @@ import json
 import posixpath
 import re
 import tomllib
-from collections.abc import Callable, Collection
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import yaml
 
+from stages.project.paths import MANIFEST
 from stages.workspace.git import Repository
 
 READ = re.compile(
@@ -32,34 +34,45 @@ class Layout:
     oids: dict[str, str]
     texts: dict[str, str]
     submodules: dict[str, str | None] = field(default_factory=dict)  # None for one that cannot be fetched.
+    manifests: Sequence[str] = ()
     _parsed: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
     async def read(cls, repository: Repository, rev: str, missing: Collection[str] = ()) -> Self:
         oids = {path: entry.oid for path, entry in (await repository.entries(rev)).items()}
-        contents = await repository.read_many(rev, [p for p in oids if READ.search(p) and "node_modules/" not in p])
+        contents = await repository.read_many(
+            rev, [p for p in await repository.files(rev, READ.search) if "node_modules/" not in p]
+        )
         texts = {path: content.decode("utf-8-sig", errors="replace") for path, content in contents.items()}
         texts = {path: text[:MAX_FILE_CHARACTERS].replace("\r\n", "\n") for path, text in texts.items()}
-        return cls(
-            oids,
-            texts,
-            {path: None if path in missing else oid for path, oid in (await repository.submodules(rev)).items()},
-        )
+        links = {path: None if path in missing else oid for path, oid in (await repository.submodules(rev)).items()}
+        return cls(oids, texts, links, await repository.files(rev, MANIFEST.search))
 
     @cached_property
     def folders(self) -> set[str]:
-        return {path[: slash.start()] for path in self.oids for slash in re.finditer("/", path)}
+        holding_files = {path[: path.rfind("/") + 1] for path in self.oids}
+        return {folder[: slash.start()] for folder in holding_files for slash in re.finditer("/", folder)}
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.oids)
 
     def has(self, folder: str, *names: str) -> bool:
         return any(posixpath.join(folder, name) in self.oids for name in names)
 
     def under(self, folder: str) -> list[str]:
         """The paths in `folder`, relative to it."""
-        prefix = f"{folder}/" if folder else ""
-        return [path.removeprefix(prefix) for path in self.oids if path.startswith(prefix)]
+        if not folder:
+            return self._sorted
+        start, end = (bisect_left(self._sorted, folder + mark) for mark in "/0")  # "0" follows "/".
+        return [path[len(folder) + 1 :] for path in self._sorted[start:end]]
 
     def folders_with(self, *names: str) -> list[str]:
-        found = (path for path in self.oids if posixpath.basename(path) in names and not ASIDE.search(path))
+        found = (
+            path
+            for path in self.oids
+            if path.endswith(names) and posixpath.basename(path) in names and not ASIDE.search(path)
+        )
         return sorted(set(map(posixpath.dirname, found)))
 
     def text(self, folder: str, name: str) -> str:

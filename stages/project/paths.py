@@ -32,7 +32,7 @@ RUNNER_CONFIG = GitIgnoreSpec.from_lines(
 )
 LOCK_NAME = r"(uv|poetry|yarn|Cargo)\.lock|(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.(mod|sum|work\.sum)"
 LOCK = re.compile(rf"(^|/)({LOCK_NAME})$")
-# One expression rather than a list of globs, as every checkout tries it on every path.
+# One expression rather than a list of globs, as it is tried on every path.
 MANIFEST = re.compile(
     rf"(?:^|/)(?:{LOCK_NAME}"
     r"|(pyproject|uv|poetry|Cargo|rust-toolchain)\.toml|setup\.(py|cfg)|\.(python|node)-version|rust-toolchain"

@@ -144,7 +144,7 @@ class Project:
         with self.workspace.worktree(key, "floor") as worktree:
             async with locked(self.workspace.folder / "setup.lock"):
                 await self._setup.run(worktree, rev, layout, key)
-            tracked = list(filter(LOCK.search, layout.oids))
+            tracked = list(filter(LOCK.search, layout.manifests))
             # Go cannot build without its sums, so that lock file is added even where there was none.
             locks = {*tracked, *(path.replace("go.mod", "go.sum") for path in tracked)}
             contents = {path: file.read_bytes() for path in locks if files.is_file(file := worktree.path / path)}

@@ -15,7 +15,6 @@ from stages.project.commands import Commands
 from stages.project.ecosystems.ecosystem import Need, Recipe
 from stages.project.ecosystems.node import INSTALL_SCRIPTS
 from stages.project.layout import Layout, mapping
-from stages.project.paths import MANIFEST
 from stages.project.runners.runner import REPORTERS, uncoloured
 from stages.project.shell import is_within
 from stages.workspace import files
@@ -62,7 +61,7 @@ class Setup:
 
     def manifests(self, layout: Layout) -> str:
         """A digest of what decides the installed files. A tool's settings in the same file are no part of it."""
-        paths = list(filter(MANIFEST.search, layout.oids))
+        paths = list(layout.manifests)
         paths += [path for each in self.commands.packages for path in each.ecosystem.baked_in(layout, each.folder)]
         return digest({path: _installed_part(layout, path) or layout.oids[path] for path in paths}, layout.submodules)
 

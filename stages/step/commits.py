@@ -51,9 +51,7 @@ async def commit_specs(context: Context, subject: str, route: str | None = None)
 
 async def _spec_files(context: Context) -> list[str]:
     folder = context.run.options.spec_folder
-    return [
-        path for path in await context.repository.files(context.branch.head) if folder and path.startswith(f"{folder}/")
-    ]
+    return await context.repository.files_under(context.branch.head, folder) if folder else []
 
 
 async def keep(context: Context, commit_id: str) -> None:

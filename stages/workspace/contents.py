@@ -112,7 +112,6 @@ class Contents:
             await self._fetch(commit, url, trusted)
         if not (tree := await self.repository.resolve(f"{commit}^{{tree}}")):
             raise Unavailable(f"{commit[:12]} is not a commit.")
-        await self.repository.entries(tree)  # Refuses one that is too large to check out.
         return tree
 
     async def _fetch(self, commit: str, url: str, trusted: bool) -> None:

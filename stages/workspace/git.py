@@ -14,7 +14,7 @@ from stages.workspace.git_process import GitError, GitOutput, git, in_thread
 from stages.workspace.lfs.pointer import Pointer
 from stages.workspace.lfs.store import LfsStore
 from stages.workspace.locks import locked
-from stages.workspace.objects import FILE, PROGRAM, SUBMODULE, Entry, Objects
+from stages.workspace.objects import FILE, PROGRAM, SUBMODULE, Entry, Objects, Wanted, is_attributes_file
 from stages.workspace.remote import PushRefused, Remote
 
 __all__ = ["ARCUS", "Change", "Commit", "Entry", "GitError", "Identity", "PushRefused", "Remote", "Repository"]
@@ -25,7 +25,6 @@ STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "
 # Files go in and out byte for byte, and no .gitattributes can hide one from a diff or choose how it is merged.
 ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff !merge\n"
 REMEMBERED_BYTES = 16 << 20
-REMEMBERED_ENTRIES = 200_000
 _CARRIED = re.compile(rb"lfs ([0-9a-f]{64}-\d+) ([0-9a-f]{40})\n")
 _OBJECT_ID = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})(\^\{\w*\})?")
 
@@ -60,7 +59,6 @@ class Repository:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._answers: LRUCache[object, GitOutput] = LRUCache(REMEMBERED_BYTES, lambda output: len(output.stdout) + 500)
-        self._entries: LRUCache[str, dict[str, Entry]] = LRUCache(REMEMBERED_ENTRIES, lambda found: len(found) + 100)
         self._pointers: LRUCache[str, dict[str, tuple[Entry, Pointer]]] = LRUCache(8)
 
     @classmethod
@@ -138,14 +136,9 @@ class Repository:
     async def tree(self, rev: str) -> str:
         return await self._with_objects(lambda objects: objects.tree(rev))
 
-    async def entries(self, rev: str) -> Mapping[str, Entry]:
-        """Every path in the tree, submodules included."""
-        tree = await self.tree(rev)
-        if (found := self._entries.get(tree)) is None:
-            found = await self._with_objects(lambda objects: objects.entries(tree))
-            if len(found) < REMEMBERED_ENTRIES // 2:
-                self._entries[tree] = found
-        return found
+    async def entries(self, rev: str, wanted: Wanted | None = None) -> Mapping[str, Entry]:
+        """Every file in the tree or each that is `wanted`, and the submodules."""
+        return await self._with_objects(lambda objects: objects.entries(objects.tree(rev), wanted))
 
     async def find(self, rev: str, paths: Iterable[str]) -> dict[str, Entry]:
         """As `entries`, for these paths alone."""
@@ -154,8 +147,8 @@ class Repository:
 
     async def submodules(self, rev: str) -> dict[str, str]:
         """The commit that each one's path links to."""
-        landmarks = await self._with_objects(lambda objects: objects.landmarks(objects.tree(rev)))
-        return {path: entry.oid for path, entry in landmarks if entry.mode == SUBMODULE}
+        entries = await self.entries(rev, is_attributes_file)  # The short listing that `pointers` needs too.
+        return {path: entry.oid for path, entry in entries.items() if entry.mode == SUBMODULE}
 
     async def pointers(self, rev: str) -> Mapping[str, tuple[Entry, Pointer]]:
         """The files that Git LFS stores."""
@@ -164,8 +157,22 @@ class Repository:
             found = self._pointers[tree] = await in_thread(lambda: self.lfs.pointers(tree))
         return found
 
-    async def files(self, rev: str) -> list[str]:
-        return [path for path, entry in (await self.entries(rev)).items() if entry.mode != SUBMODULE]
+    async def files(self, rev: str, wanted: Wanted | None = None) -> list[str]:
+        entries, links = await self.entries(rev, wanted), await self.submodules(rev)
+        return [path for path in entries if path not in links] if links else list(entries)
+
+    async def files_under(self, rev: str, folder: str) -> list[str]:
+        prefix = folder.strip("/") + "/"
+
+        def listed(objects: Objects) -> list[str]:
+            tree = objects.resolve(f"{objects.tree(rev)}:{prefix}")
+            return (
+                list(objects.entries(tree, None, prefix))
+                if tree and objects.resolve(f"{tree}^{{tree}}") == tree
+                else []
+            )
+
+        return await self._with_objects(listed)
 
     async def read(self, rev: str, path: str) -> bytes | None:
         return (await self.read_many(rev, [path])).get(path) if await self.has(rev) else None
@@ -174,10 +181,15 @@ class Repository:
         content = await self.read(rev, path)
         return None if content is None else content.decode("utf-8-sig", errors="replace")
 
-    async def read_many(self, rev: str, paths: Iterable[str]) -> dict[str, bytes]:
-        """The contents of those of `paths` that are files at `rev`."""
+    async def read_many(self, rev: str, paths: Iterable[str], largest: int | None = None) -> dict[str, bytes]:
+        """The contents of those of `paths` that are files at `rev`, and no more bytes long than `largest`."""
         wanted = {path: entry.oid for path, entry in (await self.find(rev, paths)).items() if entry.mode != SUBMODULE}
-        return await self._with_objects(lambda objects: objects.contents(wanted))
+
+        def read(objects: Objects) -> dict[str, bytes]:
+            fitting = (path for path, oid in wanted.items() if largest is None or objects.size(oid) <= largest)
+            return {path: objects.content(wanted[path]) for path in fitting}
+
+        return await self._with_objects(read)
 
     async def content_behind(self, pointer: Pointer) -> bytes | None:
         """None unless it has been fetched, or was made here."""
@@ -233,8 +245,7 @@ class Repository:
         return await self.with_entries(rev, wanted | await self.find(source_rev, wanted))
 
     async def without(self, rev: str, folder: str) -> str:
-        prefix = folder.strip("/") + "/"
-        return await self.with_entries(rev, {path: None for path in await self.entries(rev) if path.startswith(prefix)})
+        return await self.with_entries(rev, dict.fromkeys(await self.files_under(rev, folder)))
 
     async def with_entries(self, rev: str, edits: Mapping[str, Entry | None]) -> str:
         return await self._with_objects(lambda objects: objects.edited(objects.tree(rev), edits))

@@ -17,6 +17,7 @@ SETTINGS = {
     "core.fsmonitor": "false",
     "core.quotePath": "false",
     "core.protectHFS": "true",
+    "checkout.workers": "0",  # One for each core, where there are over a hundred files to write.
     "gc.auto": "0",  # Snapshots are trees that no ref leads to.
     "maintenance.auto": "false",
     "http.lowSpeedLimit": "1",

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import pygit2
+from cachetools import LRUCache, cached
 from pygit2.enums import ConfigLevel, ObjectType, RepositoryOpenFlag
 
 from stages.workspace.git_process import GitError
@@ -20,8 +21,7 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # Every repository has 
 MAX_FILES = 2_000_000  # A few small trees that name each other can list billions.
 MAX_DEPTH = 200
 MAX_READ_BYTES = 1 << 30  # A small pack can hold files that would fill any memory.
-MAX_LANDMARKS = 20_000
-REMEMBERED_FOLDERS = 50_000
+REMEMBERED_ENTRIES = 800_000  # Counted again in each folder above them.
 _ROW = re.compile(rb"0*(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
 # With the spellings that some file systems take for `.git`.
 _NOT_A_NAME = re.compile(r"|\.\.?|(\.git|git~1)[. ]*([:\\].*)?|.*\0.*", re.IGNORECASE | re.DOTALL)
@@ -38,12 +38,26 @@ class Entry(NamedTuple):
     oid: str
 
 
+# The same function each time, as its answers are remembered.
+Wanted = Callable[[str], object]
+
+
+class _Listing(NamedTuple):
+    entries: dict[str, Entry]
+    size: int  # With the folders, and the files that were not wanted.
+
+
+def is_attributes_file(path: str) -> bool:
+    return path.rpartition("/")[2] == ATTRIBUTES_FILE
+
+
 class Objects:
     """Every method blocks. libgit2 runs no program, and is never asked to touch a worktree or a network."""
 
     def __init__(self, path: Path) -> None:
         self._git = pygit2.Repository(path, RepositoryOpenFlag.NO_SEARCH)
-        self._landmarks = lru_cache(REMEMBERED_FOLDERS)(self._find_landmarks)
+        listings: LRUCache[object, _Listing] = LRUCache(REMEMBERED_ENTRIES, lambda listing: len(listing.entries) + 10)
+        self._listing = cached(listings, lock=threading.Lock())(self._list)
 
     def resolve(self, rev: str) -> str | None:
         try:
@@ -90,39 +104,30 @@ class Objects:
                 found[path] = children[name]
         return found
 
-    def entries(self, tree: str) -> dict[str, Entry]:
-        rows = self._walk(tree, "")
-        found = {path: entry for path, entry in islice(rows, MAX_FILES) if entry.mode != FOLDER}
-        if next(rows, None):
-            raise GitError(f"The repository has over {MAX_FILES:,} files and folders, which is more than Arcus reads.")
-        return found
+    def entries(self, tree: str, wanted: Wanted | None = None, prefix: str = "") -> Mapping[str, Entry]:
+        """The wanted files, and every submodule. Of a tree like one seen before, only the changed folders are read."""
+        return self._listing(tree, wanted, prefix).entries
 
-    def _walk(self, tree: str, prefix: str) -> Iterator[tuple[str, Entry]]:
+    def _list(self, tree: str, wanted: Wanted | None, prefix: str) -> _Listing:
         _check_depth(prefix)
+        found: dict[str, Entry] = {}
+        size = 0
         for name, entry in self._children(tree).items():
-            yield prefix + name, entry
+            size += 1
             if entry.mode == FOLDER:
-                yield from self._walk(entry.oid, f"{prefix}{name}/")
-
-    def landmarks(self, tree: str) -> Sequence[tuple[str, Entry]]:
-        """The submodules and attribute files. Of a tree like one seen before, only the changed folders are read."""
-        return self._landmarks(tree, 0)
-
-    def _find_landmarks(self, tree: str, depth: int) -> Sequence[tuple[str, Entry]]:
-        found = []
-        for name, entry in self._children(tree).items():
-            if entry.mode == FOLDER and depth < MAX_DEPTH:
-                found += [(f"{name}/{path}", inner) for path, inner in self._landmarks(entry.oid, depth + 1)]
-            elif entry.mode == SUBMODULE or name == ATTRIBUTES_FILE:
-                found.append((name, entry))
-            if len(found) > MAX_LANDMARKS:
-                raise GitError(f"The repository has over {MAX_LANDMARKS:,} submodules and {ATTRIBUTES_FILE} files.")
-        return tuple(found)
+                inner = self._listing(entry.oid, wanted, f"{prefix}{name}/")
+                found |= inner.entries
+                size += inner.size
+            elif wanted is None or entry.mode == SUBMODULE or wanted(prefix + name):
+                found[prefix + name] = entry
+            if size > MAX_FILES:
+                raise GitError(f"The repository has over {MAX_FILES:,} files and folders, more than Arcus reads.")
+        return _Listing(found, size)
 
     def _children(self, tree: str) -> dict[str, Entry]:
         # Not libgit2's tree builder, which takes no name that is not UTF-8.
         rows = [] if tree == EMPTY_TREE else _ROW.findall(self.content(tree))
-        return {os.fsdecode(name): Entry(mode.decode(), oid.hex()) for mode, name, oid in rows}
+        return {os.fsdecode(name): Entry(sys.intern(mode.decode()), oid.hex()) for mode, name, oid in rows}
 
     def edited(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
         """The tree with these paths set, or removed where the entry is None."""

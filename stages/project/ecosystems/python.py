@@ -16,6 +16,7 @@ from stages.workspace.worktree import Worktree
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*\.py$")
+LOOSE_TEST = re.compile(r"(tests?/)?test_[^/]*\.py")
 COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 HOOKS = {"ruff": "ruff check .", "ruff-check": "ruff check .", "ruff-format": "ruff format .", "black": "black ."}
 
@@ -25,7 +26,7 @@ def folders(layout: Layout) -> list[str]:
     # The root of a monorepo often has a pyproject.toml with nothing but its linters' settings.
     inner = [folder for folder in found if folder]
     roots = outermost(found if _declares_dependencies(layout, "") or not inner else inner)
-    has_loose_tests = any(re.fullmatch(r"(tests?/)?test_[^/]*\.py", path) for path in layout.oids)
+    has_loose_tests = any(LOOSE_TEST.fullmatch(path) for path in layout.oids if path.endswith(".py"))
     return ["", *roots] if has_loose_tests and "" not in roots else roots
 
 
@@ -47,9 +48,9 @@ def usual_commands(layout: Layout, folder: str) -> list[Command]:
     def has(*keys: str) -> bool:
         return bool(layout.table(folder, "pyproject.toml", "tool", *keys))
 
-    paths = layout.under(folder)
+    paths = [path for path in layout.under(folder) if path.endswith(".py")]
     is_only_python = not layout.has(folder, "package.json", "go.mod", "Cargo.toml")
-    has_code = any(path.endswith(".py") and not ASIDE.search(path) for path in paths)
+    has_code = not all(map(ASIDE.search, paths))
     hooks = [HOOKS[hook] for hook in _hooks(layout) if hook in HOOKS]
     scripts = {
         "pytest": any(map(TEST_FILE.search, paths)) or (has_code and is_only_python and not folder),

@@ -88,7 +88,11 @@ def _installs(need: Need) -> list[Command]:
 
 def _requirement_files(need: Need) -> list[str]:
     paths = need.layout.under(need.folder)
-    by_purpose = {match[1] or match[2]: path for path in paths if (match := REQUIREMENTS.fullmatch(path))}
+    by_purpose = {
+        match[1] or match[2]: path
+        for path in paths
+        if path.endswith(".txt") and (match := REQUIREMENTS.fullmatch(path))
+    }
     asked = [path for command in _installs(need) for path in command.values("-r", "--requirement")]
     asked += [word[2:] for command in _installs(need) for word in command.argv if word.startswith("-r")]
     asked = [path for path in (join("", path) for path in asked) if path in paths and not OTHER_PURPOSE.search(path)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from stages.workspace import files
 from stages.workspace.git_process import git, nul_separated
 from stages.workspace.lfs.pointer import MAX_POINTER_BYTES, Pointer
-from stages.workspace.objects import ATTRIBUTES_FILE, FILE, PROGRAM, Entry, Objects
+from stages.workspace.objects import ATTRIBUTES_FILE, FILE, PROGRAM, Entry, Objects, is_attributes_file
 
 
 class LfsStore:
@@ -31,7 +31,7 @@ class LfsStore:
         return None
 
     def pointers(self, tree: str) -> dict[str, tuple[Entry, Pointer]]:
-        rules = {path: entry for path, entry in self._objects.landmarks(tree) if entry.mode in (FILE, PROGRAM)}
+        rules = self._objects.entries(tree, is_attributes_file)
         entries = self._objects.entries(tree) if self._mention_lfs(rules) else {}
         found = ((path, self.pointer_in(entries[path])) for path in self._tracked(rules, entries))
         return {path: (entries[path], pointer) for path, pointer in found if pointer}

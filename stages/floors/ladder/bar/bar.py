@@ -28,7 +28,7 @@ class Bar:
 
     @classmethod
     async def of(cls, project: Project, change: Change, comparison: Comparison) -> Self:
-        wanted = [path for path in change.base_paths if holds_settings(path) or path.endswith("conftest.py")]
+        wanted = await project.repository.files(change.base, _configures)
         found = (await read(project.repository, change.base, wanted, project.is_test_side)).values()
         settings = [version for version in found if holds_settings(version.path)]
         conftests = [version for version in found if not holds_settings(version.path)]
@@ -63,3 +63,7 @@ class Bar:
             return version.path in collected or version.suffix == ".rs" or (asked_for and version.suffix == ".py")
 
         return [*expectations.marks_on_new_tests(self.comparison, ran), *changed_doctests(self.change, runs_doctests)]
+
+
+def _configures(path: str) -> bool:
+    return holds_settings(path) or path.endswith("conftest.py")

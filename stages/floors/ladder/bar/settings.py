@@ -33,7 +33,7 @@ class Setting:
 
 
 def holds_settings(path: str) -> bool:
-    name = PurePosixPath(path).name
+    name = path.rpartition("/")[2]
     return name in _SHARED_FILES or bool(_OWN_FILE.fullmatch(name))
 
 
