@@ -104,7 +104,11 @@ async def test_a_long_thread_a_long_plan_and_a_workflow_on_an_enterprise_server_
     world.script["*/planner/*"] = [calc.plan(approach=long, workflows=[{"path": WORKFLOW, "content": workflow}])]
     world.script["*/task_1/builder/1"][-1] = answer(commit_subject="add double", summary=long)
 
-    gate = await world.to_plan_gate()
+    world.github.faults.protected_by_signatures = ["main"]
+    await world.start()
+    await world.expect("must turn on web commit signing")
+    await world.command("/resume")
+    gate = await world.expect("the plan")
     assert f"`{WORKFLOW}`, so that part comes as a patch" in gate and "**Reply:**" in gate
     assert re.search(r"ends\.\s+</details>\s+\*Shortened\. \[Read the whole text\]\(\S+/plan\.md\)", gate)
     assert long in await world.file(".arcus/specs/1/plan.md")
@@ -114,7 +118,7 @@ async def test_a_long_thread_a_long_plan_and_a_workflow_on_an_enterprise_server_
     await world.expect("Ready for you to merge")
     await world.say("/status", on=1)
     await world.expect("Ready to merge")
-    assert len(requests(world, "/issues/1/comments")) <= 25  # read whole for the story, and once for the markers
+    assert len(requests(world, "/issues/1/comments")) <= 30  # read whole for the story, and once for the markers
     assert len(requests(world, "/permission") + requests(world, "/collaborators")) <= 10
 
     body = (await world.pull())["body"]
@@ -161,6 +165,7 @@ async def test_a_denied_push_and_workflows_that_change_on_the_base(world):
 async def test_a_failed_commit_status_is_fixed_and_a_merge_meanwhile_is_delivery(world):
     await world.open(config='rigor = "bare"')
     world.github.faults.refuse_drafts = True
+    world.github.faults.protected_by_signatures = ["arcus/1-1"]  # which only the refused push brings to light
     fix = {"title": "Document it", "how": "Add a docstring.", "files": ["calc/double.py"]}
     diagnosis = {"checks": [1], "action": "fix", "cause": "It has no docstring.", "fix": fix}
     world.script |= QUICK | {"*/ci_reader/1": [answer(diagnoses=[diagnosis])]}

@@ -8,6 +8,7 @@ from bot.store.ledger import Bundles
 from stages.config_file import InvalidConfig, load_config
 from stages.engine.checkpoint import Branch
 from stages.engine.signals import Pushed
+from stages.step.stops import NeedsPerson
 from stages.workspace.git import PushRefused
 
 
@@ -26,15 +27,21 @@ async def push_branch(desk: Desk) -> None:
 
 
 async def _push(desk: Desk, branch: Branch, name: str) -> str:
-    if not await must_sign(desk, branch):
+    if await must_sign(desk, branch):
         try:
-            await desk.forge.push(f"{branch.head}:refs/heads/{name}")
-            return branch.head
-        except PushRefused as refusal:
-            if "verified signatures" not in refusal.reason:
+            return await push_signed(desk, branch, name)
+        except NeedsPerson:
+            if desk.run.signed or "cannot sign" not in desk.memory:  # else a person has been told, and has resumed
+                await desk.remember("cannot sign", "yes")
                 raise
-        await desk.remember("signs", "yes")
-    return await push_signed(desk, branch, name)
+    try:
+        await desk.forge.push(f"{branch.head}:refs/heads/{name}")
+    except PushRefused as refusal:
+        if "verified signatures" not in refusal.reason:
+            raise
+        return await push_signed(desk, branch, name)
+    await desk.remember("signs", "")
+    return branch.head
 
 
 async def claim_name(desk: Desk, branch: Branch) -> str:

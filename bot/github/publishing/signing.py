@@ -18,7 +18,8 @@ _PROTECTION = """query($owner: String!, $name: String!, $ref: String!) {
 }"""
 _UNSIGNED = (
     "This repository requires signed commits, and GitHub did not sign the one that I made through its API. "
-    "On an Enterprise Server, an administrator must turn on web commit signing. Or let the App bypass the rule."
+    "On an Enterprise Server, an administrator must turn on web commit signing. "
+    "Without that, I go on with unsigned commits as far as the rule lets me."
 )
 
 
@@ -76,7 +77,6 @@ async def _make_twin(desk: Desk, commit: str, parents: list[str], message: str) 
     }
     twin = await desk.client.write("POST", "git/commits", fields)  # with an author, it would not be signed
     if not twin["verification"]["verified"]:
-        await desk.forget("signs")
         raise parked(_UNSIGNED, twin["verification"]["reason"])
     return str(twin["sha"])
 

@@ -31,7 +31,7 @@ async def upload_tree(client: RepoClient, repository: Repository, commit: str, p
     if tree != await repository.tree(commit):
         raise parked(
             "This repository requires signed commits, and GitHub's API did not reproduce the files of mine exactly. "
-            "It cannot take a file name that is not UTF-8. Let the App bypass the rule, or `/revise` the change."
+            "It cannot take a file name that is not UTF-8, so such a change must be made by hand."
         )
     return tree
 
