@@ -103,8 +103,6 @@ def _conclude(draft: Draft, signal: Conclude) -> None:
         draft.complete(step, signal.outcome)
     graph.drop(run, [step.id for step in graph.main_steps(run) if not step.complete])
     run.state, run.halt = State.ACTIVE, None
-    if run.branch and run.branch.pushed:
-        run.branch.head = run.branch.pushed
     draft.record("concluded", step, by_person=True, detail=signal.outcome)
 
 

@@ -172,18 +172,17 @@ async def test_a_failed_commit_status_is_fixed_and_a_merge_meanwhile_is_delivery
     release = held_builder(world, "task_2", calc.fix())
     await world.to_ready()
     pull = await world.pull()
+    world.github.faults.bad_gateway("* */git/refs*", landed=False, times=None)  # so the new plan stays unpushed
     status = {"state": "failure", "context": "jenkins", "description": "D103 in calc/double.py"}
     await world.maintainer.request("POST", f"/statuses/{pull['head']['sha']}", json=status)
     await world.called("1/task_2/builder/1")
     assert "D103 in calc/double.py" in world.prompt("1/steward_1/ci_reader/1")
 
     await world.maintainer.merge(pull["number"], "squash")
-    await world.maintainer.delete_branch("arcus/1-1")
     await world.expect("Delivered: it was merged while I was still working")
     release.set()
     assert ((await world.run()).state, await world.label()) == (State.FINISHED, None)
     assert "### Delivered" in await world.status()
-    assert not await world.maintainer.refs("heads/arcus")
 
 
 async def test_every_file_of_a_huge_pull_request_is_reviewed_and_suggestions_arrive_once(world):

@@ -14,7 +14,7 @@ from stages.workspace.git import PushRefused
 
 async def push_branch(desk: Desk) -> None:
     run, branch = desk.run, desk.run.branch
-    if not branch or not owes_a_push(run, branch):
+    if not branch or not owes_a_push(run, branch) or run.has_completed("deliver"):  # no push follows the merge
         return
     name = branch.name if branch.name and branch.pushed else await claim_name(desk, branch)
     try:

@@ -10,7 +10,7 @@ from bot.github.publishing.desk import Desk
 from bot.jobs.scene import load_scene
 from bot.store.keys import ThreadKey
 from stages.documents.outline import blocks
-from stages.engine.checkpoint import State, digest
+from stages.engine.checkpoint import digest
 from stages.engine.signals import Act, Interrupt
 from stages.stewarding.chores import find_chores, is_stewarded
 from stages.stewarding.record import Answer, Record, Rerun
@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 async def publish_stewarding(desk: Desk) -> None:
     run, branch = desk.run, desk.run.branch
-    if not (branch and run.pull_request) or branch.pushed != branch.head or run.state is State.CANCELLED:
+    if not (branch and run.pull_request) or branch.pushed != branch.head or run.ended:
         return
     record = Record.of(desk.scene.dossier)
     commits = {task.number: run.with_signed_ids(task.commit) for task in desk.scene.dossier.proof.tasks}
