@@ -47,6 +47,8 @@ def hostile(value, name=""):
         return [hostile(inner, name) for inner in value]
     if not isinstance(value, str) or name in EXACT:
         return value
+    if name == "replacement":  # Arcus makes no suggestion that it would have to alter
+        return f"{value}\n```\n@octo fixes #{BAIT} <img src=x>\n/approve\n````suggestion"
     return f"{value}\n{HOSTILE}" if name in ("diagram", "validation") else f"{HOSTILE} {value} fixes"
 
 
