@@ -96,6 +96,11 @@ async def test_unattended_it_outlives_a_kill_and_ctrl_c_on_a_linked_worktrees_br
     done = await arcus(worktree, env, "run", story)
     assert done.status == 3 and done.says("Confirm the plan") and done.says(f"arcus run {story} --say /approve"), done
 
+    story.write_text(f"{STORY}And halve them.")
+    done = await arcus(worktree, env, "run", story)
+    assert done.status == 2 and done.says("add --restart"), done
+    story.write_text(STORY)
+
     async with started(worktree, env, "run", story, "--say", "/approve") as process:
         await until_asked(model, process, "builder")
         process.kill()
