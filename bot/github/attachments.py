@@ -24,7 +24,7 @@ _ASSET_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORE
 async def take_attachments(client: RepoClient, site: str, posts: Mapping[str, str]) -> dict[str, str]:
     """`posts` has the story's texts by their paths in the API, and `site` is any address on GitHub."""
     home = httpx.URL(site)
-    shown_in = {source: path for path, text in posts.items() for source in sources_in(text)}
+    shown_in = await asyncio.to_thread(lambda: {each: path for path in posts for each in sources_in(posts[path])})
     if not shown_in:
         return {}
     sources = sorted(shown_in, key=lambda source: not is_hosted(source, home))  # badges must not crowd them out

@@ -32,12 +32,13 @@ def fitted(content: bytes, stem: str, within: tuple[int, int]) -> Image:
             if opened.width * opened.height > MAX_IMAGE_PIXELS:
                 raise too_many_pixels
             opened.draft("RGB", within)  # a JPEG is then decoded at no more than the size needed
-            drawn = ImageOps.exif_transpose(opened).convert("RGBA")
+            drawn = opened.convert("RGBA" if opened.has_transparency_data else "RGB")
+        drawn.thumbnail(within)  # first, as each step makes a copy
+        drawn = ImageOps.exif_transpose(drawn).convert("RGBA")
     except Pillow.DecompressionBombError:
         raise too_many_pixels from None
     except (OSError, ValueError, SyntaxError):
         raise UnusableImage("it is not a whole PNG, JPEG, GIF or WebP image") from None
-    drawn.thumbnail(within)
     flat = Pillow.new("RGB", drawn.size, "white")
     flat.paste(drawn, mask=drawn)
     flat.save(file := io.BytesIO(), "PNG")

@@ -31,6 +31,7 @@ async def test_the_relay_takes_only_its_own_key_path_and_model_and_charges_for_e
     working = asyncio.create_task(relay.work())
     client = httpx.AsyncClient(base_url=url, headers={"x-api-key": key, "X-Arcus-Call": "another"}, trust_env=False)
     async with relay.serving(listener), aclosing(client), connection.sdk:
+        _, silent = await asyncio.open_connection(*listener.getsockname())  # it must hold nobody up
         refused = [
             await client.post("/v1/messages", json=HELLO, headers={"x-api-key": "guessed"}),
             await client.post("/v1/files", json=HELLO),
@@ -41,6 +42,7 @@ async def test_the_relay_takes_only_its_own_key_path_and_model_and_charges_for_e
         ]
         assert [response.status_code for response in refused] == [401, 404, 404, 400, 400, 400]
         answered = await client.post("/v1/messages", json=HELLO | {"speed": "fast", "mcp_servers": [{}]})
+        silent.close()
     working.cancel()
     assert "Hello." in answered.text
     [sent] = model.requests

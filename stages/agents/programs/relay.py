@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 import h11
-from pydantic_ai.exceptions import ModelAPIError
+from pydantic_ai.exceptions import ModelAPIError, ModelEmptyResponseError
 from pydantic_ai.messages import ModelResponse
 
 from stages.agents.connection import naming
@@ -50,6 +50,8 @@ class Relay(Outlet):
         """Sends requests until it is cancelled. What ends the call is raised here, and not in a connection's task."""
         while True:
             body, headers, response = await self._requests.get()
+            if response.done():  # left by a program that has ended
+                continue
             try:
                 outcome = await self._exchange(body, headers)
             except _TurnedAway as error:
@@ -61,25 +63,33 @@ class Relay(Outlet):
         http = h11.Connection(h11.SERVER)
         with closing(writer), suppress(OSError, h11.ProtocolError):
             try:
+                headers = self._admit(await _next(http, reader))
                 async with self._one_at_a_time:  # which also bounds the memory that bodies take
-                    response = await self._answer(http, reader)
+                    response = await self._answer(headers, await _body(http, reader))
             except _TurnedAway as error:
                 response = error.response
+                while http.their_state is h11.SEND_BODY:  # closing on unread bytes would lose the response
+                    await _next(http, reader)
             size = str(len(response.content))
-            headers = [("content-type", response.media_type), ("content-length", size), ("connection", "close")]
-            head = h11.Response(status_code=response.status, headers=headers)
+            fields = [("content-type", response.media_type), ("content-length", size), ("connection", "close")]
+            head = h11.Response(status_code=response.status, headers=fields)
             for event in (head, h11.Data(response.content), h11.EndOfMessage()):
                 writer.write(http.send(event))
             await writer.drain()
 
-    async def _answer(self, http: h11.Connection, reader: asyncio.StreamReader) -> Response:
-        request, raw = await _receive(http, reader)
+    def _admit(self, request: object) -> dict[str, str]:
+        """The request's headers, if it may be read."""
+        if not isinstance(request, h11.Request):
+            raise ConnectionError("The program hung up.")
         headers = {name.decode(): value.decode("latin-1") for name, value in request.headers}
         offered = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
         if not secrets.compare_digest(offered.encode(), self._key.encode()):
             raise _TurnedAway(Response.error(401, "That is not this call's key."))
         if (request.method, request.target.partition(b"?")[0]) != (b"POST", self._stream.path.encode()):
             raise _TurnedAway(Response.error(404, f"Arcus passes on only POST {self._stream.path}."))
+        return headers
+
+    async def _answer(self, headers: dict[str, str], raw: bytearray) -> Response:
         try:
             body = screened(json.loads(raw))
             results = self._stream.results(body)
@@ -110,6 +120,8 @@ class Relay(Outlet):
 
         async def request() -> ModelResponse:
             events[:] = await self._stream.events(self._sender.connection, body, headers)
+            if not events:
+                raise ModelEmptyResponseError(self._sender.connection.model.name, "The stream held no event.")
             return self._stream.reply(events)
 
         def lighten(error: ModelAPIError) -> bool:
@@ -139,19 +151,16 @@ class Relay(Outlet):
         return Response.error(400, message, code=error.provider_error_code)
 
 
-async def _receive(http: h11.Connection, reader: asyncio.StreamReader) -> tuple[h11.Request, bytearray]:
-    request, body = None, bytearray()
-    while True:
-        event = http.next_event()
-        if event is h11.NEED_DATA:
-            http.receive_data(await reader.read(1 << 16))
-        elif isinstance(event, h11.Request):
-            request = event
-        elif isinstance(event, h11.Data):
-            body += event.data
-            if len(body) > MAX_REQUEST_BYTES:
-                raise _TurnedAway(Response.error(413, f"The request is over {MAX_REQUEST_BYTES >> 20} MB."))
-        elif request is None:
-            raise ConnectionError("The program hung up.")
-        else:
-            return request, body
+async def _next(http: h11.Connection, reader: asyncio.StreamReader) -> object:
+    while (event := http.next_event()) is h11.NEED_DATA:
+        http.receive_data(await reader.read(1 << 16))
+    return event
+
+
+async def _body(http: h11.Connection, reader: asyncio.StreamReader) -> bytearray:
+    body = bytearray()
+    while isinstance(event := await _next(http, reader), h11.Data):
+        body += event.data
+        if len(body) > MAX_REQUEST_BYTES:
+            raise _TurnedAway(Response.error(413, f"The request is over {MAX_REQUEST_BYTES >> 20} MB."))
+    return body
