@@ -103,6 +103,7 @@ class GitHubApp:
         return await _all(_pages(self._as_app.send, _with_query("app/installations", _PAGE)))
 
     async def repositories(self, installation_id: int) -> list[Json]:
+        self._sessions.pop((installation_id, None), None)  # a token may not reach what was added after it was made
         send = self._session(installation_id, None).send
         return await _all(_pages(send, _with_query("installation/repositories", _PAGE), "repositories"))
 

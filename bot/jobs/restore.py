@@ -16,6 +16,7 @@ from bot.store.keys import ThreadKey, repository_key
 from bot.store.locks import Lost, exclusively
 from bot.store.runs import Home
 from bot.store.spending import restore_spending
+from bot.store.watches import Watches
 from handlers.on_pull_request import after_merge
 from stages.documents.dossier import Dossier
 from stages.documents.images import text_of
@@ -46,6 +47,7 @@ async def restore_runs(service: Service, home: Home) -> None:
 
     async def restore_all() -> None:
         if not await is_done():
+            await Watches(service.redis).met(home.repository.id)
             await service.redis.set(done, b"all" if await _restore_all(service, home) else abilities)
 
     while not await is_done():

@@ -35,7 +35,7 @@ async def catch_up(service: Service, repository_id: int) -> Watch | None:
     if changed or watch.pulls_etag != before.pulls_etag:
         acts = await Reader(service, client, repository_id, start, changed).acts()
         if watch.cursor is None:
-            watch.since = await _last_seen_alive(service, watch, acts)
+            watch.since = max([watch.since, *await _spoke_at(service, acts, before=await watches.met(repository_id))])
         await _deliver(service, home, [act for act in acts if act.at >= watch.since or _is_a_fact(act)])
     if changed:
         watch.cursor = max(datetime.fromisoformat(issue["updated_at"]) for issue in changed.values())
@@ -64,11 +64,10 @@ async def _pulls_etag(client: RepoClient, etag: str | None) -> str | None:
     return etag
 
 
-async def _last_seen_alive(service: Service, watch: Watch, acts: list[Act]) -> datetime:
+async def _spoke_at(service: Service, acts: list[Act], before: datetime) -> list[datetime]:
     """A server that has lost its disk does not do again what was asked before its last word."""
     login = (await service.github.identity()).login
-    began = watch.began.replace(microsecond=0)
-    return max([watch.since, *(act.at for act in acts if act.by == login and act.at < began)])
+    return [act.at for act in acts if act.by == login and act.at < before]
 
 
 def _is_a_fact(act: Act) -> bool:

@@ -77,7 +77,7 @@ def _served_since(installation: Payload, listed_at: float) -> datetime:
 async def _begin(service: Service, repository_id: int, since: datetime) -> None:
     watches = Watches(service.redis)
     # One that comes back keeps its cursor, so that what was merged or closed meanwhile is noticed.
-    watch = await watches.load(repository_id) or Watch(began=datetime.now(UTC), since=since)
+    watch = await watches.load(repository_id) or Watch(since=since)
     if await watches.begin(repository_id, watch.model_copy(update={"since": since})):
         for thread in await live_threads(service.redis, repository_id):
             await service.queue_publish(thread)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
@@ -15,12 +16,11 @@ INSTALLATIONS, READY, EXPIRY = "installations", "ready", "expiry"
 
 _LISTED_AT = "arcus:listed-at"
 _HEARD = "arcus:heard"
-_HEARD_SECONDS = 24 * 3600
+_DAY = 24 * 3600
 
 
 class Watch(BaseModel):
     format: Format = 1
-    began: AwareDatetime
     since: AwareDatetime  # what people asked for before this is ignored
     cursor: AwareDatetime | None = None  # the latest change that has been read, by GitHub's clock
     etag: str | None = None
@@ -52,6 +52,12 @@ class Watches:
         async with self.redis.pipeline() as pipe:
             await pipe.zrem(POLLS, repository_id).zadd(GONE, {repository_id: time.time()}).execute()
 
+    async def met(self, repository_id: int) -> datetime:
+        """When this Redis first had to do with the repository. That matters only until its first poll."""
+        key = repository_key(repository_id, "met")
+        await self.redis.set(key, int(time.time()), nx=True, ex=_DAY)
+        return datetime.fromtimestamp(int(await self.redis.get(key)), UTC)
+
     async def hasten(self, poll: str) -> None:
         await self.redis.zadd(POLLS, {poll: 0})
 
@@ -62,7 +68,7 @@ class Watches:
         await self.redis.set(_LISTED_AT, at)
 
     async def note_webhook(self) -> None:
-        await self.redis.set(_HEARD, 1, ex=_HEARD_SECONDS)
+        await self.redis.set(_HEARD, 1, ex=_DAY)
 
     async def webhooks_arrive(self) -> bool:
         return bool(await self.redis.exists(_HEARD))

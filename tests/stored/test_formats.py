@@ -51,6 +51,7 @@ PASSING = [
     "publisher",
     "sender",
     "restorer",
+    "met",
     "delay",
     "publish",
     "arcus:heard",
