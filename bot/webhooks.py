@@ -18,6 +18,7 @@ _KEPT = {
     "comment": ("id", "body", "created_at"),
     "review": ("id", "body", "state", "commit_id", "submitted_at"),
     "check_run": ("id", "name", "external_id", "completed_at"),
+    "check_suite": ("id",),
     "requested_action": ("identifier",),
 }
 
@@ -71,17 +72,18 @@ def _parts(event: str, payload: Payload) -> Payload:
         if (part := payload.get(name)) is not None
     }
     subject = next((name for name in ("pull_request", "issue") if name in parts), None)
+    checked = next((name for name in ("check_run", "check_suite") if name in parts), None)
     if subject:
         parts[subject]["labels"] = [{"name": label["name"]} for label in payload[subject].get("labels") or ()]
     if subject == "pull_request":
         parts[subject]["head"] = {"sha": payload[subject]["head"]["sha"]}
     elif subject == "issue" and payload[subject].get("pull_request") is not None:
         parts[subject]["pull_request"] = {}
-    elif "check_run" in parts:
-        pulls = payload["check_run"].get("pull_requests") or ()
-        parts["check_run"]["pull_requests"] = [{"number": pull["number"]} for pull in pulls]
+    elif checked:
+        pulls = payload[checked].get("pull_requests") or ()
+        parts[checked]["pull_requests"] = [{"number": pull["number"]} for pull in pulls]
     elif event in _BARE:
         parts |= {field: payload[field] for field in _BARE[event]}
-    if "repository" not in parts or not (subject or "check_run" in parts or event in _BARE):
+    if "repository" not in parts or not (subject or checked or event in _BARE):
         raise Malformed("The payload does not say which repository, issue or pull request it is about.")
     return parts

@@ -87,6 +87,10 @@ class ButtonClicked(Event, frozen=True):
     check_name: str
 
 
+class RerunAsked(Event, frozen=True):
+    """GitHub's own Re-run button, on one of Arcus's checks or on all."""
+
+
 def parse_event(trimmed: Payload) -> Event | None:
     """Read a webhook's payload, whose name is under "event". None if it means nothing here or lacks a part."""
     try:
@@ -193,6 +197,17 @@ def _clicked(payload: Payload) -> ButtonClicked:
     return ButtonClicked(**common, identifier=identifier, external_id=check["external_id"], check_name=check["name"])
 
 
+def _rerequested(payload: Payload) -> RerunAsked | None:
+    if check := payload.get("check_run"):
+        number = int(check["external_id"].partition(":")[0])
+    elif pulls := payload["check_suite"]["pull_requests"]:
+        number = pulls[0]["number"]
+    else:  # a fork's suite names none
+        return None
+    at = payload["received_at"]
+    return RerunAsked(**_common(payload | {"issue": {"number": number}}, f"rerun:{at}", at))
+
+
 _READERS: dict[tuple[str, str], Callable[[Payload], Event | None]] = {
     ("issues", "opened"): _opened,
     ("issues", "labeled"): _labeled,
@@ -210,5 +225,7 @@ _READERS: dict[tuple[str, str], Callable[[Payload], Event | None]] = {
     ("pull_request", "reopened"): _changed,
     ("pull_request_review", "submitted"): _reviewed,
     ("check_run", "requested_action"): _clicked,
+    ("check_run", "rerequested"): _rerequested,
+    ("check_suite", "rerequested"): _rerequested,
 }
 ROUTED = frozenset(_READERS)  # (event, action)

@@ -5,7 +5,7 @@ from handlers.events import ButtonClicked, PullRequestChanged, Reviewed
 from handlers.situation import Decision, Reply, Send, Situation
 from stages.campaign.family import MERGED_EARLY
 from stages.engine.checkpoint import Checkpoint, State, WaitFor
-from stages.engine.signals import Act, Approve, Cancel, Conclude, Interrupt, Remark, Rerun, Start, Steering
+from stages.engine.signals import Act, Approve, Cancel, Conclude, Interrupt, Remark, Rerun, Resume, Start, Steering
 
 APPROVE_BUTTON = "approve"
 
@@ -69,3 +69,11 @@ def changed(situation: Situation, event: PullRequestChanged) -> list[Decision]:
 def clicked(situation: Situation, event: ButtonClicked) -> list[Decision]:
     _, wait_id, *_ = [*event.external_id.split(":"), ""]
     return [Send(Approve(situation.act(), wait_id))] if event.identifier == APPROVE_BUTTON and wait_id else []
+
+
+def rerun_asked(situation: Situation) -> list[Decision]:
+    """A check shows evidence about a tree, so only what failed to give any is tried again."""
+    run, act = situation.run, situation.act()
+    if run and run.ended and run.route == "review" and situation.thread.open:
+        return [Send(Start(act, run.repository_id, run.number, "review", on_pull_request=True))]
+    return [Send(Resume(act))]

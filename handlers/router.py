@@ -7,6 +7,7 @@ from handlers.events import (
     Commented,
     Labeled,
     PullRequestChanged,
+    RerunAsked,
     Reviewed,
     Transferred,
     Unlabeled,
@@ -47,6 +48,8 @@ def _as_if_permitted(situation: Situation) -> list[Decision]:
             return on_pull_request.changed(situation, event)
         case ButtonClicked():
             return on_pull_request.clicked(situation, event)
+        case RerunAsked():
+            return on_pull_request.rerun_asked(situation)
     return []
 
 

@@ -24,7 +24,7 @@ async def take_story(client: RepoClient, number: int, until: datetime, *, images
         posts[f"issues/comments/{comment['id']}"] = f"## {comment['user']['login']} added", clean(comment["body"])
     for linked_number in issues_closed_by(issue["body"])[:LINKED_ISSUES] if issue.get("pull_request") else []:
         linked = linked_number != number and await client.get_or_none(f"issues/{linked_number}")
-        if linked and not await edited_by_outsider(client, linked_number, until + OPENING):
+        if linked and not await edited_by_outsider(client, linked_number, until):
             posts[f"issues/{linked_number}"] = f"## Linked issue: {clean(linked['title'])}", clean(linked["body"] or "")
     story = "\n\n".join(part.strip() for post in posts.values() for part in post if part.strip())
     artifacts = {STORY: shorten(redact(story), MAX_STORY_BYTES) + "\n"}
@@ -49,13 +49,13 @@ async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) ->
     )
     linked = set(map(int, re.findall(r"#issuecomment-(\d{1,19})", vouching)))
     # The start may reach Arcus hours late, and the writer has not seen what others made of their comments since.
-    seen = [
-        c
-        for c in comments
-        if c["user"]["login"] in writers or datetime.fromisoformat(c["updated_at"]) <= until + OPENING
-    ]
+    seen = [c for c in comments if c["user"]["login"] in writers or not _edited_after(c, until)]
     trusted = [c for c in seen if c["user"]["login"] in {author, *writers} or c["id"] in linked]
     return [comment for comment in trusted if not _only_commands(comment["body"])]
+
+
+def _edited_after(comment: Json, moment: datetime) -> bool:
+    return comment["updated_at"] != comment["created_at"] and datetime.fromisoformat(comment["updated_at"]) > moment
 
 
 def _only_commands(body: str) -> bool:

@@ -74,7 +74,7 @@ async def test_a_reviewer_that_gives_no_answer_is_never_an_approval(world):
     await world.expect("Blocked at “Review”")
     check = (await world.checks())["Arcus / review"]
     assert (check["conclusion"], check["output"]["title"]) == ("failure", "No review took place")
-    await world.command("/resume")
+    await world.maintainer.request("POST", f"/check-runs/{check['id']}/rerequest")
     await world.expect("Ready for you to merge")
     assert len(world.calls("reviewer_spec")) == 1
 

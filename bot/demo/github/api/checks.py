@@ -130,3 +130,9 @@ def click(call: Call) -> Response:
         raise ApiError(404, f"The check run shows no button {identifier}. Buttons appear once it is completed.")
     _announce(call, check, "requested_action", requested_action={"identifier": identifier})
     return Response(status_code=204)
+
+
+@endpoints("POST /check-runs/{id:int}/rerequest")
+def rerequest(call: Call) -> Response:
+    _announce(call, _check(call), "rerequested")
+    return call.reply({}, 201)
