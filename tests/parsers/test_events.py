@@ -74,7 +74,8 @@ def test_an_event_survives_trimming_and_keeps_its_id_when_redelivered(name, body
     assert type(event) is kind
     assert {field: getattr(event, field) for field in fields} == fields
     assert (event.installation_id, event.repository.default_branch) == (7, "release/2.x")
-    assert receive(name, body, at=1_900_000_000.0).id == event.id
+    # Nothing tells a second Re-run from the first but its delivery, which the inbox takes only once.
+    assert (receive(name, body, at=1_900_000_000.0).id == event.id) != isinstance(event, RerunAsked)
 
 
 @pytest.mark.parametrize("labelled_at", [NOON, "2027-01-04T12:00:01Z", "2027-01-04T13:00:00+01:00"])
