@@ -99,6 +99,8 @@ async def test_a_long_thread_a_long_plan_and_a_workflow_on_an_enterprise_server_
         user = world.github.add_user(f"fan{number}", "write" if number == 999 else "none")
         long_ago = dict.fromkeys(["created_at", "updated_at"], "2020-01-01T00:00:00Z")
         issue.comments.append(Comment(issue, user, f"Voice {number}.", id=number + 1, **long_ago))
+    issue.comments[-1].body += " See #issuecomment-1 and #issuecomment-2."
+    issue.comments[1].updated_at = "2999-01-01T00:00:00Z"  # after the writer had read it
     long = "\n\n".join(f"Paragraph {n:03}: {'加倍' * 17} {'word ' * 10}ends." for n in range(700))
     workflow = calc.FILES[WORKFLOW] + "      - run: echo doubled\n"
     world.script["*/planner/*"] = [calc.plan(approach=long, workflows=[{"path": WORKFLOW, "content": workflow}])]
@@ -113,7 +115,7 @@ async def test_a_long_thread_a_long_plan_and_a_workflow_on_an_enterprise_server_
     assert re.search(r"ends\.\s+</details>\s+\*Shortened\. \[Read the whole text\]\(\S+/plan\.md\)", gate)
     assert long in await world.file(".arcus/specs/1/plan.md")
     story = await world.file(".arcus/specs/1/story.md")
-    assert re.findall(r"Voice \d+", story) == ["Voice 999"]
+    assert re.findall(r"Voice \d+", story) == ["Voice 0", "Voice 999"]
     await world.command("/approve")
     await world.expect("Ready for you to merge")
     await world.say("/status", on=1)

@@ -13,6 +13,9 @@ async def test_the_loop_ends_at_three_rounds_and_a_waiver_is_on_the_record(world
     await world.open()
     world.script |= {
         "*/reviewer_spec/1": review(finding()),
+        # Each later round also finds something new, in lines that no fix touched.
+        "*/reviewer_spec/2": review(finding(path="tests/test_double.py", start_line=1, title="An import")),
+        "*/reviewer_spec/3": review(finding(path="tests/test_double.py", start_line=5, title="A class name")),
         "*/task_2/builder/1": calc.fix(),
         "*/task_3/builder/1": calc.fix("def double(n):\n    return 2 * n\n"),
     }
