@@ -81,7 +81,7 @@ def plan_mishaps(random, runs, fleet, weather):
     return [(mishap, Random(random.random())) for mishap in mishaps]
 
 
-async def make_trouble(mishaps, calls, fleet, github, began):
+async def make_trouble(mishaps, calls, fleet, github, began, playing):
     """Spread over the model's calls and not over time, so that a slow machine meets as many as a fast one."""
     one_at_a_time = asyncio.Lock()
 
@@ -91,7 +91,7 @@ async def make_trouble(mishaps, calls, fleet, github, began):
 
     async with asyncio.TaskGroup() as tasks:
         for index, (mishap, random) in enumerate(mishaps):
-            while len(began) < 0.85 * calls * index / len(mishaps):
+            while len(began) < 0.85 * calls * index / len(mishaps) and not playing.done():
                 await asyncio.sleep(0.05)
             await asyncio.sleep(random.random() * MODEL_SECONDS)
             github.webhook_url = f"{random.choice(fleet.urls)}/webhook"
@@ -168,12 +168,12 @@ async def chaos(runs, seed, servers=2, logs=None):
             for repository_id in {story.repository.id for story in stories}:
                 await until(partial(Watches(stand.redis).load, repository_id))
             noting = tasks.create_task(note_calls(model, began))
-            trouble = tasks.create_task(make_trouble(mishaps, calls, fleet, github, began))
-            await play_all(stories, began)
+            playing = tasks.create_task(play_all(stories, began))
+            await make_trouble(mishaps, calls, fleet, github, began, playing)
+            await playing
             # Whatever comes late or again must change nothing.
             await github.release()
             await stand.at_rest()
-            trouble.cancel()
             noting.cancel()
         for log in stand.folder.glob("*.log") if logs else ():
             shutil.copy(log, logs)
