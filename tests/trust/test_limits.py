@@ -25,7 +25,6 @@ NOT_LIMITS = {
     "stages/engine/transition": "LAPSES",
     "stages/floors/ladder/bar/data": "SHOWN_LINES",
     "stages/floors/ladder/bar/suppressions": "COMPARED",
-    "stages/floors/ladder/change": "ALIGNED_LINES",
     "stages/floors/ladder/checks": "WARNINGS",
     "stages/floors/ladder/proof": "CONFIRMED_ALONE",
     "stages/floors/ladder/report": "MESSAGE",

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Self
+
+from pygit2 import Patch
+from pygit2.enums import DiffOption
 
 from stages.floors.ladder.syntax.definitions import Definition, words_of
 from stages.floors.ladder.syntax.languages import Source
 from stages.workspace.git import Repository
 
-MAX_ALIGNED_LINES = 5000
 PROSE_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc"}
 
 
@@ -58,13 +59,13 @@ class ChangedFile:
 
     @cached_property
     def added_lines(self) -> dict[int, str]:
-        """By line number. In a very long file, a line that only moved is not among them."""
-        old, new = self.old.lines if self.old else [], self.new.lines if self.new else []
-        if max(len(old), len(new)) > MAX_ALIGNED_LINES:
-            known = set(old)
-            return {number: line for number, line in enumerate(new, 1) if line not in known}
-        edits = SequenceMatcher(None, old, new).get_opcodes()
-        return {at + 1: new[at] for tag, _, _, start, end in edits if tag != "equal" for at in range(start, end)}
+        """By line number."""
+        if not self.new:
+            return {}
+        old, new = (f"{side.text}\n".encode() if side else b"" for side in (self.old, self.new))
+        patch = Patch.create_from(old, new, flag=DiffOption.FORCE_TEXT, context_lines=0)
+        added = (range(hunk.new_start, hunk.new_start + hunk.new_lines) for hunk in patch.hunks)
+        return {number: self.new.lines[number - 1] for numbers in added for number in numbers}
 
 
 @dataclass(frozen=True)

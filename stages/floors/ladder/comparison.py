@@ -25,15 +25,22 @@ class Side:
         self.tests = [definition for definition in self.all if definition.role == "test"]
         self.helpers = [definition for definition in self.all if definition.role == "helper"]
         self.by_name: dict[str, list[Definition]] = defaultdict(list)
+        self.by_path: dict[str, list[Definition]] = defaultdict(list)
+        self._by_place: dict[tuple[str | None, str], list[Definition]] = defaultdict(list)
         self._origins: dict[str, dict[str, str]] = defaultdict(dict)
         for definition in self.all:
             self.by_name[definition.name].append(definition)
+            self.by_path[definition.path].append(definition)
+            self._by_place[definition.path, definition.name].append(definition)
             if definition.role == "import":
                 self._origins[definition.path][definition.name] = definition.body.text
 
+    def at(self, path: str | None, name: str) -> list[Definition]:
+        return self._by_place.get((path, name), [])
+
     def meanings(self, user: Definition, name: str) -> list[Definition]:
         """What `name` can stand for where `user` is."""
-        return [found for found in self.by_name.get(name, ()) if found.role != "test" and user.sees(found)]
+        return [found for found in self.at(user.path, name) if found.role != "test" and user.sees(found)]
 
     def reach(self, user: Definition) -> set[Definition]:
         """The imports and helpers that `user` relies on, directly or through each other."""
@@ -187,7 +194,7 @@ class Comparison:
     def _plain_cases(self, test: Definition) -> list[Definition]:
         """A constant that both sides have is compared as a helper, and keeps its name."""
         if test not in self._cases:
-            side, other = (self.old, self.new) if test in self.old.by_name.get(test.name, ()) else (self.new, self.old)
+            side, other = (self.old, self.new) if test in self.old.at(test.path, test.name) else (self.new, self.old)
             own = {name: value for name, value in side.constants(test).items() if name not in other.by_name}
             self._cases[test] = plain_cases(test, own)
         return self._cases[test]
@@ -215,7 +222,8 @@ class Comparison:
         return [new for new in self.new.by_name.get(name, ()) if new.role == old.role]
 
     def _in_place(self, old: Definition) -> list[Definition]:
-        return [new for new in self._namesakes(old) if (new.path, new.scope) == (self._moves.get(old.path), old.scope)]
+        there = self.new.at(self._moves.get(old.path), self.renames.get(old.name, old.name))
+        return [new for new in there if (new.role, new.scope) == (old.role, old.scope)]
 
 
 def _altering(wrappers: Iterable[Wrapper], names: dict[str, str]) -> list[Shape]:

@@ -44,8 +44,8 @@ async def prove(suites: Suites) -> tuple[FloorResult, list[Proof]]:
 def _manifests_that_it_lacked(suites: Suites, run: SuiteResult) -> list[str]:
     """A test that only lacks a package which the change installs has not been tried yet."""
     said = "\n".join([*(error.message for error in run.load_errors), *(t.message for t in failures(run).values())])
-    own = {word for path in suites.change.head_paths for word in words_of(path)}
-    if set(_MISSING_PACKAGE.findall(said)) <= own:
+    lacking = set(_MISSING_PACKAGE.findall(said))
+    if not lacking or lacking <= set(words_of(" ".join(suites.change.head_paths))):
         return []
     return [version.path for version in suites.change.new if suites.project.is_manifest(version.path)]
 
@@ -98,10 +98,11 @@ def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -
     owner, new = suites.new_owners.of(test), suites.comparison.new
     if owner is None:
         return True
-    known = {(found.name, found.body) for found in suites.comparison.old.all if found.path == owner.path}
+    beside = new.by_path[owner.path]
+    known = {(found.name, found.body) for found in suites.comparison.old.by_path[owner.path]}
     named = re.search(r"""(?:import name|export named|module named|find module) ['"]([^'"]+)""", error.message)
     missing = set(words_of(named[1].rpartition("/")[2])) - {"js", "mjs", "ts"} if named else set()
-    imports = [found for found in new.all if found.role == "import" and found.path == owner.path and found.name != "*"]
+    imports = [found for found in beside if found.role == "import" and found.name != "*"]
     fresh = [found for found in imports if (found.name, found.body) not in known]
     if not missing or not any(missing <= set(words_of(found.body.text)) for found in fresh):
         return True
@@ -109,5 +110,5 @@ def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -
     suspects = {
         found for found in fresh if missing <= set(words_of(found.body.text)) or found.name in suites.change.new_words
     }
-    users = [owner, *(found for found in new.all if found.role == "ambient" and found.name and owner.sees(found))]
+    users = [owner, *(found for found in beside if found.role == "ambient" and found.name and owner.sees(found))]
     return any(new.reach(user) & suspects for user in users)

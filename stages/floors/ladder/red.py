@@ -35,9 +35,8 @@ def is_its_own_error(failure: TestResult, test: Definition | None) -> bool:
 def load_error_of(path: str | None, suite: SuiteResult) -> LoadError | None:
     """A file also fails to load with its conftest, its Go package or its Rust crate."""
     own = next((error for error in suite.load_errors if error.path == path), None)
-    ran = any(test.path == path for test in suite.tests)
-    shared = (error for error in suite.load_errors if not ran and _stops(error.path, path or ""))
-    return own or next(shared, None)
+    found = own or next((error for error in suite.load_errors if _stops(error.path, path or "")), None)
+    return None if found and not own and any(test.path == path for test in suite.tests) else found
 
 
 def _stops(broken: str, path: str) -> bool:
