@@ -10,6 +10,8 @@ import time
 from collections.abc import Awaitable
 from pathlib import Path
 
+import psutil
+
 from benchmarks import Figures
 from benchmarks.parts.depot import REPOSITORY, play
 from benchmarks.parts.histories import commit, generated, git
@@ -48,10 +50,14 @@ SCRIPT = {
 }
 
 
-async def seconds(work: Awaitable[object]) -> float:
-    started = time.perf_counter()
+async def timed(name: str, work: Awaitable[object], process: psutil.Process) -> Figures:
+    """The CPU time is that of the process and of its git."""
+    started, used = time.perf_counter(), sum(process.cpu_times()[:4])
     await work
-    return time.perf_counter() - started
+    return {
+        f"{name}_seconds": time.perf_counter() - started,
+        f"{name}_cpu_seconds": sum(process.cpu_times()[:4]) - used,
+    }
 
 
 def fill(bare: Path, source: Path | int) -> int:
@@ -66,18 +72,14 @@ def fill(bare: Path, source: Path | int) -> int:
 
 
 async def parts_alone(stand: Stand, bare: Path) -> Figures:
-    repository, folder = Repository(bare), stand.folder / "alone"
-    search = await seconds(matching_files(repository, "main", STORY))
+    repository, folder, own = Repository(bare), stand.folder / "alone", psutil.Process()
+    figures = await timed("context_search", matching_files(repository, "main", STORY), own)
     with Workspace(repository, find_sandbox(), folder / "work", folder / "downloads").worktree() as worktree:
-        new = await seconds(worktree.reset("main"))
+        figures |= await timed("new_worktree", worktree.reset("main"), own)
         await asyncio.sleep(1)  # Git reads again every file that is as young as its index.
         await worktree.reset("main")
-        return {
-            "context_search_seconds": search,
-            "new_worktree_seconds": new,
-            "reused_worktree_seconds": await seconds(worktree.reset("main")),
-            "snapshot_seconds": await seconds(worktree.snapshot()),
-        }
+        figures |= await timed("reused_worktree", worktree.reset("main"), own)
+        return figures | await timed("snapshot", worktree.snapshot(), own)
 
 
 async def measure_one(source: Path | int) -> Figures:
@@ -86,7 +88,9 @@ async def measure_one(source: Path | int) -> Figures:
         count = await asyncio.to_thread(fill, hosted.git.path, source)
         stand.model.script |= SCRIPT
         await stand.serve()
-        figures = {f"{nth}_run_seconds": await seconds(play(stand, hosted)) for nth in ("first", "later")}
+        figures: Figures = {}
+        for nth in ("first", "later"):
+            figures |= await timed(f"{nth}_run", play(stand, hosted), stand.process("worker"))
         figures["worker_megabytes"] = stand.process("worker").memory_info().rss / 2**20
         await stand.at_rest()
         figures |= await parts_alone(stand, hosted.git.path)

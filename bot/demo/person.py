@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import httpx
 
+from bot.demo.github.webhooks import NO_AUTHORITIES
 from bot.json_object import Json
 
 
@@ -20,7 +21,9 @@ class Person:
 
     def __init__(self, api_url: str, repo: str, token: str) -> None:
         self._repository_url = f"{api_url}/repos/{repo}"
-        self._client = httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=30, trust_env=False)
+        self._client = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {token}"}, timeout=30, trust_env=False, verify=NO_AUTHORITIES
+        )
 
     async def __aenter__(self) -> Self:
         return self

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, StringConstraints, ValidationError
@@ -80,13 +81,7 @@ class Section:
 
     def split(self, level: int) -> tuple[Self, list[Self]]:
         """What stands before the first heading of this level, and the section under each."""
-        tokens = _BLOCKS.parse("\n".join(self.lines))
-        starts = [
-            # The parser would drop the end of `# Allow a bare #`.
-            (token.map[0], self.lines[token.map[0]].strip().removeprefix(token.markup))
-            for token in tokens
-            if token.type == "heading_open" and token.level == 0 and token.tag == f"h{level}" and token.map
-        ]
+        starts = _headings(tuple(self.lines), level)
         ends = [start for start, _ in starts] + [len(self.lines)]
         sections = [
             type(self)(title.strip(), self.line + start + 1, self.lines[start + 1 : end])
@@ -185,3 +180,14 @@ def folded(summary: str, body: str) -> str:
 
 def document(title: str, head: str, sections: Mapping[str, str]) -> str:
     return blocks(f"# {title}", head, *(f"## {name}\n\n{body}" for name, body in sections.items() if body)) + "\n"
+
+
+@lru_cache(128)  # Every step and every publish reads the same few documents.
+def _headings(lines: tuple[str, ...], level: int) -> Sequence[tuple[int, str]]:
+    tokens = _BLOCKS.parse("\n".join(lines))
+    return [
+        # The parser would drop the end of `# Allow a bare #`.
+        (token.map[0], lines[token.map[0]].strip().removeprefix(token.markup))
+        for token in tokens
+        if token.type == "heading_open" and token.level == 0 and token.tag == f"h{level}" and token.map
+    ]

@@ -59,6 +59,8 @@ class Repository:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._answers: LRUCache[object, GitOutput] = LRUCache(REMEMBERED_BYTES, lambda output: len(output.stdout) + 500)
+        self._trees: LRUCache[str, str] = LRUCache(1024)
+        self._links: LRUCache[str, dict[str, str]] = LRUCache(256)
         self._pointers: LRUCache[str, dict[str, tuple[Entry, Pointer]]] = LRUCache(8)
 
     @classmethod
@@ -134,7 +136,10 @@ class Repository:
         return await self.resolve(oid) is not None
 
     async def tree(self, rev: str) -> str:
-        return await self._with_objects(lambda objects: objects.tree(rev))
+        tree = self._trees.get(rev) or await self._with_objects(lambda objects: objects.tree(rev))
+        if _OBJECT_ID.fullmatch(rev):
+            self._trees[rev] = tree
+        return tree
 
     async def entries(self, rev: str, wanted: Wanted | None = None) -> Mapping[str, Entry]:
         """Every file in the tree or each that is `wanted`, and the submodules."""
@@ -145,10 +150,13 @@ class Repository:
         wanted = list(paths)
         return await self._with_objects(lambda objects: objects.find(objects.tree(rev), wanted))
 
-    async def submodules(self, rev: str) -> dict[str, str]:
+    async def submodules(self, rev: str) -> Mapping[str, str]:
         """The commit that each one's path links to."""
-        entries = await self.entries(rev, is_attributes_file)  # The short listing that `pointers` needs too.
-        return {path: entry.oid for path, entry in entries.items() if entry.mode == SUBMODULE}
+        tree = await self.tree(rev)
+        if (links := self._links.get(tree)) is None:
+            entries = await self.entries(tree, is_attributes_file)  # The short listing that `pointers` needs too.
+            links = self._links[tree] = {path: entry.oid for path, entry in entries.items() if entry.mode == SUBMODULE}
+        return links
 
     async def pointers(self, rev: str) -> Mapping[str, tuple[Entry, Pointer]]:
         """The files that Git LFS stores."""
@@ -183,11 +191,14 @@ class Repository:
 
     async def read_many(self, rev: str, paths: Iterable[str], largest: int | None = None) -> dict[str, bytes]:
         """The contents of those of `paths` that are files at `rev`, and no more bytes long than `largest`."""
-        wanted = {path: entry.oid for path, entry in (await self.find(rev, paths)).items() if entry.mode != SUBMODULE}
+        wanted = list(paths)
 
         def read(objects: Objects) -> dict[str, bytes]:
-            fitting = (path for path, oid in wanted.items() if largest is None or objects.size(oid) <= largest)
-            return {path: objects.content(wanted[path]) for path in fitting}
+            return {
+                path: objects.content(entry.oid)
+                for path, entry in objects.find(objects.tree(rev), wanted).items()
+                if entry.mode != SUBMODULE and (largest is None or objects.size(entry.oid) <= largest)
+            }
 
         return await self._with_objects(read)
 

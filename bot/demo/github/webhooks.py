@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import json
 import secrets
+import ssl
 import uuid
 from collections import deque
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ import httpx
 from bot.demo.github.faults import Faults, Mishap
 from bot.json_object import Json
 
+# The stand-in speaks plain HTTP, and loading the authorities' certificates takes each client 20 ms.
+NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 ANSWER_WITHIN_SECONDS = 10
 
 
@@ -68,7 +71,10 @@ class Webhooks:
         await self._queue.join()
 
     async def keep_sending(self) -> None:
-        async with self._only_sender, httpx.AsyncClient(timeout=ANSWER_WITHIN_SECONDS, trust_env=False) as client:
+        async with (
+            self._only_sender,
+            httpx.AsyncClient(timeout=ANSWER_WITHIN_SECONDS, trust_env=False, verify=NO_AUTHORITIES) as client,
+        ):
             while True:
                 url, delivery = await self._queue.get()
                 delivery.statuses.append(await self._post(client, url, delivery))
