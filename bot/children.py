@@ -37,15 +37,15 @@ class Child:
         self._supervisor = asyncio.create_task(self._supervise())
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self.stop()
+    async def __aexit__(self, failure: object, *_: object) -> None:
+        await self.stop(drain=failure is None)
 
-    async def stop(self) -> None:
+    async def stop(self, *, drain: bool = True) -> None:
         """SIGTERM, then a second signal once its time is up or this is cancelled, and then SIGKILL."""
         self._supervisor.cancel()
         await asyncio.wait([self._supervisor])
         try:
-            await self._send(signal.SIGTERM, self.drain_seconds + _SECONDS_TO_STOP)
+            await self._send(signal.SIGTERM, (self.drain_seconds if drain else 0) + _SECONDS_TO_STOP)
         finally:
             await self._send(signal.SIGINT, _SECONDS_TO_STOP)
             await self._send(signal.SIGKILL, None)

@@ -5,6 +5,7 @@ import httpx
 
 from benchmarks.parts.chaos_runs import FILES
 from benchmarks.parts.stand import a_stand
+from bot.children import Child
 from bot.demo.model.turns import hold
 from bot.store.keys import TIMER
 from tests.conversations import calc
@@ -29,6 +30,21 @@ async def test_a_server_that_drains_still_takes_webhooks_and_a_second_signal_sto
         server.send_signal(signal.SIGINT)
         await helpers.until(lambda: helpers.has_ended(server) and helpers.has_ended(worker))
         assert not await leases(stand), "the step was handed back"
+
+
+async def test_a_second_signal_that_comes_before_the_drain_has_begun_still_ends_it(tmp_path):
+    ready = tmp_path / "ready"
+    never_drains = ["/bin/sh", "-c", 'trap "" TERM; : > "$0"; exec sleep 3600', str(ready)]
+
+    async def serve():
+        async with Child("worker", never_drains, drain_seconds=3600):
+            await asyncio.Event().wait()
+
+    server = asyncio.create_task(serve())
+    await helpers.until(ready.exists)
+    server.cancel()
+
+    await helpers.until(server.cancelled)
 
 
 async def leases(stand):
