@@ -194,11 +194,12 @@ class Repository:
         wanted = list(paths)
 
         def read(objects: Objects) -> dict[str, bytes]:
-            return {
-                path: objects.content(entry.oid)
+            oids = {
+                path: entry.oid
                 for path, entry in objects.find(objects.tree(rev), wanted).items()
                 if entry.mode != SUBMODULE and (largest is None or objects.size(entry.oid) <= largest)
             }
+            return objects.contents(oids)
 
         return await self._with_objects(read)
 

@@ -93,8 +93,9 @@ async def _suggest(desk: Desk, base: str, head: str, findings: list[Finding]) ->
         in_diff = any(finding.start_line in hunk and finding.end_line in hunk for hunk in hunks.get(finding.path, []))
         text = blocks(finding_line(finding), inert(finding.detail), fenced(finding.replacement or "", "suggestion"))
         body = desk.comments.body(name, text)
-        # Shortened or redacted, it would put wrong code in with one click.
-        if in_diff and name not in made and fenced(finding.replacement or "", "suggestion") in body:
+        # Shortened, redacted or without an invisible character, it would put wrong code in with one click.
+        code = (finding.replacement or "").replace("\r\n", "\n")
+        if in_diff and name not in made and fenced(code, "suggestion") in body and code in body:
             start = (
                 {"start_line": finding.start_line, "start_side": "RIGHT"}
                 if finding.start_line < finding.end_line
