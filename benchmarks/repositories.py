@@ -36,7 +36,7 @@ PROBE = {
     "requirements.txt": "",
 }
 TASK = {"number": 1, "title": "Total", "description": "Add it.", "requirements": ["R1"], "weight": "light"}
-SPEC = {"title": "Total", "kind": "feature", "summary": "A total.", "requirements": requirements("It SHALL be 3.")}
+SPEC = {"title": "Total", "kind": "refactor", "summary": "A total.", "requirements": requirements("It SHALL be 3.")}
 SCRIPT = {
     "*/context_picker/*": [picks("probe/test_old.py")],
     "*/spec_writer/*": [answer(**SPEC)],

@@ -190,3 +190,11 @@ async def test_a_file_that_the_build_generates_is_made_again_in_a_worktree_that_
     for _ in range(2):
         assert statuses(await project.test(project.base, fresh=True)) == {DOUBLE: "passed"}
         project.workspace.slots()[0].spoil()
+
+
+async def test_a_mass_failure_is_reported_test_by_test(open_project):
+    tests = "".join(f"def test_{n}():\n    assert {n} == -1\n" for n in range(105))
+    project = await open_project({"test_many.py": tests})
+    result = await project.test(project.base)
+    assert [test.message.partition("\n")[0] for test in result.tests] == [f"assert {n} == -1" for n in range(105)]
+    assert "test_many.py" in result.tests[-1].message

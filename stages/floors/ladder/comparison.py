@@ -14,6 +14,7 @@ from stages.floors.ladder.syntax.plain import assigned, plain_cases
 from stages.floors.ladder.syntax.shapes import Shape
 
 MAX_PAIRINGS = 20_000  # Past this many tries, a test that was renamed and also grew counts as removed.
+FEW_NAMESAKES = 4  # These are always tried.
 T = TypeVar("T")
 
 
@@ -178,7 +179,8 @@ class Comparison:
         namesakes = self._namesakes(old)
         if old.role == "helper" and (in_place := self._in_place(old)):
             return Fate(old, in_place[-1], kept=False)
-        candidates = sorted([*namesakes, *others], key=lambda new: new in claimed)
+        tried = namesakes if len(namesakes) <= FEW_NAMESAKES else self._affordable(namesakes)
+        candidates = sorted([*tried, *others], key=lambda new: new in claimed)
         if new := next((new for new in candidates if self.keeps(old, new)), None):
             return Fate(old, new, kept=True)
         if old.role == "test" and (new := self._split_into(old, others, lambda test: [test])):

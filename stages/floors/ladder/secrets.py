@@ -79,7 +79,8 @@ async def _opened(repository: Repository, version: Version | None) -> Version | 
     """What Git LFS stores is pushed too."""
     pointer = Pointer.parse(version.content) if version else None
     content = await repository.content_behind(pointer) if pointer and pointer.size <= MAX_FILE_BYTES else None
-    return Version(version.path, content) if version and content else version
+    opened = Version(version.path, content) if version and content else None
+    return opened if opened and opened.text else version  # A binary file has no text, and is not held in memory.
 
 
 async def _is_in(repository: Repository, rev: str, secret: str) -> bool:

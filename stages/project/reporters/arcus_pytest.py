@@ -10,6 +10,7 @@ import pytest
 from arcus_events import Events  # type: ignore[import-not-found]
 
 ACTIVE = "ARCUS_REPORTER_ACTIVE"
+DETAILED_FAILURES = 100  # pytest parses the whole source file again for each such traceback.
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -38,6 +39,8 @@ class Reporter:
         self.paths: dict[str, str] = {}
         self.root = ""
         self.interrupted = False
+        self.failures = 0
+        self.options: Any = None
 
     def _place(self, nodeid: str) -> dict[str, str]:
         path, _, name = nodeid.partition("::")
@@ -49,7 +52,7 @@ class Reporter:
 
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: Any) -> None:
-        self.root = str(config.rootdir)
+        self.root, self.options = str(config.rootdir), config.option
         config.option.continue_on_collection_errors = True
         config.option.maxfail = 0
         # Tests that start pytest themselves should not meet this plugin.
@@ -89,6 +92,9 @@ class Reporter:
         self._write("start", **self._place(nodeid))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        self.failures += report.failed
+        if self.failures == DETAILED_FAILURES:
+            self.options.tbstyle = "native"
         status, _ = self.outcomes.get(report.nodeid, ("passed", ""))
         if report.failed and status not in ("failed", "error"):
             crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
