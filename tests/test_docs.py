@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.settings import Settings
 from handlers.commands import reference_page
 
 ROOT = Path(__file__).parent.parent
@@ -10,6 +11,11 @@ ROOT = Path(__file__).parent.parent
 
 def test_the_commands_page_is_made_from_the_table():
     assert (ROOT / "docs/commands.md").read_text().strip() == reference_page()
+
+
+def test_every_setting_is_in_the_operators_table():
+    page = (ROOT / "docs/operating.md").read_text()
+    assert [name for name in Settings.model_fields if f"`ARCUS_{name.upper()}`" not in page] == []
 
 
 @pytest.mark.parametrize(
