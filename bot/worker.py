@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import Any
@@ -27,9 +28,13 @@ from stages.engine.manifest import Manifest, load_manifest
 from stages.workspace.sandbox import Limits, find_sandbox
 
 SHORT_JOBS_AT_ONCE = 32
+THREADS_FOR_A_STEP = 2
 
 
 async def run_worker(settings: Settings, redis_url: str, stop: asyncio.Event) -> None:
+    # With Python's default of six threads on two cores, six slow fetches or pushes would stop every run's git.
+    threads = ThreadPoolExecutor(SHORT_JOBS_AT_ONCE + THREADS_FOR_A_STEP * settings.max_steps)
+    asyncio.get_running_loop().set_default_executor(threads)
     async with open_service(settings, redis_url, os.environ, load_manifest()) as service:
         await do_jobs(service, redis_url, stop, keep_polling(service), keep_pruning(settings.data_dir))
 
