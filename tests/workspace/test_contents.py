@@ -53,7 +53,7 @@ async def test_a_worktree_is_filled_in_and_a_snapshot_keeps_links_and_pointers(g
     inner = await github.add_repository("other/inner", {"deep.txt": "deep\n"})
     lib = await github.add_repository("acme/lib", {".gitattributes": LFS_RULE, "lib.py": "1\n"}, private=True)
     link(lib, {"inner": (inner, "../../other/inner")}, {"w.bin": in_lfs(lib, b"weights ")})
-    app = await github.add_repository("acme/app", {"data/.gitattributes": LFS_RULE}, private=True)
+    app = await github.add_repository("acme/app", {"data/.gitattributes": f"\ufeff{LFS_RULE[:-1]}\r\n"}, private=True)
     files = {"data/a b.bin": in_lfs(app, b"\0one "), "not.bin": in_lfs(app, b"no rule gives this to LFS")}
     link(app, {"vendor/my lib": (lib, "git@127.0.0.1:acme/lib.git")}, files)
     workspace, base = await clone(shared=["acme/lib"])

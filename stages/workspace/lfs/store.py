@@ -1,6 +1,7 @@
 """The contents of Git LFS files, kept as blobs that no commit names. `git lfs` itself is never run."""
 
 import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -31,8 +32,8 @@ class LfsStore:
         return None
 
     def pointers(self, tree: str) -> dict[str, tuple[Entry, Pointer]]:
-        rules = self._objects.entries(tree, is_attributes_file)
-        entries = self._objects.entries(tree) if self._mention_lfs(rules) else {}
+        rules = self._rules(self._objects.entries(tree, is_attributes_file))
+        entries = self._objects.entries(tree) if rules else {}
         found = ((path, self.pointer_in(entries[path])) for path in self._tracked(rules, entries))
         return {path: (entries[path], pointer) for path, pointer in found if pointer}
 
@@ -40,7 +41,7 @@ class LfsStore:
         """`after`, with a pointer for each of `paths` that its attributes give to LFS."""
         objects = self._objects
         folders = {path[: at + 1] for path in paths for at, letter in enumerate(path) if letter == "/"}
-        rules = objects.find(after, [folder + ATTRIBUTES_FILE for folder in ("", *folders)])
+        rules = self._rules(objects.find(after, [folder + ATTRIBUTES_FILE for folder in ("", *folders)]))
         if not (tracked := self._tracked(rules, paths)):
             return after
         old, edits = objects.find(before, tracked), {}
@@ -58,18 +59,22 @@ class LfsStore:
         self.record(pointer, blob, unsent=pointer != known)
         return pointer
 
-    def _mention_lfs(self, rules: Mapping[str, Entry]) -> bool:
-        return any(b"filter=lfs" in self._objects.content(e.oid) for e in rules.values() if e.mode in (FILE, PROGRAM))
+    def _rules(self, attribute_files: Mapping[str, Entry]) -> dict[str, str]:
+        """Their blobs, or none if none speaks of LFS. Git skips a byte order mark in a file, but not in a blob."""
+        texts = {path: self._objects.content(e.oid) for path, e in attribute_files.items() if e.mode in (FILE, PROGRAM)}
+        if not any(b"filter=lfs" in text for text in texts.values()):
+            return {}
+        return {path: self._objects.write(text.removeprefix(BOM_UTF8)) for path, text in texts.items()}
 
-    def _tracked(self, rules: Mapping[str, Entry], paths: Iterable[str]) -> list[str]:
-        if not self._mention_lfs(rules):
+    def _tracked(self, rules: Mapping[str, str], paths: Iterable[str]) -> list[str]:
+        if not rules:
             return []
         # Arcus's own repository overrules every attribute, so git is asked in one that has only these files.
         with tempfile.TemporaryDirectory() as folder:
             empty, env = Path(folder), {"GIT_OBJECT_DIRECTORY": str(self._git_dir / "objects")}
             (empty / "refs").mkdir()
             (empty / "HEAD").write_text("ref: refs/heads/none\n")
-            rows = nul_separated([f"{entry.mode} {entry.oid}\t{path}" for path, entry in rules.items()])
+            rows = nul_separated([f"{FILE} {blob}\t{path}" for path, blob in rules.items()])
             git(empty, "update-index", "-z", "--index-info", stdin=rows, env=env)
             asked = nul_separated(list(paths))
             said = git(empty, "check-attr", "--cached", "-z", "--stdin", "filter", stdin=asked, env=env).fields
