@@ -13,6 +13,7 @@ from stages.engine.checkpoint import Branch
 from stages.engine.outcome import Outcome
 from stages.floors.artifacts import requirements_planned
 from stages.floors.named import check_floors
+from stages.routes import is_campaign
 from stages.step.context import Context
 from stages.step.stops import Refused, parked
 from stages.untrusted import code, fenced, plain, visible
@@ -99,7 +100,7 @@ def edits_in(context: Context, path: str, content: str) -> dict[str, str]:
 
 async def with_edits(context: Context, moved: Outcome, edits: dict[str, str]) -> Outcome:
     edited = context.having(edits)
-    name = await (_campaign_edit if context.run.step_of("fan_out") else _story_edit)(edited, edits)
+    name = await (_campaign_edit if is_campaign(context.run.route) else _story_edit)(edited, edits)
     diff = "\n".join(
         line
         for file, text in edits.items()

@@ -12,6 +12,7 @@ from stages.documents.spec import SPEC
 from stages.engine.outcome import Outcome
 from stages.floors.named import check_floors
 from stages.reviewing.fixes import next_task_number
+from stages.routes import is_campaign
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 from stages.test_plan import PLANNED_FOR
@@ -28,7 +29,7 @@ class Placement(BaseModel):
 async def run(context: Context) -> Outcome:
     dossier, params = context.dossier, context.step.params
     requested = dossier.with_request(params["by"], params["text"])
-    if context.run.step_of("fan_out"):  # it is about the document that is being written or is on show
+    if is_campaign(context.run.route):  # it is about the document that is being written or is on show
         gate = next(step.gate for step in context.run.steps.values() if step.gate and not step.complete)
         return Outcome(gate or "", requested)
     if PLAN not in dossier or (context.quick and not dossier.proof.tasks):

@@ -10,12 +10,11 @@ from stages.engine.checkpoint import Branch, Options
 from stages.engine.outcome import Outcome
 from stages.project.project import Project
 from stages.project.results import SuiteResult
+from stages.routes import builds
 from stages.step.calls import side_by_side
 from stages.step.context import Context
 from stages.step.stops import parked
 from stages.untrusted import code
-
-_BUILDS = ("story", "quick", "compound", "campaign")
 
 
 async def run(context: Context) -> Outcome:
@@ -33,7 +32,7 @@ async def run(context: Context) -> Outcome:
     artifacts = {CONFIG: text}
     if north_star := await _north_star(context, default_head, options):
         artifacts[NORTH_STAR] = north_star
-    if context.run.route in _BUILDS:
+    if builds(context.run.route):
         survey = asyncio.ensure_future(_survey(context, config, branch))
         await side_by_side([survey, context.agent.warm()])
         artifacts[SURVEY] = survey.result().model_dump_json(indent=1)
@@ -55,7 +54,7 @@ def _options(context: Context, config: RepoConfig) -> Options:
         north_star_critical=critical,
         stop_after=None if config.stop_after is None else list(config.stop_after),
         budget_usd=min(config.budget_usd, context.budget_cap_usd),
-        spec_folder=f"{config.spec_dir}/{run.name}" if config.spec_dir and run.route in _BUILDS else "",
+        spec_folder=f"{config.spec_dir}/{run.name}" if config.spec_dir and builds(run.route) else "",
     )
 
 
@@ -67,7 +66,8 @@ async def _north_star(context: Context, default_head: str, options: Options) -> 
         raise parked(f"`{NORTH_STAR}` is longer than {MAX_CHARACTERS:,} characters. Shorten it on the default branch.")
     if "\0" in text:
         raise parked(f"`{NORTH_STAR}` is not UTF-8 text. Save it as UTF-8 on the default branch.")
-    if options.north_star_critical and context.run.route in (*_BUILDS, "review") and not read_questions(text):
+    judged = builds(context.run.route) or context.run.route == "review"
+    if options.north_star_critical and judged and not read_questions(text):
         fault = f"`{NORTH_STAR}` has no numbered questions" if names else f"there is no `{NORTH_STAR}`"
         raise parked(f"`north_star_critical` is set, and on the default branch {fault}. The form is:", FORM)
     return text

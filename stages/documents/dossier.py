@@ -22,6 +22,7 @@ from stages.documents.questions import Question
 from stages.documents.review import REVIEW, REVIEW_MD, Review
 from stages.documents.screenshots import GALLERY, Gallery
 from stages.documents.spec import SPEC, Spec
+from stages.routes import is_campaign
 
 STORY = "story.md"
 CONFIG = "arcus.toml"
@@ -195,9 +196,7 @@ class Dossier:
         if route == "quick":
             parts = [self.texts[name] for name in (SPEC, PLAN, TEST_PLAN) if name in self]
             return {SPEC: "\n".join(parts)} if parts else {}
-        own = (
-            (BRIEF_MD, DESIGN, PRP, CAMPAIGN_MD) if route in ("campaign", "compound") else (PLAN, TEST_PLAN, REVIEW_MD)
-        )
+        own = (BRIEF_MD, DESIGN, PRP, CAMPAIGN_MD) if is_campaign(route) else (PLAN, TEST_PLAN, REVIEW_MD)
         return {name: self.texts[name] for name in (STORY, SPEC, *own) if name in self}
 
     @staticmethod

@@ -12,6 +12,7 @@ from stages.engine.manifest import Manifest, load_manifest
 from stages.engine.outcome import Outcome
 from stages.engine.transition import transition
 from stages.floors.named import FLOORS
+from stages.routes import builds, is_campaign
 
 MANIFEST = load_manifest()
 NOON = datetime(2027, 1, 1, 12, tzinfo=UTC)
@@ -69,3 +70,9 @@ def test_only_four_silent_hours_in_hitl_pass_a_gate(mode, spoke_at, now, passed)
     remark = signals.Remark(signals.Act("remark", "maintainer", NOON))
     run = play(manifest, mode, (0, shown), (spoke_at, remark), (now, signals.Tick()))
     assert run.has_completed("gate:plan") == passed
+
+
+def test_the_kinds_of_route_agree_with_their_steps():
+    for route, steps in MANIFEST.route.items():
+        assert is_campaign(route) == ("fan_out" in steps)
+        assert builds(route) == ("context_pack" in steps)
