@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import get_args
 
 from handlers import replies
 from handlers.comment_parser import Command, parse_commands
 from handlers.on_label import start
 from handlers.situation import Decision, Reply, Send, ShowStatus, Situation
-from stages.answer import by_number, problem_with
+from stages.answer import are_recommended, by_number, problem_with
+from stages.choices import Landing
 from stages.engine.checkpoint import Checkpoint, Origin, State, Status, Wait, WaitFor
 from stages.engine.signals import Act, Approve, Cancel, Interrupt, Pause, PersonSignal, Remark, Rerun, Resume, SetBudget
 from stages.untrusted import clean
@@ -71,7 +73,7 @@ class _Said:
 
 def _start(said: _Said) -> Decision:
     choices = {"mode": list(said.situation.manifest.mode), "rigor": list(said.situation.manifest.rigor)}
-    choices["landing"] = ["direct", "stack", "deep"]
+    choices["landing"] = list(get_args(Landing))
     route = "story"
     switches = {"north_star_critical": ["true", "false"]}
     requested: dict[str, str] = {}
@@ -104,6 +106,8 @@ def _answer(said: _Said) -> Decision:
     given = by_number(said.command.text, dossier.open_questions)
     if given and (problem := problem_with(given, dossier.open_questions)):
         return Reply(replies.unclear_answer(problem))
+    if given and "approve" in said.beside and are_recommended(given, dossier.open_questions):
+        return said.send(Remark(said.act))  # the approval takes these answers, and a step of their own would void it
     return said.interrupt("answer") if said.words else Reply(replies.needs_text("answer"))
 
 

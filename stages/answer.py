@@ -30,21 +30,26 @@ async def run(context: Context) -> Outcome:
     given = by_number(params["text"], questions) or await _in_free_words(context, questions)
     if problem := problem_with(given, questions):
         return Outcome("unclear", reply=f"{problem} Nothing has changed.")
-    answers = {}
-    for number, text in given.items():
-        options, letter = questions[number].lettered(), text.strip("(). ").lower()
-        same = (option for key, option in options.items() if letter in (key, option.text.strip("(). ").lower()))
-        answers[number] = next((option.text for option in same), text)
-
+    answers = {number: _in_full(text, questions[number]) for number, text in given.items()}
     understood = bullets(f"{questions[number].text} **{text}**" for number, text in answers.items())
     artifacts = context.dossier.with_answers(answers)
     left = len(questions) - len(answers)
-    if all(text == questions[number].recommendation for number, text in answers.items()):
+    if are_recommended(given, questions):
         reply = f"I understood:\n\n{understood}\n\nThat is what the plan assumes, so it stands."
         return Outcome("as_recommended", artifacts, reply=reply, open_questions=left)
     artifacts |= context.dossier.with_request(params["by"], f"Answers to open questions:\n{understood}")
     reply = f"I understood:\n\n{understood}\n\nThat differs from what I recommended, so I am planning again."
     return Outcome("differs", artifacts, reply=reply, open_questions=left)
+
+
+def are_recommended(given: dict[int, str], questions: dict[int, Question]) -> bool:
+    return all(_in_full(text, questions[number]) == questions[number].recommendation for number, text in given.items())
+
+
+def _in_full(text: str, question: Question) -> str:
+    letter = text.strip("(). ").lower()
+    same = (option for key, option in question.lettered().items() if letter in (key, option.text.strip("(). ").lower()))
+    return next((option.text for option in same), text)
 
 
 def by_number(text: str, questions: dict[int, Question]) -> dict[int, str]:

@@ -76,6 +76,15 @@ async def test_afk_asks_nothing_and_lists_the_answers_that_it_took(world):
     assert "Accept them" in world.prompt("1/task_1/builder/1")
 
 
+async def test_an_approval_beside_the_recommended_answer_counts(world):
+    await world.open(config='rigor = "bare"\nstop_after = ["plan", "test_plan"]')
+    world.script["*/spec_writer/*"] = [calc.spec(questions=[calc.QUESTION])]
+    await world.to_plan_gate()
+    await world.command("/answer 1: a\n/approve")
+    await world.expect("Confirm the test plan")
+    assert (await world.service.runs.dossier(await world.run())).questions[1].answer == "Accept them"
+
+
 async def test_gated_stops_where_stop_after_says(world):
     await world.open(config='stop_after = "implementation"')
     await world.start()
