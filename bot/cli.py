@@ -2,17 +2,24 @@
 
 import gc
 import io
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
-from cyclopts import App, CycloptsError, Parameter, validators
+from cyclopts import App, CycloptsError, Parameter, Token, convert, validators
 
 from stages.choices import Mode, Rigor
 
+
+def _lowered(kind: Any, tokens: Sequence[Token]) -> Any:
+    return convert(kind, [token.evolve(value=token.value.strip().lower()) for token in tokens])
+
+
+AnyCase = Parameter(converter=_lowered)
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=65535))]
 Dollars = Annotated[float | None, Parameter(metavar="DOLLARS")]
 
@@ -54,8 +61,8 @@ def run(
     story: Path,
     /,
     *,
-    mode: Mode | None = None,
-    rigor: Rigor | None = None,
+    mode: Annotated[Mode | None, AnyCase] = None,
+    rigor: Annotated[Rigor | None, AnyCase] = None,
     budget: Dollars = None,
     say: Annotated[str | None, Parameter(metavar="REPLY")] = None,
     restart: bool = False,
@@ -139,7 +146,7 @@ def evaluate(
     tasks: Path,
     /,
     *,
-    rigor: list[Rigor] | None = None,
+    rigor: Annotated[list[Rigor] | None, AnyCase] = None,
     only: Annotated[list[str] | None, Parameter(metavar="ID", json_list=False)] = None,
     budget: Dollars = None,
     jobs: Annotated[int, Parameter(validator=validators.Number(gte=1), metavar="N")] = 1,
@@ -193,7 +200,15 @@ def _hidden(*modules: str) -> Iterator[None]:
             del sys.modules[name]
 
 
+def _restart_in_utf8() -> NoReturn:
+    """Names of files and branches are UTF-8 in git, whatever the locale. The terminal keeps its own encoding."""
+    os.environ.setdefault("PYTHONIOENCODING", sys.getfilesystemencoding())
+    os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
 def main() -> NoReturn:
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        _restart_in_utf8()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a character that the terminal lacks must not end a command
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(20_000)  # at the default of 700, full collections took an eighth of a worker's time

@@ -121,3 +121,13 @@ async def test_unattended_it_outlives_a_kill_and_ctrl_c_on_a_linked_worktrees_br
     assert git(worktree, "merge-base", own_commit, "feature") == own_commit
     asked = Counter(request.call.split("/")[2] for request in model.requests if request.turn == 0)
     assert {role for role, times in asked.items() if times > 1} == {"builder", "reviewer_all"}  # those cut short
+
+
+async def test_a_title_in_any_script_and_options_in_any_case_work_in_the_c_locale(checkout, env):
+    (checkout / "STORY.md").write_text("# Größe 倍増\n\nI want to double numbers.\n", "utf-8")
+    env |= {"LC_ALL": "C", "PYTHONUTF8": "0"}
+
+    done = await arcus(checkout, env, "run", "STORY.md", "--mode", "Gated", "--rigor", "BARE")
+
+    assert done.status == 3 and done.says("Confirm the plan"), done
+    assert git(checkout, "branch", "--list", "arcus/*") == "arcus/größe-倍増-1"
