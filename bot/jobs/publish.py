@@ -29,7 +29,8 @@ async def _publish_latest(service: Service, thread: ThreadKey) -> bool:
     async def under_lock() -> float | None:
         nonlocal published
         published = await service.runs.load(thread)
-        return await publish(service, published) if published else None
+        # Of a run that has expired too little is left to show, and GitHub shows how it ended.
+        return await publish(service, published) if published and published.steps else None
 
     try:
         again_in = await exclusively(service.redis, thread.key("publisher"), service.runs.lease_seconds, under_lock)
