@@ -79,22 +79,13 @@ async def _identified(service: Service, home: Home, event: Event, received_at: f
 async def _route_once(service: Service, home: Home, event: Event) -> None:
     thread = ThreadKey(event.repository.id, event.number)
     heard, run = Heard(service.redis, thread), await service.runs.find(thread)
-    if await _was_heard(heard, event):
+    if await heard.has(event):
         return
     if _may_matter(event, run) and (situation := await look(service, service.client(home), event, run)):
         await service.runs.save_home(home.model_copy(update={"require_prefix": situation.config.require_prefix}))
         await carry_out(service, situation, route(situation))
-    await heard.note(event.id)
-    if isinstance(event, PullRequestChanged):
-        await heard.note_pull_request(event.head_sha, event.draft)
+    await heard.note(event)
     await send_letters(service, thread)
-
-
-async def _was_heard(heard: Heard, event: Event) -> bool:
-    # A poll cannot tell when a push was made, so its id is not the webhook's.
-    if isinstance(event, PullRequestChanged) and event.action != "reopened":
-        return await heard.pull_request() == (event.head_sha, event.draft) or await heard.has(event.id)
-    return await heard.has(event.id)
 
 
 def _may_matter(event: Event, run: Checkpoint | None) -> bool:

@@ -69,11 +69,11 @@ class Reader:
 
     async def _change(self, thread: ThreadKey, pull: Payload, *, is_live: bool) -> Act | None:
         heard, head = Heard(self.service.redis, thread), pull["head"]["sha"]
-        known_head, was_draft = await heard.pull_request() or (None, False)
+        known_head, was_draft = await heard.head() or (None, False)
         sender = pull["user"]
         if known_head is None and not is_live:
             if _time(pull, "created_at") < self.start:  # there is no telling what changed, until next time
-                await heard.note_pull_request(head, pull["draft"])
+                await heard.note_head(head, pull["draft"])
                 return None
             action = "opened"
         elif known_head != head:
@@ -89,9 +89,11 @@ class Reader:
         return Act(_time(pull, "created_at" if action == "opened" else "updated_at"), name, "pull_request", parts)
 
     async def _pusher(self, commit: str) -> Payload:
-        identity = await self.service.github.identity()
-        author = (await self.client.get(f"git/commits/{commit}"))["author"]
-        return _PUSHER | {"login": identity.login} if author["email"] == identity.email else _PUSHER
+        """A commit keeps its author when a person amends or rebases it. GitHub commits what is made by its API."""
+        identity, made = await self.service.github.identity(), await self.client.get(f"git/commits/{commit}")
+        author, committer = made["author"]["email"], made["committer"]["email"]
+        is_own = author == identity.email and (committer == author or committer.startswith("noreply@"))
+        return _PUSHER | {"login": identity.login} if is_own else _PUSHER
 
     async def _newest(self, path: str, field: str, **params: str) -> list[Payload]:
         """From a list that has the newest first, and no `since`."""

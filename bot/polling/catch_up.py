@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 
 from bot.github.client import RepoClient
 from bot.github.errors import RateLimited
@@ -18,15 +18,13 @@ from bot.store.watches import Watch, Watches
 from bot.webhooks import trim
 from handlers.events import Payload
 
-OVERLAP = timedelta(seconds=60)  # a list can lag behind a write
-
 
 async def catch_up(service: Service, repository_id: int) -> Watch | None:
     watches, home = Watches(service.redis), await service.runs.home(repository_id)
     watch, client = await watches.load(repository_id), service.client(home)
     if watch is None or await client.quota_is_low():  # what is left belongs to the runs
         return watch
-    start = watch.cursor - OVERLAP if watch.cursor else watch.since
+    start = watch.read_from(datetime.now(UTC))
     etag, changed = await _changed(client, start, watch.etag)
     await restore_runs(service, home)
     before = watch.model_copy()

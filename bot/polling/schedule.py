@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
@@ -46,18 +45,17 @@ async def keep_polling(service: Service) -> None:
 
 
 async def _poll(service: Service, poll: str) -> None:
-    redis: Any = service.redis
     lease = service.runs.lease_seconds
     with contextlib.suppress(Lost, RedisError):  # it is still due, for whoever takes it next
-        again_in = await exclusively(redis, f"{POLLS}:{poll}:lock", lease, partial(_attempt, service, poll))
-        if await redis.zscore(POLLS, poll):  # and it was not brought forward meanwhile
-            await redis.zadd(POLLS, {poll: time.time() + again_in}, xx=True)
+        again_in = await exclusively(service.redis, f"{POLLS}:{poll}:lock", lease, partial(_attempt, service, poll))
+        await Watches(service.redis).put_off(poll, again_in)
 
 
 async def _attempt(service: Service, poll: str) -> float:
     """A job's boundary. Returns the seconds until the next time."""
-    usual = service.settings.poll_seconds
-    usual *= SLOWER_WITH_WEBHOOKS if await Watches(service.redis).webhooks_arrive() else 1
+    watches = Watches(service.redis)
+    await watches.note_begun(poll)
+    usual = service.settings.poll_seconds * (SLOWER_WITH_WEBHOOKS if await watches.webhooks_arrive() else 1)
     idle = max(usual, await service.redis.zcard(POLLS) / IDLE_POLLS_A_SECOND)
     try:
         if poll == EXPIRY:
@@ -72,7 +70,7 @@ async def _attempt(service: Service, poll: str) -> float:
         watch = await catch_up(service, int(poll))
         return usual if watch and watch.cursor and datetime.now(UTC) - watch.cursor < IDLE_AFTER else float(idle)
     except GitHubUnavailable as error:
-        return error.retry_after
+        return max(error.retry_after, usual)
     except GitHubRefused as error:
         log.warning("poll refused", poll=poll, cause=str(error))
     except RedisError:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.store.keys import ThreadKey
+from handlers.events import Event, PullRequestChanged
 
 KEPT_SECONDS = 30 * 24 * 3600  # longer than GitHub offers to redeliver
 
@@ -13,17 +14,33 @@ class Heard:
     redis: Any
     thread: ThreadKey
 
-    async def has(self, act: str) -> bool:
-        return bool(await self.redis.sismember(self.thread.key("routed"), act))
+    async def has(self, event: Event) -> bool:
+        names = [event.id]
+        # A poll cannot tell when a push was made, so its id is not the webhook's.
+        if (
+            isinstance(event, PullRequestChanged)
+            and event.action != "reopened"
+            and await self.head() == (event.head_sha, event.draft)
+        ):
+            names.append(_head_name(event))
+        return any(await self.redis.smismember(self.thread.key("routed"), names))
 
-    async def note(self, act: str) -> None:
+    async def note(self, event: Event) -> None:
+        routed = self.thread.key("routed")
+        names = [event.id, *([_head_name(event)] if isinstance(event, PullRequestChanged) else [])]
         async with self.redis.pipeline() as pipe:
-            await pipe.sadd(self.thread.key("routed"), act).expire(self.thread.key("routed"), KEPT_SECONDS).execute()
+            await pipe.sadd(routed, *names).expire(routed, KEPT_SECONDS).execute()
+        if isinstance(event, PullRequestChanged):
+            await self.note_head(event.head_sha, event.draft)
 
-    async def pull_request(self) -> tuple[str, bool] | None:
-        """Its head, and whether it was a draft."""
+    async def head(self) -> tuple[str, bool] | None:
+        """A pull request's, and whether it was a draft. A poll may have seen it before its webhook is routed."""
         head, _, draft = (await self.redis.get(self.thread.key("head")) or b"").decode().partition(" ")
         return (head, bool(draft)) if head else None
 
-    async def note_pull_request(self, head: str, draft: bool) -> None:
+    async def note_head(self, head: str, draft: bool) -> None:
         await self.redis.set(self.thread.key("head"), f"{head} draft" if draft else head, ex=KEPT_SECONDS)
+
+
+def _head_name(event: PullRequestChanged) -> str:
+    return f"head:{event.head_sha}:{event.draft}"

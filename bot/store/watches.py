@@ -2,17 +2,20 @@
 
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
 
+from bot.store.heard import KEPT_SECONDS
 from bot.store.keys import repository_key
 from stages.formats import Format
 
 POLLS = "arcus:polls"  # repositories' ids, and the names of the other polls, scored by when they are due
 GONE = "arcus:gone"  # repositories that Arcus no longer serves, scored by since when
 INSTALLATIONS, READY, EXPIRY = "installations", "ready", "expiry"
+
+OVERLAP = timedelta(seconds=60)  # a list can lag behind a write
 
 _LISTED_AT = "arcus:listed-at"
 _HEARD = "arcus:heard"
@@ -26,6 +29,13 @@ class Watch(BaseModel):
     etag: str | None = None
     pulls_etag: str | None = None
     has_labels: bool = False
+
+    def read_from(self, now: datetime) -> datetime:
+        """What has been read is read again only while it is remembered as heard, or it would count twice."""
+        if self.cursor is None:
+            return self.since
+        is_forgotten = now - (self.cursor - OVERLAP) > timedelta(seconds=KEPT_SECONDS - _DAY)
+        return self.cursor + timedelta(seconds=1) if is_forgotten else self.cursor - OVERLAP
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,17 @@ class Watches:
         return datetime.fromtimestamp(int(await self.redis.get(key)), UTC)
 
     async def hasten(self, poll: str) -> None:
-        await self.redis.zadd(POLLS, {poll: 0})
+        """If it is under way, it may have read too early, so it runs once more."""
+        async with self.redis.pipeline() as pipe:
+            await pipe.set(_hastened(poll), 1, ex=_DAY).zadd(POLLS, {poll: 0}).execute()
+
+    async def note_begun(self, poll: str) -> None:
+        await self.redis.delete(_hastened(poll))
+
+    async def put_off(self, poll: str, seconds: float) -> None:
+        await self.redis.zadd(POLLS, {poll: time.time() + seconds}, xx=True)
+        if await self.redis.exists(_hastened(poll)):
+            await self.redis.zadd(POLLS, {poll: 0}, xx=True)
 
     async def listed_at(self) -> float:
         return float(await self.redis.get(_LISTED_AT) or 0)
@@ -72,3 +92,7 @@ class Watches:
 
     async def webhooks_arrive(self) -> bool:
         return bool(await self.redis.exists(_HEARD))
+
+
+def _hastened(poll: str) -> str:
+    return f"{POLLS}:{poll}:hastened"

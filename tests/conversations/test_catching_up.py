@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from bot.demo.model.turns import answer
 from bot.jobs.expiry import expire_runs
+from bot.jobs.publish import publish_thread
 from bot.polling.catch_up import catch_up
 from bot.polling.discovery import discover
 from bot.polling.ready import look_at_ready
@@ -26,6 +27,15 @@ async def poll(world):
 async def next_second():
     """GitHub's clock counts whole seconds."""
     await asyncio.sleep(1.01 - datetime.now(UTC).microsecond / 1e6)
+
+
+async def push_under_arcus_name(world, files):
+    """As a person's amend or rebase leaves it."""
+    git, head, arcus = world.repository.git, (await world.pull())["head"], await world.service.author()
+    people = {"GIT_AUTHOR_NAME": arcus.name, "GIT_AUTHOR_EMAIL": arcus.email}
+    people |= {"GIT_COMMITTER_NAME": "maintainer", "GIT_COMMITTER_EMAIL": "maintainer@example.com"}
+    commit = git.text("commit-tree", "-p", head["sha"], "-m", "Halve", git.write_tree(head["sha"], files), env=people)
+    await world.maintainer.request("PATCH", f"/git/refs/heads/{head['ref']}", json={"sha": commit})
 
 
 async def test_with_no_public_address_a_story_goes_from_label_to_delivery(world):
@@ -71,7 +81,7 @@ async def test_polls_bring_pushes_reviews_and_red_checks(world):
     await world.to_ready()
     await poll(world)
     world.github.webhook_url = None
-    await world.push("calc/half.py", "def half(n):\n    return n / 2\n")
+    await push_under_arcus_name(world, {"calc/half.py": "def half(n):\n    return n / 2\n"})
     await poll(world)
     await world.expect("Ready for you to merge")
     assert [entry.step for entry in await world.audit("requested")] == ["pushed_1"]
@@ -174,6 +184,10 @@ async def test_an_expired_run_leaves_only_what_the_next_attempt_needs(world):
     await world.expect("Cancelled")
     await expire_runs(world.service)
     assert not await world.service.redis.keys(world.key.key("1:*")) and not (await world.run()).steps
+
+    status = await world.status()
+    await publish_thread(world.service, *world.key)  # as a reply that was put off brings about
+    assert await world.status() == status and not await world.service.redis.keys(world.key.key("1:*"))
 
     await next_second()
     await world.say("/status")
