@@ -2,7 +2,7 @@
 
 from stages.blind.vault import in_vault, run_blind_tests
 from stages.blind.verifier import Discrepancy, describe_failures
-from stages.documents.acceptance import ACCEPTANCE, Acceptance, BlindTest, Check, affected_requirements
+from stages.documents.acceptance import Acceptance, BlindTest, Check, affected_requirements
 from stages.documents.review import ACCEPTANCE_AXIS, Review
 from stages.engine.outcome import Outcome
 from stages.reviewing.fixes import with_fix_tasks
@@ -17,14 +17,14 @@ async def run(context: Context) -> Outcome:
     if acceptance.written_for != dossier.blind.written_for:
         acceptance = Acceptance(written_for=dossier.blind.written_for)
     if dossier.blind.tests and acceptance.tree != await context.code():
-        await _verify(context.having({ACCEPTANCE: acceptance.model_dump_json()}), acceptance, review)
+        await _verify(context.having(acceptance.artifacts()), acceptance, review)
     for finding in review.open_findings():
         if finding.axis == ACCEPTANCE_AXIS and all(check.finding != finding.id for check in acceptance.checks):
             finding.status = "fixed"
 
     failures = acceptance.failures(review)
     owed = [finding for finding in review.findings if any(check.finding == finding.id for check in failures)]
-    artifacts = {ACCEPTANCE: acceptance.model_dump_json(indent=1)} | (review.artifacts() if review.findings else {})
+    artifacts = acceptance.artifacts() | (review.artifacts() if review.findings else {})
     artifacts |= with_fix_tasks(dossier.amended(artifacts), owed)
     if not failures:
         return Outcome("accepted" if acceptance.checks else "skipped", artifacts)

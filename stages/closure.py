@@ -1,7 +1,6 @@
 """The final suite, the blind tests' place on the branch, and the description. The manifest names the audit's floors."""
 
 from stages.blind.joining import join_blind_tests, still_accepted
-from stages.documents.acceptance import ACCEPTANCE
 from stages.documents.description import describe
 from stages.documents.dossier import DESCRIPTION
 from stages.engine.outcome import Outcome
@@ -16,7 +15,7 @@ async def run(context: Context) -> Outcome:
     enforce((await climb_branch(context)).results)
     if not await still_accepted(context):
         unverified = context.dossier.acceptance.model_copy(update={"tree": ""})
-        return Outcome("regressed", {ACCEPTANCE: unverified.model_dump_json(indent=1)})
+        return Outcome("regressed", unverified.artifacts())
     joined = await join_blind_tests(context)
     screenshots = await take_screenshots(context)
     context = context.after(joined).having(screenshots)

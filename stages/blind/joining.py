@@ -1,7 +1,6 @@
 """The blind tests and the branch: they join it at closure, and leave it when the spec that they test is replaced."""
 
 from stages.blind.vault import in_vault, run_blind_tests
-from stages.documents.acceptance import ACCEPTANCE
 from stages.documents.review import REVIEW
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import digest
@@ -36,9 +35,9 @@ async def join_blind_tests(context: Context) -> Outcome:
         review = await carried_over(context, head)
     except Refused:
         await context.ledger.record("dropped", "the blind tests stay off the branch, as the ladder refuses them")
-        return Outcome()
-    joined = acceptance.model_copy(update={"joined": sorted({*acceptance.joined, *files}), "tree": tree, "whole": True})
-    return Outcome(artifacts={ACCEPTANCE: joined.model_dump_json(indent=1), REVIEW: review}, head=head)
+        return Outcome(artifacts=acceptance.model_copy(update={"kept_off": True}).artifacts())
+    joined = {"joined": sorted({*acceptance.joined, *files}), "kept_off": False, "tree": tree, "whole": True}
+    return Outcome(artifacts=acceptance.model_copy(update=joined).artifacts() | {REVIEW: review}, head=head)
 
 
 async def without_outdated_tests(context: Context) -> str:

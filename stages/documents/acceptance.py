@@ -68,6 +68,10 @@ class Acceptance(BaseModel):
     whole: bool = False  # every test ran on that tree, and not only those affected
     checks: list[Check] = []
     joined: list[str] = []  # the files that the branch holds, once closure has put them there
+    kept_off: bool = False  # the ladder refused the branch with them
+
+    def artifacts(self) -> dict[str, str]:
+        return {ACCEPTANCE: self.model_dump_json(indent=1)}
 
     def waiver(self, check: Check, review: Review) -> str:
         """Who let this failure stand and why, if anyone did."""

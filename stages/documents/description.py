@@ -91,7 +91,8 @@ def acceptance_summary(dossier: Dossier) -> str:
         if not check.passed and (waiver := acceptance.waiver(check, review))
     ]
     counts = f"{passed} of {len(acceptance.checks)} tests that no builder saw pass."
-    return blocks(f"**Acceptance: {result}.** {counts}{joined}", bullets(waived))
+    kept_off = " They are not in this pull request, since the ladder refuses it with them." * acceptance.kept_off
+    return blocks(f"**Acceptance: {result}.** {counts}{joined}{kept_off}", bullets(waived))
 
 
 def review_summary(dossier: Dossier) -> str:

@@ -107,6 +107,13 @@ async def test_only_what_a_fix_affects_is_verified_again_until_closure_tries_all
     assert await verified(world) == ["A1, A2: 0 failing", "A2: 0 failing", "A1, A2: 1 failing"]
 
 
+async def test_the_pull_request_says_so_if_the_ladder_keeps_the_blind_tests_off_it(world):
+    await world.open(config=f'{THOROUGH}\n[[rules]]\nmust_not_exist = "test_acceptance_*"')
+    await world.to_ready()
+    assert BLIND_FILE not in await world.paths()
+    assert "pass. They are not in this pull request, since the ladder refuses" in (await world.pull())["body"]
+
+
 async def test_a_new_spec_takes_the_joined_tests_off_the_branch_and_has_new_ones_written(world):
     await world.open(config=THOROUGH)
     await world.to_ready()
