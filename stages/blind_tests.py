@@ -11,6 +11,7 @@ from stages.floors.red_green import Claim
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 from stages.step.stops import Refused
+from stages.tasks.manifests import enforce_planned_manifests
 from stages.tasks.paths import changed_paths
 from stages.tasks.red import take_red
 
@@ -30,6 +31,7 @@ async def run(context: Context) -> Outcome:
     taken = {*planned, *await vault.repository.files(base)}
 
     async def judge(reply: Reply[Design]) -> Outcome:
+        await enforce_planned_manifests(vault, base, reply.tree)
         tests = [test.model_copy(update={"id": f"A{n}"}) for n, test in enumerate(reply.answer.tests, 1)]
         paths = await changed_paths(vault.repository, base, reply.tree)
         if clash := taken.intersection(paths):

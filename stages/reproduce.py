@@ -10,6 +10,7 @@ from stages.step.calls import Brief, Reply, insist
 from stages.step.commits import keep_tree
 from stages.step.context import Context
 from stages.step.stops import Refused
+from stages.tasks.manifests import enforce_planned_manifests
 from stages.tasks.red import take_red
 
 
@@ -31,6 +32,7 @@ async def run(context: Context) -> Outcome:
         test = reply.answer.test
         if not test:
             return Reproduction(message=reply.answer.tried)
+        await enforce_planned_manifests(context, before, reply.tree)
         red = await take_red(context, before, before, reply.tree, [Claim(test=test, new_behaviour=True)])
         if red.failures[test].kind == "missing name":
             raise Refused("The test fails on a name that does not exist yet. Show the bug through today's code.")

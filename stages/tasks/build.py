@@ -39,6 +39,10 @@ async def build(assignment: Assignment) -> Built:
     first = await _try_building(assignment, frozen)
     if isinstance(first, Built):
         return first
+    if not tested:  # there is no tester to answer
+        await discard(assignment.context, [first])
+        message = f"The builder of task {assignment.task.number} holds an existing test to be wrong."
+        raise parked(f"{message} If it is, `/revise` the plan to name it.", first.answer.wrong_test)
     frozen = await write_tests(assignment, frozen, first.answer.wrong_test)
     second = await _try_building(assignment, frozen, dispute=first.answer.wrong_test)
     if isinstance(second, Built):

@@ -12,6 +12,7 @@ from stages.floors.result import FloorResult, Problem, Verdict
 from stages.step.context import Context
 from stages.step.stops import Refused, consent_needed, enforce
 from stages.tasks.assignment import Assignment
+from stages.tasks.manifests import enforce_planned_manifests
 from stages.tasks.paths import changed_paths, only_docs
 from stages.tasks.red import Frozen
 from stages.workspace.sandbox import Finished
@@ -27,6 +28,7 @@ async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_c
     """Raises `Refused`, or asks a person if an agent has given a reason and consent is all that is missing."""
     context, parent = assignment.context, assignment.parent
     project, repository = await context.project(), context.repository
+    await enforce_planned_manifests(context, frozen.tree, built)
     changed = await changed_paths(repository, frozen.tree, built)
     enforce([FloorResult.of("scope", await _out_of_scope(assignment, built, changed))])
 
@@ -80,17 +82,13 @@ async def run_command(assignment: Assignment, tree: str) -> Finished:
 
 async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) -> list[Problem]:
     context, task = assignment.context, assignment.task
-    project = await context.project()
     conventions = await context.conventions()
-    planned = {path for other in context.dossier.plan.tasks for path in other.files}
     problems = [Problem(message="Nothing was changed.")] if built == assignment.parent else []
     for path in changed:
         if path.startswith(WORKFLOWS):
             problems.append(Problem(path=path, message="Arcus may not change workflows. Put it back."))
         elif "plan" in context.run.optional_gates and not task.fixes and not only_docs([path]):
             problems.append(Problem(path=path, message="this change is to documentation alone. Put it back."))
-        elif project.is_manifest(path) and path not in planned:
-            problems.append(Problem(path=path, message="the plan does not name this manifest. Put it back."))
     if (
         not task.fixes
         and any(map(conventions.is_changelog, task.files))

@@ -17,6 +17,7 @@ from stages.step.commits import recover
 from stages.step.context import Context
 from stages.step.stops import Refused, enforce
 from stages.tasks.assignment import Assignment
+from stages.tasks.manifests import enforce_planned_manifests
 from stages.tasks.paths import changed_paths
 
 CONSENT_FIELD = "Only if you had to change an existing test, suppression or threshold beyond those listed: why"
@@ -78,6 +79,7 @@ async def write_tests(assignment: Assignment, disputed: Frozen | None = None, di
     }
 
     async def judge(reply: Reply[TesterAnswer]) -> Frozen:
+        await enforce_planned_manifests(context, given, reply.tree)
         pairs = [(pair.case.strip().upper(), pair.test.strip()) for pair in reply.answer.tests]
         if missing := [name for name in cases if name not in dict(pairs)]:
             raise Refused(f"Your answer gives no test for {', '.join(missing)}.")

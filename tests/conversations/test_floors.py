@@ -69,6 +69,25 @@ async def test_green_refuses_wrong_code_a_weakened_old_test_and_a_secret(world):
     assert TOKEN not in await world.refusals()
 
 
+async def test_no_manifest_outside_the_plan_is_installed_and_a_task_without_tests_has_no_tester_to_ask(world):
+    await world.open()
+    # Set-up fails on this line without asking any index, so the run would park if it were ever installed.
+    unplanned = "not a requirement!\n"
+    world.script |= {
+        "*/planner/*": [plan(task(), task(2, "notes", requirements=[], proof="unchanged", blocked_by=[1]))],
+        "*/task_1/tester/1": [write("tests/requirements.txt", unplanned), *calc.tester()],
+        "*/task_1/tester/2": [calc.claim()],
+        "*/task_1/builder/1": [write("requirements.txt", unplanned), *builder()],
+        "*/task_1/builder/2": [done()],
+        "*/task_2/builder/1": [done(wrong_test="test_add expects too much")],
+    }
+    await world.start("arcus:afk")
+    await world.expect("holds an existing test to be wrong", "test_add expects too much")
+    for role in ("tester", "builder"):
+        assert "the plan does not name this manifest" in world.prompt(f"1/task_1/{role}/2")
+    assert len(world.calls("tester")) == 2
+
+
 async def test_four_refusals_park_the_run_and_resume_tries_afresh(world):
     await world.open(config='[commands]\nbuild = "! grep -r BROKEN calc"')
     world.script["*/task_1/builder/1"] = world.script["*/task_1/builder/*"] = builder(code=f"BROKEN = 1\n{calc.DOUBLE}")
