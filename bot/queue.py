@@ -107,11 +107,12 @@ async def work(
 async def _stop_taking(lanes: list["_LaneWorker"], loops: Sequence[asyncio.Task[Any]]) -> None:
     for lane in lanes:
         lane.stopping = True  # for the jobs that arq has taken and not yet begun
-    await _cancel(loops, loops)
+    await cancel_all(loops)
 
 
-async def _cancel(tasks: Sequence[asyncio.Task[Any]], awaited: Sequence[asyncio.Task[Any]]) -> None:
+async def cancel_all(tasks: Sequence[asyncio.Task[Any]], awaited: Sequence[asyncio.Task[Any]] = ()) -> None:
     """Again and again, since tidying up may wait for a Redis that is gone."""
+    awaited = [*tasks, *awaited]
     while not all(task.done() for task in awaited):
         for task in tasks:
             task.cancel()
@@ -207,7 +208,7 @@ class _LaneWorker:
     async def cancel_jobs(self) -> None:
         """arq's own task around each job is left to put it back in the queue."""
         jobs = [job for worker in self._workers for job in worker.job_tasks.values()]
-        await _cancel([*jobs, *self._inbox.under_way()], self.under_way())
+        await cancel_all([*jobs, *self._inbox.under_way()], self.under_way())
 
     async def _run_event(self, event: Payload) -> None:
         if (seconds := await self._attempt(event)) is not None:

@@ -18,7 +18,7 @@ from bot.jobs.service import Service
 from bot.jobs.step import run_step
 from bot.jobs.sweep import keep_sweeping
 from bot.polling.schedule import keep_polling
-from bot.queue import Job, Lane, Queue, work
+from bot.queue import Job, Lane, Queue, cancel_all, work
 from bot.redis_server import connect_patiently
 from bot.settings import Settings
 from bot.store.runs import Runs
@@ -76,6 +76,7 @@ async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event, *beside
     }
     async with asyncio.TaskGroup() as tasks:
         loops = [tasks.create_task(loop) for loop in (sign_afresh(service), keep_sweeping(service), *beside)]
-        await work(redis_url, jobs, limits, stop, service.settings.drain_seconds)
-        for loop in loops:
-            loop.cancel()
+        try:
+            await work(redis_url, jobs, limits, stop, service.settings.drain_seconds)
+        finally:
+            await cancel_all(loops)

@@ -11,6 +11,7 @@ from redis.exceptions import LockError, RedisError
 T = TypeVar("T")
 
 RENEWAL_SECONDS = 0.5  # also how soon a revoked lease ends its agent
+RELEASE_SECONDS = 5
 
 
 class Lost(Exception):
@@ -46,5 +47,8 @@ async def exclusively(redis: Redis, name: str, seconds: float, work: Callable[[]
     try:
         return await while_held(work(), renew)
     finally:
-        with contextlib.suppress(LockError):
-            await asyncio.shield(lock.release())
+        with contextlib.suppress(
+            LockError, TimeoutError
+        ):  # it lapses, and a stop must not wait for a Redis that is gone
+            async with asyncio.timeout(RELEASE_SECONDS):
+                await lock.release()

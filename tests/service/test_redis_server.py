@@ -6,7 +6,8 @@ import psutil
 import pytest
 from redis.exceptions import AuthenticationError, RedisError
 
-from bot.redis_server import NoRedis, connect, private_redis
+from bot.redis_server import NoRedis, connect, connect_patiently, private_redis
+from bot.store.locks import exclusively
 from tests.service.helpers import has_ended, until
 
 
@@ -81,3 +82,22 @@ async def test_it_dies_with_a_parent_that_is_killed_and_frees_the_folder(tmp_pat
 
     async with private_redis(tmp_path):
         assert await until(lambda: has_ended(orphan))
+
+
+async def test_work_under_a_lock_can_be_stopped_though_redis_never_comes_back(tmp_path):
+    began = asyncio.Event()
+
+    async def work():
+        began.set()
+        await asyncio.Future()
+
+    async with private_redis(tmp_path) as url:
+        redis = connect_patiently(url)
+        holder = asyncio.create_task(exclusively(redis, "lock", 20, work))
+        await began.wait()
+
+    holder.cancel()
+
+    await until(holder.done)
+    assert holder.cancelled()
+    await redis.aclose()
