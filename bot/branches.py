@@ -7,6 +7,7 @@ from stages.conventions import commit_kind, read_conventions
 from stages.documents.dossier import Dossier
 from stages.documents.spec import SPEC
 from stages.engine.checkpoint import Branch, Checkpoint, State, WaitFor
+from stages.routes import is_campaign
 from stages.workspace.git import Repository
 
 
@@ -24,7 +25,7 @@ def owes_a_push(run: Checkpoint, branch: Branch) -> bool:
         or run.waiting_steps(WaitFor.GATE)
         or run.has_completed("branch")
         or run.has_completed("fan_out")
-        or not (run.step_of("branch") or run.step_of("fan_out"))
+        or not (run.step_of("branch") or is_campaign(run.route))
     )
 
 

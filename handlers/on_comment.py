@@ -15,6 +15,7 @@ from stages.answer import are_recommended, by_number, problem_with
 from stages.choices import Landing
 from stages.engine.checkpoint import Checkpoint, Origin, State, Status, Wait, WaitFor
 from stages.engine.signals import Act, Approve, Cancel, Interrupt, Pause, PersonSignal, Remark, Rerun, Resume, SetBudget
+from stages.routes import is_campaign
 from stages.untrusted import clean
 
 MAX_COMMANDS = 20
@@ -113,7 +114,7 @@ def _answer(said: _Said) -> Decision:
 
 def _revise(said: _Said) -> Decision:
     run = said.situation.live_run
-    if run is None or not (run.step_of("spec_finalizer") or run.step_of("fan_out")):
+    if run is None or not (run.step_of("spec_finalizer") or is_campaign(run.route)):
         return Reply(replies.nothing_to_revise(said.situation.run))
     if run.has_completed("gate:fan_out"):
         return Reply(replies.CHILDREN_ARE_UNDER_WAY)

@@ -7,6 +7,7 @@ from handlers.comment_parser import Command
 from handlers.events import START_LABEL, Labeled, Unlabeled
 from handlers.situation import Decision, Reply, Send, Situation
 from stages.engine.signals import Act, Cancel, Start
+from stages.routes import builds
 
 CAMPAIGN_LABEL = "arcus:campaign"
 
@@ -29,7 +30,7 @@ def start(
 ) -> Decision:
     """On the pull request of a run that has ended, a new attempt belongs to that run's issue."""
     event, run = situation.event, situation.run
-    thread = situation.issue if situation.issue and route in ("story", "campaign") else situation.thread
+    thread = situation.issue if situation.issue and builds(route) else situation.thread
     modes = [mode for mode in situation.manifest.mode if f"arcus:{mode}" in thread.labels]
     if len(modes) > 1 and "mode" not in requested:
         return Reply(replies.several_modes(modes))
@@ -37,7 +38,7 @@ def start(
         return Reply(replies.CLOSED)
     if route == "story" and CAMPAIGN_LABEL in thread.labels:
         route = "campaign"
-    number = run.number if run and (route in ("story", "campaign") or not run.ended) else event.number
+    number = run.number if run and (builds(route) or not run.ended) else event.number
     on_pull_request = event.on_pull_request and number == event.number
     if route == "campaign" and on_pull_request:
         return Reply(replies.CAMPAIGN_NEEDS_AN_ISSUE)

@@ -12,13 +12,12 @@ from bot.jobs.service import Service
 from bot.store.keys import ThreadKey
 from bot.store.outbox import Letter, Outbox
 from handlers import replies
-from handlers.events import (
-    Commented,
-)
+from handlers.events import Commented
 from handlers.situation import Decision, Reply, Send, Situation
 from stages.documents.review import REVIEW
 from stages.engine.checkpoint import WaitFor, digest
 from stages.engine.signals import Approve, Rejected, Start, Why
+from stages.routes import builds
 
 SHOWING_SECONDS = 5
 
@@ -66,8 +65,7 @@ async def _send(service: Service, situation: Situation, send: Send) -> tuple[boo
 
 
 async def _with_story(client: RepoClient, situation: Situation, start: Start) -> Start:
-    builds = start.route in ("story", "campaign")
-    title, artifacts = await take_story(client, start.number, start.act.at, images=builds)
+    title, artifacts = await take_story(client, start.number, start.act.at, images=builds(start.route))
     # What was reviewed and dismissed before stays so, whatever ran on this pull request in between.
     if start.route in ("review", "sync") and REVIEW in situation.dossier:
         artifacts[REVIEW] = situation.dossier.text(REVIEW)

@@ -23,6 +23,7 @@ from handlers.situation import Situation, Thread
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, parse_config
 from stages.engine.checkpoint import Checkpoint
+from stages.routes import is_campaign
 
 
 async def look(service: Service, client: RepoClient, event: Event, run: Checkpoint | None) -> Situation | None:
@@ -90,7 +91,7 @@ async def _thread(client: RepoClient, number: int | None) -> Thread | None:
 
 async def _campaign_branch_deleted(client: RepoClient, run: Checkpoint, pull: Payload) -> bool:
     """It is the head of a campaign's own pull request, and the base of a child's."""
-    sides = ["head"] * (run.route in ("campaign", "compound")) + ["base"] * ("parent" in run.requested)
+    sides = ["head"] * is_campaign(run.route) + ["base"] * ("parent" in run.requested)
     if pull["merged"] or not sides:
         return False
     for side in sides:
