@@ -7,7 +7,8 @@ from functools import partial
 
 import httpx
 
-from bot.github.client import GitHubRefused, RepoClient
+from bot.github.client import RepoClient
+from bot.github.errors import GitHubRefused
 from stages.images.fitting import UnusableImage, check_size
 from stages.images.story import MAX_STORY_IMAGES, sources_in, sources_in_html, take_images
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 from urllib.parse import quote, urlsplit
@@ -15,13 +16,13 @@ from githubkit import AppAuthStrategy, UnauthAuthStrategy
 from redis.asyncio import Redis
 
 from bot.github.errors import (
+    GONE,
     GitHubError,
     GitHubRefused,
     GitHubUnavailable,
-    NoToken,
-    RateLimited,
     error_of,
     graphql_error_of,
+    tolerating,
 )
 from bot.github.pacing import Need, Pacer
 from bot.github.quota import Quota
@@ -29,21 +30,6 @@ from bot.github.session import Session, Token
 from bot.github.transport import Request, Transport, json_of
 from bot.json_object import Json
 from bot.settings import Settings
-
-__all__ = [
-    "WRITERS",
-    "GitHubApp",
-    "GitHubError",
-    "GitHubRefused",
-    "GitHubUnavailable",
-    "Identity",
-    "Need",
-    "NoToken",
-    "Page",
-    "RateLimited",
-    "RepoClient",
-    "segment",
-]
 
 Permission = Literal["admin", "write", "read", "none"]
 WRITERS = ("admin", "write")
@@ -56,6 +42,11 @@ _ASKED_ONE_BY_ONE = 10
 def segment(text: str) -> str:
     """Escape one part of a path, such as a label's name."""
     return text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
+
+
+def stamp(moment: datetime) -> str:
+    """As `since` takes it."""
+    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
 
 
 @dataclass(frozen=True)
@@ -162,12 +153,13 @@ class RepoClient:
         return str(json_of(await self._session.send(request)).get("body_html") or "")
 
     async def get_or_none(self, path: str, /, **params: Any) -> Any:
-        try:
+        with tolerating(*GONE):
             return await self.get(path, **params)
-        except GitHubRefused as error:
-            if error.status in (404, 410):
-                return None
-            raise
+        return None
+
+    async def branch_tip(self, name: str) -> str | None:
+        ref = await self.get_or_none(f"git/ref/heads/{quote(name)}")
+        return ref["object"]["sha"] if ref else None
 
     async def list(self, path: str, /, key: str | None = None, **params: Any) -> builtins.list[Any]:
         """Every page. `key` names the list where GitHub wraps it in an object, as with "check_runs"."""
@@ -211,6 +203,11 @@ class RepoClient:
         request = Request("POST", self._graphql_url, {"query": query, "variables": variables}, repeatable=reads)
         return json_of(await self._session.send(request, None if reads else Need.NEEDED, "graphql", check))["data"]
 
+    async def query(self, query: str, /, **variables: Any) -> Any:
+        """For one that starts at `repository(owner: $owner, name: $name)`: what it finds there."""
+        owner, name = self.full_name.split("/")
+        return (await self.graphql(query, owner=owner, name=name, **variables))["repository"]
+
     async def token(self) -> str:
         """For git. It has minutes left, unless GitHub has revoked it."""
         return await self._session.token.get()
@@ -222,7 +219,8 @@ class RepoClient:
 
     async def quota_is_low(self) -> bool:
         """Then what can wait should, until the hour's quota is full again."""
-        return await self._session.low_for() > 0
+        quota = self._session.quota
+        return quota is not None and await quota.low_for() > 0
 
     async def permission(self, login: str) -> Permission:
         answer = await self.get_or_none(f"collaborators/{segment(login)}/permission")

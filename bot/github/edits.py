@@ -17,8 +17,7 @@ async def edited_by_outsider(client: RepoClient, number: int, since: datetime) -
     """Its body or its title, by someone who cannot write to the repository."""
     if datetime.fromisoformat((await client.get(f"issues/{number}"))["updated_at"]) <= since:
         return False
-    owner, name = client.full_name.split("/")
-    body = (await client.graphql(_LAST_EDIT, owner=owner, name=name, number=number))["repository"]["issueOrPullRequest"]
+    body = (await client.query(_LAST_EDIT, number=number))["issueOrPullRequest"]
     titles = [entry for entry in await client.list(f"issues/{number}/events") if entry["event"] == "renamed"]
     for at, by in [(body["lastEditedAt"], body["editor"]), *((t["created_at"], t["actor"]) for t in titles[-1:])]:
         if at and datetime.fromisoformat(at) > since and not (by and await client.permission(by["login"]) in WRITERS):

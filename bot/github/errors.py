@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx
 
+GONE = (404, 410)  # it was never there, or has been deleted
 UNAVAILABLE_SECONDS = 2
 UNSTATED_WAIT_SECONDS = 60
 
@@ -43,7 +44,19 @@ class NoToken(GitHubRefused):
     def __init__(self, refusal: GitHubRefused) -> None:
         advice = "Check ARCUS_APP_ID and the key, and that the App is installed on the repository."
         super().__init__(401, f"No token ({refusal.status}, {refusal.message}). {advice}")
-        self.cause = refusal.status  # 401: the App's key. 403: suspended. 404: uninstalled. 422: not this repository.
+
+
+class tolerating:
+    """As `suppress`, for a refusal with one of these statuses."""
+
+    def __init__(self, *statuses: int) -> None:
+        self._statuses = statuses
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        return isinstance(error, GitHubRefused) and error.status in self._statuses
 
 
 def error_of(response: httpx.Response) -> GitHubError:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from bot.github.client import GitHubRefused, RepoClient
+from bot.github.client import RepoClient
+from bot.github.errors import tolerating
+from bot.json_object import Json
 from bot.store.keys import ThreadKey
 from bot.store.runs import Runs
 from stages.campaign.family import SubIssue
@@ -37,14 +38,11 @@ class GitHubFamily:
             run.number: run for run in await self.store.load_many([ThreadKey(self.repository_id, n) for n in issues])
         }
 
-    async def _here(self, path: str) -> list[dict[str, Any]]:
+    async def _here(self, path: str) -> list[Json]:
         """Linked issues of this repository. An older server has no such links."""
-        try:
+        linked = []
+        with tolerating(404):
             linked = await self.client.list(path)
-        except GitHubRefused as error:
-            if error.status != 404:
-                raise
-            return []
         return [
             issue for issue in linked if issue["repository_url"].lower().endswith(f"/{self.client.full_name.lower()}")
         ]

@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from bot.github.client import GitHubError, GitHubRefused, GitHubUnavailable, RepoClient
+from bot.github.client import RepoClient
+from bot.github.errors import GitHubError, GitHubUnavailable, tolerating
 from bot.github.threads import open_threads
 from bot.store.runs import Home
 from stages.step.ports import Check, PullRequest, Thread
@@ -94,12 +95,9 @@ class GitHubForge:
         return [*await self._check_runs(commit), *await self._statuses(commit)]
 
     async def _statuses(self, commit: str) -> list[Check]:
-        try:
+        statuses = []
+        with tolerating(403, 404):  # the installation has not accepted that permission
             statuses = await self.client.list(f"commits/{commit}/status", "statuses")
-        except GitHubRefused as error:
-            if error.status not in (403, 404):  # the installation has not accepted that permission
-                raise
-            return []
         return [
             Check(
                 id=status["id"],

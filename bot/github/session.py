@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from bot.github.errors import GitHubRefused, GitHubUnavailable, NoToken, RateLimited
+from bot.github.errors import GitHubRefused, GitHubUnavailable, NoToken, RateLimited, tolerating
 from bot.github.pacing import Need, Pacer
 from bot.github.quota import Api, Quota
 from bot.github.transport import Request, Transport, json_of
@@ -66,9 +66,6 @@ class Session:
             await self.quota.note(api, response.headers)
         return response
 
-    async def low_for(self) -> float:
-        return await self.quota.low_for() if self.quota else 0
-
     async def _wait_for_turn(self, need: Need | None, api: Api) -> None:
         if self.quota is None:
             return
@@ -92,9 +89,6 @@ class Session:
         raise GitHubUnavailable(401, "It refuses a token that it has just issued.")
 
     async def _unless_unauthorized(self, request: Request, token: str) -> httpx.Response | None:
-        try:
+        with tolerating(401):
             return await self.transport.send(request, token)
-        except GitHubRefused as error:
-            if error.status != 401:
-                raise
-            return None
+        return None

@@ -34,11 +34,10 @@ async def open_threads(client: RepoClient, number: int) -> list[Thread]:
 
 async def _resolved(client: RepoClient, number: int) -> set[str]:
     """The node ids of their first comments. REST does not say."""
-    owner, name = client.full_name.split("/")
     nodes: list[Any] = []
     page: dict[str, Any] = {"hasNextPage": True, "endCursor": None}
     while page["hasNextPage"]:
-        answer = await client.graphql(_THREADS, owner=owner, name=name, number=number, after=page["endCursor"])
-        threads = answer["repository"]["pullRequest"]["reviewThreads"]
+        answer = await client.query(_THREADS, number=number, after=page["endCursor"])
+        threads = answer["pullRequest"]["reviewThreads"]
         nodes, page = nodes + threads["nodes"], threads["pageInfo"]
     return {first["id"] for node in nodes if node["isResolved"] for first in node["comments"]["nodes"]}

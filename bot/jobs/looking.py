@@ -4,9 +4,9 @@ import asyncio
 import base64
 from datetime import datetime
 from itertools import takewhile
-from urllib.parse import quote
 
-from bot.github.client import WRITERS, GitHubRefused, RepoClient
+from bot.github.client import WRITERS, RepoClient
+from bot.github.errors import GONE, tolerating
 from bot.jobs.service import Service
 from handlers.events import (
     Closed,
@@ -64,12 +64,9 @@ async def look(service: Service, client: RepoClient, event: Event, run: Checkpoi
 async def as_logged(client: RepoClient, event: Labeled | Unlabeled) -> Event | None:
     """A webhook gives a label's event neither its id nor its own time. None if the issue's log has no such event."""
     kind = "labeled" if isinstance(event, Labeled) else "unlabeled"
-    try:
+    log = []
+    with tolerating(*GONE):
         log = await client.list(f"issues/{event.number}/events")
-    except GitHubRefused as error:
-        if error.status in (404, 410):
-            return None
-        raise
     for entry in reversed(log):
         by = (entry["actor"] or {}).get("login")
         if (entry["event"], by) == (kind, event.sender.login) and label_name(entry["label"]) == event.label:
@@ -95,7 +92,7 @@ async def _campaign_branch_deleted(client: RepoClient, run: Checkpoint, pull: Pa
     if pull["merged"] or not sides:
         return False
     for side in sides:
-        if await client.get_or_none(f"git/ref/heads/{quote(pull[side]['ref'])}") is None:
+        if await client.branch_tip(pull[side]["ref"]) is None:
             return True
     # One deletion closes many, and the branch may be back before the last of them is heard of.
     events = [event["event"] for event in await client.list(f"issues/{pull['number']}/events")]

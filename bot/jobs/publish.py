@@ -4,7 +4,7 @@ import contextlib
 
 import structlog
 
-from bot.github.client import GitHubUnavailable
+from bot.github.errors import GitHubUnavailable
 from bot.github.publishing.letters import send_letters
 from bot.github.publishing.publisher import publish
 from bot.jobs.service import Service

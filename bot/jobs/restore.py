@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 import structlog
 from pydantic import ValidationError
 
-from bot.github.client import GitHubRefused, GitHubUnavailable, RepoClient
+from bot.github.client import RepoClient
 from bot.github.copies import AUDIT, CHECKPOINT, REFS, Copy
+from bot.github.errors import GitHubUnavailable, tolerating
 from bot.github.forge import GitHubForge
 from bot.github.publishing.comments import Comments
 from bot.jobs.service import Service
@@ -91,12 +92,9 @@ async def _restore_all(service: Service, home: Home) -> bool:
 
 
 async def _numbers(client: RepoClient) -> list[int]:
-    try:
+    refs = []
+    with tolerating(404, 409):  # 409: the repository is empty
         refs = await client.list(f"git/matching-refs/{REFS.removeprefix('refs/')}")
-    except GitHubRefused as error:
-        if error.status not in (404, 409):  # 409: the repository is empty
-            raise
-        return []
     names = (ref["ref"].removeprefix(REFS) for ref in refs)
     return [int(name) for name in names if name.isascii() and name.isdigit() and len(name) < 10]
 

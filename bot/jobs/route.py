@@ -4,7 +4,7 @@ import time
 
 import structlog
 
-from bot.github.client import GitHubUnavailable
+from bot.github.errors import GitHubUnavailable
 from bot.github.publishing.letters import send_letters
 from bot.jobs.acting import carry_out
 from bot.jobs.looking import as_logged, look

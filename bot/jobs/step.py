@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 from redis.exceptions import RedisError
 
-from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.jobs.draining import Drained, DrainingAgent
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from bot.github.client import RepoClient
+from bot.github.client import RepoClient, stamp
 from bot.jobs.service import Service
 from bot.store.heard import Heard
 from bot.store.keys import ThreadKey
@@ -103,10 +103,6 @@ class Reader:
             if len(fresh) < len(page.items):
                 break
         return items
-
-
-def stamp(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _time(item: Payload, field: str) -> datetime:

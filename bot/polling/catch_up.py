@@ -5,13 +5,13 @@ import contextlib
 import time
 from datetime import UTC, datetime
 
-from bot.github.client import RepoClient
+from bot.github.client import RepoClient, stamp
 from bot.github.errors import RateLimited
 from bot.github.publishing.labels import create_labels
 from bot.inbox import InboxWriter
 from bot.jobs.restore import restore_runs
 from bot.jobs.service import Service
-from bot.polling.acts import Act, Reader, stamp
+from bot.polling.acts import Act, Reader
 from bot.store.keys import repository_key
 from bot.store.runs import Home
 from bot.store.watches import Watch, Watches

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import structlog
 
-from bot.github.client import GitHubError, GitHubRefused
+from bot.github.errors import GitHubError, GitHubRefused
 from bot.jobs.owners import is_allowed
 from bot.jobs.service import Service
 from bot.store.board import live_threads

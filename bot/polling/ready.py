@@ -4,7 +4,8 @@ from typing import Any
 
 import structlog
 
-from bot.github.client import GitHubError, RepoClient
+from bot.github.client import RepoClient
+from bot.github.errors import GitHubError
 from bot.jobs.service import Service
 from bot.jobs.stir import stir_runs
 from bot.phase import Phase

@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 from redis.exceptions import RedisError
 
-from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.jobs.expiry import expire_runs
 from bot.jobs.service import Service
 from bot.polling.catch_up import catch_up

@@ -11,9 +11,9 @@ from starlette.responses import JSONResponse, RedirectResponse
 from starlette.routing import Route
 
 from bot.demo.github.server import StandInGitHub
-from bot.github.client import GitHubApp, GitHubRefused, GitHubUnavailable, Need, RateLimited, segment
-from bot.github.errors import error_of
-from bot.github.pacing import Pacer
+from bot.github.client import GitHubApp, segment
+from bot.github.errors import GitHubRefused, GitHubUnavailable, RateLimited, error_of
+from bot.github.pacing import Need, Pacer
 from bot.github.publishing.trees import ENTRIES_AT_ONCE, upload_tree
 from bot.github.quota import Quota
 from bot.serving import serve_on_loopback

@@ -3,7 +3,7 @@
 import contextlib
 from functools import partial
 
-from bot.github.client import GitHubRefused
+from bot.github.errors import GitHubRefused
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.issues import file_children
 from bot.github.publishing.landing import keep_campaign_branch, merge_green_children

@@ -4,7 +4,7 @@ from functools import partial
 
 import structlog
 
-from bot.github.client import GitHubRefused
+from bot.github.errors import GitHubRefused
 from bot.github.publishing.comments import MAX_BODY_BYTES
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.whole import link_to_whole

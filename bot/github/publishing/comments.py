@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bot.github.client import RepoClient
+from bot.github.client import RepoClient, stamp
 from bot.jobs.service import Service
 from bot.json_object import Json
 from bot.store.keys import ThreadKey
@@ -31,7 +31,7 @@ def marker(name: str) -> str:
 
 def since(moment: datetime) -> str:
     """For a listing that must hold all that was written after this moment of our own clock."""
-    return f"{moment - CLOCK_SLACK:%Y-%m-%dT%H:%M:%SZ}"
+    return stamp(moment - CLOCK_SLACK)
 
 
 class Posted(BaseModel):

@@ -1,12 +1,13 @@
 """What the run says on its issue and its pull request."""
 
 import time
-from collections.abc import Awaitable
 from functools import partial
 
 import structlog
 
-from bot.github.client import GitHubRefused, Need, RateLimited, segment
+from bot.github.client import segment
+from bot.github.errors import GitHubRefused, RateLimited, tolerating
+from bot.github.pacing import Need
 from bot.github.publishing.comments import MAX_BODY_BYTES
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.whole import link_to_whole
@@ -108,22 +109,12 @@ async def _write_status(desk: Desk, text: str, need: Need) -> None:
     if "status id" not in desk.memory and (earlier := await desk.comments.find(thread, "status")):
         await desk.remember("status id", str(earlier.id))
     if comment_id := desk.memory.get("status id"):
-        if await _unless_gone(desk.client.write("PATCH", f"issues/comments/{comment_id}", body, need)):
+        with tolerating(404):  # someone has deleted it
+            await desk.client.write("PATCH", f"issues/comments/{comment_id}", body, need)
             return
         await desk.comments.forget(thread, "status")
         await desk.forget("status id")
     await desk.remember("status id", str((await desk.comments.post(thread, "status", text)).id))
-
-
-async def _unless_gone(write: Awaitable[object]) -> bool:
-    """False if someone has deleted what it was to change."""
-    try:
-        await write
-    except GitHubRefused as error:
-        if error.status != 404:
-            raise
-        return False
-    return True
 
 
 async def publish_label(desk: Desk) -> None:
@@ -135,7 +126,8 @@ async def publish_label(desk: Desk) -> None:
         if wanted and wanted not in present:
             await desk.client.write("POST", path, {"labels": [wanted]})
         for name in sorted(present - {wanted}):
-            await _unless_gone(desk.client.write("DELETE", f"{path}/{segment(name)}"))
+            with tolerating(404):
+                await desk.client.write("DELETE", f"{path}/{segment(name)}")
 
     # A label that calls for a person comes only after the comment that says what for.
     branch = desk.run.branch

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from bot.github.client import GitHubRefused
+from bot.github.errors import GitHubRefused
 from bot.github.publishing.comments import since
 from bot.github.publishing.desk import Desk
 from bot.github.views.campaign import child_issue, discovered_issue

@@ -1,6 +1,7 @@
 """The labels that a repository gets when the App is installed on it, so that people can pick them."""
 
-from bot.github.client import GitHubRefused, RepoClient
+from bot.github.client import RepoClient
+from bot.github.errors import tolerating
 from bot.github.pacing import Need
 from bot.github.views.status import Label
 from handlers.events import START_LABEL, label_name
@@ -26,9 +27,6 @@ async def create_labels(client: RepoClient, manifest: Manifest) -> None:
     present = set(map(label_name, await client.list("labels")))
     for name, (color, about) in labels.items():
         if name not in present:
-            try:
+            with tolerating(422):  # it has been made meanwhile
                 label = {"name": name, "color": color, "description": about}
                 await client.write("POST", "labels", label, Need.OPTIONAL)
-            except GitHubRefused as error:
-                if error.status != 422:  # it has been made meanwhile
-                    raise

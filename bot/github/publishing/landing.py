@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
-from bot.github.client import GitHubRefused
+from bot.github.errors import GitHubRefused
 from bot.github.publishing.branch import claim_name
 from bot.github.publishing.desk import Desk
 from bot.github.views.campaign import branch_restored, merge_refused

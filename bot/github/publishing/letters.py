@@ -5,7 +5,8 @@ import time
 
 import structlog
 
-from bot.github.client import GitHubRefused, GitHubUnavailable, Need
+from bot.github.errors import GitHubRefused, GitHubUnavailable
+from bot.github.pacing import Need
 from bot.github.publishing.comments import Comments
 from bot.jobs.service import Service
 from bot.store.keys import TIMER, ThreadKey

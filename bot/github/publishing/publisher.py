@@ -4,7 +4,7 @@ import re
 
 import structlog
 
-from bot.github.client import GitHubRefused, GitHubUnavailable, RateLimited
+from bot.github.errors import GitHubRefused, GitHubUnavailable, RateLimited
 from bot.github.publishing import conversation
 from bot.github.publishing.branch import push_branch
 from bot.github.publishing.campaign import conduct, report_to_parent

@@ -3,7 +3,7 @@
 import re
 
 from bot.branches import pull_request_title
-from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.github.publishing.comments import MAX_BODY_BYTES, marker
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.retargeting import retarget

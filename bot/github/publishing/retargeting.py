@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.github.publishing.desk import Desk
 from bot.json_object import Json
 
@@ -21,7 +21,7 @@ async def retarget(desk: Desk, base: str) -> None:
             if "closed" in error.message:  # this very moment, so look again
                 raise GitHubUnavailable(error.status, error.message) from None
             raise
-    if (lent := desk.memory.get("lent base")) and await _exists(desk, lent):
+    if (lent := desk.memory.get("lent base")) and await desk.client.branch_tip(lent):
         await desk.client.write("DELETE", f"git/refs/heads/{quote(lent)}")
     await desk.forget("lent base")
     await desk.remember("base", base)
@@ -29,11 +29,7 @@ async def retarget(desk: Desk, base: str) -> None:
 
 async def _lend_base(desk: Desk, base: Json) -> bool:
     """Deleting a branch by git or the API closes all that targets it, and none of those reopens without it."""
-    if not await _exists(desk, base["ref"]):
+    if not await desk.client.branch_tip(base["ref"]):
         await desk.remember("lent base", base["ref"])
         await desk.client.write("POST", "git/refs", {"ref": f"refs/heads/{base['ref']}", "sha": base["sha"]})
     return "lent base" in desk.memory
-
-
-async def _exists(desk: Desk, branch: str) -> bool:
-    return await desk.client.get_or_none(f"git/ref/heads/{quote(branch)}") is not None

@@ -1,7 +1,7 @@
 """Screenshots in a pull request's description. GitHub has no API for attaching one, so they lie on the run's ref."""
 
-from bot.github.client import GitHubUnavailable
 from bot.github.copies import REFS
+from bot.github.errors import GitHubUnavailable
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.run_ref import push_run_ref
 

@@ -5,7 +5,7 @@ The twin has the same tree and message, and another id. The run learns of it bef
 
 from urllib.parse import quote
 
-from bot.github.client import GitHubRefused, GitHubUnavailable
+from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.trees import upload_tree
 from stages.engine.checkpoint import Branch
@@ -35,7 +35,6 @@ async def must_sign(desk: Desk, branch: Branch) -> bool:
 
 async def _requires_signatures(desk: Desk, branch: str) -> bool:
     """By a ruleset, or by the older branch protection. A server or a plan that lacks one refuses to be asked."""
-    owner, name = desk.client.full_name.split("/")
     try:
         rules = await desk.client.list(f"rules/branches/{quote(branch)}")
     except GitHubRefused:
@@ -43,10 +42,10 @@ async def _requires_signatures(desk: Desk, branch: str) -> bool:
     if any(rule["type"] == "required_signatures" for rule in rules):
         return True
     try:
-        answer = await desk.client.graphql(_PROTECTION, owner=owner, name=name, ref=f"refs/heads/{branch}")
+        answer = await desk.client.query(_PROTECTION, ref=f"refs/heads/{branch}")
     except GitHubRefused:
         return False
-    return bool(((answer["repository"]["ref"] or {}).get("refUpdateRule") or {}).get("requiresSignatures"))
+    return bool(((answer["ref"] or {}).get("refUpdateRule") or {}).get("requiresSignatures"))
 
 
 async def push_signed(desk: Desk, branch: Branch, name: str) -> str:
@@ -82,11 +81,11 @@ async def _make_twin(desk: Desk, commit: str, parents: list[str], message: str) 
 
 
 async def _move(desk: Desk, name: str, commit: str) -> None:
-    ref = await desk.client.get_or_none(f"git/ref/heads/{quote(name)}")
+    tip = await desk.client.branch_tip(name)
     try:
-        if ref is None:
+        if tip is None:
             await desk.client.write("POST", "git/refs", {"ref": f"refs/heads/{name}", "sha": commit})
-        elif ref["object"]["sha"] != commit:
+        elif tip != commit:
             await desk.client.write("PATCH", f"git/refs/heads/{quote(name)}", {"sha": commit, "force": False})
     except GitHubRefused as error:
         behind = "not a fast forward" in error.message or "already exists" in error.message

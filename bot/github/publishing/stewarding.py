@@ -5,7 +5,7 @@ from functools import partial
 
 import structlog
 
-from bot.github.client import GitHubRefused
+from bot.github.errors import GitHubRefused
 from bot.github.publishing.desk import Desk
 from bot.jobs.scene import load_scene
 from bot.store.keys import ThreadKey
