@@ -1,6 +1,5 @@
 """Forgets runs that ended long ago, and repositories that have long been out of reach."""
 
-import contextlib
 import time
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +10,7 @@ from bot.store.board import RunId, live_threads, phase_key
 from bot.store.keys import repository_key
 from bot.store.watches import GONE
 from stages.engine.checkpoint import Checkpoint
-from stages.engine.signals import Act, Cancel, Rejected
+from stages.engine.signals import Act, Cancel
 
 DAY = 24 * 3600
 
@@ -29,9 +28,8 @@ async def expire_runs(service: Service) -> None:
 
 async def _give_up(service: Service, repository_id: int) -> None:
     for thread in await live_threads(service.redis, repository_id):
-        act = Act(f"gone-{time.time()}", "", datetime.now(UTC))
-        with contextlib.suppress(Rejected):
-            await service.signal(thread, Cancel(act, "the repository stayed out of my reach"))
+        act = Act.by_nobody(f"gone-{time.time()}")
+        await service.offer(thread, Cancel(act, "the repository stayed out of my reach"))
 
 
 async def _retire(service: Service, run_id: RunId, ended_before: float) -> bool:

@@ -11,7 +11,7 @@ from bot.github.client import RepoClient
 from bot.github.copies import AUDIT, CHECKPOINT, REFS, Copy
 from bot.github.errors import GitHubUnavailable, tolerating
 from bot.github.forge import GitHubForge
-from bot.github.publishing.comments import Comments
+from bot.github.publishing.comments import Comments, ending_name
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, repository_key
 from bot.store.locks import Lost, exclusively
@@ -123,7 +123,7 @@ async def _signal(service: Service, forge: GitHubForge, run: Checkpoint, copy: C
     at = copy.seal.written_at
     audit = [AuditEntry.model_validate_json(line) for line in copy.files[AUDIT].splitlines()]
     texts = {name: text_of(name, copy.files[name]) for name in run.artifacts if name in copy.files}
-    act = Act(f"restored-{at.timestamp()}", "", datetime.now(UTC))
+    act = Act.by_nobody(f"restored-{at.timestamp()}")
     if run.ended:
         return Restore(run, at, texts, audit)
     if ending := await _ending(service, forge, run, act):
@@ -139,5 +139,6 @@ async def _ending(service: Service, forge: GitHubForge, run: Checkpoint, act: Ac
     issue = await forge.client.get_or_none(f"issues/{run.number}")
     if not issue or issue["state"] != "open":
         return Cancel(act, "the issue was closed")
-    said = await Comments(service, forge.home).find(run.pull_request or run.number, f"end-{run.number}-{run.attempt}")
+    comments = Comments(service, forge.home)
+    said = await comments.find(run.pull_request or run.number, ending_name(run.number, run.attempt))
     return Cancel(act, "it had ended before the server was restored") if said else None

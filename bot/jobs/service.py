@@ -1,5 +1,6 @@
 """The parts that one worker's jobs share."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -19,7 +20,7 @@ from stages.agents.interface import Agent
 from stages.engine.checkpoint import Checkpoint
 from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
-from stages.engine.signals import Signal
+from stages.engine.signals import Rejected, Signal
 from stages.untrusted import redact
 from stages.workspace.git import Identity, Remote, Repository
 from stages.workspace.origin import Origin
@@ -53,6 +54,11 @@ class Service:
         await self.queue_steps(run)
         await self.queue_publish(thread)
         return run
+
+    async def offer(self, thread: ThreadKey, signal: Signal, attempt: int | None = None) -> None:
+        """A signal that the run is free to reject."""
+        with suppress(Rejected):
+            await self.signal(thread, signal, attempt)
 
     async def queue_steps(self, run: Checkpoint) -> None:
         if runnable(run):

@@ -1,14 +1,13 @@
 """Passes a hint to the ready runs that it concerns. Their publishers then look for themselves."""
 
 import contextlib
-from datetime import UTC, datetime
 
 from bot.github.client import segment
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, repository_key
 from handlers.stirs import Stir
 from stages.engine.checkpoint import Checkpoint
-from stages.engine.signals import Act, Rejected, Remark
+from stages.engine.signals import Act, Remark
 from stages.stewarding.chores import is_stewarded
 from stages.stewarding.merging import conflicts_with
 from stages.workspace.git import GitError
@@ -30,8 +29,7 @@ async def stir_runs(service: Service, stir: Stir) -> None:
         with contextlib.suppress(GitError):  # this worker may lack their commits, and then each looks for itself
             runs = await _in_conflict(service, runs, stir.base)
     for run in runs:
-        with contextlib.suppress(Rejected):
-            await service.signal(ThreadKey.of(run), Remark(Act(f"stir:{stir.id}", "", datetime.now(UTC))))
+        await service.offer(ThreadKey.of(run), Remark(Act.by_nobody(f"stir:{stir.id}")))
 
 
 async def _in_conflict(service: Service, runs: list[Checkpoint], base: str) -> list[Checkpoint]:

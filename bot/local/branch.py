@@ -1,7 +1,5 @@
 """The only writes to a person's checkout: the run's branch moves forward, and uncommitted work is never in its way."""
 
-from datetime import UTC, datetime
-
 from bot.branches import free_name, owes_a_push
 from bot.local.forge import HEAD, CheckoutForge, current_branch
 from bot.verify.checkout import USUAL_BASES, CannotVerify, LocalCheckout
@@ -31,7 +29,7 @@ async def reconcile(forge: CheckoutForge, run: Checkpoint, branch: Branch, templ
     if branch.name and tip == branch.head:
         return Pushed(branch.name, tip) if tip != branch.pushed else None
     if tip and branch.pushed and tip != branch.pushed:
-        act = Act(f"push-{tip}-{branch.head}", "", datetime.now(UTC))
+        act = Act.by_nobody(f"push-{tip}-{branch.head}")
         if act.id not in run.acts_seen:
             return Interrupt(act, "pushed")
     if not (owes_a_push(run, branch) or (branch.pushed and not tip)):

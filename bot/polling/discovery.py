@@ -1,6 +1,5 @@
 """Which repositories Arcus serves now, and under which names. A webhook about that only brings this forward."""
 
-import contextlib
 import time
 from datetime import UTC, datetime
 
@@ -14,7 +13,7 @@ from bot.store.keys import repository_key
 from bot.store.runs import Home
 from bot.store.watches import Watch, Watches
 from handlers.events import Payload, Repository
-from stages.engine.signals import Halt, Rejected
+from stages.engine.signals import Halt
 
 log = structlog.get_logger()
 
@@ -95,6 +94,5 @@ async def _is_gone(service: Service, home: Home) -> bool:
 async def _end(service: Service, repository_id: int) -> None:
     log.info("repository no longer served", repository=repository_id)
     for thread in await live_threads(service.redis, repository_id):
-        with contextlib.suppress(Rejected):
-            await service.signal(thread, Halt(OUT_OF_REACH))
+        await service.offer(thread, Halt(OUT_OF_REACH))
     await Watches(service.redis).end(repository_id)

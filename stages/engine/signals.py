@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import Enum, auto
 
 from stages.engine.checkpoint import AuditEntry, Checkpoint, Shown
@@ -19,6 +19,11 @@ class Act:
     comment: str | None = None  # where it can be read
     comment_id: int | None = None
     on_pull_request: bool = False
+
+    @classmethod
+    def by_nobody(cls, id: str) -> "Act":
+        """What Arcus has noticed or decided just now."""
+        return cls(id, "", datetime.now(UTC))
 
 
 @dataclass(frozen=True)

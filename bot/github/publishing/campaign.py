@@ -45,7 +45,7 @@ async def conduct(desk: Desk) -> float | None:
     for delivered in [child for child in children.values() if phase_of(child) == "delivered"]:
         await _close(desk, delivered.number)
     for name, text in words.troubles(desk.scene).items():
-        await desk.if_changed(name, True, partial(desk.comments.post_once, run.number, f"{name}-{run.attempt}", text))
+        await desk.say_once(run.number, f"{name}-{run.attempt}", text)
     if not undelivered(campaign, children):
         await desk.signal(Rerun(desk.act(f"delivered-{run.version}"), "delegate"))
     unheard = any(child.parent != run.number and not child.ended for child in children.values())

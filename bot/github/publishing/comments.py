@@ -29,6 +29,10 @@ def marker(name: str) -> str:
     return f"<!-- arcus:{name} -->"
 
 
+def ending_name(number: int, occasion: int | str) -> str:
+    return f"end-{number}-{occasion}"
+
+
 def since(moment: datetime) -> str:
     """For a listing that must hold all that was written after this moment of our own clock."""
     return stamp(moment - CLOCK_SLACK)

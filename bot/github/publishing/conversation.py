@@ -8,13 +8,13 @@ import structlog
 from bot.github.client import segment
 from bot.github.errors import GitHubRefused, RateLimited, tolerating
 from bot.github.pacing import Need
-from bot.github.publishing.comments import MAX_BODY_BYTES
+from bot.github.publishing.comments import MAX_BODY_BYTES, ending_name
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.whole import link_to_whole
 from bot.github.views.status import Label, label_of, status_text
 from bot.github.views.waits import ending_text, wait_text
 from stages.documents.plan import PLAN
-from stages.engine.checkpoint import Shown, Step, WaitFor, digest
+from stages.engine.checkpoint import Checkpoint, Shown, Step, WaitFor, digest
 from stages.engine.signals import WaitShown
 from stages.untrusted import inert
 
@@ -40,13 +40,12 @@ async def _say(desk: Desk, thread: int, name: str, text: str) -> None:
 
 async def publish_waits(desk: Desk) -> None:
     run = desk.run
-    unpushed = bool(run.branch and run.branch.name and run.branch.pushed != run.branch.head)
     for step, wait in [*run.waiting_steps(), *([(None, run.halt)] if run.halt else [])]:
         # What asks for a decision is shown only once GitHub has what it is about.
         if (
             wait.shown
             or wait.waits_for is WaitFor.CHILDREN
-            or (wait.waits_for in (WaitFor.GATE, WaitFor.MERGE) and (unpushed or run.halt))
+            or (wait.waits_for in (WaitFor.GATE, WaitFor.MERGE) and (_is_unpushed(run) or run.halt))
         ):
             continue
         # A pull request that becomes ready again with the same code is no news.
@@ -56,6 +55,10 @@ async def publish_waits(desk: Desk) -> None:
         comment = await desk.comments.post_once(desk.thread, name, text, link)
         shown = Shown(at=comment.created_at, comment_id=comment.id, opened_pull_request=desk.opened_pull_request)
         await desk.signal(WaitShown(wait.digest, wait.opened_in, shown))
+
+
+def _is_unpushed(run: Checkpoint) -> bool:
+    return bool(run.branch and run.branch.name and run.branch.pushed != run.branch.head)
 
 
 def _subject(desk: Desk, step: Step | None) -> str | None:
@@ -71,8 +74,7 @@ async def publish_ending(desk: Desk) -> None:
         text = ending_text(desk.scene)
         # The same review of the same code is not said twice.
         occasion = digest(desk.scene.dossier.review.tree, text)[:12] if run.route == "review" else run.attempt
-        name = f"end-{run.number}-{occasion}"
-        await desk.if_changed(name, True, partial(desk.comments.post_once, desk.thread, name, text))
+        await desk.say_once(desk.thread, ending_name(run.number, occasion), text)
 
 
 async def publish_status(desk: Desk) -> float | None:
@@ -130,13 +132,6 @@ async def publish_label(desk: Desk) -> None:
                 await desk.client.write("DELETE", f"{path}/{segment(name)}")
 
     # A label that calls for a person comes only after the comment that says what for.
-    branch = desk.run.branch
-    if _is_confirming_merge(desk) or (
-        wanted in (Label.WAITING, Label.READY)
-        and desk.run.waits()
-        and branch
-        and branch.name
-        and branch.pushed != branch.head
-    ):
-        return
-    await desk.if_changed("label", wanted, write)
+    too_early = wanted in (Label.WAITING, Label.READY) and desk.run.waits() and _is_unpushed(desk.run)
+    if not (too_early or _is_confirming_merge(desk)):
+        await desk.if_changed("label", wanted, write)

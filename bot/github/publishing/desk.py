@@ -1,10 +1,10 @@
 """What one publish works with, and its memory of what GitHub already shows."""
 
-import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from bot.github.client import RepoClient
@@ -16,7 +16,7 @@ from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, run_key
 from stages.engine.checkpoint import Checkpoint, digest
 from stages.engine.published import note_made
-from stages.engine.signals import Act, Made, Rejected, Signal
+from stages.engine.signals import Act, Made, Signal
 
 
 @dataclass
@@ -46,13 +46,11 @@ class Desk:
         return self.run.pull_request or self.run.number
 
     async def signal(self, signal: Signal) -> None:
-        with contextlib.suppress(Rejected):
-            await self.service.signal(ThreadKey.of(self.run), signal, self.run.attempt)
+        await self.service.offer(ThreadKey.of(self.run), signal, self.run.attempt)
 
     async def tell(self, number: int, signal: Signal) -> None:
         """Signal another run of the repository."""
-        with contextlib.suppress(Rejected):
-            await self.service.signal(ThreadKey(self.run.repository_id, number), signal)
+        await self.service.offer(ThreadKey(self.run.repository_id, number), signal)
 
     def act(self, name: str) -> Act:
         """Something that the run does on behalf of whoever started it, once under this name."""
@@ -86,6 +84,9 @@ class Desk:
             await self.remember(name, "")  # the write may land and still fail
             await write()
             await self.remember(name, digest(content))
+
+    async def say_once(self, thread: int, name: str, text: str) -> None:
+        await self.if_changed(name, True, partial(self.comments.post_once, thread, name, text))
 
 
 async def open_desk(service: Service, run: Checkpoint) -> Desk:

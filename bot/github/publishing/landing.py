@@ -1,7 +1,6 @@
 """The campaign's own branch, and the only merges that Arcus makes: green children into it, in a deep landing."""
 
 import re
-from functools import partial
 from typing import Any
 
 from bot.github.errors import GitHubRefused
@@ -79,10 +78,8 @@ async def _merge(desk: Desk, child: Checkpoint, head: str, into: str) -> bool:
             tip = await desk.forge.fetch_branch(into)
             await desk.tell(child.number, Interrupt(desk.act(f"catch-up-{tip}"), "steward", {"base": into}))
         else:
-            name, text = f"not-merged-{head[:12]}", merge_refused(into, error.message)
-            await desk.if_changed(
-                name, True, partial(desk.comments.post_once, child.pull_request or child.number, name, text)
-            )
+            text = merge_refused(into, error.message)
+            await desk.say_once(child.pull_request or child.number, f"not-merged-{head[:12]}", text)
         return False
     if not desk.run.pull_request:
         await desk.forge.fetch_branch(into)

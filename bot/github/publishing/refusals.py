@@ -1,7 +1,5 @@
 """What follows when GitHub refuses a push."""
 
-from datetime import UTC, datetime
-
 from bot.github.publishing.desk import Desk
 from stages.documents.workflows import WORKFLOWS
 from stages.engine.checkpoint import Branch
@@ -44,4 +42,4 @@ async def _answer_workflow_refusal(desk: Desk, branch: Branch, name: str, refusa
 
 
 async def _call_for(desk: Desk, stage: str, occasion: str, **params: str) -> None:
-    await desk.signal(Interrupt(Act(f"{occasion}-{desk.run.attempt}", "", datetime.now(UTC)), stage, params))
+    await desk.signal(Interrupt(Act.by_nobody(f"{occasion}-{desk.run.attempt}"), stage, params))

@@ -1,6 +1,5 @@
 """The steward's writes, which are answers in review threads and reruns, and the look that calls for the steward."""
 
-from datetime import UTC, datetime
 from functools import partial
 
 import structlog
@@ -67,7 +66,7 @@ async def _look(desk: Desk) -> None:
     if chores := await find_chores(desk.forge, desk.forge.repository, run, desk.scene.dossier, login):
         # The same chores call for the steward once, unless another step has come between.
         others = sum(step.stage != "steward" for step in run.steps.values())
-        act = Act(f"steward-{digest(run.attempt, chores, others)[:16]}", "", datetime.now(UTC))
+        act = Act.by_nobody(f"steward-{digest(run.attempt, chores, others)[:16]}")
         await desk.signal(Interrupt(act, "steward"))
         # So that this publish does not go on to call it ready.
         desk.scene = await load_scene(service, await service.runs.load(ThreadKey.of(run)) or run, desk.forge.home)
