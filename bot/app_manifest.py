@@ -7,6 +7,6 @@ import yaml
 from bot.json_object import Json
 
 
-def read_manifest() -> Json:
+def read_app_manifest() -> Json:
     manifest: Json = yaml.safe_load(files("bot").joinpath("app.yml").read_bytes())
     return manifest

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from bot.app_manifest import read_manifest
+from bot.app_manifest import read_app_manifest
 from bot.doctor.findings import Finding, Findings, fault, ok, warning
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, GitHubRefused
@@ -45,7 +45,7 @@ def _beyond(wanted: Mapping[str, str], given: Mapping[str, str]) -> str:
 
 
 def _permissions(app: Json) -> Iterator[Finding]:
-    needed = read_manifest()["default_permissions"]
+    needed = read_app_manifest()["default_permissions"]
     if missing := _beyond(needed, app["permissions"]):
         yield fault(f"The App lacks the permissions {missing}.", f"Grant them {_WHERE}.")
     else:
@@ -57,7 +57,7 @@ def _permissions(app: Json) -> Iterator[Finding]:
 def _events(app: Json) -> Iterator[Finding]:
     if not app["events"]:
         yield ok("It has no webhook events, so Arcus learns what happens by polling.")
-    elif missing := [event for event in read_manifest()["default_events"] if event not in app["events"]]:
+    elif missing := [event for event in read_app_manifest()["default_events"] if event not in app["events"]]:
         yield fault(f"The App does not hear of the events {', '.join(missing)}.", f"Subscribe to them {_WHERE}.")
     else:
         yield ok("It hears of the events that it needs.")

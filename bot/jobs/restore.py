@@ -77,7 +77,7 @@ async def _restore_all(service: Service, home: Home) -> bool:
     threads = [ThreadKey(repository_id, number) for number in await _numbers(client)]
     if not threads:
         return True
-    if not await service.redis.exists(repository_key(repository_id, "home")):
+    if not await service.runs.home_if_known(repository_id):
         await service.runs.save_home(home)
     forge = await service.forge(repository_id)
     await forge.repository.fetch(await forge.remote(), f"+{REFS}*:{_FETCHED}*")

@@ -39,7 +39,7 @@ async def run_step(service: Service, stop: asyncio.Event) -> None:
     thread, agent = ThreadKey.of(run), DrainingAgent(service.agent, stop)
     structlog.contextvars.bind_contextvars(run=f"{run.repository_id}/{run.number}", step=step)
     log.info("step started", attempt=run.steps[step].attempt)
-    renew = partial(service.runs.renew, thread, step, lease, service.runs.lease_seconds)
+    renew = partial(service.runs.renew, thread, step, lease)
     try:
         await service.queue_publish(thread)
         outcome = await while_held(agent.until_drained(_outcome(service, agent, run, step, lease)), renew)

@@ -4,7 +4,7 @@ import contextlib
 
 from bot.github.client import segment
 from bot.jobs.service import Service
-from bot.store.keys import ThreadKey, repository_key
+from bot.store.keys import ThreadKey
 from handlers.stirs import Stir
 from stages.engine.checkpoint import Checkpoint
 from stages.engine.signals import Act, Remark
@@ -15,7 +15,7 @@ from stages.workspace.git import GitError
 
 async def stir_runs(service: Service, stir: Stir) -> None:
     """A run that is not ready yet needs no hint: it looks when it becomes so."""
-    if not await service.redis.exists(repository_key(stir.repository.id, "pulls")):
+    if not await service.runs.any_pull_request(stir.repository.id):
         return
     home = await service.runs.home(stir.repository.id)
     numbers = list(stir.pull_requests)

@@ -14,7 +14,7 @@ from handlers.events import Payload
 _PUSHER = {"login": "", "type": "Bot"}  # no list names them, and a push counts whoever made it
 
 
-class Act(NamedTuple):
+class ListedAct(NamedTuple):
     at: datetime
     name: str  # tells it from every other act, however often it is read
     event: str
@@ -33,30 +33,30 @@ class Reader:
     start: datetime
     changed: dict[int, Payload]  # the issues and pull requests that changed since `start`, by number
 
-    async def acts(self) -> list[Act]:
+    async def acts(self) -> list[ListedAct]:
         """Oldest first."""
         acts = [act for source in (self._events, self._pull_requests, self._comments) async for act in source()]
         return sorted((act for act in acts if act.at >= self.start and act.payload["sender"]), key=lambda act: act.at)
 
-    async def _comments(self) -> AsyncIterator[Act]:
+    async def _comments(self) -> AsyncIterator[ListedAct]:
         for comment in await self.client.list("issues/comments", since=stamp(self.start)):
             issue = self.changed.get(int(comment["issue_url"].rpartition("/")[2]))
             # Others can edit a comment too, so an edited one is not its author's word. A bot's steers nothing.
             by_a_bot = (comment["user"] or {}).get("type") == "Bot"
             if issue and (by_a_bot or comment["updated_at"] == comment["created_at"]):
                 parts = {"action": "created", "issue": issue, "comment": comment, "sender": comment["user"]}
-                yield Act(_time(comment, "created_at"), f"comment:{comment['id']}", "issue_comment", parts)
+                yield ListedAct(_time(comment, "created_at"), f"comment:{comment['id']}", "issue_comment", parts)
 
-    async def _events(self) -> AsyncIterator[Act]:
+    async def _events(self) -> AsyncIterator[ListedAct]:
         for event in reversed(await self._newest("issues/events", "created_at")):
             if event.get("issue") and event["event"] in ("labeled", "unlabeled", "closed"):
                 issue = event["issue"] | dict.fromkeys(["updated_at", "closed_at"], event["created_at"])
                 parts = {"action": event["event"], "issue": issue, "label": event.get("label")}
-                yield Act(
+                yield ListedAct(
                     _time(event, "created_at"), f"event:{event['id']}", "issues", parts | {"sender": event["actor"]}
                 )
 
-    async def _pull_requests(self) -> AsyncIterator[Act]:
+    async def _pull_requests(self) -> AsyncIterator[ListedAct]:
         for pull in await self._newest("pulls", "updated_at", state="open", sort="updated", direction="desc"):
             thread = ThreadKey(self.repository_id, pull["number"])
             run = await self.service.runs.find(thread)
@@ -65,9 +65,11 @@ class Reader:
             for review in await self.client.list(f"pulls/{thread.number}/reviews") if run else ():
                 if review.get("submitted_at"):
                     parts = {"action": "submitted", "pull_request": pull, "review": review, "sender": review["user"]}
-                    yield Act(_time(review, "submitted_at"), f"review:{review['id']}", "pull_request_review", parts)
+                    yield ListedAct(
+                        _time(review, "submitted_at"), f"review:{review['id']}", "pull_request_review", parts
+                    )
 
-    async def _change(self, thread: ThreadKey, pull: Payload, *, is_live: bool) -> Act | None:
+    async def _change(self, thread: ThreadKey, pull: Payload, *, is_live: bool) -> ListedAct | None:
         heard, head = Heard(self.service.redis, thread), pull["head"]["sha"]
         known_head, was_draft = await heard.head() or (None, False)
         sender = pull["user"]
@@ -86,7 +88,7 @@ class Reader:
             return None
         name = f"{action}:{thread.number}:{head}:{pull['updated_at']}"
         parts = {"action": action, "pull_request": pull, "sender": sender}
-        return Act(_time(pull, "created_at" if action == "opened" else "updated_at"), name, "pull_request", parts)
+        return ListedAct(_time(pull, "created_at" if action == "opened" else "updated_at"), name, "pull_request", parts)
 
     async def _pusher(self, commit: str) -> Payload:
         """A commit keeps its author when a person amends or rebases it. GitHub commits what is made by its API."""

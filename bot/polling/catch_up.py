@@ -11,8 +11,7 @@ from bot.github.publishing.labels import create_labels
 from bot.inbox import InboxWriter
 from bot.jobs.restore import restore_runs
 from bot.jobs.service import Service
-from bot.polling.acts import Act, Reader
-from bot.store.keys import repository_key
+from bot.polling.acts import ListedAct, Reader
 from bot.store.runs import Home
 from bot.store.watches import Watch, Watches
 from bot.webhooks import trim
@@ -28,7 +27,7 @@ async def catch_up(service: Service, repository_id: int) -> Watch | None:
     etag, changed = await _changed(client, start, watch.etag)
     await restore_runs(service, home)
     before = watch.model_copy()
-    if await service.redis.exists(repository_key(repository_id, "pulls")):
+    if await service.runs.any_pull_request(repository_id):
         watch.pulls_etag = await _pulls_etag(client, watch.pulls_etag)
     if changed or watch.pulls_etag != before.pulls_etag:
         acts = await Reader(service, client, repository_id, start, changed).acts()
@@ -62,17 +61,17 @@ async def _pulls_etag(client: RepoClient, etag: str | None) -> str | None:
     return etag
 
 
-async def _spoke_at(service: Service, acts: list[Act], before: datetime) -> list[datetime]:
+async def _spoke_at(service: Service, acts: list[ListedAct], before: datetime) -> list[datetime]:
     """A server that has lost its disk does not do again what was asked before its last word."""
     login = (await service.github.identity()).login
     return [act.at for act in acts if act.by == login and act.at < before]
 
 
-def _is_a_fact(act: Act) -> bool:
+def _is_a_fact(act: ListedAct) -> bool:
     return bool(act.payload["action"] == "closed")
 
 
-async def _deliver(service: Service, home: Home, acts: list[Act]) -> None:
+async def _deliver(service: Service, home: Home, acts: list[ListedAct]) -> None:
     """In one write and in order, to the queue that webhooks go to."""
     inbox = InboxWriter(service.redis)
     envelope = {"installation": {"id": home.installation_id}, "repository": home.repository.model_dump()}

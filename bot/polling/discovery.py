@@ -9,7 +9,6 @@ from bot.github.errors import GitHubError, GitHubRefused
 from bot.jobs.owners import is_allowed
 from bot.jobs.service import Service
 from bot.store.board import live_threads
-from bot.store.keys import repository_key
 from bot.store.runs import Home
 from bot.store.watches import Watch, Watches
 from handlers.events import Payload, Repository
@@ -58,8 +57,7 @@ async def _repositories(service: Service, installation: Payload) -> list[Reposit
 
 
 async def _move_home(service: Service, installation_id: int, repository: Repository) -> None:
-    stored = await service.redis.get(repository_key(repository.id, "home"))
-    known = Home.model_validate_json(stored) if stored else None
+    known = await service.runs.home_if_known(repository.id)
     prefixed = bool(known and known.require_prefix)
     home = Home(installation_id=installation_id, repository=repository, require_prefix=prefixed)
     if home != known:

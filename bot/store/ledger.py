@@ -49,7 +49,7 @@ class RedisLedger:
     on_saved: Callable[[str], None]
 
     async def calls(self) -> list[SavedCall]:
-        return [SavedCall.model_validate_json(call) for call in await self.redis.hvals(run_key(self.run, "calls"))]
+        return await saved_calls(self.redis, self.run)
 
     async def save_call(self, call: SavedCall, transcript: str | None = None) -> None:
         async with self.redis.pipeline() as pipe:
@@ -75,6 +75,10 @@ class RedisLedger:
     async def explain_delay(self, message: str) -> None:
         await self.redis.set(run_key(self.run, "delay"), message, ex=DELAY_SHOWN_SECONDS)
         await self.republish()
+
+
+async def saved_calls(redis: Any, run: Checkpoint) -> list[SavedCall]:
+    return [SavedCall.model_validate_json(call) for call in await redis.hvals(run_key(run, "calls"))]
 
 
 async def delay(redis: Any, run: Checkpoint) -> str:

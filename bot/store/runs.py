@@ -58,6 +58,9 @@ class Runs:
         # The pull request of an earlier attempt has no say over the one that is under way.
         return run if run and (run.ended or run.pull_request == thread.number) else await self.load(thread)
 
+    async def any_pull_request(self, repository_id: int) -> bool:
+        return bool(await self._redis.exists(repository_key(repository_id, "pulls")))
+
     async def apply(self, thread: ThreadKey, signal: Signal, attempt: int | None = None) -> Checkpoint:
         """Raises `Rejected`. If another writer comes between, the signal is applied again to what they left."""
 
@@ -113,11 +116,10 @@ class Runs:
             else:
                 pipe.zadd(TIMER, {chore: due})
 
-    async def renew(self, thread: ThreadKey, step: str, lease: str, seconds: float) -> bool:
+    async def renew(self, thread: ThreadKey, step: str, lease: str) -> bool:
         """False if the lease has been revoked."""
-        return bool(
-            await self._redis.zadd(TIMER, {thread.chore("lease", step, lease): time.time() + seconds}, xx=True, ch=True)
-        )
+        lapses = {thread.chore("lease", step, lease): time.time() + self.lease_seconds}
+        return bool(await self._redis.zadd(TIMER, lapses, xx=True, ch=True))
 
     async def owe_publish(self, thread: ThreadKey, in_seconds: float = 0) -> None:
         await self._redis.zadd(TIMER, {thread.chore("publish"): time.time() + in_seconds})
@@ -157,6 +159,10 @@ class Runs:
 
     async def home(self, repository_id: int) -> Home:
         return Home.model_validate_json(await self._redis.get(repository_key(repository_id, "home")))
+
+    async def home_if_known(self, repository_id: int) -> Home | None:
+        stored = await self._redis.get(repository_key(repository_id, "home"))
+        return Home.model_validate_json(stored) if stored else None
 
     async def save_home(self, home: Home) -> None:
         await self._redis.set(repository_key(home.repository.id, "home"), home.model_dump_json())

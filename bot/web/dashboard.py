@@ -12,6 +12,7 @@ from starlette.responses import Response
 from bot.phase import Phase
 from bot.store.board import RunId, phase_key
 from bot.store.keys import ThreadKey, run_key
+from bot.store.ledger import saved_calls
 from bot.store.runs import Runs
 from bot.web.cards import Card, load_cards
 from bot.web.guard import redirect
@@ -69,7 +70,7 @@ class Dashboard:
         card = await self._card(request)
         run, dossier = card.run, await self._runs.dossier(card.run)
         audit = await self._runs.audit(run)
-        calls = [SavedCall.model_validate_json(call) for call in await self.redis.hvals(run_key(run, "calls"))]
+        calls = await saved_calls(self.redis, run)
         rows = proof_rows(dossier) if PROOF in dossier and SPEC in dossier else []
         messages = dict.fromkeys(wait.message for wait in run.waits() if wait.waits_for in _EXPLAINED)
         issues = filter(None, (issue_of(run, child) for child in dossier.campaign.children))

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import structlog
 from githubkit import AppAuthStrategy, UnauthAuthStrategy
 
-from bot.app_manifest import read_manifest
+from bot.app_manifest import read_app_manifest
 from bot.credentials import StoredApp
 from bot.github.client import segment
 from bot.github.errors import GitHubError
@@ -33,7 +33,7 @@ def webhook_url(settings: WorkSettings) -> str | None:
 
 def app_manifest(settings: WorkSettings, origin: str) -> dict[str, Any]:
     """`origin` is where the operator's browser finds Arcus."""
-    manifest = read_manifest()
+    manifest = read_app_manifest()
     manifest |= {
         "name": f"{manifest['name']}-{secrets.token_hex(3)}",  # no two Apps on GitHub may share one
         "url": settings.public_url or settings.github_url,

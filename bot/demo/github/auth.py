@@ -9,7 +9,7 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from bot.app_manifest import read_manifest
+from bot.app_manifest import read_app_manifest
 from bot.demo.github.errors import ApiError
 from bot.demo.github.faults import Faults
 from bot.demo.github.state import Repository, Role, User
@@ -75,7 +75,7 @@ class App:
     client_id = "Iv23liStandIn"
 
     def __init__(self, bot: User, faults: Faults) -> None:
-        manifest = read_manifest()
+        manifest = read_app_manifest()
         self.description: str = manifest["description"]
         self.permissions: dict[str, str] = manifest["default_permissions"]
         self.events: list[str] = manifest["default_events"]
