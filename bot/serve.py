@@ -90,9 +90,7 @@ def _run(
         settings = load()
         set_up_logs(settings.log_level, settings.secrets)
         find_sandbox(settings.preferred_sandbox)
-        check_hidden(
-            os.environ, settings.data_dir, settings.private_key_file if isinstance(settings, Settings) else None
-        )
+        check_hidden(os.environ, *settings.secret_paths)
         with asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(until_signalled(settings))
     except (BadSettings, NoSandbox, NoRedis, CannotStart) as error:

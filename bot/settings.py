@@ -93,6 +93,11 @@ class WorkSettings(BaseSettings):
         values = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
         return tuple(filter(None, [*values, redis_password]))
 
+    @property
+    def secret_paths(self) -> list[Path]:
+        """What no sandbox may see."""
+        return [self.data_dir]
+
     def serves(self, owner: str, app_owner: str) -> bool:
         allowed = self.allowed_owners or (app_owner.lower(),)
         return "*" in allowed or owner.lower() in allowed
@@ -174,6 +179,10 @@ class Settings(WorkSettings):
         from bot.pem import public_keys
 
         return public_keys(self.earlier_keys_file) if self.earlier_keys_file else []
+
+    @property
+    def secret_paths(self) -> list[Path]:
+        return [*super().secret_paths, *filter(None, [self.private_key_file])]
 
     @field_validator("app_id")
     @classmethod

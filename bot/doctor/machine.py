@@ -14,7 +14,7 @@ from redis.exceptions import ResponseError
 
 from bot.doctor.findings import Findings, fault, ok, skipped, warning
 from bot.redis_server import NoRedis, check_redis, connect, private_redis
-from bot.settings import BadSettings, Settings, WorkSettings, read_settings, with_app_if_any
+from bot.settings import BadSettings, WorkSettings, read_settings, with_app_if_any
 from stages.workspace.sandbox import NoSandbox, check_hidden, find_sandbox
 
 OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
@@ -73,9 +73,7 @@ async def check_git() -> Findings:
 async def check_sandbox(settings: WorkSettings) -> Findings:
     try:
         sandbox = find_sandbox(settings.preferred_sandbox)
-        check_hidden(
-            os.environ, settings.data_dir, settings.private_key_file if isinstance(settings, Settings) else None
-        )
+        check_hidden(os.environ, *settings.secret_paths)
     except NoSandbox as error:
         yield fault(str(error))
         return

@@ -13,7 +13,6 @@ from bot.github.copies import REFS
 from bot.github.errors import GitHubError, GitHubRefused
 from bot.github.forge import GitHubForge
 from bot.local.forge import CheckoutForge
-from bot.local.machine import open_workspace
 from bot.settings import WorkSettings
 from bot.store.runs import Home
 from bot.verify.checkout import CannotVerify, LocalCheckout
@@ -26,6 +25,7 @@ from stages.step.stops import NeedsPerson
 from stages.workspace.git import GitError, Repository
 from stages.workspace.origin import Origin
 from stages.workspace.sandbox import NoSandbox, find_sandbox
+from stages.workspace.workspace import Workspace
 
 TRIAL_REF = f"{REFS}0"  # no issue has this number
 _FULL_NAME = re.compile(r"(?:\S+?[:/])??([\w-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII)
@@ -103,7 +103,7 @@ async def _rehearse(
         base = await forge.fetch_branch(config.base) if config.base else head
         if base is None:
             yield fault(f"The base is {config.base}, and there is no such branch.", "Create it, or change `base`.")
-        workspace = await open_workspace(folder, find_sandbox(settings.preferred_sandbox), origin=origin)
+        workspace = await Workspace.open(folder, find_sandbox(settings.preferred_sandbox), origin=origin)
         project = await Project.open(workspace, base or head, config)
         async for finding in _try_commands(project, config.base or forge.default_branch):
             yield finding

@@ -22,7 +22,7 @@ from stages.engine.graph import runnable
 from stages.engine.manifest import Manifest
 from stages.engine.signals import Rejected, Signal
 from stages.untrusted import redact
-from stages.workspace.git import Identity, Remote, Repository
+from stages.workspace.git import Identity, Remote
 from stages.workspace.origin import Origin
 from stages.workspace.sandbox import Limits, Sandbox
 from stages.workspace.workspace import Workspace
@@ -84,11 +84,8 @@ class Service:
     async def workspace(self, repository_id: int) -> Workspace:
         folder, workspace = cache_folder(self.settings.data_dir, repository_id), self._workspaces.get(repository_id)
         if workspace is None or not workspace.repository.path.exists():  # it is a cache, and may have been deleted
-            repository = await Repository.open(folder / "git")
             origin = Origin(partial(self._remote, repository_id), self.github.token_to_read)
-            workspace = Workspace(
-                repository, self.sandbox, folder / "work", folder / "downloads", self.limits, origin=origin
-            )
+            workspace = await Workspace.open(folder, self.sandbox, self.limits, origin)
             self._workspaces[repository_id] = workspace
         return workspace
 

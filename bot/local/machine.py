@@ -13,7 +13,6 @@ from stages.agents.backends import ConfiguredAgent
 from stages.credentials import secrets_in
 from stages.engine.manifest import Manifest, load_manifest
 from stages.untrusted import redact
-from stages.workspace.git import Repository
 from stages.workspace.origin import Origin
 from stages.workspace.sandbox import Limits, Sandbox, find_sandbox
 from stages.workspace.workspace import Workspace
@@ -29,7 +28,7 @@ class Machine:
     secrets: tuple[str, ...] = field(repr=False)
 
     async def workspace(self, folder: Path, origin: Origin | None = None) -> Workspace:
-        return await open_workspace(folder, self.sandbox, self.limits, origin)
+        return await Workspace.open(folder, self.sandbox, self.limits, origin)
 
     def redact(self, text: str) -> str:
         return redact(text, self.secrets)
@@ -46,10 +45,3 @@ async def open_machine(environ: Mapping[str, str] = os.environ) -> AsyncIterator
         limits = Limits(place=asyncio.Semaphore(settings.max_sandboxes))
         sandbox = find_sandbox(settings.preferred_sandbox)
         yield Machine(settings, load_manifest(), agent, sandbox, limits, secrets_in(environ))
-
-
-async def open_workspace(
-    folder: Path, sandbox: Sandbox, limits: Limits | None = None, origin: Origin | None = None
-) -> Workspace:
-    repository = await Repository.open(folder / "git")
-    return Workspace(repository, sandbox, folder / "work", folder / "downloads", limits, origin=origin)

@@ -45,6 +45,14 @@ class Workspace:
         self.contents = Contents(repository, origin, self.registries)
         self.host = Host(repository, sandbox, Toolchains.find(environ), limits or Limits(), self.contents)
 
+    @classmethod
+    async def open(
+        cls, folder: Path, sandbox: Sandbox, limits: Limits | None = None, origin: Origin | None = None
+    ) -> "Workspace":
+        """With its repository, worktrees and downloads all in one folder."""
+        repository = await Repository.open(folder / "git")
+        return cls(repository, sandbox, folder / "work", folder / "downloads", limits, origin=origin)
+
     def slots(self) -> list[Slot]:
         return [Slot(folder) for folder in sorted(self.folder.glob("worktrees/*"))]
 
