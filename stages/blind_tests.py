@@ -22,12 +22,12 @@ class Design(BaseModel):
 
 async def run(context: Context) -> Outcome:
     dossier, written_for = context.dossier, digest(context.dossier.text(SPEC))
-    tested = [task for task in dossier.plan.tasks if task.proof == "test" and not task.fixes]
+    tested = dossier.plan.tested_tasks()
     required = list(dossier.spec.texts([name for task in tested for name in task.requirements]))
     if not required:
         return Outcome("skipped", {BLIND_TESTS: BlindTests(written_for=written_for).model_dump_json()})
     vault = await in_vault(context.after(Outcome(head=context.branch.base_commit)))
-    base, planned = await vault.code(), sorted({path for task in dossier.plan.tasks for path in task.files})
+    base, planned = await vault.code(), sorted(dossier.plan.files())
     taken = {*planned, *await vault.repository.files(base)}
 
     async def judge(reply: Reply[Design]) -> Outcome:

@@ -2,7 +2,7 @@
 
 from stages.blind.joining import without_outdated_tests
 from stages.documents.plan import waves
-from stages.documents.proof import PROOF, BuiltTask, Proof
+from stages.documents.proof import BuiltTask, Proof
 from stages.engine.outcome import NewStep, Outcome
 from stages.step.commits import commit_code, commit_specs
 from stages.step.context import Context
@@ -21,11 +21,11 @@ async def run(context: Context) -> Outcome:
     # The code that a finding was about is gone, so its fix is not made again. What a person asked for is.
     obsolete = {built.number for built in stale if any(map(dossier.review.finding, built.fixes))}
     tasks = [task for task in dossier.plan.tasks if task.number not in obsolete]
-    artifacts = {PROOF: proof.model_dump_json(indent=1)}
+    artifacts = proof.artifacts()
     if obsolete:
-        artifacts |= dossier.with_plan(dossier.plan.model_copy(update={"tasks": tasks}))
+        artifacts |= dossier.with_tasks(tasks)
 
-    owed = [task for task in tasks if task.number not in {built.number for built in proof.tasks}]
+    owed = [task for task in tasks if task.number not in proof.numbers()]
     wave_of = waves(owed)
     steps = [NewStep({"task": str(task.number), "title": task.title}, wave_of[task.number]) for task in owed]
     return Outcome(

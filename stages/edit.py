@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from stages.artifact_edits import edits_in, with_edits
 from stages.engine.outcome import Outcome
-from stages.pushed import edits_in, with_edits
 from stages.step.commits import commit_specs
 from stages.step.context import Context
 from stages.step.stops import Refused

@@ -32,7 +32,7 @@ async def run(context: Context) -> Outcome:
         )
 
     inputs = {
-        "documents": {name: dossier.text(name) for name in (BRIEF_MD, DESIGN, PRP, SPEC)},
+        "documents": dossier.documents(BRIEF_MD, DESIGN, PRP, SPEC),
         "scenarios": dossier.scenarios,
         "requests": dossier.requests,
         "previous_slices": dossier.campaign.children,
@@ -50,7 +50,7 @@ async def _outcome(context: Context, children: list[Child]) -> Outcome:
         landing=run.requested.get("landing", dossier.config.landing),
         share_usd=round(min(run.options.budget_usd, context.budget_cap_usd / len(kept)), 2),
     )
-    artifacts = campaign.artifacts() | draft_description((dossier.spec if SPEC in dossier else dossier.brief).summary)
+    artifacts = campaign.artifacts() | draft_description(dossier.summary)
     head = await commit_specs(context.having(artifacts), "cut the work into children")
     name = "deep" if campaign.landing == "deep" else "done"
     return Outcome(name, artifacts, head=head, open_questions=len(dossier.open_questions))
@@ -60,6 +60,12 @@ def _milestones(context: Context, issues: list[SubIssue]) -> list[Child]:
     """A chain in the order given, unless people have said what blocks what."""
     keys = {issue.number: key for key, issue in enumerate(issues, 1)}
     linked = any(number in keys for issue in issues for number in issue.blocked_by)
+
+    def blockers(key: int, issue: SubIssue) -> list[int]:
+        if linked:
+            return [keys[number] for number in issue.blocked_by if number in keys]
+        return [key - 1] if key > 1 else []
+
     return [
         Child(
             key=key,
@@ -68,7 +74,7 @@ def _milestones(context: Context, issues: list[SubIssue]) -> list[Child]:
             description=redact(clean(issue.body)),
             criteria=[],
             scenarios=[],
-            blocked_by=[keys[n] for n in issue.blocked_by if n in keys] if linked else [key - 1][: key - 1],
+            blocked_by=blockers(key, issue),
             options={"mode": context.run.options.mode} | _own_options(context, issue),
         )
         for key, issue in enumerate(issues, 1)

@@ -7,7 +7,6 @@ from stages.documents.brief import ScenarioId
 from stages.documents.campaign import INTEGRATION, Integration
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks, bullets
-from stages.documents.spec import SPEC
 from stages.engine.checkpoint import Branch
 from stages.engine.outcome import Outcome
 from stages.floors.ladder.report import SuiteSummary
@@ -112,6 +111,6 @@ def _describe(context: Context, seen: Integration) -> str:
         "\n".join(["| Scenario | Test | Result |", "|---|---|---|", *rows]),
         f"The whole suite passes on the joined work: {seen.passed} tests. Each child's pull request has its own proof.",
         "## What changed",
-        inert((dossier.spec if SPEC in dossier else dossier.brief).summary),
+        inert(dossier.summary),
         bullets(children),
     )

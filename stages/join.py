@@ -2,7 +2,7 @@
 
 from stages.conventions import commit_kind
 from stages.documents.audit import citation
-from stages.documents.proof import PROOF, BuiltTask, Proof
+from stages.documents.proof import BuiltTask, Proof
 from stages.engine.outcome import Outcome
 from stages.step.commits import commit_code, recover
 from stages.step.context import Context
@@ -24,7 +24,7 @@ async def run(context: Context) -> Outcome:
         context = context.after(Outcome(head=task.commit))
     proof = Proof(tasks=context.dossier.proof.tasks + joined)
     name = "done" if len(joined) == len(wave) else "redo"
-    return Outcome(name, {PROOF: proof.model_dump_json(indent=1)}, head=context.branch.head)
+    return Outcome(name, proof.artifacts(), head=context.branch.head)
 
 
 async def _stacked(context: Context, wave: list[BuiltTask], tree: str) -> list[BuiltTask]:

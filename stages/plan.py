@@ -35,7 +35,7 @@ async def run(context: Context) -> Outcome:
     inputs = await planning_inputs(context) | {
         "spec": dossier.text(SPEC),
         "previous_plan": dossier.text(PLAN),
-        "built": [task.number for task in dossier.proof.tasks],
+        "built": dossier.proof.numbers(),
         "reproduction": dossier.reproduction,
         "critique": critique,
         "actions": [render_action(action) for action in critique.unresolved_actions()],

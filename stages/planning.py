@@ -23,7 +23,7 @@ async def planning_inputs(context: Context) -> dict[str, object]:
 
 def keeping_fix_tasks(context: Context, plan: Plan) -> Plan:
     """A new plan does not undo the fixes that the branch already holds."""
-    built = {task.number for task in context.dossier.proof.tasks}
+    built = set(context.dossier.proof.numbers())
     fixes = [task for task in context.dossier.plan.tasks if task.fixes and task.number in built]
     if taken := {task.number for task in fixes} & {task.number for task in plan.tasks}:
         raise Refused(f"Task {min(taken)} is a fix that is already built. Give your task another number.")

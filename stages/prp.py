@@ -26,7 +26,7 @@ class Prp(BaseModel):
 
 
 async def run(context: Context) -> Outcome:
-    documents = {name: context.dossier.text(name) for name in (BRIEF_MD, DESIGN)}
+    documents = context.dossier.documents(BRIEF_MD, DESIGN)
     inputs = await planning_inputs(context) | {"documents": documents, "previous_prp": context.dossier.text(PRP)}
 
     async def judge(reply: Reply[Prp]) -> Outcome:

@@ -1,25 +1,14 @@
 """Someone else pushed to the branch. Their commits are kept and built on, and an edited artifact is validated."""
 
-import difflib
-from collections.abc import Callable
 from dataclasses import replace
 
-from stages.documents.brief import DESIGN, PRP
-from stages.documents.cases import TEST_PLAN, CasePlan
-from stages.documents.outline import Unreadable
-from stages.documents.plan import PLAN, Plan
-from stages.documents.spec import SPEC, Spec
+from stages.artifact_edits import EDITABLE, edits_in, with_edits
 from stages.engine.checkpoint import Branch
 from stages.engine.outcome import Outcome
-from stages.floors.artifacts import requirements_planned
-from stages.floors.named import check_floors
-from stages.routes import is_campaign
 from stages.step.context import Context
 from stages.step.stops import Refused, parked
-from stages.untrusted import code, fenced, plain, visible
+from stages.untrusted import code, fenced, plain
 
-_PARSERS: dict[str, Callable[[str], object]] = {SPEC: Spec.parse, PLAN: Plan.parse, TEST_PLAN: CasePlan.parse}
-_PARSERS |= {DESIGN: str.split, PRP: str.split}
 _STANDS = "The last good version stands. Push a correction, or say what you want with `/revise`."
 
 
@@ -81,49 +70,8 @@ async def _edits(context: Context, known: str, theirs: str) -> dict[str, str]:
     """The artifacts whose meaning the push changed."""
     folder = context.run.options.spec_folder
     edits: dict[str, str] = {}
-    for file in _PARSERS.keys() & context.dossier.carried(context.run.route).keys() if folder else ():
+    for file in EDITABLE.intersection(context.dossier.carried(context.run.route)) if folder else ():
         before, after = [await context.repository.read_text(rev, f"{folder}/{file}") for rev in (known, theirs)]
         if after is not None and after != before:
             edits |= edits_in(context, f"{folder}/{file}", after)
     return edits
-
-
-def edits_in(context: Context, path: str, content: str) -> dict[str, str]:
-    """The artifacts in one carried file that no longer mean what they did."""
-    try:
-        parts = context.dossier.uncarried(context.run.route, path.rpartition("/")[2], visible(content))
-        edits = {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.dossier.text(n))}
-    except Unreadable as error:
-        raise Refused(f"{path}, {error}") from None
-    return {name: text.lstrip("\n") for name, text in edits.items()}
-
-
-async def with_edits(context: Context, moved: Outcome, edits: dict[str, str]) -> Outcome:
-    edited = context.having(edits)
-    name = await (_campaign_edit if is_campaign(context.run.route) else _story_edit)(edited, edits)
-    diff = "\n".join(
-        line
-        for file, text in edits.items()
-        for line in difflib.unified_diff(
-            context.dossier.text(file).splitlines(), text.splitlines(), file, file, n=1, lineterm=""
-        )
-    )
-    reply = f"I took in the edit. Any approval of the version before it no longer counts.\n\n{fenced(diff, 'diff')}"
-    return replace(moved, name=name, artifacts=edits, reply=reply, open_questions=len(edited.dossier.open_questions))
-
-
-async def _story_edit(edited: Context, edits: dict[str, str]) -> str:
-    await check_floors(edited, ["has_requirements", "one_recommendation", "tasks_buildable", "blockers_acyclic"])
-    if PLAN not in edits and not edited.quick and await requirements_planned(edited):
-        return "spec_edited"
-    cases_are_final = TEST_PLAN in edits or edited.quick
-    await check_floors(edited, ["requirements_planned", *(["requirements_tested"] if cases_are_final else [])])
-    return "tests_edited" if set(edits) == {TEST_PLAN} and not edited.quick else "plan_edited"
-
-
-async def _campaign_edit(edited: Context, edits: dict[str, str]) -> str:
-    if edited.run.has_completed("gate:fan_out"):
-        raise Refused("The children have been made from the approved documents, so an edit to those changes nothing.")
-    floors = {SPEC: "has_requirements", DESIGN: "design_complete", PRP: "prp_complete"}
-    await check_floors(edited, [floors[name] for name in edits])
-    return "design_edited" if DESIGN in edits else "prp_edited" if PRP in edits else "spec_edited"

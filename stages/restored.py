@@ -65,7 +65,7 @@ async def _without_lost_commits(context: Context) -> Outcome:
     # A merge of the base may be among them.
     base = await repository.merge_base(branch.base_commit, branch.head) or branch.base_commit
     return Outcome(
-        artifacts={PROOF: proof.model_dump_json(indent=1)} if PROOF in context.dossier else {},
+        artifacts=proof.artifacts() if PROOF in context.dossier else {},
         branch=branch.model_copy(update={"base_commit": base}),
         head=await commit_specs(context, "restore the spec"),
     )

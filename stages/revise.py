@@ -5,17 +5,18 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from stages.documents.cases import TEST_PLAN
+from stages.documents.cases import PLANNED_FOR, TEST_PLAN
 from stages.documents.outline import Line, Name
-from stages.documents.plan import PLAN, Task
+from stages.documents.plan import PLAN
 from stages.documents.spec import SPEC
 from stages.engine.outcome import Outcome
 from stages.floors.named import check_floors
-from stages.reviewing.fixes import next_task_number
+from stages.reviewing.fixes import next_task_number, requested_task
 from stages.routes import is_campaign
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
-from stages.test_plan import PLANNED_FOR
+
+_TOO_LATE = "The children were approved just before that, so nothing has changed. Use `/revise` on a child's issue."
 
 
 class Placement(BaseModel):
@@ -30,8 +31,8 @@ async def run(context: Context) -> Outcome:
     dossier, params = context.dossier, context.step.params
     requested = dossier.with_request(params["by"], params["text"])
     if is_campaign(context.run.route):  # it is about the document that is being written or is on show
-        gate = next(step.gate for step in context.run.steps.values() if step.gate and not step.complete)
-        return Outcome(gate or "", requested)
+        gate = next((step.gate for step in context.run.steps.values() if step.gate and not step.complete), None)
+        return Outcome(gate, requested) if gate else Outcome("too_late", reply=_TOO_LATE)
     if PLAN not in dossier or (context.quick and not dossier.proof.tasks):
         return Outcome("spec", requested)
 
@@ -52,8 +53,8 @@ async def run(context: Context) -> Outcome:
         return Outcome("plan", requested)
 
     inputs = {
-        "documents": {name: dossier.text(name) for name in (SPEC, PLAN, TEST_PLAN)},
-        "built": [task.number for task in dossier.proof.tasks],
+        "documents": dossier.documents(SPEC, PLAN, TEST_PLAN),
+        "built": dossier.proof.numbers(),
         "request": params["text"],
     }
     return await insist(context, Brief("request_reader", Placement, inputs), judge)
@@ -61,15 +62,13 @@ async def run(context: Context) -> Outcome:
 
 def _with_task(context: Context, placement: Placement) -> dict[str, str]:
     dossier, params = context.dossier, context.step.params
-    task = Task(
-        number=next_task_number(dossier),
+    task = requested_task(
+        dossier,
+        next_task_number(dossier),
+        fixes=context.step.id.upper(),
         title=placement.title,
         description=f"Make this change, which {params['by']} has asked for:\n\n{params['text']}",
-        requirements=[],
         files=placement.files,
-        blocked_by=[task.number for task in dossier.plan.tasks if set(task.files) & set(placement.files)],
-        weight="light",
-        proof="test" if placement.testable else "unchanged",
-        fixes=[context.step.id.upper()],
+        testable=placement.testable,
     )
-    return dossier.with_plan(dossier.plan.model_copy(update={"tasks": [*dossier.plan.tasks, task]}))
+    return dossier.with_tasks([*dossier.plan.tasks, task])

@@ -2,7 +2,7 @@
 
 import json
 
-from stages.documents.cases import TEST_PLAN, CasePlan
+from stages.documents.cases import PLANNED_FOR, TEST_PLAN, CasePlan
 from stages.documents.plan import PLAN
 from stages.documents.spec import SPEC
 from stages.engine.outcome import Outcome
@@ -12,12 +12,10 @@ from stages.step.commits import commit_specs
 from stages.step.context import Context
 from stages.tasks.assignment import task_digest
 
-PLANNED_FOR = "test-plan.json"  # the digest of each task when its cases were written
-
 
 async def run(context: Context) -> Outcome:
     dossier = context.dossier
-    tested = [task for task in dossier.plan.tasks if task.proof == "test" and not task.fixes]
+    tested = dossier.plan.tested_tasks()
     digests = {str(task.number): task_digest(dossier, task) for task in tested}
     planned_for = json.loads(dossier.text(PLANNED_FOR) or "{}")
     wanted = [int(number) for number in digests if planned_for.get(number) != digests[number]]

@@ -41,9 +41,9 @@ def case_file(context: Context, critique: Critique) -> dict[str, object]:
     """What every role of the critique is told."""
     dossier = context.dossier
     return {
-        "documents": {name: dossier.text(name) for name in (STORY, SPEC, PLAN)},
+        "documents": dossier.documents(STORY, SPEC, PLAN),
         "requests": dossier.requests,
-        "built": [task.number for task in dossier.proof.tasks],
+        "built": dossier.proof.numbers(),
         "actions": [render_action(action) for action in critique.unresolved_actions()],
         "round": len(critique.rounds) + 1,
     }
@@ -111,6 +111,6 @@ async def _raise_action(context: Context, critique: Critique, concern: Concern) 
     if any(action.status != "resolved" and gist(action) == gist(concern) for action in critique.actions):
         return
     dossier = context.dossier
-    places = [*plan_sections(dossier.text(PLAN)), *(path for task in dossier.plan.tasks for path in task.files)]
+    places = [*plan_sections(dossier.text(PLAN)), *dossier.plan.files()]
     halt = concern.why_it_halts([*places, *await context.repository.files(context.branch.head)])
     critique.actions.append(Action(**dict(concern), id=f"N{len(critique.actions) + 1}", halt=halt))

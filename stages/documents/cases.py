@@ -10,6 +10,7 @@ from stages.documents.outline import Item, Line, Section, Unreadable, blocks, bu
 from stages.documents.spec import RequirementId
 
 TEST_PLAN = "test-plan.md"
+PLANNED_FOR = "test-plan.json"  # the digest of each task when its cases were written
 _CASE = r"\**([TF]\d{1,9})\**\s*\(([^,()]+)((?:,[^()]*)?)\)\s*[:：]\s*(.+)"
 
 

@@ -16,7 +16,7 @@ from stages.documents.critique import CRITIQUE, Critique
 from stages.documents.images import LEGEND, STORY_IMAGES
 from stages.documents.north_star import NORTH_STAR, read_questions
 from stages.documents.outline import Section, Unreadable
-from stages.documents.plan import PLAN, Plan
+from stages.documents.plan import PLAN, Plan, Task
 from stages.documents.proof import PROOF, Proof
 from stages.documents.questions import Question
 from stages.documents.review import REVIEW, REVIEW_MD, Review
@@ -76,6 +76,9 @@ class Dossier:
     def text(self, name: str) -> str:
         return self.texts.get(name, "")
 
+    def documents(self, *names: str) -> dict[str, str]:
+        return {name: self.text(name) for name in names}
+
     def amended(self, texts: Mapping[str, str]) -> "Dossier":
         return Dossier({**self.texts, **texts})
 
@@ -114,6 +117,15 @@ class Dossier:
     @cached_property
     def integration(self) -> Integration:
         return Integration.model_validate_json(self.text(INTEGRATION) or "{}")
+
+    @property
+    def intent(self) -> str:
+        """What a change is judged against: its spec, or under `/review` the pull request's own words."""
+        return self.text(SPEC) or self.text(STORY)
+
+    @property
+    def summary(self) -> str:
+        return (self.spec if SPEC in self else self.brief).summary
 
     @property
     def scenarios(self) -> dict[str, str]:
@@ -176,6 +188,9 @@ class Dossier:
 
     def with_plan(self, plan: Plan) -> dict[str, str]:
         return {PLAN: plan.render(first_question=len(self.spec.questions) + 1)}
+
+    def with_tasks(self, tasks: list[Task]) -> dict[str, str]:
+        return self.with_plan(self.plan.model_copy(update={"tasks": tasks}))
 
     def with_answers(self, answers: Mapping[int, str], *, agreed: bool = False) -> dict[str, str]:
         copy = Dossier(self.texts)

@@ -79,6 +79,13 @@ class Plan(BaseModel):
     def task(self, number: int) -> Task:
         return next(task for task in self.tasks if task.number == number)
 
+    def tested_tasks(self) -> list[Task]:
+        """Those that the test plan and the blind tests cover. A fix takes its cases from its findings."""
+        return [task for task in self.tasks if task.proof == "test" and not task.fixes]
+
+    def files(self) -> set[str]:
+        return {path for task in self.tasks for path in task.files}
+
     def render(self, first_question: int = 1) -> str:
         sections = {
             "Approach": self.approach,

@@ -70,6 +70,12 @@ class Proof(BaseModel):
     format: Format = 1
     tasks: list[BuiltTask] = []
 
+    def numbers(self) -> list[int]:
+        return [task.number for task in self.tasks]
+
+    def artifacts(self) -> dict[str, str]:
+        return {PROOF: self.model_dump_json(indent=1)}
+
     def tests(self) -> list[str]:
         return [witness.name for task in self.tasks if task.kind == "test" for witness in task.witnesses]
 

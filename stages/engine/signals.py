@@ -176,8 +176,7 @@ class Restore:
 
 PersonSignal = Start | Steering
 Made = Signed | Pushed | PullRequestOpened | IssuesFiled
-Published = WaitShown | Made
-Signal = PersonSignal | Published | Claim | Finish | Lapse | Tick | Halt | Restore
+Signal = PersonSignal | WaitShown | Made | Claim | Finish | Lapse | Tick | Halt | Restore
 
 
 class Why(Enum):

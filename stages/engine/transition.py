@@ -18,7 +18,6 @@ from stages.engine.signals import (
     IssuesFiled,
     Lapse,
     PersonSignal,
-    Published,
     PullRequestOpened,
     Pushed,
     Rejected,
@@ -89,8 +88,10 @@ def _apply(draft: Draft, signal: Signal) -> None:
             _answer_silence(draft)
         case Halt():
             _halt(draft, signal)
-        case WaitShown() | Signed() | Pushed() | PullRequestOpened() | IssuesFiled():
-            _note_published(draft, signal)
+        case WaitShown():
+            _note_shown(draft, signal)
+        case Signed() | Pushed() | PullRequestOpened() | IssuesFiled():
+            note_made(draft.run, signal)
         case _:
             steer(draft, signal)
 
@@ -174,13 +175,6 @@ def _note_shown(draft: Draft, signal: WaitShown) -> None:
         if wait and not wait.shown and (wait.digest, wait.opened_in) == (signal.digest, signal.opened_in):
             wait.shown = signal.shown
             waits.restart_silence(draft, wait)
-
-
-def _note_published(draft: Draft, signal: Published) -> None:
-    if isinstance(signal, WaitShown):
-        _note_shown(draft, signal)
-    else:
-        note_made(draft.run, signal)
 
 
 def _settle(draft: Draft) -> None:

@@ -61,7 +61,7 @@ async def tasks_buildable(context: Context) -> list[Problem]:
 async def changelog_planned(context: Context) -> list[Problem]:
     conventions = await context.conventions()
     owed = conventions.changelog and context.dossier.spec.kind in ("feature", "bug")
-    if not owed or any(conventions.is_changelog(path) for task in context.dossier.plan.tasks for path in task.files):
+    if not owed or any(map(conventions.is_changelog, context.dossier.plan.files())):
         return []
     return _problems(
         [f"The repository records each change in {conventions.changelog}, and no task's files include it."]
@@ -85,7 +85,7 @@ async def blockers_acyclic(context: Context) -> list[Problem]:
 
 async def requirements_tested(context: Context) -> list[Problem]:
     cases = context.dossier.cases
-    tested = {task.number: task for task in context.dossier.plan.tasks if task.proof == "test" and not task.fixes}
+    tested = {task.number: task for task in context.dossier.plan.tested_tasks()}
     messages = []
     for number, task in tested.items():
         new = [case for case in cases.of_task(number) if case.new_behaviour]

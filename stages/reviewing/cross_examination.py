@@ -2,10 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from stages.documents.dossier import STORY
 from stages.documents.outline import Line
 from stages.documents.review import Finding
-from stages.documents.spec import SPEC
 from stages.floors.ladder.report import shortened
 from stages.step.calls import Brief, ask, side_by_side
 from stages.step.context import Context
@@ -28,7 +26,7 @@ async def cross_examine(context: Context, findings: list[Finding]) -> None:
 
 async def _examine(context: Context, finding: Finding) -> None:
     dossier = context.dossier
-    inputs = {"intent": dossier.text(SPEC) or dossier.text(STORY), "requests": dossier.requests, "finding": finding}
+    inputs = {"intent": dossier.intent, "requests": dossier.requests, "finding": finding}
     base = await context.code(context.branch.base_commit)
     diff = await context.repository.diff(base, await context.code(), [finding.path])
     inputs |= {"diff": shortened(diff, DIFF_CHARACTERS)}

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from stages.critiquing.critics import north_star_inputs, tied_to_questions
-from stages.documents.dossier import STORY
 from stages.documents.north_star import Concern
 from stages.documents.outline import Line, Prose
 from stages.documents.review import Finding, Review, Severity
-from stages.documents.spec import SPEC
 from stages.reviewing.pages import PagedDiff
 from stages.step.calls import Brief, Reply, insist, side_by_side
 from stages.step.context import Context
@@ -85,7 +83,7 @@ async def convene(context: Context, review: Review, diff: PagedDiff, tool_notes:
     dossier, pages = context.dossier, diff.pages or ["(nothing that is meant for reading)"]
     history = await context.repository.log(context.branch.base_commit, list(diff.hunks)[:100], limit=30)
     inputs = north_star_inputs(context) | {
-        "intent": dossier.text(SPEC) or dossier.text(STORY),
+        "intent": dossier.intent,
         "requests": dossier.requests,
         "built": dossier.proof.tasks,
         "retired": review.retired_tests,

@@ -11,7 +11,7 @@ from stages.floors.ladder.secrets import redacted
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 from stages.step.ports import Check
-from stages.stewarding.fixes import Fix, Tending, check_each_once
+from stages.stewarding.fixes import Fix, Tending, check_each_once, check_fix_goes_with
 from stages.stewarding.logs import excerpt
 from stages.stewarding.record import Record, Rerun
 from stages.tasks.paths import changed_paths
@@ -30,8 +30,7 @@ class Diagnosis(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if (self.action == "fix") != (self.fix is not None):
-            raise ValueError("give `fix` when the action is `fix`, and only then")
+        check_fix_goes_with(self.action, self.fix)
         return self
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from stages.documents.outline import Line, Name
 from stages.documents.plan import Task
 from stages.floors.named import check_floors
-from stages.reviewing.fixes import next_task_number
+from stages.reviewing.fixes import next_task_number, requested_task
 from stages.step.context import Context
 from stages.step.stops import Refused
 from stages.stewarding.record import Record
@@ -33,16 +33,14 @@ class Tending:
     def add_task(self, context: Context, fix: Fix, cause: str) -> int:
         dossier = context.dossier
         number = next_task_number(dossier) + len(self.tasks)
-        task = Task(
-            number=number,
+        task = requested_task(
+            dossier,
+            number,
+            fixes=f"S{number}",
             title=fix.title,
             description=f"{cause} {fix.how}",
-            requirements=[],
             files=fix.files,
-            blocked_by=[task.number for task in dossier.plan.tasks if set(task.files) & set(fix.files)],
-            weight="light",
-            proof="test" if fix.testable and dossier.survey.test_command else "unchanged",
-            fixes=[f"S{number}"],
+            testable=fix.testable,
         )
         self.tasks.append(task)
         return number
@@ -50,12 +48,16 @@ class Tending:
     def artifacts(self, context: Context) -> dict[str, str]:
         if not self.tasks:
             return self.record.artifacts()
-        plan = context.dossier.plan.model_copy(update={"tasks": context.dossier.plan.tasks + self.tasks})
-        return self.record.artifacts() | context.dossier.with_plan(plan)
+        return self.record.artifacts() | context.dossier.with_tasks(context.dossier.plan.tasks + self.tasks)
 
     async def checked(self, context: Context) -> "Tending":
         await check_floors(context.having(self.artifacts(context)), ["tasks_buildable"])
         return self
+
+
+def check_fix_goes_with(action: str, fix: Fix | None) -> None:
+    if (action == "fix") != (fix is not None):
+        raise ValueError("give `fix` when the action is `fix`, and only then")
 
 
 def check_each_once(what: str, count: int, numbers: Sequence[int]) -> None:

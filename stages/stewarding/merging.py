@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from stages.documents.dossier import STORY
 from stages.documents.outline import Line
 from stages.documents.plan import PLAN
-from stages.documents.spec import SPEC
 from stages.documents.workflows import WORKFLOWS
 from stages.engine.checkpoint import Branch
 from stages.engine.outcome import Outcome
@@ -111,7 +109,7 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
 
     theirs = await repository.log(f"{old.base_commit}..{moved.base_commit}", merge.conflicts, limit=20)
     inputs = {
-        "purpose": context.dossier.text(SPEC) or context.dossier.text(STORY),
+        "purpose": context.dossier.intent,
         "conflicts": merge.conflicts,
         "ours": await since_they_parted(old.head),
         "theirs": await since_they_parted(moved.base_commit),

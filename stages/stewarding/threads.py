@@ -11,7 +11,7 @@ from stages.floors.ladder.report import shortened
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 from stages.step.ports import Thread
-from stages.stewarding.fixes import Fix, Tending, check_each_once
+from stages.stewarding.fixes import Fix, Tending, check_each_once, check_fix_goes_with
 from stages.stewarding.record import Answer, Record
 from stages.untrusted import clean
 
@@ -30,8 +30,7 @@ class Response(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if (self.action == "fix") != (self.fix is not None):
-            raise ValueError("give `fix` when the action is `fix`, and only then")
+        check_fix_goes_with(self.action, self.fix)
         if self.action != "none" and not self.reply.strip():
             raise ValueError("the thread needs a reply")
         return self
@@ -67,7 +66,7 @@ async def answer_threads(context: Context, threads: list[Thread]) -> Tending:
         return await tending.checked(context)
 
     inputs = {
-        "documents": {name: dossier.text(name) for name in (SPEC, PLAN)},
+        "documents": dossier.documents(SPEC, PLAN),
         "threads": [_written_out(thread) for thread in threads],
     }
     return await insist(context, Brief("thread_reader", Responses, inputs), judge)

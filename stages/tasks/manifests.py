@@ -9,7 +9,7 @@ from stages.tasks.paths import changed_paths
 async def enforce_planned_manifests(context: Context, given: str, written: str) -> None:
     """Call it before anything installs `written`, and before any other refusal, as the next try is installed too."""
     project, repository = await context.project(), context.repository
-    planned = {path for task in context.dossier.plan.tasks for path in task.files}
+    planned = context.dossier.plan.files()
     changed = await changed_paths(repository, given, written)
     if strays := [path for path in changed if project.is_manifest(path) and path not in planned]:
         message = "the plan does not name this manifest, so your edit to it is undone."

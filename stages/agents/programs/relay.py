@@ -38,7 +38,7 @@ class Relay(Outlet):
         self._stream = stream
         self._key = f"dummy-{secrets.token_hex(16)}"
         self._gauge = Gauge()
-        self._blind = False
+        self._refuses_images = False
         self._told_of = 0  # the replies whose tools' results are in the transcript
         self._one_at_a_time = asyncio.Lock()
         self._requests: asyncio.Queue[tuple[Json, dict[str, str], asyncio.Future[Response]]] = asyncio.Queue()
@@ -116,7 +116,7 @@ class Relay(Outlet):
 
     async def _exchange(self, body: Json, headers: dict[str, str]) -> Response:
         events: list[Json] = []
-        without_images = self._blind and drop_images(body)
+        without_images = self._refuses_images and drop_images(body)
 
         async def request() -> ModelResponse:
             events[:] = await self._stream.events(self._sender.connection, body, headers)
@@ -135,7 +135,7 @@ class Relay(Outlet):
             return False
 
         reply = await self._sender.send(self._gauge, request, lighten)
-        self._blind |= without_images  # only now is it known that they were the cause
+        self._refuses_images |= without_images  # only now is it known that they were the cause
         self.rejection = None
         self.replies.append(reply)
         self._sender.transcript.add(reply.parts)
