@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bot.redis_server import private_redis
+from bot.store.redis_server import private_redis
 from tests.conversations import epic
 from tests.conversations.world import a_world
 

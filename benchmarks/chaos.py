@@ -22,7 +22,7 @@ from benchmarks.parts.chaos_runs import CALLS, FILES, KINDS, Story
 from benchmarks.parts.fleet import Fleet
 from benchmarks.parts.stand import a_stand, until
 from bot.demo.person import Person
-from bot.logs import set_up_logs
+from bot.process.logs import set_up_logs
 from bot.store.watches import Watches
 
 AT_ONCE, REPOSITORIES = 12, 4

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import Figures
 from bot.demo import shop
-from bot.redis_server import private_redis
+from bot.store.redis_server import private_redis
 from stages.engine.manifest import load_manifest
 from tests.conversations.world import a_world
 

@@ -111,7 +111,7 @@ def verify(
 @app.command
 def init() -> int:
     """Write a short .github/arcus.toml from what this checkout holds. Never overwrites one."""
-    from bot.init_command import init
+    from bot.config.init import init
 
     return init()
 
@@ -124,7 +124,7 @@ def config(file: Path | None = None, /, *, schema: bool = False) -> int:
         file: The file to read. Default: this checkout's .github/arcus.toml.
         schema: Print the file's JSON Schema, for an editor.
     """
-    from bot.config_command import show_config, show_schema
+    from bot.config.command import show_config, show_schema
 
     return show_schema() if schema else show_config(file)
 

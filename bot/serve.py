@@ -15,13 +15,13 @@ from concurrent.futures import ProcessPoolExecutor
 import structlog
 import uvloop
 
-from bot.children import Child
 from bot.credentials import APP_FILE, TOKEN_FILE
-from bot.ingress import create_app
-from bot.logs import set_up_logs
-from bot.redis_server import NoRedis, check_redis, connect, private_redis
-from bot.serving import bind, serving, url_of
+from bot.ingress.app import create_app
+from bot.process.children import Child
+from bot.process.logs import set_up_logs
+from bot.process.serving import bind, serving, url_of
 from bot.settings import BadSettings, S, Settings, WorkSettings, load_any_settings, load_settings, operator_token
+from bot.store.redis_server import NoRedis, check_redis, connect, private_redis
 from bot.web.forwarding import Pages
 from bot.web.tickets import Tickets
 from stages.workspace.sandbox import NoSandbox, check_hidden, find_sandbox

@@ -176,7 +176,7 @@ class Settings(WorkSettings):
 
     @property
     def earlier_keys(self) -> list["RSAPublicKey"]:
-        from bot.pem import public_keys
+        from bot.github.pem import public_keys
 
         return public_keys(self.earlier_keys_file) if self.earlier_keys_file else []
 
@@ -201,7 +201,7 @@ class Settings(WorkSettings):
     @field_validator("earlier_keys_file")
     @classmethod
     def _check_earlier_keys(cls, path: Path | None) -> Path | None:
-        from bot.pem import public_keys
+        from bot.github.pem import public_keys
 
         if path and not public_keys(path):
             raise ValueError(f"names {path}, which must hold RSA keys in PEM form, public or private, and no others.")
@@ -210,7 +210,7 @@ class Settings(WorkSettings):
     @field_validator("private_key")
     @classmethod
     def _read_key(cls, key: SecretStr, info: ValidationInfo) -> SecretStr:
-        from bot.pem import rsa_pem
+        from bot.github.pem import rsa_pem
 
         if "private_key_file" not in info.data:  # already reported
             return key

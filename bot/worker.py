@@ -12,15 +12,15 @@ from bot.github.client import GitHubApp
 from bot.github.copies import Notary
 from bot.jobs.caches import keep_pruning
 from bot.jobs.publish import publish_thread
+from bot.jobs.queue import Job, Lane, Queue, cancel_all, work
 from bot.jobs.restore import sign_afresh
 from bot.jobs.route import route_event
 from bot.jobs.service import Service
 from bot.jobs.step import run_step
 from bot.jobs.sweep import keep_sweeping
 from bot.polling.schedule import keep_polling
-from bot.queue import Job, Lane, Queue, cancel_all, work
-from bot.redis_server import connect_patiently
 from bot.settings import Settings
+from bot.store.redis_server import connect_patiently
 from bot.store.runs import Runs
 from stages.agents.backends import ConfiguredAgent
 from stages.credentials import secrets_in

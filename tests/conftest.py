@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from bot.redis_server import private_redis
+from bot.store.redis_server import private_redis
 
 SLOWEST_FIRST = ("project", "web", "conversations", "ladder")
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from bot.config_reference import PAGE, SCHEMA_FILE, reference_page, schema_text
+from bot.config.reference import PAGE, SCHEMA_FILE, reference_page, schema_text
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, load_config, parse_config
 from stages.workspace.git import Repository
@@ -100,7 +100,7 @@ async def test_it_is_read_from_a_commit(tmp_path):
 
 
 def test_the_schema_and_the_reference_are_those_of_the_models():
-    page, advice = (ROOT / PAGE).read_text(), "run `python -m bot.config_reference`"
+    page, advice = (ROOT / PAGE).read_text(), "run `python -m bot.config.reference`"
     assert (ROOT / SCHEMA_FILE).read_text() == schema_text(), advice
     assert page == reference_page(page), advice
 

@@ -10,11 +10,11 @@ import time
 
 import psutil
 
-from bot.children import Child
 from bot.demo.command import running_service
-from bot.inbox import STREAM
-from bot.redis_server import connect_patiently
+from bot.process.children import Child
+from bot.store.inbox import STREAM
 from bot.store.keys import TIMER
+from bot.store.redis_server import connect_patiently
 
 WORKER = [sys.executable, "-P", "-m", "bot", "worker"]
 

@@ -17,8 +17,8 @@ import structlog
 from benchmarks.parts import stopwatch
 from benchmarks.parts.depot import add_depot, play
 from benchmarks.parts.stand import Stand, a_stand
-from bot.ingress import create_app
-from bot.serving import serve_on_loopback
+from bot.ingress.app import create_app
+from bot.process.serving import serve_on_loopback
 from bot.settings import load_settings
 from bot.store.keys import ThreadKey
 from bot.worker import do_jobs, open_service

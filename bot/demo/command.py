@@ -13,13 +13,13 @@ from pathlib import Path
 import httpx
 from rich.console import Console
 
-from bot.children import Child
 from bot.demo.github.server import StandInGitHub
 from bot.demo.model.server import ScriptedModel
 from bot.demo.play import play_story
 from bot.demo.shop import REPOSITORY, add_shop, service_settings
-from bot.redis_server import NoRedis, connect, private_redis
-from bot.serving import bind
+from bot.process.children import Child
+from bot.process.serving import bind
+from bot.store.redis_server import NoRedis, connect, private_redis
 from bot.web.tickets import Tickets
 from stages.agents.models import PROVIDERS
 from stages.agents.programs.known import kind_named

@@ -10,12 +10,12 @@ from rich.text import Text
 from bot.demo.github.server import StandInGitHub
 from bot.demo.person import Person
 from bot.demo.shop import REPOSITORY
-from bot.github.views.status import Label
 from bot.json_object import Json
-from bot.progress import progress_line, rendered
-from bot.redis_server import connect
 from bot.store.keys import ThreadKey
+from bot.store.redis_server import connect
 from bot.store.runs import Runs
+from bot.views.progress import progress_line, rendered
+from bot.views.status import Label
 from handlers.events import START_LABEL
 from stages.engine.manifest import load_manifest
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from bot.app_manifest import read_app_manifest
 from bot.doctor.findings import Finding, Findings, fault, ok, warning
+from bot.github.app_manifest import read_app_manifest
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, GitHubRefused
 from bot.json_object import Json

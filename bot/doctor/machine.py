@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from redis.exceptions import ResponseError
 
 from bot.doctor.findings import Findings, fault, ok, skipped, warning
-from bot.redis_server import NoRedis, check_redis, connect, private_redis
 from bot.settings import BadSettings, WorkSettings, read_settings, with_app_if_any
+from bot.store.redis_server import NoRedis, check_redis, connect, private_redis
 from stages.workspace.sandbox import NoSandbox, check_hidden, find_sandbox
 
 OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`

@@ -12,10 +12,10 @@ from bot.github.client import GitHubApp
 from bot.github.copies import REFS
 from bot.github.errors import GitHubError, GitHubRefused
 from bot.github.forge import GitHubForge
+from bot.local.checkout import BadCheckout, LocalCheckout
 from bot.local.forge import CheckoutForge
 from bot.settings import WorkSettings
 from bot.store.runs import Home
-from bot.verify.checkout import CannotVerify, LocalCheckout
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, load_config
 from stages.project.project import Project, SetupFailed
@@ -69,7 +69,7 @@ async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str) 
 async def check_checkout(path: Path, settings: WorkSettings) -> Findings:
     try:
         checkout = LocalCheckout.around(path)
-    except (CannotVerify, OSError) as error:
+    except (BadCheckout, OSError) as error:
         yield fault(str(error))
         return
     if checkout.git("status", "--porcelain", "--", CONFIG_PATH):

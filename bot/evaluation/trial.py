@@ -7,11 +7,11 @@ from pathlib import Path
 from bot.evaluation.judge import Judge
 from bot.evaluation.report import Result
 from bot.evaluation.tasks import Broken
+from bot.local.checkout import LocalCheckout
 from bot.local.driver import Driver
 from bot.local.machine import Machine
 from bot.local.store import open_store
 from bot.local.story import parse_story
-from bot.verify.checkout import LocalCheckout
 from stages.agents.interface import Agent, AgentCall, AgentResult, ProviderFailed, T, Tier
 from stages.engine.checkpoint import AuditEntry, Checkpoint, WaitFor
 from stages.engine.signals import Approve

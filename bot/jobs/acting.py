@@ -6,11 +6,11 @@ from dataclasses import replace
 from bot.github.client import RepoClient
 from bot.github.edits import edited_by_outsider
 from bot.github.story import take_story
-from bot.github.views.status import status_text
 from bot.jobs.scene import load_scene
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey
 from bot.store.outbox import Letter, Outbox
+from bot.views.status import status_text
 from handlers import replies
 from handlers.events import Commented
 from handlers.situation import Decision, Reply, Send, Situation

@@ -9,10 +9,10 @@ from bot.github.publishing.letters import send_letters
 from bot.jobs.acting import carry_out
 from bot.jobs.looking import as_logged, look
 from bot.jobs.owners import is_allowed
+from bot.jobs.queue import TryLater
 from bot.jobs.restore import restore_runs
 from bot.jobs.service import Service
 from bot.jobs.stir import stir_runs
-from bot.queue import TryLater
 from bot.store.heard import Heard
 from bot.store.keys import ThreadKey
 from bot.store.runs import Home

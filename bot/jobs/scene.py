@@ -1,12 +1,12 @@
 """Reads from the store all that is needed to put a run into words."""
 
 from bot.github.family import GitHubFamily
-from bot.github.views.scene import Scene
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey
 from bot.store.ledger import delay
 from bot.store.runs import Home
 from bot.store.spending import spent
+from bot.views.scene import Scene
 from stages.campaign.family import child_runs
 from stages.engine.checkpoint import Checkpoint
 

@@ -12,7 +12,7 @@ from bot.github.copies import Notary
 from bot.github.family import GitHubFamily
 from bot.github.forge import GitHubForge
 from bot.jobs.caches import cache_folder
-from bot.queue import Queue
+from bot.jobs.queue import Queue
 from bot.settings import Settings
 from bot.store.keys import ThreadKey
 from bot.store.runs import Home, Runs

@@ -1,8 +1,8 @@
 """The only writes to a person's checkout: the run's branch moves forward, and uncommitted work is never in its way."""
 
 from bot.branches import free_name, owes_a_push
+from bot.local.checkout import USUAL_BASES, BadCheckout, LocalCheckout
 from bot.local.forge import HEAD, CheckoutForge, current_branch
-from bot.verify.checkout import USUAL_BASES, CannotVerify, LocalCheckout
 from stages.engine.checkpoint import Branch, Checkpoint
 from stages.engine.signals import Act, Halt, Interrupt, Pushed, Signal
 from stages.step.stops import parked
@@ -40,7 +40,7 @@ async def reconcile(forge: CheckoutForge, run: Checkpoint, branch: Branch, templ
         return Pushed(free_name(template, run, names), None)
     try:
         refusal = await _move(forge, branch.name, tip, branch.head)
-    except CannotVerify as error:
+    except BadCheckout as error:
         refusal = str(parked(f"Git refused to move {code(branch.name)}.", str(error)))
     return Halt(refusal) if refusal else Pushed(branch.name, branch.head)
 

@@ -9,8 +9,9 @@ from os.path import relpath
 from pathlib import Path
 
 from bot.branches import pull_request_title
-from bot.github.views.waits import ending_text
 from bot.local.branch import ADOPTED, branch_to_adopt
+from bot.local.cache import cache_for
+from bot.local.checkout import LocalCheckout
 from bot.local.conversation import Conversation
 from bot.local.driver import Driver
 from bot.local.errors import CannotRun
@@ -21,8 +22,7 @@ from bot.local.machine import open_machine
 from bot.local.store import open_store
 from bot.local.story import Story, find_file, read_story
 from bot.local.terminal import Terminal
-from bot.verify.cache import cache_for
-from bot.verify.checkout import LocalCheckout
+from bot.views.waits import ending_text
 from stages.config import CONFIG_PATH
 from stages.documents.dossier import DESCRIPTION, STORY
 from stages.documents.images import LEGEND

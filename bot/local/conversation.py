@@ -3,11 +3,11 @@
 import asyncio
 from datetime import UTC, datetime
 
-from bot.github.views.waits import wait_text
 from bot.local.driver import Driver
 from bot.local.editing import edit
 from bot.local.replies import hear
 from bot.local.terminal import Terminal
+from bot.views.waits import wait_text
 from stages.engine.checkpoint import State, WaitFor
 from stages.engine.graph import runnable
 from stages.engine.signals import Tick

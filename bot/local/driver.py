@@ -8,14 +8,14 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from bot.github.views.scene import Scene
 from bot.local.branch import reconcile
+from bot.local.checkout import LocalCheckout
 from bot.local.forge import CheckoutForge
 from bot.local.ledger import LocalLedger, LocalMeter
 from bot.local.machine import Machine
 from bot.local.store import Store
 from bot.local.story import Story
-from bot.verify.checkout import LocalCheckout
+from bot.views.scene import Scene
 from stages.agents.interface import Agent
 from stages.campaign.schedule import MAX_DEPTH
 from stages.documents.dossier import STORY

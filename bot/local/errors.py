@@ -1,7 +1,7 @@
 """What keeps a command on a local checkout from starting."""
 
+from bot.local.checkout import BadCheckout
 from bot.settings import BadSettings
-from bot.verify.checkout import CannotVerify
 from stages.agents.models import NoModel
 from stages.formats import NewerFormat
 from stages.workspace.git import GitError
@@ -13,4 +13,4 @@ class CannotRun(Exception):
 
 
 # Each says what to do, so its text is all that a person needs.
-EXPECTED = (CannotRun, CannotVerify, BadSettings, NoModel, NoSandbox, NewerFormat, GitError, OSError)
+EXPECTED = (CannotRun, BadCheckout, BadSettings, NoModel, NoSandbox, NewerFormat, GitError, OSError)

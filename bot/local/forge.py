@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 
-from bot.verify.checkout import LocalCheckout
+from bot.local.checkout import LocalCheckout
 from stages.campaign.family import SubIssue
 from stages.engine.checkpoint import Branch, Checkpoint
 from stages.step.ports import Check, PullRequest, Thread

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from bot.github.views.status import status_text
 from bot.local.driver import Driver
+from bot.views.status import status_text
 from handlers import replies
 from handlers.commands import COMMANDS
 from handlers.events import Commented, Repository, Sender

@@ -14,7 +14,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from bot.local.driver import Driver
-from bot.progress import progress_line, rendered
+from bot.views.progress import progress_line, rendered
 from stages.engine.checkpoint import AuditEntry
 from stages.untrusted import visible
 

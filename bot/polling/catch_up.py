@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from bot.github.client import RepoClient, stamp
 from bot.github.errors import RateLimited
 from bot.github.publishing.labels import create_labels
-from bot.inbox import InboxWriter
+from bot.ingress.trimming import trim
 from bot.jobs.restore import restore_runs
 from bot.jobs.service import Service
 from bot.polling.acts import ListedAct, Reader
+from bot.store.inbox import InboxWriter
 from bot.store.runs import Home
 from bot.store.watches import Watch, Watches
-from bot.webhooks import trim
 from handlers.events import Payload
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from rich.console import Console
 
+from bot.local.cache import cache_for
+from bot.local.checkout import BadCheckout, LocalCheckout
 from bot.verify import actions, terminal
-from bot.verify.cache import cache_for
-from bot.verify.checkout import CannotVerify, LocalCheckout
 from bot.verify.wording import printable
 from stages.config_file import InvalidConfig, load_config
 from stages.floors.ladder.change import PROSE_SUFFIXES
@@ -66,7 +66,7 @@ async def judge(
         head = await checkout.snapshot(repository)
         start = await repository.merge_base(tip, head)
         if start is None:
-            raise CannotVerify(f"This branch shares no history with {name}. Name another base with --base.")
+            raise BadCheckout(f"This branch shares no history with {name}. Name another base with --base.")
         workspace = Workspace(
             repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=Origin.at(checkout.root)
         )
@@ -74,7 +74,7 @@ async def judge(
         allow = [what.strip().removeprefix(f"{checkout.root}/") for what in allow]
         report = await climb(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
         paths = [change.path for change in await repository.changes(start, head)]
-    except (CannotVerify, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
+    except (BadCheckout, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
         return "", LadderReport(results=[FloorResult.escalate("checkout", str(error))])
     except OSError as error:
         cause = f"{error}. Free some space, or set ARCUS_DATA_DIR to a folder that can be written to."

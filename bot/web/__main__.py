@@ -4,10 +4,10 @@ import asyncio
 import socket
 import sys
 
-from bot.logs import set_up_logs
-from bot.redis_server import connect
-from bot.serving import serving
+from bot.process.logs import set_up_logs
+from bot.process.serving import serving
 from bot.settings import load_any_settings
+from bot.store.redis_server import connect
 from bot.web.app import create_pages
 
 

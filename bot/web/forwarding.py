@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from bot.children import Child
-from bot.serving import bind
+from bot.process.children import Child
+from bot.process.serving import bind
 
 MAX_FORM_BYTES = 64 * 1024
 PAGE_SECONDS = 120

@@ -13,9 +13,9 @@ from prometheus_client.utils import floatToGoString
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bot.inbox import STREAM
 from bot.phase import Phase
 from bot.store import board
+from bot.store.inbox import STREAM
 from bot.store.keys import TIMER
 from bot.web.rendering import HEADERS
 

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import structlog
 from githubkit import AppAuthStrategy, UnauthAuthStrategy
 
-from bot.app_manifest import read_app_manifest
 from bot.credentials import StoredApp
+from bot.github.app_manifest import read_app_manifest
 from bot.github.client import segment
 from bot.github.errors import GitHubError
 from bot.github.transport import Request, Transport, json_of

@@ -7,7 +7,7 @@ from starlette.responses import HTMLResponse, JSONResponse
 
 from bot.demo.model.server import ScriptedModel
 from bot.demo.model.turns import answer, fail, fail_midway, garbled, hold, refuse, say
-from bot.serving import serve_on_loopback
+from bot.process.serving import serve_on_loopback
 from stages.agents.interface import BudgetReached, LimitReached, ProviderFailed, Tier
 from stages.documents.images import Image
 from tests.agents.support import CALL, PIXEL, Purse, ask

@@ -7,7 +7,7 @@ from starlette.routing import Mount
 
 from bot.demo.model.server import KEY, ScriptedModel
 from bot.demo.model.turns import answer, hold, tool
-from bot.serving import serve_on_loopback
+from bot.process.serving import serve_on_loopback
 from stages.agents.interface import GaveUp, ProviderFailed
 from tests.agents.support import CALL, ask
 

@@ -8,7 +8,7 @@ import pytest
 
 from bot.demo.model.turns import hold
 from bot.github.copies import SEAL
-from bot.redis_server import connect
+from bot.store.redis_server import connect
 from bot.store.spending import spent
 from tests.conversations import calc
 from tests.conversations.world import eventually

@@ -7,11 +7,11 @@ import time
 from bot.demo.github.server import StandInGitHub
 from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
-from bot.inbox import STREAM
-from bot.ingress import create_app
+from bot.ingress.app import create_app
 from bot.polling.schedule import keep_polling
-from bot.serving import serve_on_loopback
+from bot.process.serving import serve_on_loopback
 from bot.settings import Settings
+from bot.store.inbox import STREAM
 from bot.store.keys import TIMER, ThreadKey
 from bot.worker import do_jobs, open_service
 from stages.engine.manifest import load_manifest

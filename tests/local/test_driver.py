@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from bot.local.branch import ADOPTED
+from bot.local.checkout import LocalCheckout
 from bot.local.driver import Driver
 from bot.local.errors import CannotRun
 from bot.local.forge import HEAD
@@ -16,7 +17,6 @@ from bot.local.machine import open_machine
 from bot.local.replies import hear
 from bot.local.store import FILE, open_store
 from bot.local.story import parse_story
-from bot.verify.checkout import LocalCheckout
 from stages.agents.interface import BudgetReached, Usage
 from stages.engine.checkpoint import Branch
 from stages.engine.graph import runnable

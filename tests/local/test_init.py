@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.init_command import first_config
+from bot.config.init import first_config
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import parse_config
 from stages.project.commands import find_commands

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.webhooks import Malformed, trim
+from bot.ingress.trimming import Malformed, trim
 from handlers.events import (
     ROUTED,
     ButtonClicked,

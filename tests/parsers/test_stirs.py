@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.webhooks import Malformed, trim
+from bot.ingress.trimming import Malformed, trim
 from handlers.stirs import parse_stir
 from tests.parsers.test_events import JSON, REVIEW
 from tests.service.payloads import payload, pull_request

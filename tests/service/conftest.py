@@ -1,6 +1,6 @@
 import pytest
 
-from bot.redis_server import connect
+from bot.store.redis_server import connect
 
 
 @pytest.fixture

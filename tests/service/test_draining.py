@@ -5,8 +5,8 @@ import httpx
 
 from benchmarks.parts.chaos_runs import FILES
 from benchmarks.parts.stand import a_stand
-from bot.children import Child
 from bot.demo.model.turns import hold
+from bot.process.children import Child
 from bot.store.keys import TIMER
 from tests.conversations import calc
 from tests.service import helpers

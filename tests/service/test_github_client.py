@@ -16,9 +16,9 @@ from bot.github.errors import GitHubRefused, GitHubUnavailable, RateLimited, err
 from bot.github.pacing import Need, Pacer
 from bot.github.publishing.trees import ENTRIES_AT_ONCE, upload_tree
 from bot.github.quota import Quota
-from bot.serving import serve_on_loopback
+from bot.ingress.trimming import trim
+from bot.process.serving import serve_on_loopback
 from bot.settings import Settings
-from bot.webhooks import trim
 from handlers.events import parse_event
 from stages.step.stops import NeedsPerson
 from stages.workspace.git import ARCUS, Remote, Repository

@@ -5,10 +5,10 @@ from urllib.parse import urlencode
 import httpx
 import pytest
 
-from bot.inbox import STREAM
-from bot.ingress import MAX_BODY_BYTES, create_app
-from bot.redis_server import connect, private_redis
-from bot.serving import serve_on_loopback
+from bot.ingress.app import MAX_BODY_BYTES, create_app
+from bot.process.serving import serve_on_loopback
+from bot.store.inbox import STREAM
+from bot.store.redis_server import connect, private_redis
 from handlers.events import parse_event
 from tests.service.helpers import SECRET, signed
 from tests.service.payloads import commented, payload

@@ -8,8 +8,8 @@ from arq import ArqRedis
 from arq.jobs import JobStatus
 from redis.exceptions import RedisError
 
-from bot.inbox import STREAM, InboxWriter
-from bot.queue import Queue, TryLater, work
+from bot.jobs.queue import Queue, TryLater, work
+from bot.store.inbox import STREAM, InboxWriter
 from tests.service.helpers import has_ended, until
 from tests.service.payloads import commented
 
@@ -143,7 +143,7 @@ async def is_empty(redis):
 
 STUCK_WORKER = """
 import asyncio, sys
-from bot.queue import work
+from bot.jobs.queue import work
 async def job(*_):
     print("working", flush=True)
     await asyncio.Event().wait()

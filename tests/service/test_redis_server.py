@@ -6,8 +6,8 @@ import psutil
 import pytest
 from redis.exceptions import AuthenticationError, RedisError
 
-from bot.redis_server import NoRedis, connect, connect_patiently, private_redis
 from bot.store.locks import exclusively
+from bot.store.redis_server import NoRedis, connect, connect_patiently, private_redis
 from tests.service.helpers import has_ended, until
 
 
@@ -64,7 +64,7 @@ async def test_unreadable_data_is_reported_and_kept(tmp_path):
 
 OWNER = """
 import asyncio, pathlib, sys
-from bot.redis_server import private_redis
+from bot.store.redis_server import private_redis
 async def main():
     async with private_redis(pathlib.Path(sys.argv[1])) as url:
         print(url, flush=True)

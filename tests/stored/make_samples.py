@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives import serialization
 
 from bot.demo.model.turns import answer, hold
 from bot.github.copies import REFS, SEAL
-from bot.logs import set_up_logs
-from bot.redis_server import check_redis, connect, private_redis
+from bot.process.logs import set_up_logs
+from bot.store.redis_server import check_redis, connect, private_redis
 from bot.store.spending import spent
 from bot.store.watches import Watches
 from stages.formats import FORMAT

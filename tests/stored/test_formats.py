@@ -12,11 +12,11 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 import bot
 from bot.github.copies import CHECKPOINT, Notary
 from bot.github.publishing.run_ref import EMPTY_TREE
-from bot.redis_server import FORMAT_KEY, NoRedis, check_redis, connect
 from bot.store.keys import ThreadKey
 from bot.store.line import Line
 from bot.store.outbox import Letter
 from bot.store.places import Place
+from bot.store.redis_server import FORMAT_KEY, NoRedis, check_redis, connect
 from bot.store.runs import Home, Runs
 from bot.store.spending import spent
 from bot.store.watches import Watch

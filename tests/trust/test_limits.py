@@ -18,7 +18,7 @@ UNITS = {"kB": 10**3, "MB": 10**6, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 3
 # These bound how much is shown or how hard Arcus tries, and turn no input away.
 NOT_LIMITS = {
     "bot/github/publishing/checks": "SUGGESTIONS",
-    "bot/github/views/waits": "DETAIL_BYTES",
+    "bot/views/waits": "DETAIL_BYTES",
     "bot/local/story": "TITLE NAME",
     "bot/verify/terminal": "PROBLEMS PROOFS LINES",
     "bot/verify/wording": "ALLOWED_BY_NAME",

@@ -12,7 +12,7 @@ from tests.workspace.repos import commit_files
 VALUE = 'no "shape" 4711 é'
 LOGS = """
 import logging, os, structlog
-from bot.logs import set_up_logs
+from bot.process.logs import set_up_logs
 set_up_logs("info", [os.environ["GIVEN"]])
 said = " ".join(os.environ[name] for name in ("GIVEN", "OTHER_API_KEY", "SHAPED")) + " \\x1b[2J"
 structlog.get_logger().info("ours", cause=said, nested={"list": [said]})

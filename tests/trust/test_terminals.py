@@ -5,8 +5,8 @@ import re
 
 from rich.console import Console
 
-from bot.progress import rendered
 from bot.verify import actions, terminal
+from bot.views.progress import rendered
 from stages.floors.ladder.report import LadderReport, Proof
 from stages.floors.result import FloorResult, Problem
 from tests.trust import judge

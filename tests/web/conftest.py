@@ -4,9 +4,9 @@ import shutil
 import httpx
 import pytest
 
-from bot.redis_server import connect
-from bot.serving import serve_on_loopback
+from bot.process.serving import serve_on_loopback
 from bot.settings import Settings, WorkSettings
+from bot.store.redis_server import connect
 from bot.web.app import create_pages
 from tests.service.helpers import private_key
 from tests.web.support import BEARER, TOKEN, Board

@@ -9,10 +9,10 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from bot.app_manifest import read_app_manifest
 from bot.demo.github.errors import ApiError
 from bot.demo.github.faults import Faults
 from bot.demo.github.state import Repository, Role, User
+from bot.github.app_manifest import read_app_manifest
 
 MAX_JWT_SECONDS = 600
 Level = Literal["read", "write"]

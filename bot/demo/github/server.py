@@ -38,7 +38,7 @@ from bot.demo.github.pages.views import Pages
 from bot.demo.github.site import Site
 from bot.demo.github.state import Repository, Role, User
 from bot.demo.github.webhooks import Delivery
-from bot.serving import bind, serving, url_of
+from bot.process.serving import bind, serving, url_of
 
 # Commits come late, since their `/commits/{ref}` would take `/commits/{ref}/check-runs` and the like too.
 _API = (

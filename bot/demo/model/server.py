@@ -23,7 +23,7 @@ from bot.demo.model.programs import translated
 from bot.demo.model.turns import Turn, give_up
 from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Prompt, Refusal, Reply, count_turns
 from bot.json_object import Json
-from bot.serving import serve_on_loopback
+from bot.process.serving import serve_on_loopback
 from stages.agents.interface import CALL_HEADER, Tier
 from stages.agents.models import DEFAULT_MODELS, PROVIDERS
 

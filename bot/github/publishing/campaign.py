@@ -7,8 +7,8 @@ from bot.github.errors import GitHubRefused
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.issues import file_children
 from bot.github.publishing.landing import keep_campaign_branch, merge_green_children
-from bot.github.views import campaign as words
 from bot.store.keys import ThreadKey
+from bot.views import campaign as words
 from stages.campaign.family import issue_of, phase_of, undelivered
 from stages.campaign.schedule import child_options, child_story, startable, to_retarget
 from stages.documents.campaign import Child

@@ -8,10 +8,10 @@ from bot.github.errors import GitHubRefused
 from bot.github.publishing.comments import MAX_BODY_BYTES
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.whole import link_to_whole
-from bot.github.views.checks import REVIEW_CHECK, Check, checks_for
-from bot.github.views.findings import finding_line
-from bot.github.views.status import Label, label_of
 from bot.store.watches import Watches
+from bot.views.checks import REVIEW_CHECK, Check, checks_for
+from bot.views.findings import finding_line
+from bot.views.status import Label, label_of
 from handlers.on_pull_request import APPROVE_BUTTON
 from stages.documents.outline import blocks
 from stages.documents.review import REVIEW_MD, Finding

@@ -11,8 +11,8 @@ from bot.github.pacing import Need
 from bot.github.publishing.comments import MAX_BODY_BYTES, ending_name
 from bot.github.publishing.desk import Desk
 from bot.github.publishing.whole import link_to_whole
-from bot.github.views.status import Label, label_of, status_text
-from bot.github.views.waits import ending_text, wait_text
+from bot.views.status import Label, label_of, status_text
+from bot.views.waits import ending_text, wait_text
 from stages.documents.plan import PLAN
 from stages.engine.checkpoint import Checkpoint, Shown, Step, WaitFor, digest
 from stages.engine.signals import WaitShown

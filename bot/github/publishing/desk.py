@@ -10,10 +10,10 @@ from typing import Any
 from bot.github.client import RepoClient
 from bot.github.forge import GitHubForge
 from bot.github.publishing.comments import Comments
-from bot.github.views.scene import Scene
 from bot.jobs.scene import load_scene
 from bot.jobs.service import Service
 from bot.store.keys import ThreadKey, run_key
+from bot.views.scene import Scene
 from stages.engine.checkpoint import Checkpoint, digest
 from stages.engine.published import note_made
 from stages.engine.signals import Act, Made, Signal

@@ -8,8 +8,8 @@ from functools import partial
 from bot.github.errors import GitHubRefused
 from bot.github.publishing.comments import since
 from bot.github.publishing.desk import Desk
-from bot.github.views.campaign import child_issue, discovered_issue
 from bot.json_object import Json
+from bot.views.campaign import child_issue, discovered_issue
 from stages.engine.checkpoint import digest
 from stages.engine.signals import IssuesFiled
 from stages.untrusted import plain

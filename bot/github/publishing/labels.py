@@ -3,7 +3,7 @@
 from bot.github.client import RepoClient
 from bot.github.errors import tolerating
 from bot.github.pacing import Need
-from bot.github.views.status import Label
+from bot.views.status import Label
 from handlers.events import START_LABEL, label_name
 from handlers.on_label import CAMPAIGN_LABEL
 from stages.engine.manifest import Manifest

@@ -6,7 +6,7 @@ from typing import Any
 from bot.github.errors import GitHubRefused
 from bot.github.publishing.branch import claim_name
 from bot.github.publishing.desk import Desk
-from bot.github.views.campaign import branch_restored, merge_refused
+from bot.views.campaign import branch_restored, merge_refused
 from stages.campaign.family import phase_of
 from stages.engine.checkpoint import Checkpoint
 from stages.engine.signals import Interrupt, Pushed

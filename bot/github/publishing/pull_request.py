@@ -9,8 +9,8 @@ from bot.github.publishing.desk import Desk
 from bot.github.publishing.retargeting import retarget
 from bot.github.publishing.screenshots import with_screenshots
 from bot.github.publishing.whole import link_to_whole
-from bot.github.views.scene import Scene
 from bot.json_object import Json
+from bot.views.scene import Scene
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks
 from stages.documents.plan import PLAN

@@ -8,7 +8,7 @@ from markdown_it.common.utils import escapeHtml
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
-from bot.github.views.status import Label
+from bot.views.status import Label
 from bot.web.rendering import HEADERS, SCRIPT, STYLE, asset, policy, templates_of
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)

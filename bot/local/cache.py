@@ -1,4 +1,4 @@
-"""Where `arcus verify` keeps each checkout's history, dependencies and results. All of it is safe to delete."""
+"""Where commands keep each checkout's history, dependencies and results. All of it is safe to delete."""
 
 import hashlib
 import os

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from bot.github.views.findings import finding_line, finding_list, tally
-from bot.github.views.scene import Scene
 from bot.json_object import Json
+from bot.views.findings import finding_line, finding_list, tally
+from bot.views.scene import Scene
 from stages.documents.description import acceptance_summary, only_keeps_behaviour, proof_rows, proof_table
 from stages.documents.dossier import DESCRIPTION
 from stages.documents.outline import blocks, bullets, folded

@@ -1,7 +1,7 @@
 """The plan gate, on one screen: what will change, the risks, the tasks, the price, and how to reply."""
 
-from bot.github.views.critique import challenges
-from bot.github.views.scene import Scene
+from bot.views.critique import challenges
+from bot.views.scene import Scene
 from stages.documents.dossier import STORY
 from stages.documents.outline import blocks, bullets, folded
 from stages.documents.plan import PLAN, Task, waves

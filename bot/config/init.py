@@ -9,9 +9,9 @@ from typing import get_args
 
 import tomli_w
 
-from bot.config_reference import in_force
-from bot.verify.cache import cache_for
-from bot.verify.checkout import CannotVerify, LocalCheckout
+from bot.config.reference import in_force
+from bot.local.cache import cache_for
+from bot.local.checkout import BadCheckout, LocalCheckout
 from bot.verify.wording import printable
 from stages.choices import Mode, Rigor
 from stages.config import CONFIG_PATH, RepoConfig
@@ -34,7 +34,7 @@ def init() -> int:
         file.parent.mkdir(exist_ok=True)
         with file.open("x", encoding="utf-8") as new:
             new.write(text)
-    except (CannotVerify, GitError, OSError) as error:
+    except (BadCheckout, GitError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     print(f"{printable(text)}\nWrote {CONFIG_PATH}. Commit it, and try it with `arcus doctor .`")

@@ -1,6 +1,6 @@
 """How the spec and the plan were challenged, in words."""
 
-from bot.github.views.scene import Scene
+from bot.views.scene import Scene
 from stages.documents.critique import render_action
 from stages.documents.dossier import SPEC_REVIEW
 from stages.documents.outline import blocks, bullets, folded

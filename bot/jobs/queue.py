@@ -15,8 +15,8 @@ from arq.constants import in_progress_key_prefix
 from redis import exceptions as redis_errors
 from redis.asyncio import Redis
 
-from bot.inbox import InboxReader
-from bot.redis_server import connect
+from bot.store.inbox import InboxReader
+from bot.store.redis_server import connect
 from handlers.events import Payload
 from stages.formats import FORMAT, NewerFormat, refuse_newer
 

@@ -12,8 +12,8 @@ from redis.exceptions import RedisError
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bot.inbox import InboxWriter
-from bot.webhooks import Malformed, trim
+from bot.ingress.trimming import Malformed, trim
+from bot.store.inbox import InboxWriter
 
 log = structlog.get_logger()
 

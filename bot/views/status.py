@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
-from bot.github.views.campaign import children_status
-from bot.github.views.scene import Scene
 from bot.phase import Phase, phase_of
+from bot.views.campaign import children_status
+from bot.views.scene import Scene
 from handlers.replies import standing
 from stages.documents.outline import blocks
 from stages.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor

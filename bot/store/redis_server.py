@@ -18,7 +18,7 @@ from redis.backoff import ConstantBackoff
 from redis.exceptions import ConnectionError, RedisError
 from redis.exceptions import TimeoutError as RedisTimeout
 
-from bot.children import Child
+from bot.process.children import Child
 from stages.formats import FORMAT, NewerFormat, refuse_newer
 
 _CONFIG = """

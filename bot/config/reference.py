@@ -14,7 +14,7 @@ from stages.engine.manifest import load_manifest
 
 SCHEMA_FILE = Path("docs/arcus.schema.json")
 PAGE = Path("docs/configuration.md")
-_MARK = "<!-- From here on, made from stages/config.py by `python -m bot.config_reference`. -->"
+_MARK = "<!-- From here on, made from stages/config.py by `python -m bot.config.reference`. -->"
 _KINDS = {"string": "text", "number": "a number", "boolean": "`true`, `false`"}
 
 

@@ -22,7 +22,7 @@ _WHILE_READING = (
 )
 
 
-class CannotVerify(Exception):
+class BadCheckout(Exception):
     """Its text gives the cause and the next step."""
 
 
@@ -33,18 +33,18 @@ class LocalCheckout:
     @classmethod
     def around(cls, folder: Path) -> Self:
         if not shutil.which("git"):
-            raise CannotVerify("git is not installed. Install it, and try again.")
+            raise BadCheckout("git is not installed. Install it, and try again.")
         try:
             checkout = cls(Path(cls(folder).git("rev-parse", "--show-toplevel").removesuffix("\n")))
-        except CannotVerify as error:
-            raise CannotVerify(f"{folder} is not a git checkout. Run this inside one.\n{error}") from error
+        except BadCheckout as error:
+            raise BadCheckout(f"{folder} is not a git checkout. Run this inside one.\n{error}") from error
         if checkout.git("rev-parse", "--is-shallow-repository").strip() == "true":
-            raise CannotVerify(
+            raise BadCheckout(
                 "This is a shallow clone, so the change's history is incomplete. "
                 "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
             )
         if not checkout.commit("HEAD"):
-            raise CannotVerify("This branch has no commit to compare with. Make the first one, and try again.")
+            raise BadCheckout("This branch has no commit to compare with. Make the first one, and try again.")
         return checkout
 
     def commit(self, name: str) -> str | None:
@@ -59,7 +59,7 @@ class LocalCheckout:
                     return spelling, commit
         branches = self.git("for-each-ref", "--count=8", "--format=%(refname:short)", "refs/heads", "refs/remotes")
         cause = f"There is no base {name!r} here. Fetch it, or" if name else "The default branch is not known, so"
-        raise CannotVerify(f"{cause} name one with --base. The branches include: {', '.join(branches.split())}.")
+        raise BadCheckout(f"{cause} name one with --base. The branches include: {', '.join(branches.split())}.")
 
     async def copy(self, repository: Repository, commit: str) -> None:
         await repository.fetch(Remote(str(self.root)), f"+{commit}:refs/checkout/{commit}")
@@ -115,7 +115,7 @@ class LocalCheckout:
             check=False,
         )
         if done.returncode and not may_fail:
-            raise CannotVerify(f"git failed: {done.stderr.decode(errors='replace').strip()}")
+            raise BadCheckout(f"git failed: {done.stderr.decode(errors='replace').strip()}")
         return os.fsdecode(done.stdout)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tomli_w
 
-from bot.config_reference import in_force, schema_text
+from bot.config.reference import in_force, schema_text
 from stages.config import CONFIG_PATH
 from stages.config_file import InvalidConfig, parse_config
 

@@ -2,8 +2,8 @@
 
 import re
 
-from bot.github.views.plan import question_text
-from bot.github.views.scene import Scene
+from bot.views.plan import question_text
+from bot.views.scene import Scene
 from handlers.events import START_LABEL
 from stages.campaign.family import Phase, issue_of, phase_of
 from stages.documents.brief import BRIEF_MD, DESIGN, PRP

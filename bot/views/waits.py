@@ -1,11 +1,11 @@
 """The comments that notify: a person is needed, or the run has ended. Each says what kind of wait it is."""
 
-from bot.github.views import campaign
-from bot.github.views.critique import critique_decision
-from bot.github.views.findings import finding_list, tally
-from bot.github.views.plan import plan_gate
-from bot.github.views.scene import Scene
-from bot.github.views.status import step_title
+from bot.views import campaign
+from bot.views.critique import critique_decision
+from bot.views.findings import finding_list, tally
+from bot.views.plan import plan_gate
+from bot.views.scene import Scene
+from bot.views.status import step_title
 from stages.documents.cases import TEST_PLAN
 from stages.documents.description import acceptance_summary, proof_rows, proof_table
 from stages.documents.dossier import CONTEXT_SYNC
