@@ -8,7 +8,6 @@ from stages.engine.outcome import Outcome
 from stages.reviewing.fixes import with_fix_tasks
 from stages.step.context import Context
 from stages.step.earlier import has_earlier_code
-from stages.tasks.paths import changed_paths
 
 
 async def run(context: Context) -> Outcome:
@@ -52,10 +51,8 @@ async def _affected(context: Context, acceptance: Acceptance) -> list[BlindTest]
     tests = context.dossier.blind.tests
     if not await has_earlier_code(context, acceptance.tree):
         return tests
-    project, changed = (
-        await context.project(),
-        await changed_paths(context.repository, acceptance.tree, await context.code()),
-    )
+    project = await context.project()
+    changed = await context.repository.changed_paths(acceptance.tree, await context.code())
     touched = affected_requirements(context.dossier.plan.tasks, [p for p in changed if not project.is_test_side(p)])
     passed = {check.id for check in acceptance.checks if check.passed}
     return [test for test in tests if test.requirement in touched or test.id not in passed]

@@ -12,7 +12,6 @@ from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 from stages.step.stops import Refused
 from stages.tasks.manifests import enforce_planned_manifests
-from stages.tasks.paths import changed_paths
 from stages.tasks.red import take_red
 
 
@@ -33,7 +32,7 @@ async def run(context: Context) -> Outcome:
     async def judge(reply: Reply[Design]) -> Outcome:
         await enforce_planned_manifests(vault, base, reply.tree)
         tests = [test.model_copy(update={"id": f"A{n}"}) for n, test in enumerate(reply.answer.tests, 1)]
-        paths = await changed_paths(vault.repository, base, reply.tree)
+        paths = await vault.repository.changed_paths(base, reply.tree)
         if clash := taken.intersection(paths):
             raise Refused(f"{min(clash)} exists or belongs to a task. Write new files only.", restart_from=base)
         _check_coverage(tests, paths, required)

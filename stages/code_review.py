@@ -13,7 +13,7 @@ from stages.tasks.green import ask_if_only_consent_lacks
 
 async def run(context: Context) -> Outcome:
     ladder = await climb_branch(context)
-    base = await context.code(context.branch.base_commit)
+    base = await context.base_code()
     reason = "The branch as a whole changes what existing tests or rules expect."
     await ask_if_only_consent_lacks(context, ladder.results, base, await context.code(), reason)
     if ladder.verdict is Verdict.ESCALATE:

@@ -5,7 +5,6 @@ import re
 from stages.floors.result import FloorResult, Problem
 from stages.step.context import Context
 from stages.step.stops import enforce
-from stages.tasks.paths import changed_paths
 
 FOLDER = ".context/"
 _STAMP = re.compile(r"\A<!-- as of commit \w+ -->\r?\n")
@@ -18,7 +17,7 @@ async def context_paths(context: Context, rev: str) -> list[str]:
 async def stamped(context: Context, written: str) -> tuple[str, list[str]]:
     """An agent's edit, with each note that it touched stamped with its commit. Refuses an edit of anything else."""
     repository, before = context.repository, await context.code()
-    changed = await changed_paths(repository, before, written)
+    changed = await repository.changed_paths(before, written)
     strays = [Problem(path=path, message=f"is outside {FOLDER}") for path in changed if not path.startswith(FOLDER)]
     enforce([FloorResult.of("only_context_touched", strays)], restart_from=before)
     stamp = f"<!-- as of commit {context.branch.head[:12]} -->\n"

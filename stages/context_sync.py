@@ -7,7 +7,7 @@ from stages.documents.dossier import CONTEXT_SYNC
 from stages.documents.outline import Prose
 from stages.documents.review import REVIEW
 from stages.engine.outcome import Outcome
-from stages.floors.ladder.report import shortened
+from stages.excerpts import shortened
 from stages.reviewing.rounds import carried_over
 from stages.step.calls import Brief, Reply, insist
 from stages.step.commits import commit_code
@@ -28,9 +28,7 @@ async def run(context: Context) -> Outcome:
     if not notes:
         return Outcome("skipped")
     repository = context.repository
-    old, new = [
-        await repository.without(tree, FOLDER) for tree in (await context.code(context.branch.base_commit), before)
-    ]
+    old, new = [await repository.without(tree, FOLDER) for tree in (await context.base_code(), before)]
     diff, texts = await repository.diff(old, new), await repository.read_many(before, notes)
     shown = {
         path: text.decode(errors="replace") if len(text) * len(notes) <= NOTES_BYTES else ""

@@ -16,7 +16,6 @@ from stages.step.commits import commit_specs, keep
 from stages.step.context import Context
 from stages.step.stops import Refused, parked
 from stages.stewarding.merging import merge_base_in
-from stages.tasks.paths import changed_paths
 from stages.untrusted import code, inert, inline
 
 
@@ -38,7 +37,7 @@ async def run(context: Context) -> Outcome:
 
     project, tree = await context.project(), await context.code()
     suite = SuiteSummary.of(await _passing_suite(context, tree))
-    changed = filter(project.is_test_side, await changed_paths(context.repository, started_from, tree))
+    changed = filter(project.is_test_side, await context.repository.changed_paths(started_from, tree))
     seen = Integration(
         tree=tree, tests=await _tests_by_scenario(context, suite, list(changed)), passed=suite.counts.get("passed", 0)
     )

@@ -5,7 +5,7 @@ import asyncio
 from stages.config import CONFIG_PATH, RepoConfig
 from stages.config_file import InvalidConfig, parse_config
 from stages.documents.dossier import CONFIG, SURVEY, Survey
-from stages.documents.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_questions
+from stages.documents.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_star_questions
 from stages.engine.checkpoint import Branch, Options
 from stages.engine.outcome import Outcome
 from stages.project.project import Project
@@ -67,7 +67,7 @@ async def _north_star(context: Context, default_head: str, options: Options) -> 
     if "\0" in text:
         raise parked(f"`{NORTH_STAR}` is not UTF-8 text. Save it as UTF-8 on the default branch.")
     judged = builds(context.run.route) or context.run.route == "review"
-    if options.north_star_critical and judged and not read_questions(text):
+    if options.north_star_critical and judged and not read_star_questions(text):
         fault = f"`{NORTH_STAR}` has no numbered questions" if names else f"there is no `{NORTH_STAR}`"
         raise parked(f"`north_star_critical` is set, and on the default branch {fault}. The form is:", FORM)
     return text

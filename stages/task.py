@@ -10,7 +10,6 @@ from stages.step.context import Context
 from stages.tasks.assignment import Assignment, fingerprint
 from stages.tasks.build import ChildsBuilderAnswer, build
 from stages.tasks.green import run_command
-from stages.tasks.paths import changed_paths
 from stages.tasks.polish import check_against_spec, simplify
 
 
@@ -35,7 +34,7 @@ async def run(context: Context) -> Outcome:
         after=green.tree,
         message=built.reply.answer.commit_subject,
         summary=built.reply.answer.summary,
-        files=await changed_paths(context.repository, assignment.parent, green.tree),
+        files=await context.repository.changed_paths(assignment.parent, green.tree),
         witnesses=built.frozen.witnesses + await _command_witness(assignment),
         changed_expectations=green.ladder.changed_expectations,
         notes=checking.result(),

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stages.documents.acceptance import BlindTest
+from stages.excerpts import shortened
 from stages.floors.ladder.naming import names_test
 from stages.floors.ladder.red import LIMITS, load_error_of
-from stages.floors.ladder.report import shortened
 from stages.project.results import SuiteResult
 from stages.step.context import Context
 from stages.step.stops import parked

@@ -14,7 +14,7 @@ from stages.documents.campaign import CAMPAIGN, CAMPAIGN_MD, INTEGRATION, Campai
 from stages.documents.cases import TEST_PLAN, CasePlan
 from stages.documents.critique import CRITIQUE, Critique
 from stages.documents.images import LEGEND, STORY_IMAGES
-from stages.documents.north_star import NORTH_STAR, read_questions
+from stages.documents.north_star import NORTH_STAR, read_star_questions
 from stages.documents.outline import Section, Unreadable
 from stages.documents.plan import PLAN, Plan, Task
 from stages.documents.proof import PROOF, Proof
@@ -139,7 +139,7 @@ class Dossier:
 
     @cached_property
     def star_questions(self) -> dict[int, str]:
-        return read_questions(self.text(NORTH_STAR))
+        return read_star_questions(self.text(NORTH_STAR))
 
     @cached_property
     def blind(self) -> BlindTests:

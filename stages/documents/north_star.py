@@ -33,7 +33,7 @@ _NUMBERED = re.compile(r"(?i)\s{0,3}(?:#+\s*|[-*+]\s+)?[*_]*(?:Q|NS-?)?(\d{1,3})
 Word = Annotated[str, BeforeValidator(plain_name)]
 
 
-def read_questions(text: str) -> dict[int, str]:
+def read_star_questions(text: str) -> dict[int, str]:
     """The numbered items that ask something, or that stand under a heading about questions."""
     items: list[tuple[int, bool, list[str]]] = []
     under_heading = continues = False

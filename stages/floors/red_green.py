@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from stages.excerpts import shortened
 from stages.floors.ladder.bar.bar import Bar
 from stages.floors.ladder.bar.data import doctests_in
 from stages.floors.ladder.change import Change, ChangedFile, Version
@@ -15,7 +16,7 @@ from stages.floors.ladder.consent import Consent
 from stages.floors.ladder.naming import bare, names_test, tidy_id
 from stages.floors.ladder.nearby import nearby_tests
 from stages.floors.ladder.red import LIMITS, is_its_own_error, kind_of, load_error_of
-from stages.floors.ladder.report import RedKind, shortened
+from stages.floors.ladder.report import RedKind
 from stages.floors.ladder.suite import RED, selection
 from stages.floors.ladder.syntax.definitions import Definition
 from stages.floors.ladder.syntax.languages import id_of, language_of

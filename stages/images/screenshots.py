@@ -70,8 +70,7 @@ async def _take(project: Project, command: str, side: str, rev: str) -> _Side:
         finished = await worktree.run(command, timeout=SCREENSHOT_SECONDS, env={FOLDER_VARIABLE: str(folder)})
         taken = await asyncio.to_thread(_collect, folder)
     if not finished.ok:
-        ending = f"hit the limit on {finished.limit_hit}" if finished.limit_hit else f"exited with {finished.exit_code}"
-        taken.faults.insert(0, f"the command {ending}.\n{finished.output.strip()[-_OUTPUT_SHOWN:]}".strip())
+        taken.faults.insert(0, f"the command {finished.ending}.\n{finished.output.strip()[-_OUTPUT_SHOWN:]}".strip())
     elif not taken.images and not taken.faults:
         taken.faults.append(f"the command wrote no image into ${FOLDER_VARIABLE}.")
     return _Side(taken.images, [f"{side}: {fault}" for fault in taken.faults])

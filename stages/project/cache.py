@@ -1,5 +1,7 @@
 """Results on disk, so that nothing is run twice on one tree, by this process or another."""
 
+import hashlib
+import json
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,6 +15,10 @@ from stages.workspace.locks import locked
 
 T = TypeVar("T")
 KEPT_SECONDS = 30 * 24 * 3600
+
+
+def cache_key(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
 class ResultCache(Generic[T]):

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Self
 
 from stages.config import RepoConfig
-from stages.project.cache import ResultCache
+from stages.project.cache import ResultCache, cache_key
 from stages.project.commands import find_commands, scripts_that_test
 from stages.project.discovery.checks import CheckName, checking, fixing
 from stages.project.layout import Layout
 from stages.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
 from stages.project.results import SuiteResult
 from stages.project.runners.runner import in_folder, uncoloured
-from stages.project.setup import Setup, SetupFailed, digest
+from stages.project.setup import Setup, SetupFailed
 from stages.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
 from stages.workspace import files
 from stages.workspace.contents import Filled
@@ -44,10 +44,10 @@ class Project:
         results = workspace.folder / "results"
         self._suites = ResultCache(results, SuiteResult, lambda result: result.fault is None)
         self._checks = ResultCache(results, Finished, lambda finished: finished.limit_hit is None)
-        self._identity = digest(
+        self._identity = cache_key(
             RESULT_FORMAT, self.commands, config.commands, config.verify.report, self._setup.base_key
         )
-        self._timing = results / f"{digest(self._identity, base_tree)}.seconds"
+        self._timing = results / f"{cache_key(self._identity, base_tree)}.seconds"
 
     @classmethod
     async def open(cls, workspace: Workspace, base: str, config: RepoConfig) -> Self:
@@ -100,7 +100,7 @@ class Project:
             return result
 
         def key(with_coverage: bool) -> str:
-            return digest(self._identity, filled.tree, sorted(set(only)), with_coverage)
+            return cache_key(self._identity, filled.tree, sorted(set(only)), with_coverage)
 
         if fresh:
             return await run()
@@ -123,7 +123,7 @@ class Project:
                         break
             return total
 
-        return await self._checks.get_or_run(digest(self._identity, (await self.filled(rev)).tree, name), run)
+        return await self._checks.get_or_run(cache_key(self._identity, (await self.filled(rev)).tree, name), run)
 
     async def tidy(self, rev: str, paths: Iterable[str]) -> str:
         """The tree with the linters' and formatters' fixes to `paths`."""

@@ -1,7 +1,6 @@
 """Gives a worktree its dependencies: the only commands that have a network."""
 
 import asyncio
-import hashlib
 import json
 import posixpath
 import time
@@ -11,6 +10,7 @@ from dataclasses import replace
 from shlex import quote
 
 from stages.config import CONFIG_PATH, RepoConfig
+from stages.project.cache import cache_key
 from stages.project.commands import Commands
 from stages.project.ecosystems.ecosystem import Need, Recipe
 from stages.project.ecosystems.node import INSTALL_SCRIPTS
@@ -41,10 +41,6 @@ class SetupFailed(Exception):
         super().__init__("\n\n".join(filter(None, [cause, self.output, next_step])))
 
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
-
-
 class Setup:
     def __init__(self, workspace: Workspace, base: str, layout: Layout, config: RepoConfig, commands: Commands) -> None:
         self.workspace = workspace
@@ -63,12 +59,14 @@ class Setup:
         """A digest of what decides the installed files. A tool's settings in the same file are no part of it."""
         paths = list(layout.manifests)
         paths += [path for each in self.commands.packages for path in each.ecosystem.baked_in(layout, each.folder)]
-        return digest({path: _installed_part(layout, path) or layout.oids[path] for path in paths}, layout.submodules)
+        return cache_key(
+            {path: _installed_part(layout, path) or layout.oids[path] for path in paths}, layout.submodules
+        )
 
     def key(self, layout: Layout) -> str:
         manifests = self.manifests(layout)
         is_changed = manifests != self._manifests
-        return digest(manifests, is_changed, self._machine, list(self._steps(layout, is_changed)))
+        return cache_key(manifests, is_changed, self._machine, list(self._steps(layout, is_changed)))
 
     def equip(self, worktree: Worktree, layout: Layout, key: str) -> dict[str, str]:
         """Put the project's tools and variables in the worktree's commands. Returns the variables that set-up adds."""
@@ -232,8 +230,9 @@ def _is_built_javascript(layout: Layout, path: str) -> bool:
 
 
 def _failure(script: str, finished: Finished, proxy: Proxy, is_base: bool) -> SetupFailed:
-    ending = f"hit the limit on {finished.limit_hit}" if finished.limit_hit else f"exited with {finished.exit_code}"
-    cause = f"Set-up failed on {'the base' if is_base else 'the changed manifests'}: `{script.strip()}` {ending}."
+    cause = (
+        f"Set-up failed on {'the base' if is_base else 'the changed manifests'}: `{script.strip()}` {finished.ending}."
+    )
     if proxy.refused:
         refusals = " ".join(f"The proxy refused {host}: {reason}." for host, reason in proxy.refused.items())
         remedy = "The operator can name that registry in an index variable: see docs/sandbox.md."

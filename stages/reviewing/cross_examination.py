@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from stages.documents.outline import Line
 from stages.documents.review import Finding
-from stages.floors.ladder.report import shortened
+from stages.excerpts import shortened
 from stages.step.calls import Brief, ask, side_by_side
 from stages.step.context import Context
 
@@ -27,7 +27,7 @@ async def cross_examine(context: Context, findings: list[Finding]) -> None:
 async def _examine(context: Context, finding: Finding) -> None:
     dossier = context.dossier
     inputs = {"intent": dossier.intent, "requests": dossier.requests, "finding": finding}
-    base = await context.code(context.branch.base_commit)
+    base = await context.base_code()
     diff = await context.repository.diff(base, await context.code(), [finding.path])
     inputs |= {"diff": shortened(diff, DIFF_CHARACTERS)}
     examination = (await ask(context, Brief("cross_examiner", Examination, inputs, seat=finding.id))).answer

@@ -65,7 +65,7 @@ async def find_unmissed_hunks(context: Context, review: Review) -> None:
 
 async def _source_hunks(context: Context, project: Project, tree: str) -> AsyncIterator[Hunk]:
     """Not those that change only comments, layout or the tests inside a source file."""
-    base = await context.code(context.branch.base_commit)
+    base = await context.base_code()
     for file in (await read_change(project, base, tree)).files:
         old, new = file.old, file.new
         if not (new and new.source and new.content.strip()) or new.test_side:

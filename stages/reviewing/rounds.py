@@ -12,12 +12,11 @@ from stages.reviewing.panel import choose_axes, convene
 from stages.step.context import Context
 from stages.step.earlier import has_earlier_code
 from stages.step.stops import enforce
-from stages.tasks.paths import changed_paths
 from stages.untrusted import fenced
 
 
 async def climb_branch(context: Context) -> LadderReport:
-    base = await context.code(context.branch.base_commit)
+    base = await context.base_code()
     return await climb(await context.project(), base, await context.code(), allow=context.consents)
 
 
@@ -52,9 +51,9 @@ async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> N
     """Later rounds look only at the open findings and at what has changed since the last."""
     if review.reviewed_tree == review.tree:
         return
-    repository, base = context.repository, await context.code(context.branch.base_commit)
+    repository, base = context.repository, await context.base_code()
     review.round += 1
-    review.axes = await choose_axes(context, await changed_paths(repository, base, review.tree))
+    review.axes = await choose_axes(context, await repository.changed_paths(base, review.tree))
     if review.axes:
         since = await _reviewed_on(context, review, base)
         diff = await paged_diff(repository, since, review.tree, trusted=base)

@@ -63,6 +63,9 @@ class Context:
         """The tree that evidence is about: by default the head's."""
         return await code_tree(self.repository, self.run, rev or self.branch.head)
 
+    async def base_code(self) -> str:
+        return await self.code(self.branch.base_commit)
+
     def after(self, outcome: Outcome) -> "Context":
         """The context as it would be with this outcome taken in."""
         branch = outcome.branch or self.run.branch

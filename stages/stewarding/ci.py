@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from stages.documents.outline import Line
 from stages.documents.plan import PLAN
-from stages.floors.ladder.report import shortened
+from stages.excerpts import shortened
 from stages.floors.ladder.secrets import redacted
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
@@ -14,7 +14,6 @@ from stages.step.ports import Check
 from stages.stewarding.fixes import Fix, Tending, check_each_once, check_fix_goes_with
 from stages.stewarding.logs import excerpt
 from stages.stewarding.record import Record, Rerun
-from stages.tasks.paths import changed_paths
 from stages.untrusted import code
 
 FAILURES_AT_ONCE = 5
@@ -53,7 +52,7 @@ async def mend_ci(context: Context, failures: list[Check]) -> Tending:
             _act_on(context, tending, diagnosis, [failures[number - 1] for number in diagnosis.checks])
         return await tending.checked(context)
 
-    changed = await changed_paths(context.repository, context.branch.base_commit, await context.code())
+    changed = await context.repository.changed_paths(context.branch.base_commit, await context.code())
     inputs = {
         "title": context.run.title,
         "changed": changed[:MAX_PATHS],

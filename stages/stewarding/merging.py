@@ -10,13 +10,12 @@ from stages.documents.plan import PLAN
 from stages.documents.workflows import WORKFLOWS
 from stages.engine.checkpoint import Branch
 from stages.engine.outcome import Outcome
-from stages.floors.ladder.report import shortened
+from stages.excerpts import shortened
 from stages.floors.result import FloorResult, Problem
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 from stages.step.stops import enforce, parked
 from stages.tasks.green import ask_if_only_consent_lacks, judge_tree
-from stages.tasks.paths import changed_paths
 from stages.tasks.red import CONSENT_FIELD
 from stages.untrusted import code, plain
 from stages.workspace.git import Repository
@@ -87,12 +86,12 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
             "\n".join(merge.conflicts[: 2 * MAX_CONFLICTS]),
         )
     # With no plan to name them, the expectations that may change are those that the branch has changed already.
-    changed = [] if PLAN in before.dossier else await changed_paths(repository, old.base_commit, old.head)
+    changed = [] if PLAN in before.dossier else await repository.changed_paths(old.base_commit, old.head)
     context = before.after(Outcome(branch=moved)).consenting_to(changed)
     base, marked = await context.code(moved.base_commit), await context.code(merge.tree)
 
     async def judge(reply: Reply[Resolution]) -> tuple[str, str]:
-        edited = await changed_paths(repository, marked, reply.tree)
+        edited = await repository.changed_paths(marked, reply.tree)
         enforce([FloorResult.of("merge", await _unresolved(repository, merge, reply.tree, edited))])
         project = await context.project()
         tree = await project.refresh_lock(reply.tree) if any(map(project.is_manifest, edited)) else reply.tree
@@ -101,7 +100,7 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
         if reason := reply.answer.needs_consent:
             await ask_if_only_consent_lacks(context, results, base, tree, reason)
         enforce(results)
-        spec_files = await changed_paths(repository, marked, merge.tree)
+        spec_files = await repository.changed_paths(marked, merge.tree)
         return await repository.with_paths_from(tree, old.head, spec_files), reply.answer.summary
 
     async def since_they_parted(rev: str) -> str:

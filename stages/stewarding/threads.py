@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from stages.documents.outline import blocks
 from stages.documents.plan import PLAN
 from stages.documents.spec import SPEC
-from stages.floors.ladder.report import shortened
+from stages.excerpts import shortened
 from stages.step.calls import Brief, Reply, insist
 from stages.step.context import Context
 from stages.step.ports import Thread

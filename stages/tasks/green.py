@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stages.documents.workflows import WORKFLOWS
+from stages.excerpts import shortened
 from stages.floors.ladder.climb import climb
 from stages.floors.ladder.consent import Consent
-from stages.floors.ladder.report import LadderReport, shortened
+from stages.floors.ladder.report import LadderReport
 from stages.floors.red_green import check_frozen, see_green
 from stages.floors.result import FloorResult, Problem, Verdict
 from stages.step.context import Context
 from stages.step.stops import Refused, consent_needed, enforce
 from stages.tasks.assignment import Assignment
 from stages.tasks.manifests import enforce_planned_manifests
-from stages.tasks.paths import changed_paths, only_docs
+from stages.tasks.paths import only_docs
 from stages.tasks.red import Frozen
 from stages.workspace.sandbox import Finished
 
@@ -29,7 +30,7 @@ async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_c
     context, parent = assignment.context, assignment.parent
     project, repository = await context.project(), context.repository
     await enforce_planned_manifests(context, frozen.tree, built)
-    changed = await changed_paths(repository, frozen.tree, built)
+    changed = await repository.changed_paths(frozen.tree, built)
     enforce([FloorResult.of("scope", await _out_of_scope(assignment, built, changed))])
 
     async def enforce_with_tests_restored(results: list[FloorResult]) -> None:
@@ -55,11 +56,11 @@ async def judge_tree(
     context: Context, parent: str, tree: str, tests: Sequence[str]
 ) -> tuple[list[FloorResult], LadderReport]:
     """These tests pass, those of the tasks before still do, and the ladder holds."""
-    project, near = await context.project(), await changed_paths(context.repository, parent, tree)
+    project, near = await context.project(), await context.repository.changed_paths(parent, tree)
     ladder = await climb(project, parent, tree, allow=context.consents, near=near)
     proving = [test for test in context.dossier.proof.tests() if test not in context.dossier.review.retired_tests]
-    earlier = [Problem(message="", test=test, needs_consent=True) for test in proving]
-    standing = [problem.subject for problem in Consent(context.consents).apply(earlier) if problem.blocking]
+    consent = Consent(context.consents)
+    standing = [test for test in proving if not consent.covers_test(test)]
     owed = [*tests, *(standing if ladder.verdict is Verdict.PASS else [])]
     return [*([await see_green(project, tree, owed, near=near)] if owed else []), *ladder.results], ladder
 

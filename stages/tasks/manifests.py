@@ -3,14 +3,13 @@
 from stages.floors.result import FloorResult, Problem
 from stages.step.context import Context
 from stages.step.stops import enforce
-from stages.tasks.paths import changed_paths
 
 
 async def enforce_planned_manifests(context: Context, given: str, written: str) -> None:
     """Call it before anything installs `written`, and before any other refusal, as the next try is installed too."""
     project, repository = await context.project(), context.repository
     planned = context.dossier.plan.files()
-    changed = await changed_paths(repository, given, written)
+    changed = await repository.changed_paths(given, written)
     if strays := [path for path in changed if project.is_manifest(path) and path not in planned]:
         message = "the plan does not name this manifest, so your edit to it is undone."
         refusal = FloorResult.of("scope", [Problem(path=path, message=message) for path in strays])

@@ -4,13 +4,12 @@ from pydantic import BaseModel, Field
 
 from stages.agents.interface import GaveUp, LimitReached, MalformedAnswer
 from stages.documents.outline import Line
-from stages.floors.ladder.report import shortened
+from stages.excerpts import shortened
 from stages.step.calls import Brief, ask
 from stages.step.stops import NeedsPerson, Refused
 from stages.tasks.assignment import Assignment
 from stages.tasks.build import Built
 from stages.tasks.green import Green, take_green
-from stages.tasks.paths import changed_paths
 
 DIFF_CHARACTERS = 60_000
 _NO_ANSWER = (GaveUp, LimitReached, MalformedAnswer)
@@ -32,8 +31,8 @@ async def simplify(assignment: Assignment, built: Built) -> Green:
     inputs = assignment.inputs() | {"diff": shortened(diff, DIFF_CHARACTERS), "tests": built.frozen.tests}
     try:
         reply = await ask(context, Brief("simplifier", Simplified, inputs, built.green.tree))
-        own = await changed_paths(repository, built.frozen.tree, built.green.tree)
-        if strayed := set(await changed_paths(repository, built.green.tree, reply.tree)) - set(own):
+        own = await repository.changed_paths(built.frozen.tree, built.green.tree)
+        if strayed := set(await repository.changed_paths(built.green.tree, reply.tree)) - set(own):
             raise Refused(f"It touched {min(strayed)}, which is not the task's own.")
         return built.green if reply.tree == built.green.tree else await take_green(assignment, built.frozen, reply.tree)
     except (Refused, NeedsPerson, *_NO_ANSWER) as cause:

@@ -18,7 +18,6 @@ from stages.step.context import Context
 from stages.step.stops import Refused, enforce
 from stages.tasks.assignment import Assignment
 from stages.tasks.manifests import enforce_planned_manifests
-from stages.tasks.paths import changed_paths
 
 CONSENT_FIELD = "Only if you had to change an existing test, suppression or threshold beyond those listed: why"
 
@@ -59,7 +58,7 @@ async def take_red(
 ) -> SeenRed:
     """`given` is the parent with any test that is frozen already. With `will_ask`, consent is asked for at green."""
     project = await context.project()
-    tree = await project.tidy(written, await changed_paths(context.repository, given, written))
+    tree = await project.tidy(written, await context.repository.changed_paths(given, written))
     change = await read_change(project, given, tree)
     bar = await Bar.of(project, change, Comparison(change))
     enforce([FloorResult.of("bar", Consent(context.consents, to_everything=will_ask).apply(bar.from_the_files()))])

@@ -230,6 +230,11 @@ class Repository:
             changes.append(Change(next(fields), STATUSES[letter[0]], old_path))
         return changes
 
+    async def changed_paths(self, old: str, new: str) -> list[str]:
+        """Both names of a renamed file."""
+        changes = await self.changes(old, new)
+        return sorted({path for change in changes for path in (change.path, change.old_path) if path})
+
     async def diff(self, old: str, new: str, paths: Sequence[str] = (), context: int = 3) -> str:
         output = await self._about(
             [old, new], "diff-tree", "-r", "-M", f"-U{context}", "--end-of-options", old, new, "--", *paths

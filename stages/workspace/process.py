@@ -49,6 +49,10 @@ class Finished:
     def ok(self) -> bool:
         return self.exit_code == 0 and self.limit_hit is None
 
+    @property
+    def ending(self) -> str:
+        return f"hit the limit on {self.limit_hit}" if self.limit_hit else f"exited with {self.exit_code}"
+
 
 class Output(asyncio.Protocol):
     """Keeps the head and the tail of a stream."""

@@ -10,7 +10,7 @@ from stages.documents.north_star import (
     TYPES,
     Action,
     Resolution,
-    read_questions,
+    read_star_questions,
     why_unresolved,
 )
 from stages.documents.plan import Plan, Task
@@ -44,19 +44,19 @@ def plan(first="One.", risks=()):
     ],
 )
 def test_questions_read_the_same_however_they_are_typed(text):
-    assert read_questions(text) == {1: "Is it exact?", 2: "Is it quick?"}
+    assert read_star_questions(text) == {1: "Is it exact?", 2: "Is it quick?"}
 
 
 def test_only_written_questions_exist_under_their_own_numbers():
-    assert read_questions("Is it exact? We hope so.\n\n1. Be exact.\n\n- Is it quick?\n\n2.5 times as fast?") == {}
-    assert read_questions("## Questions\n\n3. Say whether it is exact.") == {3: "Say whether it is exact."}
-    assert list(read_questions(FORM)) == [1]
+    assert read_star_questions("Is it exact? We hope so.\n\n1. Be exact.\n\n- Is it quick?\n\n2.5 times as fast?") == {}
+    assert read_star_questions("## Questions\n\n3. Say whether it is exact.") == {3: "Say whether it is exact."}
+    assert list(read_star_questions(FORM)) == [1]
 
 
 @seeded
 @given(st.lists(st.sampled_from(["1. ", "Q2:", "?", "\n", "\r\n", "#", "```", "<!--", " ", "問", "questions"])))
 def test_any_text_is_read_and_no_question_is_empty(pieces):
-    assert all(read_questions("".join(pieces)).values())
+    assert all(read_star_questions("".join(pieces)).values())
 
 
 @seeded

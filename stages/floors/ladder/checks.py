@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from urllib.parse import unquote
 
+from stages.excerpts import shortened
 from stages.floors.ladder.change import Change
-from stages.floors.ladder.report import shortened
 from stages.floors.result import FloorResult, Problem, Verdict
 from stages.project.discovery.checks import CheckName
 from stages.project.project import Project

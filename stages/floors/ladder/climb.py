@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
+from stages.excerpts import shortened
 from stages.floors.ladder.bar.bar import Bar
 from stages.floors.ladder.change import Change
 from stages.floors.ladder.checks import CHECKS, run_check, warnings_for_reviewers
@@ -12,7 +13,7 @@ from stages.floors.ladder.complexity import Complexity, Coverage
 from stages.floors.ladder.consent import Consent
 from stages.floors.ladder.nearby import nearby_tests
 from stages.floors.ladder.proof import prove
-from stages.floors.ladder.report import LadderReport, Proof, SuiteSummary, shortened
+from stages.floors.ladder.report import LadderReport, Proof, SuiteSummary
 from stages.floors.ladder.rules import check_rules
 from stages.floors.ladder.secrets import redacted, scan_commits
 from stages.floors.ladder.suite import Suites

@@ -16,6 +16,9 @@ class Consent:
     def apply(self, problems: Iterable[Problem]) -> list[Problem]:
         return [p.model_copy(update={"blocking": False}) if self._covers(p) else p for p in problems]
 
+    def covers_test(self, test: str) -> bool:
+        return self._covers(Problem(message="", test=test, needs_consent=True))
+
     def _covers(self, problem: Problem) -> bool:
         if not problem.needs_consent:
             return False

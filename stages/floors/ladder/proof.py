@@ -4,9 +4,10 @@ import asyncio
 import re
 from collections import defaultdict
 
+from stages.excerpts import shortened
 from stages.floors.ladder.naming import bare
 from stages.floors.ladder.red import LIMITS, kind_of, load_error_of
-from stages.floors.ladder.report import Proof, shortened
+from stages.floors.ladder.report import Proof
 from stages.floors.ladder.suite import Suites, failures, passes, selection
 from stages.floors.ladder.syntax.definitions import words_of
 from stages.floors.ladder.trees import new_tests_on_base_code

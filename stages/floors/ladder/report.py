@@ -10,7 +10,6 @@ from stages.floors.result import FloorResult, Problem, Verdict
 from stages.project.results import SuiteResult
 
 RedKind = Literal["assertion", "missing name", "limit"]
-MAX_MESSAGE = 2000
 
 
 class Proof(BaseModel, frozen=True):
@@ -71,9 +70,3 @@ class LadderReport(BaseModel, frozen=True):
 
     def passed(self, test: str) -> bool:
         return self.suite is not None and self.suite.passed(test)
-
-
-def shortened(message: str, limit: int = MAX_MESSAGE) -> str:
-    """Its start and its end, where a failure's cause usually is."""
-    text = message.strip()
-    return text if len(text) <= limit else f"{text[: limit // 2]}\n[…]\n{text[-limit // 2 :]}"

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from stages.excerpts import shortened
 from stages.floors.ladder.change import Change
 from stages.floors.ladder.comparison import Comparison
 from stages.floors.ladder.naming import Owners, bare
-from stages.floors.ladder.report import shortened
 from stages.floors.ladder.syntax.definitions import Definition
 from stages.floors.ladder.syntax.languages import id_of
 from stages.floors.ladder.trees import base_tests_on_new_code

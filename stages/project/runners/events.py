@@ -51,8 +51,7 @@ def read_events(job: Job) -> Report:
     for path, name in sorted(running, key=str):
         report.test(path, name, "error", UNFINISHED)
     if not kinds or kinds.count("begin") != kinds.count("end"):
-        last = job.finished[-1]
-        said = f"It exited with {last.exit_code} and said:\n{last.output.strip()[-1500:]}\n"
+        said = job.last_words()
         raise ReportError("bad_report", f"ended before its tests did. {said}Look for a crash or an early exit.", report)
     return report
 

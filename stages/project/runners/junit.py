@@ -23,7 +23,7 @@ WHERE = "Make it write JUnit XML to $ARCUS_REPORT, or set `report` under [verify
 
 async def run(job: Job) -> Report:
     before = await in_thread(lambda: dict(_candidates(job)))
-    finished = await job.run(job.command, {**plugin_settings(job), "ARCUS_REPORT": str(job.file("report.xml"))})
+    await job.run(job.command, {**plugin_settings(job), "ARCUS_REPORT": str(job.file("report.xml"))})
     after = await in_thread(lambda: dict(_candidates(job)))
     # A report that was there before is no evidence.
     fresh = [path for path, changed in after.items() if before.get(path) != changed]
@@ -32,8 +32,7 @@ async def run(job: Job) -> Report:
     # pytest's own XML loses the ids that people type, so the plugin's account replaces it.
     report = read_events(job) if (has_events := files.is_file(job.file("events"))) else Report()
     if not contents and not has_events:
-        said = f"It exited with {finished.exit_code} and said:\n{finished.output.strip()[-1500:]}\n"
-        raise ReportError("no_report", f"wrote no report. {said}{WHERE}")
+        raise ReportError("no_report", f"wrote no report. {job.last_words()}{WHERE}")
     for content in contents:
         if not (has_events and b'<testsuite name="pytest"' in content[:1000]):
             read_junit(job, content, report)

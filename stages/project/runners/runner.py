@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from shlex import quote
 
+from stages.excerpts import shortened
 from stages.project.layout import Layout
 from stages.project.results import Fault, LoadError, TestResult, TestStatus
 from stages.project.selection import Selection
@@ -106,11 +107,15 @@ class Job:
         last = self.finished[-1]
         self.finished[-1] = replace(last, output=last.output + output[-self.worktree.host.limits.kept_bytes :])
 
+    def last_words(self) -> str:
+        last = self.finished[-1]
+        return f"It exited with {last.exit_code} and said:\n{last.output.strip()[-1500:]}\n"
+
     def read(self, path: Path) -> bytes:
         if not files.is_file(path):
-            last = self.finished[-1]
-            said = f"It exited with {last.exit_code} and said:\n{last.output.strip()[-1500:]}\n"
-            raise ReportError("no_report", f"wrote no report. {said}Fix that, or set `test` under [commands].")
+            raise ReportError(
+                "no_report", f"wrote no report. {self.last_words()}Fix that, or set `test` under [commands]."
+            )
         if path.stat().st_size > MAX_REPORT_BYTES:
             raise ReportError("bad_report", f"wrote a report of over {MAX_REPORT_BYTES >> 20} MB. Make it print less.")
         return path.read_bytes()
@@ -176,5 +181,4 @@ def _printable(text: str) -> str:
 
 
 def _short(message: str) -> str:
-    text, half = _printable(uncoloured(message)).strip(), MAX_MESSAGE_CHARACTERS // 2
-    return text if len(text) <= MAX_MESSAGE_CHARACTERS else f"{text[:half]}\n[…]\n{text[-half:]}"
+    return shortened(_printable(uncoloured(message)), MAX_MESSAGE_CHARACTERS)

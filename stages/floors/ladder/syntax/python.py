@@ -68,7 +68,7 @@ def _statement(place: Place, node: Node) -> Iterator[Definition]:
     elif node.type != "future_import_statement" and (shape := shape_of(node)).parts:
         names = sorted(shape.parts[0].roots("bound")) if shape.kind.endswith("assignment") else []
         for name in names:
-            yield place.within(None).define("ambient" if _HOOK.fullmatch(name) else "helper", name, node, shape)
+            yield place.define("ambient" if _HOOK.fullmatch(name) else "helper", name, node, shape)
         if not names:
             yield Place(place.path, place.scope, _conditions(place)).define("ambient", "", node, shape)
 
