@@ -1,12 +1,14 @@
 """Reads one repository from its cursor. GitHub never retries a webhook, and sends none to a laptop."""
 
 import asyncio
-import contextlib
 import time
 from datetime import UTC, datetime
 
+import structlog
+
 from bot.github.client import RepoClient, stamp
-from bot.github.errors import RateLimited
+from bot.github.errors import GitHubRefused, RateLimited
+from bot.github.pacing import CROWDED_SECONDS
 from bot.github.publishing.labels import create_labels
 from bot.ingress.trimming import trim
 from bot.jobs.restore import restore_runs
@@ -16,6 +18,8 @@ from bot.store.inbox import InboxWriter
 from bot.store.runs import Home
 from bot.store.watches import Watch, Watches
 from handlers.events import Payload
+
+log = structlog.get_logger()
 
 
 async def catch_up(service: Service, repository_id: int) -> Watch | None:
@@ -40,11 +44,24 @@ async def catch_up(service: Service, repository_id: int) -> Watch | None:
     watch.etag = etag if watch.cursor == before.cursor else None
     if watch != before:
         await watches.save(repository_id, watch)
-    if not watch.has_labels:
-        with contextlib.suppress(RateLimited):  # they give way to the runs' writes, and the polls go on
-            await create_labels(client, service.manifest)
-            await watches.save(repository_id, watch.model_copy(update={"has_labels": True}))
+    if not watch.has_labels and await _offer_labels(service, home):
+        await watches.save(repository_id, watch.model_copy(update={"has_labels": True}))
     return watch
+
+
+async def _offer_labels(service: Service, home: Home) -> bool:
+    """False if they must wait for the runs' writes. A large installation waits for hours, so that costs no request."""
+    watches = Watches(service.redis)
+    if await watches.labels_must_wait(home.installation_id):
+        return False
+    try:
+        await create_labels(service.client(home), service.manifest)
+    except RateLimited as limit:
+        await watches.put_off_labels(home.installation_id, max(limit.retry_after, CROWDED_SECONDS))
+        return False
+    except GitHubRefused as error:
+        log.warning("labels not created", repository=home.repository.id, cause=str(error))
+    return True
 
 
 async def _changed(client: RepoClient, start: datetime, etag: str | None) -> tuple[str | None, dict[int, Payload]]:

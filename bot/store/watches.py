@@ -81,6 +81,12 @@ class Watches:
         if await self.redis.exists(_hastened(poll)):
             await self.redis.zadd(POLLS, {poll: 0}, xx=True)
 
+    async def put_off_labels(self, installation_id: int, seconds: float) -> None:
+        await self.redis.set(_labels_wait(installation_id), 1, px=int(seconds * 1000))
+
+    async def labels_must_wait(self, installation_id: int) -> bool:
+        return bool(await self.redis.exists(_labels_wait(installation_id)))
+
     async def listed_at(self) -> float:
         return float(await self.redis.get(_LISTED_AT) or 0)
 
@@ -96,3 +102,7 @@ class Watches:
 
 def _hastened(poll: str) -> str:
     return f"{POLLS}:{poll}:hastened"
+
+
+def _labels_wait(installation_id: int) -> str:
+    return f"arcus:pacing:{installation_id}:labels"

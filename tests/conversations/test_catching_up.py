@@ -4,6 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 
 from bot.demo.model.turns import answer
+from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
 from bot.jobs.expiry import expire_runs
 from bot.jobs.publish import publish_thread
 from bot.polling.catch_up import catch_up
@@ -173,6 +174,20 @@ async def test_by_default_only_the_owner_of_the_app_is_served(world):
     world.github.lifecycle.suspend("acme")
     await poll(world)
     assert not await Watches(world.service.redis).watched()
+
+
+async def test_labels_that_must_wait_for_their_turn_cost_the_polls_no_request(world):
+    await world.open(pacing=True)
+    await discover(world.service)
+    home = await world.service.runs.home(world.repository.id)
+    pacer = Pacer(world.service.redis, home.installation_id, gap_ms=0)
+    for _ in range(WRITES_AN_HOUR[Need.OPTIONAL]):
+        await pacer.wait_for_turn(Need.NEEDED)
+
+    for _ in range(3):
+        assert not (await catch_up(world.service, world.repository.id)).has_labels
+
+    assert [request.method for request in world.github.requests if request.path.endswith("/labels")] == ["GET"]
 
 
 async def test_an_expired_run_leaves_only_what_the_next_attempt_needs(world):
