@@ -10,7 +10,7 @@ from bot.demo.model.turns import hold
 from bot.github.copies import SEAL
 from bot.store.redis_server import connect
 from bot.store.spending import spent
-from tests.conversations import calc
+from tests.conversations import calc, epic
 from tests.conversations.world import eventually
 from tests.service.helpers import until
 
@@ -110,3 +110,19 @@ async def test_a_copy_is_signed_again_with_a_new_key_and_one_of_a_newer_format_i
     await world.command("/cancel")
     await world.expect("Cancelled")
     assert git.resolve(REF) == newer
+
+
+async def test_a_campaign_and_its_child_are_restored_and_go_on(world):
+    await epic.to_children(world, "mode=gated", epic.slices([], [1]))
+    await world.expect("Ready for you to merge")
+    first, second = await epic.children(world)
+
+    await lose_disk(world, "second")
+    await epic.expect_all(world, "they hold", "they hold")
+    for issue in (world.issue, first):
+        await world.command("/resume", on=issue)
+    await world.expect_silence()
+    await world.maintainer.merge((await epic.child_pull(world, first))["number"], "squash")
+
+    await epic.expect_all(world, "Delivered", "Ready for you to merge")
+    assert await epic.children(world) == [first, second] and len(await world.maintainer.pulls("all")) == 3
