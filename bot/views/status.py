@@ -43,14 +43,16 @@ def status_text(scene: Scene) -> str:
         f"mode `{run.options.mode}`",
         f"rigor `{run.options.rigor}`",
     ]
-    facts = ([f"#{run.pull_request}"] if run.pull_request and not run.on_pull_request else []) + facts
+    pull = f"#{run.pull_request}" if run.pull_request and not run.on_pull_request else ""
+    shown_there = pull and label in (Label.WAITING, Label.BLOCKED) and run.state is State.ACTIVE
     return blocks(
         f"### {headline}",
         "" if label is Label.WORKING or run.state is State.FINISHED else standing(run),
+        f"The details are on {pull}." if shown_there else "",
         f"⏸️ {inline(scene.delay)}" if scene.delay and label is Label.WORKING else "",
         "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := step_title(scene, step))),
         children_status(scene),
-        " · ".join([*facts, "`/help` lists the commands"]),
+        " · ".join(filter(None, [pull, *facts, "`/help` lists the commands"])),
     )
 
 

@@ -155,6 +155,7 @@ async def test_a_write_that_lands_and_fails_is_not_made_twice(world):
     await world.to_plan_gate()
     assert (len(await world.maintainer.pulls()), await world.label()) == (1, "waiting")
     assert "waiting for a maintainer" in await world.status()
+    assert "The details are on #2." in await world.status()
 
 
 async def test_another_worker_with_an_empty_disk_goes_on_without_paying_again(world):

@@ -83,7 +83,8 @@ async def test_the_demo_leads_a_newcomer_from_the_label_to_the_dashboard(page, t
         await expect(page.get_by_role("banner")).to_contain_text("This is not GitHub, and the model is a script")
         guide = page.get_by_role("complementary")
         await guide.get_by_role("button", name="Add arcus:start").click()
-        await guide.get_by_role("link", name="Go to #4").click()  # it appears with no reload
+        await expect(guide).to_contain_text("Read its latest comment on #4")  # it appears with no reload
+        await guide.get_by_role("link", name="Go to #4").click()
 
         await expect(guide).to_contain_text("answer /approve")
         await page.get_by_role("link", name="plan.md").last.click()

@@ -36,13 +36,15 @@ def next_step(shown: Issue, tab: str, is_campaign: bool) -> Hint:
             return Hint(3, text, "See the annotations", f"{pull.html_url}/files")
         return Hint(3, "The pull request is ready.", *lead)
     if Label.WAITING in labels:
-        return Hint(2, "Arcus is waiting for you. Read its latest comment, and answer `/approve` below it.", *lead)
+        where = f"its latest comment on #{conversation.number}" if elsewhere else "its latest comment"
+        return Hint(2, f"Arcus is waiting for you. Read {where}, and answer `/approve` below it.", *lead)
     if Label.BLOCKED in labels:
         return Hint(2, "Arcus has stopped, and says why. A scripted model knows only the recommended path.", *lead)
     if Label.WORKING in labels and issue.sub_issues:
         return Hint(3, "Each child is a run of its own, on its own issue.", "See them all", issue.repository.html_url)
     if START_LABEL in labels or Label.WORKING in labels:
-        approved = any("/approve" in each.body for each in conversation.comments if each.user.type == "User")
+        comments = [*issue.comments, *conversation.comments]
+        approved = any("/approve" in each.body for each in comments if each.user.type == "User")
         doing = "writing tests, then code, and has both reviewed" if approved else "reading the code and planning"
         return Hint(3 if approved else 2, f"Arcus is {doing}. This page follows along.")
     if is_campaign:
