@@ -97,7 +97,7 @@ def verify(
     """Judge the change in this checkout. Exits 0 (pass), 1 (refuse) or 2 (cannot tell).
 
     Args:
-        base: The commit or branch to compare with. Default: the default branch.
+        base: The commit or branch to compare with. Default: the configured base, or the default branch.
         proof: Also require a test that fails on the base and passes now.
         allow: Consent to a change of this test, file or glob. May be repeated.
         advise: List what needs consent, and pass.

@@ -48,7 +48,7 @@ class Unreadable:
 def read_tasks(file: Path) -> list[Task | Unreadable]:
     try:
         if file.stat().st_size > MAX_TASKS_BYTES:
-            raise CannotRun(f"{file} is larger than {MAX_TASKS_BYTES >> 30} GB. Split it.")
+            raise CannotRun(f"{file} is larger than {MAX_TASKS_BYTES >> 30} GiB. Split it.")
         tasks = parse_tasks(file.read_text("utf-8-sig"), str(file))
     except OSError as error:
         raise CannotRun(f"{file} cannot be read: {error.strerror}. Name a JSON or JSONL file of tasks.") from None
