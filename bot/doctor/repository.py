@@ -126,7 +126,7 @@ async def _try_commands(project: Project, base: str) -> Findings:
         if suite.fault:
             yield warning(f"Nothing can be proved here. {NOT_CONFIGURED}")
         else:
-            yield ok(f"Set-up works, and `{project.commands.test_command}` ran {len(suite.tests)} of its tests.")
+            yield ok(f"Set-up works, and `{project.commands.test_command}` runs. Tests: {len(suite.tests)}.")
         for note in (await project.filled(project.base)).notes():
             yield warning(note)
         if failing:

@@ -22,7 +22,7 @@ async def github(tmp_path):
 async def test_a_sound_installation_passes_and_nothing_is_spent_or_left(github, env, model, tmp_path):
     repository = await github.add_repository("acme/calc", calc.FILES)
     done = await arcus(tmp_path, env | service_settings(github, tmp_path), "doctor", "ACME/calc")
-    assert done.status == 0 and done.says("Faults: 0.") and done.says("ran 1 of its tests"), done
+    assert done.status == 0 and done.says("Faults: 0.") and done.says("runs. Tests: 1."), done
     assert done.says("Copies of runs can be kept") and not model.requests
     assert git(repository.git.path, "for-each-ref", "--format=%(refname)") == "refs/heads/main"
 
