@@ -33,6 +33,7 @@ class Brief(Generic[T]):
     tree: str | None = None  # what the agent finds in its worktree: by default the head's code
     tier: Tier | None = None
     seat: str = ""  # tells apart the calls of one role that run side by side
+    installable: bool = True  # a role that writes gets its dependencies, unless its tree cannot be set up
 
     @property
     def label(self) -> str:
@@ -123,7 +124,8 @@ async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: st
         worktree = None
         if role.access is not Access.NONE:
             project = await context.project()
-            worktree = await stack.enter_async_context(project.checkout(tree, install=role.access is Access.WRITE))
+            install = role.access is Access.WRITE and brief.installable
+            worktree = await stack.enter_async_context(project.checkout(tree, install=install))
         call = AgentCall(
             name=name,
             tier=tier,

@@ -89,11 +89,12 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
     changed = [] if PLAN in before.dossier else await repository.changed_paths(old.base_commit, old.head)
     context = before.after(Outcome(branch=moved)).consenting_to(changed)
     base, marked = await context.code(moved.base_commit), await context.code(merge.tree)
+    project = await context.project()
+    installable = not any(map(project.is_manifest, merge.conflicts))  # no package manager reads conflict markers
 
     async def judge(reply: Reply[Resolution]) -> tuple[str, str]:
         edited = await repository.changed_paths(marked, reply.tree)
         enforce([FloorResult.of("merge", await _unresolved(repository, merge, reply.tree, edited))])
-        project = await context.project()
         tree = await project.refresh_lock(reply.tree) if any(map(project.is_manifest, edited)) else reply.tree
         tree = await project.tidy(tree, edited)
         results, _ = await judge_tree(context, base, tree, [])
@@ -113,9 +114,9 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
         "ours": await since_they_parted(old.head),
         "theirs": await since_they_parted(moved.base_commit),
         "their_subjects": [commit.subject for commit in theirs],
-        "test_command": context.dossier.survey.test_command,
+        "test_command": context.dossier.survey.test_command if installable else None,
     }
-    return await insist(context, Brief("conflict_resolver", Resolution, inputs, marked), judge)
+    return await insist(context, Brief("conflict_resolver", Resolution, inputs, marked, installable=installable), judge)
 
 
 async def _unresolved(repository: Repository, merge: Merge, tree: str, edited: list[str]) -> list[Problem]:

@@ -211,6 +211,13 @@ async def test_with_no_plan_a_conflict_is_resolved_and_the_rest_reported(world):
     await world.expect("Ready for you to merge")
     assert await world.file("AGENTS.md") == "# Both\n"
 
+    # With its markers in it, this manifest cannot be installed.
+    world.script["*/conflict_resolver/1"] = [write("requirements.txt", "# Both\n"), RESOLVED]
+    for branch in ((await world.pull())["head"]["ref"], "main"):
+        await world.maintainer.commit_file(branch, "requirements.txt", f"# {branch}\n")
+        await world.expect("Ready for you to merge")
+    assert await world.file("requirements.txt") == "# Both\n"
+
     world.number = await world.thread()
     thread = await world.maintainer.comment_on_line(world.number, "AGENTS.md", 1, "Reword this.")
     await job_ends(world, log="Compiling one more thing\n" * 200_000 + LOG)
