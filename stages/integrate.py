@@ -60,10 +60,7 @@ async def _passing_suite(context: Context, tree: str) -> SuiteResult:
         suite = await project.test(tree, fresh=fresh)
         if suite.fault:
             raise parked(f"The whole suite cannot be run on the joined work. {advice}", suite.fault_message)
-        red = [test.id for test in suite.tests if test.status in ("failed", "error")] + [
-            e.path for e in suite.load_errors
-        ]
-        if not (new := [name for name in red if name not in context.dossier.survey.failing]):
+        if not (new := context.dossier.survey.newly_red(suite)):
             return suite
     raise parked(f"Each child passed alone, and together these tests fail. {advice}", "\n".join(new[:30]))
 

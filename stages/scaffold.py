@@ -9,7 +9,7 @@ from stages.documents.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_s
 from stages.engine.checkpoint import Branch, Options
 from stages.engine.outcome import Outcome
 from stages.project.project import Project
-from stages.project.results import SuiteResult
+from stages.project.results import RED, SuiteResult
 from stages.routes import builds
 from stages.step.calls import side_by_side
 from stages.step.context import Context
@@ -108,7 +108,8 @@ async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Surve
         test_command=project.commands.test_command,
         tests=len(suite.tests),
         skipped=sum(test.status == "skipped" for test in suite.tests),
-        failing=[test.id for test in suite.tests if test.status in ("failed", "error")][:100],
+        failing=[test.id for test in suite.tests if test.status in RED][:100],
+        unloaded=[error.path for error in suite.load_errors][:100],
         suite_seconds=suite.seconds,
         rivals=[] if context.run.on_pull_request else await context.forge.pull_requests_closing(context.run.number),
     )

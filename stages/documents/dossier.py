@@ -22,6 +22,7 @@ from stages.documents.questions import Question
 from stages.documents.review import REVIEW, REVIEW_MD, Review
 from stages.documents.screenshots import GALLERY, Gallery
 from stages.documents.spec import SPEC, Spec
+from stages.project.results import RED, SuiteResult
 from stages.routes import is_campaign
 
 STORY = "story.md"
@@ -44,8 +45,14 @@ class Survey(BaseModel):
     tests: int = 0
     skipped: int = 0
     failing: list[str] = []
+    unloaded: list[str] = []  # the test files that do not load
     suite_seconds: float = 0
     rivals: list[int] = []  # open pull requests that say they fix the issue
+
+    def newly_red(self, suite: SuiteResult) -> list[str]:
+        """The tests that fail and the files that do not load, where the base's did not."""
+        failing = [test.id for test in suite.tests if test.status in RED and test.id not in self.failing]
+        return failing + [error.path for error in suite.load_errors if error.path not in self.unloaded]
 
 
 class Request(BaseModel):

@@ -17,12 +17,12 @@ from stages.floors.ladder.naming import bare, names_test, tidy_id
 from stages.floors.ladder.nearby import nearby_tests
 from stages.floors.ladder.red import LIMITS, is_its_own_error, kind_of, load_error_of
 from stages.floors.ladder.report import RedKind
-from stages.floors.ladder.suite import RED, selection
+from stages.floors.ladder.suite import selection
 from stages.floors.ladder.syntax.definitions import Definition
 from stages.floors.ladder.syntax.languages import id_of, language_of
 from stages.floors.result import FloorResult, Problem
 from stages.project.project import Project, SetupFailed
-from stages.project.results import SuiteResult, TestResult
+from stages.project.results import RED, SuiteResult, TestResult
 
 
 class Claim(BaseModel, frozen=True):

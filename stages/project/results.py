@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 TestStatus = Literal["passed", "failed", "error", "skipped"]
+RED = ("failed", "error")
 Fault = Literal["not_configured", "no_report", "bad_report", "time", "memory", "foreign_code", "needs_loopback"]
 
 

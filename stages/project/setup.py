@@ -230,9 +230,8 @@ def _is_built_javascript(layout: Layout, path: str) -> bool:
 
 
 def _failure(script: str, finished: Finished, proxy: Proxy, is_base: bool) -> SetupFailed:
-    cause = (
-        f"Set-up failed on {'the base' if is_base else 'the changed manifests'}: `{script.strip()}` {finished.ending}."
-    )
+    side = "the base" if is_base else "the changed manifests"
+    cause = f"Set-up failed on {side}: `{script.strip()}` {finished.ending}."
     if proxy.refused:
         refusals = " ".join(f"The proxy refused {host}: {reason}." for host, reason in proxy.refused.items())
         remedy = "The operator can name that registry in an index variable: see docs/sandbox.md."

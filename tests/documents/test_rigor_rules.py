@@ -10,11 +10,12 @@ from stages.critiquing.critics import Objection, raise_flag
 from stages.documents.acceptance import BlindTest, BlindTests, affected_requirements
 from stages.documents.audit import trace
 from stages.documents.critique import Critique, stalled
-from stages.documents.dossier import Dossier
+from stages.documents.dossier import Dossier, Survey
 from stages.documents.plan import PLAN, Plan, Task
 from stages.documents.proof import PROOF, BuiltTask, Proof, Witness
 from stages.documents.review import Review
 from stages.documents.spec import SPEC, Requirement, Spec
+from stages.project.results import LoadError, SuiteResult, TestResult
 from stages.reviewing.hunks import hunks_of
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -124,3 +125,11 @@ def test_reverting_a_hunk_undoes_that_change_and_no_other(old, new):
     expected = ["".join(new[:start] + old[was:until] + new[end:]) for _, was, until, start, end in edits]
     hunks = hunks_of("f", "".join(old).encode(), "".join(new).encode(), diff)
     assert [hunk.reverted.decode() for hunk in hunks] == expected
+
+
+def test_a_campaign_is_not_blamed_for_what_failed_or_did_not_load_on_its_base():
+    suite = SuiteResult(
+        tests=[TestResult(id=name, name=name, status="failed") for name in ("old", "new")],
+        load_errors=[LoadError(path=path, message="", kind="other") for path in ("old.py", "new.py")],
+    )
+    assert Survey(failing=["old"], unloaded=["old.py"]).newly_red(suite) == ["new", "new.py"]

@@ -15,11 +15,10 @@ from stages.floors.ladder.syntax.languages import id_of
 from stages.floors.ladder.trees import base_tests_on_new_code
 from stages.floors.result import FloorResult, Problem, Verdict
 from stages.project.project import Project
-from stages.project.results import SuiteResult, TestResult
+from stages.project.results import RED, SuiteResult, TestResult
 from stages.project.suites import EXIT_STATUS
 
 MAX_RERUN_BY_NAME = 200
-RED = ("failed", "error")
 
 
 def failures(suite: SuiteResult) -> dict[str, TestResult]:
