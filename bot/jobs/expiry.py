@@ -4,6 +4,9 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
+import structlog
+from pydantic import ValidationError
+
 from bot.jobs.service import Service
 from bot.phase import Phase
 from bot.store.board import RunId, live_threads, phase_key
@@ -11,6 +14,9 @@ from bot.store.keys import repository_key
 from bot.store.watches import GONE
 from stages.engine.checkpoint import Checkpoint
 from stages.engine.signals import Act, Cancel
+from stages.formats import NewerFormat
+
+log = structlog.get_logger()
 
 DAY = 24 * 3600
 
@@ -49,7 +55,11 @@ async def _retire(service: Service, run_id: RunId, ended_before: float) -> bool:
             pipe.hdel(repository_key(run.repository_id, "pulls"), run.pull_request)
         return True
 
-    return bool(await service.redis.transaction(replace, key, value_from_callable=True))
+    try:
+        return bool(await service.redis.transaction(replace, key, value_from_callable=True))
+    except (NewerFormat, ValidationError) as error:  # it must not keep all the others
+        log.error("run not expired", run=run_id.thread, cause=str(error))
+        return False
 
 
 async def _delete_records(redis: Any, expired: list[RunId]) -> None:

@@ -65,7 +65,7 @@ async def sign_afresh(service: Service) -> None:
     fingerprint = service.notary.fingerprint
     if await service.redis.get(SIGNING_KEY) not in (None, fingerprint.encode()):
         async for thread in service.runs.threads():
-            with contextlib.suppress(NewerFormat):
+            with contextlib.suppress(NewerFormat, ValidationError):  # or one record would stop every worker
                 if (run := await service.runs.load(thread)) and not run.ended:
                     await service.runs.owe_publish(thread)
     await service.redis.set(SIGNING_KEY, fingerprint)

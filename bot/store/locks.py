@@ -47,8 +47,7 @@ async def exclusively(redis: Redis, name: str, seconds: float, work: Callable[[]
     try:
         return await while_held(work(), renew)
     finally:
-        with contextlib.suppress(
-            LockError, TimeoutError
-        ):  # it lapses, and a stop must not wait for a Redis that is gone
+        # It lapses, and a stop must not wait for a Redis that is gone.
+        with contextlib.suppress(LockError, TimeoutError):
             async with asyncio.timeout(RELEASE_SECONDS):
                 await lock.release()

@@ -7,9 +7,11 @@ from bot.demo.model.turns import answer
 from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
 from bot.jobs.expiry import expire_runs
 from bot.jobs.publish import publish_thread
+from bot.phase import Phase
 from bot.polling.catch_up import catch_up
 from bot.polling.discovery import discover
 from bot.polling.ready import look_at_ready
+from bot.store.board import RunId, phase_key
 from bot.store.watches import Watches
 from tests.conversations import calc, epic
 from tests.conversations.world import REPOSITORY, eventually
@@ -197,6 +199,9 @@ async def test_an_expired_run_leaves_only_what_the_next_attempt_needs(world):
     assert (await world.run()).steps, "a run that has not ended never expires"
     await world.command("/cancel")
     await world.expect("Cancelled")
+    damaged = RunId(world.repository.id, 9, 1)
+    await world.service.redis.set(damaged.thread.key("checkpoint"), "{}")
+    await world.service.redis.zadd(phase_key(Phase.ENDED), {str(damaged): 0})
     await expire_runs(world.service)
     assert not await world.service.redis.keys(world.key.key("1:*")) and not (await world.run()).steps
 
