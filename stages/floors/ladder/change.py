@@ -1,6 +1,5 @@
 """The files that differ between two trees, read once for every rung."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -110,7 +109,3 @@ async def read(
     links = {path: f"Subproject commit {oid}\n".encode() for path, oid in (await repository.submodules(rev)).items()}
     contents = await repository.read_many(rev, wanted) | {path: links[path] for path in links if path in wanted}
     return {path: Version(path, content, is_test_side(path)) for path, content in contents.items()}
-
-
-def line_at(text: str, match: re.Match[str]) -> int:
-    return text.count("\n", 0, match.start()) + 1
