@@ -107,13 +107,6 @@ async def test_only_what_a_fix_affects_is_verified_again_until_closure_tries_all
     assert await verified(world) == ["A1, A2: 0 failing", "A2: 0 failing", "A1, A2: 1 failing"]
 
 
-async def test_the_pull_request_says_so_if_the_ladder_keeps_the_blind_tests_off_it(world):
-    await world.open(config=f'{THOROUGH}\n[[rules]]\nmust_not_exist = "test_acceptance_*"')
-    await world.to_ready()
-    assert BLIND_FILE not in await world.paths()
-    assert "pass. They are not in this pull request, since the ladder refuses" in (await world.pull())["body"]
-
-
 async def test_a_new_spec_takes_the_joined_tests_off_the_branch_and_has_new_ones_written(world):
     await world.open(config=THOROUGH)
     await world.to_ready()
@@ -129,7 +122,7 @@ async def test_a_new_spec_takes_the_joined_tests_off_the_branch_and_has_new_ones
 
 
 async def test_extreme_drops_a_refuted_finding_and_finds_a_hunk_that_no_test_misses(world):
-    await world.open(config='rigor = "extreme"')
+    await world.open(config='rigor = "extreme"\n[[rules]]\nmust_not_exist = "test_acceptance_*"')
     padded = "# Sums.\ndef add(a, b):\n    return a + b\n\n\nUNUSED = 1\n"
     world.script |= {
         "*/task_1/builder/1": [write("calc/add.py", padded), *calc.builder()],
@@ -142,6 +135,12 @@ async def test_extreme_drops_a_refuted_finding_and_finds_a_hunk_that_no_test_mis
     report = await world.file(".arcus/specs/1/review.md")
     assert "dismissed on cross-examination: Integers do not overflow." in report
     assert "F2: No test misses this change: UNUSED = 1" in report and "F3" not in report
+
+    # The rule keeps the blind tests off the branch, and the pull request says so.
+    await world.command("/approve")
+    await world.expect("Ready for you to merge")
+    assert BLIND_FILE not in await world.paths()
+    assert "pass. They are not in this pull request, since the ladder refuses" in (await world.pull())["body"]
 
 
 async def test_the_demos_story_is_ready_at_extreme_after_one_approval(world):
