@@ -102,10 +102,12 @@ def _describe(context: Context, seen: Integration) -> str:
         + (f": given up {inline(why)}" if (why := campaign.dropped.get(child.key)) else "")
         for child in campaign.children
     ]
+    excused = " that did not before" if dossier.survey.failing or dossier.survey.unloaded else ""
     return blocks(
         "## Proof",
         "\n".join(["| Scenario | Test | Result |", "|---|---|---|", *rows]),
-        f"The whole suite passes on the joined work: {seen.passed} tests. Each child's pull request has its own proof.",
+        f"The whole suite was run on the joined work: {seen.passed} tests pass, and none fails{excused}. "
+        "Each child's pull request has its own proof.",
         "## What changed",
         inert(dossier.summary),
         bullets(children),

@@ -78,13 +78,15 @@ async def _floors(context: Context) -> list[FloorResult]:
         if step.origin is Origin.ROUTE and step.complete and not step.gate and step.outcome != "skipped":
             stage = context.manifest.stage[step.stage]
             names += stage.floors + stage.rule(step.outcome or "").floors
-    # The pack is about the base, whose files the work may since have removed.
-    at_base = context.after(Outcome(head=context.branch.base_commit))
+    # The pack is about the head that its step began on, whose files the work may since have removed.
+    packed = context.run.step_of("context_pack")
+    then = packed.began_on if packed and packed.began_on and await context.repository.has(packed.began_on) else None
+    as_packed = context.after(Outcome(head=then or context.branch.base_commit))
     results = [
-        FloorResult.of(name, await FLOORS[name](at_base if name == "paths_exist" else context))
+        FloorResult.of(name, await FLOORS[name](as_packed if name == "paths_exist" else context))
         for name in dict.fromkeys(names)
     ]
-    if await context.code() != await at_base.code():
+    if await context.code() != await context.code(context.branch.base_commit):
         results += [result for result in (await climb_branch(context)).results if result.verdict is not Verdict.SKIPPED]
     return results
 

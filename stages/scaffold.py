@@ -108,8 +108,8 @@ async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Surve
         test_command=project.commands.test_command,
         tests=len(suite.tests),
         skipped=sum(test.status == "skipped" for test in suite.tests),
-        failing=[test.id for test in suite.tests if test.status in RED][:100],
-        unloaded=[error.path for error in suite.load_errors][:100],
+        failing=[test.id for test in suite.tests if test.status in RED],
+        unloaded=[error.path for error in suite.load_errors],
         suite_seconds=suite.seconds,
         rivals=[] if context.run.on_pull_request else await context.forge.pull_requests_closing(context.run.number),
     )

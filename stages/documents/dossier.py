@@ -51,8 +51,9 @@ class Survey(BaseModel):
 
     def newly_red(self, suite: SuiteResult) -> list[str]:
         """The tests that fail and the files that do not load, where the base's did not."""
-        failing = [test.id for test in suite.tests if test.status in RED and test.id not in self.failing]
-        return failing + [error.path for error in suite.load_errors if error.path not in self.unloaded]
+        red = [test.id for test in suite.tests if test.status in RED] + [error.path for error in suite.load_errors]
+        excused = {*self.failing, *self.unloaded}
+        return [name for name in red if name not in excused]
 
 
 class Request(BaseModel):
