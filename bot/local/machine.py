@@ -14,7 +14,7 @@ from stages.credentials import secrets_in
 from stages.engine.manifest import Manifest, load_manifest
 from stages.untrusted import redact
 from stages.workspace.origin import Origin
-from stages.workspace.sandbox import Limits, Sandbox, find_sandbox
+from stages.workspace.sandbox import Limits, Sandbox, check_hidden, find_sandbox
 from stages.workspace.workspace import Workspace
 
 
@@ -41,6 +41,7 @@ class Machine:
 @asynccontextmanager
 async def open_machine(environ: Mapping[str, str] = os.environ) -> AsyncIterator[Machine]:
     settings = read_settings(WorkSettings)
+    check_hidden(environ, *settings.secret_paths)
     async with aclosing(ConfiguredAgent(environ)) as agent:
         limits = Limits(place=asyncio.Semaphore(settings.max_sandboxes))
         sandbox = find_sandbox(settings.preferred_sandbox)

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from bot.store.heard import KEPT_SECONDS
 from bot.store.keys import TIMER, ThreadKey
 from bot.store.runs import NUDGE_SECONDS
 from stages.formats import Format
@@ -14,6 +15,7 @@ STRANGERS_ANSWERED = 3  # in one thread; after that they are ignored
 
 _POST = """
 if redis.call('SCARD', KEYS[1]) >= tonumber(ARGV[5]) or redis.call('SADD', KEYS[1], ARGV[1]) == 0 then return end
+redis.call('EXPIRE', KEYS[1], ARGV[6])
 redis.call('RPUSH', KEYS[2], ARGV[2])
 redis.call('ZADD', KEYS[3], ARGV[4], ARGV[3])
 """
@@ -39,9 +41,8 @@ class Outbox:
         accepted, limit = ("strangers", STRANGERS_ANSWERED) if to_stranger else ("answered", 2**31)
         keys = [self.thread.key(accepted), self.thread.key("outbox"), TIMER]
         due = time.time() + NUDGE_SECONDS
-        await self.redis.eval(
-            _POST, 3, *keys, letter.name, letter.model_dump_json(), self.thread.chore("outbox"), due, limit
-        )
+        values = [letter.name, letter.model_dump_json(), self.thread.chore("outbox"), due, limit, KEPT_SECONDS]
+        await self.redis.eval(_POST, 3, *keys, *values)
 
     async def letters(self) -> list[Letter]:
         """Reactions first."""

@@ -131,3 +131,12 @@ async def test_a_title_in_any_script_and_options_in_any_case_work_in_the_c_local
 
     assert done.status == 3 and done.says("Confirm the plan"), done
     assert git(checkout, "branch", "--list", "arcus/*") == "arcus/größe-倍増-1"
+
+
+async def test_a_data_folder_that_sandboxes_can_read_is_refused(checkout, env, tmp_path):
+    (checkout / "STORY.md").write_text("# Doubling\n\nI want to double numbers.\n")
+    env |= {"RUSTUP_HOME": str(tmp_path / "rustup"), "ARCUS_DATA_DIR": str(tmp_path / "rustup/toolchains/data")}
+
+    done = await arcus(checkout, env, "run", "STORY.md")
+
+    assert done.status == 2 and done.says("Every sandbox can read"), done
