@@ -144,7 +144,7 @@ async def test_extreme_drops_a_refuted_finding_and_finds_a_hunk_that_no_test_mis
 
 
 async def test_the_demos_story_is_ready_at_extreme_after_one_approval(world):
-    await world.open()
+    await world.open(allowed_owners="demo")
     await shop.add_shop(world.github, world.model)
     world.maintainer = await world.person("maintainer", shop.REPOSITORY)
     await world.command("/start mode=afk rigor=extreme")
