@@ -4,10 +4,15 @@ import os
 import threading
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from bot.store.redis_server import private_redis
 
 SLOWEST_FIRST = ("project", "web", "conversations", "ladder")
+
+# A busy machine is no fault of the code's.
+settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("untimed")
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def test_what_cannot_be_shown_says_why(content, why):
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=150)
 @given(st.sampled_from(["PNG", "JPEG", "GIF", "WEBP"]), st.integers(0, 60), st.binary(min_size=1, max_size=4))
 def test_a_damaged_image_is_redrawn_or_refused(kind, at, damage):
     whole = drawn((8, 8), kind=kind)
@@ -77,7 +77,7 @@ def test_only_the_images_that_a_reader_sees_are_found():
     assert sources_in(story) == ["one.png", "two.png?a=1&b=2", "three%20%E5%A5%BD.png"]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=100)
 @given(st.lists(st.sampled_from(["![", "](", ")", "<img ", "src=", '"', ">", "<![", "<!", "&#", "x", "\n", "`", "\0"])))
 def test_any_text_before_an_image_is_read_without_fault(pieces):
     assert sources_in("![](first.png)\n\n" + "".join(pieces))[0] == "first.png"

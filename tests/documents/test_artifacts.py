@@ -12,7 +12,7 @@ from stages.documents.questions import Option, Question
 from stages.documents.spec import Requirement, Spec
 from stages.documents.workflows import Workflow
 
-seeded = settings(derandomize=True, max_examples=120, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=120, database=None)
 
 PIECES = ["word", "金額", " ", "\n", "\n\n", "# ", "## Tasks", "### Task 9: x", "```", "~~~", "- ", "1. ", "> ", "<!--"]
 PIECES += ["Weight: heavy", "R7: ", "===", "*", "|", ":", "    ", "(", ")", "[x] "]

@@ -16,7 +16,7 @@ from stages.documents.north_star import (
 from stages.documents.plan import Plan, Task
 from stages.plan import GuidedPlanAnswer
 
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=150, database=None)
 PLACES = ["task 1", "approach", "a/b.py"]
 
 

@@ -18,7 +18,7 @@ from stages.documents.spec import SPEC, Requirement, Spec
 from stages.project.results import LoadError, SuiteResult, TestResult
 from stages.reviewing.hunks import hunks_of
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=200, database=None)
 
 
 def task(number, **fields):

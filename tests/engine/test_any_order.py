@@ -170,5 +170,5 @@ class AnyOrder(RuleBasedStateMachine):
 TestAnyOrder = AnyOrder.TestCase
 # Shrinking a long run takes minutes.
 TestAnyOrder.settings = settings(
-    derandomize=True, phases=[Phase.generate], max_examples=60, stateful_step_count=40, deadline=None, database=None
+    derandomize=True, phases=[Phase.generate], max_examples=60, stateful_step_count=40, database=None
 )

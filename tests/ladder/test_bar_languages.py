@@ -156,7 +156,7 @@ def test_nobody_can_consent_to_a_focus_mark(focus):
     assert not problem.needs_consent
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=300)
 @given(st.sampled_from([PYTHON, NODE, GO, RUST]), st.data())
 def test_any_damage_is_judged_and_a_blank_line_is_free(project, data):
     path = data.draw(st.sampled_from(sorted(project)))

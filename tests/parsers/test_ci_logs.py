@@ -38,7 +38,7 @@ async def test_fifty_megabytes_are_read_in_under_one(filler):
     assert peak < 2**20
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(derandomize=True, max_examples=60)
 @given(st.lists(st.binary() | st.sampled_from([b"\n", b"##[error]\n", b"x" * 400, NOISE * 90]), max_size=12))
 def test_where_the_pieces_end_makes_no_difference(pieces):
     assert asyncio.run(excerpt(stream(*pieces))) == asyncio.run(excerpt(stream(b"".join(pieces))))

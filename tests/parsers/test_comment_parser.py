@@ -136,7 +136,7 @@ FRAGMENTS = [
 BODIES = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=14).map("".join)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=300)
 @given(BODIES.filter(lambda body: "\r" not in body))
 def test_line_ends_do_not_matter_and_quoting_silences_everything(body):
     assert parse_commands("\ufeff" + body.replace("\n", "\r\n")) == parse_commands(body)

@@ -126,7 +126,7 @@ JSON = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
+@settings(derandomize=True, max_examples=400)
 @given(st.sampled_from(EVENTS), st.sampled_from(sorted(ROUTED)), JSON, st.data())
 def test_a_damaged_payload_is_refused_or_read_and_never_crashes(sample, route, damage, data):
     name, body = sample[0], orjson.loads(orjson.dumps(sample[1]))

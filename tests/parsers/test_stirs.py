@@ -50,7 +50,7 @@ def test_what_cannot_concern_one_is_dropped_at_the_door(delivery):
     assert trim(*delivery, 0) is None
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=150)
 @given(st.sampled_from([push(), check(), status(), BOTS_REVIEW]), JSON, st.data())
 def test_any_part_may_be_of_another_shape(delivery, junk, data):
     event, sent = delivery

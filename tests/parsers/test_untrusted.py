@@ -18,7 +18,7 @@ FRAGMENTS = [
     *("\n", "\n\n", "\r", " ", "    ", "\t", "> ", "- ", "1. ", "|", "\n-|-\n", "\u200b", "\xa0", "https://x.y/"),
 ]
 HOSTILE = st.lists(st.sampled_from(FRAGMENTS), max_size=16).map("".join)
-quick = settings(derandomize=True, max_examples=500, deadline=None)
+quick = settings(derandomize=True, max_examples=500)
 
 
 def assert_harmless(markdown):

@@ -15,7 +15,7 @@ from stages.project.shell import is_plain, split
 
 PYTHON = {"pyproject.toml": '[project]\nname = "shop"\n', "tests/test_a.py": ""}
 CI = ".github/workflows/ci.yml"
-quickly = settings(derandomize=True, max_examples=150, deadline=None)
+quickly = settings(derandomize=True, max_examples=150)
 
 
 def layout_of(files):

@@ -45,7 +45,7 @@ async def test_a_damaged_report(open_project, file, text, read):
             job.file(file).write_bytes(content)
             return [test.model_dump_json() for test in read(job).tests]
 
-        @settings(derandomize=True, max_examples=150, deadline=None)
+        @settings(derandomize=True, max_examples=150)
         @given(st.integers(0, len(whole) - 1), st.binary(max_size=3))
         def damage(position, noise):
             with pytest.raises(ReportError):

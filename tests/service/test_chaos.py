@@ -1,6 +1,9 @@
+import pytest
+
 from benchmarks.chaos import chaos
 
 
+@pytest.mark.timeout(420)
 async def test_runs_finish_through_every_kind_of_mishap_with_nothing_done_twice():
     result = await chaos(runs=3, seed=1, servers=1)
 

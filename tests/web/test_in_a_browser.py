@@ -57,7 +57,7 @@ async def test_one_link_and_two_confirmations_make_a_working_app(page, tmp_path,
             [pages] = [child for child in server.children() if "bot.web" in child.cmdline()]
             pages.suspend()
             try:
-                async with httpx.AsyncClient(trust_env=False, timeout=0.2) as impatient:
+                async with httpx.AsyncClient(trust_env=False, timeout=httpx.Timeout(60, read=0.2)) as impatient:
                     await until(lambda: times_out(impatient.get(url)))
                 assert (await stranger.post(f"{url}/webhook", content=b"{}")).status_code == 401
             finally:

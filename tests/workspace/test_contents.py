@@ -192,7 +192,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=200)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_any_address_is_refused_or_plain_https(url):
     try:

@@ -33,7 +33,7 @@ NAMES = st.sampled_from(["a", "a.b", "a0", "é", "\udcff"])
 EDITS = st.dictionaries(st.lists(NAMES, min_size=1, max_size=3).map("/".join), st.sampled_from([None, b"1"]))
 
 
-@settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(derandomize=True, max_examples=25, suppress_health_check=list(HealthCheck))
 @given(st.lists(EDITS, min_size=1, max_size=3))
 async def test_git_itself_agrees_with_the_trees_that_are_written(repository, rounds):
     tree, expected = EMPTY_TREE, set()

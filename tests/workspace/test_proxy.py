@@ -153,7 +153,7 @@ def test_which_addresses_are_internal():
     assert not any(map(is_internal, ["203.0.113.1", "172.32.0.1", "2001:db8::1"]))
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=200)
 @given(st.sampled_from([b"", b"GET http://", b"CONNECT "]), st.binary(max_size=20))
 def test_any_request_is_parsed_or_refused(start, rest):
     with suppress(ValueError):
