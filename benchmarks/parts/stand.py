@@ -115,7 +115,7 @@ class Stand:
         raise LookupError(f"{command} is not running")
 
     async def redis_bytes(self) -> int:
-        return int((await self.redis.info("memory"))["used_memory_dataset"])
+        return sum([await self.redis.memory_usage(key, samples=0) or 0 async for key in self.redis.scan_iter()])
 
     def requests(self, since: int = 0) -> tuple[int, int]:
         """Arcus's writes to GitHub's API, and its reads."""
