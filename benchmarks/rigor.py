@@ -19,7 +19,7 @@ async def at(rigor: str) -> Figures:
         folder = Path(scratch)
         (folder / "redis").mkdir()
         async with private_redis(folder / "redis") as redis_url, a_world(folder, redis_url) as world:
-            await world.open()
+            await world.open(allowed_owners="demo")
             await shop.add_shop(world.github, world.model)
             world.maintainer = await world.person("maintainer", shop.REPOSITORY)
             world.script.clear()
