@@ -64,7 +64,7 @@ class WorkSettings(BaseSettings):
     status_seconds: Positive = 15
     lease_seconds: Positive = 20
     poll_seconds: Positive = 15
-    keep_days: Positive = 90
+    keep_days: Positive = 30
     allowed_owners: Annotated[tuple[str, ...], NoDecode] = ()  # by default, whoever owns the App
     shared_repositories: Annotated[tuple[str, ...], NoDecode] = ()  # private ones that may be submodules
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
