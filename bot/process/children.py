@@ -70,9 +70,13 @@ class Child:
             pass_fds=self.pass_fds,
             start_new_session=True,
         )
-        self._lifeline = await asyncio.create_subprocess_exec(
-            *_LIFELINE, str(self._process.pid), stdin=asyncio.subprocess.PIPE, env={}, start_new_session=True
-        )
+        try:
+            self._lifeline = await asyncio.create_subprocess_exec(
+                *_LIFELINE, str(self._process.pid), stdin=asyncio.subprocess.PIPE, env={}, start_new_session=True
+            )
+        except (asyncio.CancelledError, OSError):  # nothing else would ever end it
+            await self._send(signal.SIGKILL, None)
+            raise
         assert self._process.stdin
         self._process.stdin.write(self.stdin)
         self._process.stdin.close()

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 from pydantic import field_validator
 
@@ -15,6 +14,7 @@ from bot.demo.model.turns import answer, cut_off, fail, fail_midway, give_up, ho
 from stages.agents.interface import Access, BudgetReached, GaveUp, LimitReached, MalformedAnswer, ProviderFailed
 from stages.documents.images import Image
 from tests.agents.support import CALL, PIXEL, Purse, Verdict, ask
+from tests.service.helpers import has_ended, started_with, until
 
 INSTALL = Path(__file__).parents[2] / "scripts/agent-programs"
 PROGRAMS = subprocess.run([INSTALL], capture_output=True, text=True, check=True).stdout.strip()
@@ -163,12 +163,10 @@ async def test_cancelling_ends_the_program_and_charges_the_request_in_flight(pla
     call = asyncio.create_task(play(hold(asyncio.Event(), answer(summary="late")), meter=purse))
     while not model.requests and not call.done():
         await asyncio.sleep(0.02)
-    family = psutil.Process().children(recursive=True)
-    started = [each for each in family if any(str(worktree.slot.scratch) in word for word in each.environ().values())]
+    started = started_with(str(worktree.slot.scratch))
     call.cancel()
     with pytest.raises(asyncio.CancelledError):
         await call
     assert started
-    while any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in started):
-        await asyncio.sleep(0.02)
+    await until(lambda: all(map(has_ended, started)))
     assert purse.spent.requests == 1 and purse.spent.cost_usd > 0

@@ -2,13 +2,13 @@ import asyncio
 import json
 import uuid
 
-import psutil
 import pytest
 
 from bot.demo.model.turns import answer, garbled, together, tool
 from stages.agents.files import MAX_FILE_BYTES, PIECE_BYTES
 from stages.agents.interface import Access
 from tests.agents.support import CALL, ask
+from tests.service.helpers import has_ended, started_with, until
 
 DONE = answer(summary="done")
 
@@ -136,13 +136,12 @@ async def test_cancelling_a_call_ends_its_command(use, worktree):
     call = asyncio.create_task(use(tool("shell", command=f"touch started; sleep 600; echo {mark}")))
     while not (worktree.path / "started").exists():
         await asyncio.sleep(0.01)
-    commands = [child for child in psutil.Process().children(recursive=True) if mark in "".join(child.cmdline())]
+    commands = started_with(mark)
     assert commands
     call.cancel()
     with pytest.raises(asyncio.CancelledError):
         await call
-    while any(command.is_running() and command.status() != psutil.STATUS_ZOMBIE for command in commands):
-        await asyncio.sleep(0.01)
+    await until(lambda: all(map(has_ended, commands)))
 
 
 def wordy_turns():

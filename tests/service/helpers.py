@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import hashlib
 import hmac
 import inspect
@@ -54,3 +55,13 @@ def has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def started_with(text):
+    """The descendants with this text in their arguments or environment. Any may end while it is looked at."""
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            if any(text in word for word in (*process.cmdline(), *process.environ().values())):
+                found.append(process)
+    return found

@@ -2,6 +2,7 @@ import asyncio
 import signal
 
 import httpx
+import psutil
 
 from benchmarks.parts.chaos_runs import FILES
 from benchmarks.parts.stand import a_stand
@@ -34,7 +35,7 @@ async def test_a_server_that_drains_still_takes_webhooks_and_a_second_signal_sto
 
 async def test_a_second_signal_that_comes_before_the_drain_has_begun_still_ends_it(tmp_path):
     ready = tmp_path / "ready"
-    never_drains = ["/bin/sh", "-c", 'trap "" TERM; : > "$0"; exec sleep 3600', str(ready)]
+    never_drains = ["/bin/sh", "-c", 'trap "" TERM; echo $$ > "$0"; exec sleep 3600', str(ready)]
 
     async def serve():
         async with Child("worker", never_drains, drain_seconds=3600):
@@ -42,9 +43,11 @@ async def test_a_second_signal_that_comes_before_the_drain_has_begun_still_ends_
 
     server = asyncio.create_task(serve())
     await helpers.until(ready.exists)
+    child = psutil.Process(int(await helpers.until(ready.read_text)))
     server.cancel()
 
     await helpers.until(server.cancelled)
+    assert helpers.has_ended(child)
 
 
 async def leases(stand):
