@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from bot.store.redis_server import private_redis
-from tests.conversations import epic
-from tests.conversations.world import a_world
+from tests.support import epic
+from tests.support.world import a_world
 
 MAX_STEPS, MODEL_SECONDS = 8, 0.5
 

@@ -21,9 +21,9 @@ from benchmarks import Figures
 from benchmarks.parts.chaos_runs import CALLS, FILES, KINDS, Story
 from benchmarks.parts.fleet import Fleet
 from benchmarks.parts.stand import a_stand, until
+from bot.base.process.logs import set_up_logs
 from bot.demo.person import Person
-from bot.process.logs import set_up_logs
-from bot.store.watches import Watches
+from bot.store.poll_cursors import Watches
 
 AT_ONCE, REPOSITORIES = 12, 4
 MODEL_SECONDS = 0.3

@@ -10,12 +10,12 @@ from rich.console import Console
 
 from benchmarks import Figures
 from benchmarks.parts.stand import Stand, a_stand
+from bot.base.phase import Phase
 from bot.demo.play import ISSUE, play_story
 from bot.demo.shop import add_shop
-from bot.phase import Phase
-from bot.store.board import RunId, list_run, phase_key
+from bot.store.dashboard_index import RunId, list_run, phase_key
 from bot.store.keys import ThreadKey, run_key
-from stages.engine.checkpoint import Checkpoint, State, Wait, WaitFor
+from stages.framework.engine.checkpoint import Checkpoint, State, Wait, WaitFor
 
 FEW, MANY, REQUESTS = 100, 10_000, 40
 TOKEN = "the-benchmark-s-token"
@@ -52,7 +52,7 @@ async def measure() -> Figures:
             browsing = asyncio.gather(*(_milliseconds(web, paths["list"]) for _ in range(4)))
             figures |= {"healthz_ms": quiet, "healthz_beside_pages_ms": await _milliseconds(web, "/healthz")}
             await browsing
-        [pages] = [child for child in server.children() if "bot.web" in child.cmdline()]
+        [pages] = [child for child in server.children() if "bot.server.dashboard" in child.cmdline()]
         grown = server.memory_info().rss - before
         return figures | {"server_growth_mb": grown / 1e6, "pages_mb": pages.memory_info().rss / 1e6}
 

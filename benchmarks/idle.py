@@ -8,10 +8,10 @@ from benchmarks import Figures
 from benchmarks.parts.fixes import Fixes
 from benchmarks.parts.stand import Stand, a_stand, cpu_seconds, until
 from bot.demo.github.state import Issue, Repository
-from bot.store.board import list_run
+from bot.store.dashboard_index import list_run
 from bot.store.keys import ThreadKey
-from bot.store.watches import POLLS, Watches
-from stages.engine.checkpoint import Checkpoint
+from bot.store.poll_cursors import POLLS, Watches
+from stages.framework.engine.checkpoint import Checkpoint
 
 REPOSITORIES, RUNS_IN_EACH, SECONDS, COMMANDS = 1000, 10, 20, 10
 PARTS = ("serve", "worker", "redis")

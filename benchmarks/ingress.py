@@ -19,8 +19,8 @@ from benchmarks import Figures
 from benchmarks.parts.depot import ISSUE, REPOSITORY, add_depot
 from benchmarks.parts.peers import npm_peer, program
 from benchmarks.parts.stand import Stand, a_stand, until
-from bot.process.children import Child
-from bot.process.serving import bind
+from bot.base.process.children import Child
+from bot.base.process.serving import bind
 from bot.store.inbox import STREAM
 
 PROBOT_VERSION = "14.3.2"

@@ -18,10 +18,10 @@ from benchmarks.parts.histories import commit, generated, git
 from benchmarks.parts.stand import Stand, a_stand
 from bot.demo.model.turns import answer
 from bot.demo.stories.moves import built, case, picks, requirements, tests_in, write
-from stages.context_search import matching_files
-from stages.workspace.git import Repository
-from stages.workspace.sandbox import find_sandbox
-from stages.workspace.workspace import Workspace
+from stages.planning.file_ranking import matching_files
+from stages.toolkit.git.repository import Repository
+from stages.toolkit.sandbox.find import find_sandbox
+from stages.toolkit.sandbox.workspace import Workspace
 
 SIZES = (100, 5_000, 50_000)
 STORY = "Add `monthly_totals` to the report of each order.\n\nToday a client adds up every entry of a month by hand."

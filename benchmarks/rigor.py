@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks import Figures
 from bot.demo import shop
 from bot.store.redis_server import private_redis
-from stages.engine.manifest import load_manifest
-from tests.conversations.world import a_world
+from stages.framework.engine.manifest import load_manifest
+from tests.support.world import a_world
 
 LATENCY_SECONDS = 1.0
 

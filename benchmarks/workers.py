@@ -5,7 +5,7 @@ import sys
 from benchmarks import Figures
 from benchmarks.parts.fixes import Fixes
 from benchmarks.parts.stand import a_stand, until
-from bot.process.children import Child
+from bot.base.process.children import Child
 from bot.store.inbox import STREAM
 
 RUNS, REQUEST_SECONDS = 16, 2

@@ -1,0 +1,1 @@
+"""The programs that people run, and everything that talks to GitHub or Redis."""

@@ -8,15 +8,26 @@ from datetime import datetime
 from typing import get_args
 
 from handlers import replies
-from handlers.comment_parser import Command, parse_commands
+from handlers.commands.parser import Command, parse_commands
+from handlers.context import Decision, Reply, Send, ShowStatus, Situation
 from handlers.on_label import start
-from handlers.situation import Decision, Reply, Send, ShowStatus, Situation
-from stages.answer import are_recommended, by_number, problem_with
-from stages.choices import Landing
-from stages.engine.checkpoint import Checkpoint, Origin, State, Status, Wait, WaitFor
-from stages.engine.signals import Act, Approve, Cancel, Interrupt, Pause, PersonSignal, Remark, Rerun, Resume, SetBudget
-from stages.routes import is_campaign
-from stages.untrusted import clean
+from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Wait, WaitFor
+from stages.framework.engine.routes import is_campaign
+from stages.framework.engine.signals import (
+    Act,
+    Approve,
+    Cancel,
+    Interrupt,
+    Pause,
+    PersonSignal,
+    Remark,
+    Rerun,
+    Resume,
+    SetBudget,
+)
+from stages.interrupts.answer import are_recommended, by_number, problem_with
+from stages.toolkit.base.untrusted import clean
+from stages.toolkit.config.choices import Landing
 
 MAX_COMMANDS = 20
 

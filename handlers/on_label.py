@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from handlers import replies
-from handlers.comment_parser import Command
+from handlers.commands.parser import Command
+from handlers.context import Decision, Reply, Send, Situation
 from handlers.events import START_LABEL, Labeled, Unlabeled
-from handlers.situation import Decision, Reply, Send, Situation
-from stages.engine.signals import Act, Cancel, Start
-from stages.routes import builds
+from stages.framework.engine.routes import builds
+from stages.framework.engine.signals import Act, Cancel, Start
 
 CAMPAIGN_LABEL = "arcus:campaign"
 

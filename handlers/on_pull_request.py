@@ -1,11 +1,22 @@
 """Reviews, pushes, the check's button, merges and closings."""
 
 from handlers import on_comment, replies
+from handlers.context import Decision, Reply, Send, Situation
 from handlers.events import ButtonClicked, PullRequestChanged, Reviewed
-from handlers.situation import Decision, Reply, Send, Situation
-from stages.campaign.family import MERGED_EARLY
-from stages.engine.checkpoint import Checkpoint, State, WaitFor
-from stages.engine.signals import Act, Approve, Cancel, Conclude, Interrupt, Remark, Rerun, Resume, Start, Steering
+from stages.framework.engine.checkpoint import Checkpoint, State, WaitFor
+from stages.framework.engine.signals import (
+    Act,
+    Approve,
+    Cancel,
+    Conclude,
+    Interrupt,
+    Remark,
+    Rerun,
+    Resume,
+    Start,
+    Steering,
+)
+from stages.framework.runtime.children import MERGED_EARLY
 
 APPROVE_BUTTON = "approve"
 

@@ -2,13 +2,13 @@
 
 from difflib import get_close_matches
 
-from handlers.commands import COMMANDS, help_table
+from handlers.commands.table import COMMANDS, help_table
 from handlers.events import START_LABEL, Event, Labeled
-from stages.documents.review import Review
-from stages.engine.checkpoint import Checkpoint, State, WaitFor
-from stages.engine.graph import open_interrupts
-from stages.engine.signals import Why
-from stages.untrusted import code
+from stages.framework.artifacts.review import Review
+from stages.framework.engine.checkpoint import Checkpoint, State, WaitFor
+from stages.framework.engine.graph import open_interrupts
+from stages.framework.engine.signals import Why
+from stages.toolkit.base.untrusted import code
 
 EDITED_SINCE = (
     "I have not started: someone without write access edited this after you asked. Read it again, then say `/start`."

@@ -1,6 +1,7 @@
 """From an event to signals and replies. This is the one place that decides who may steer."""
 
 from handlers import on_comment, on_label, on_pull_request, replies
+from handlers.context import Decision, Reply, Send, Situation
 from handlers.events import (
     ButtonClicked,
     Closed,
@@ -12,8 +13,7 @@ from handlers.events import (
     Transferred,
     Unlabeled,
 )
-from handlers.situation import Decision, Reply, Send, Situation
-from stages.engine.signals import Cancel
+from stages.framework.engine.signals import Cancel
 
 
 def route(situation: Situation) -> list[Decision]:

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from bot.store.redis_server import private_redis
 
-SLOWEST_FIRST = ("project", "web", "conversations", "ladder")
+SLOWEST_FIRST = ("project", "dashboard", "conversations", "trust", "verify")
 
 # A busy machine is no fault of the code's.
 settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])

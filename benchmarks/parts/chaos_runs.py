@@ -10,7 +10,7 @@ from bot.demo.github.state import Repository
 from bot.demo.model.turns import answer
 from bot.demo.person import Person
 from bot.demo.stories.moves import picks
-from tests.conversations import calc
+from tests.support import calc
 
 FILES = calc.FILES | {".github/arcus.toml": '[commands]\nsetup = "true"\n'}  # nothing to download
 # In every twenty runs. The first few make a fair small sample.

@@ -6,7 +6,7 @@ import time
 from benchmarks.parts.stand import Stand
 from bot.demo.github.state import Issue, Repository
 from bot.demo.shop import add_shop
-from bot.views.status import Label
+from bot.messages.status import Label
 
 
 class Fixes:

@@ -10,8 +10,8 @@ import time
 
 import psutil
 
+from bot.base.process.children import Child
 from bot.demo.command import running_service
-from bot.process.children import Child
 from bot.store.inbox import STREAM
 from bot.store.keys import TIMER
 from bot.store.redis_server import connect_patiently

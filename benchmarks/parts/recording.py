@@ -17,15 +17,15 @@ import structlog
 from benchmarks.parts import stopwatch
 from benchmarks.parts.depot import add_depot, play
 from benchmarks.parts.stand import Stand, a_stand
-from bot.ingress.app import create_app
-from bot.process.serving import serve_on_loopback
-from bot.settings import load_settings
+from bot.base.process.serving import serve_on_loopback
+from bot.base.settings import load_settings
+from bot.server.ingress.app import create_app
 from bot.store.keys import ThreadKey
-from bot.worker import do_jobs, open_service
-from stages.engine.checkpoint import Checkpoint
-from stages.engine.manifest import load_manifest
-from stages.workspace.access import Access, Launch, Sandbox
-from stages.workspace.proxy import Proxy
+from bot.worker.main import do_jobs, open_service
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.engine.manifest import load_manifest
+from stages.toolkit.sandbox.access import Access, Launch, Sandbox
+from stages.toolkit.sandbox.proxy import Proxy
 
 _TEST_RUN = re.compile(r"-m pytest(?! --collect-only)")
 

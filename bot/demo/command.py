@@ -13,16 +13,16 @@ from pathlib import Path
 import httpx
 from rich.console import Console
 
+from bot.base.process.children import Child
+from bot.base.process.serving import bind
 from bot.demo.github.server import StandInGitHub
 from bot.demo.model.server import ScriptedModel
 from bot.demo.play import play_story
 from bot.demo.shop import REPOSITORY, add_shop, service_settings
-from bot.process.children import Child
-from bot.process.serving import bind
+from bot.server.dashboard.tickets import Tickets
 from bot.store.redis_server import NoRedis, connect, private_redis
-from bot.web.tickets import Tickets
-from stages.agents.models import PROVIDERS
-from stages.agents.programs.known import kind_named
+from stages.toolkit.agents.models import PROVIDERS
+from stages.toolkit.agents.programs.registry import kind_named
 
 DEFAULT_PORT = 8400
 START_SECONDS = 60

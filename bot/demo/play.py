@@ -7,17 +7,17 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
+from bot.base.json_object import Json
 from bot.demo.github.server import StandInGitHub
 from bot.demo.person import Person
 from bot.demo.shop import REPOSITORY
-from bot.json_object import Json
+from bot.messages.progress import progress_line, rendered
+from bot.messages.status import Label
 from bot.store.keys import ThreadKey
 from bot.store.redis_server import connect
 from bot.store.runs import Runs
-from bot.views.progress import progress_line, rendered
-from bot.views.status import Label
 from handlers.events import START_LABEL
-from stages.engine.manifest import load_manifest
+from stages.framework.engine.manifest import load_manifest
 
 ISSUE = 1
 SILENCE_SECONDS = 3600  # a real model may think for long

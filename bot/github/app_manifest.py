@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import yaml
 
-from bot.json_object import Json
+from bot.base.json_object import Json
 
 
 def read_app_manifest() -> Json:

@@ -9,8 +9,8 @@ import httpx
 
 from bot.github.client import RepoClient
 from bot.github.errors import GitHubRefused
-from stages.images.fitting import UnusableImage, check_size
-from stages.images.story import MAX_STORY_IMAGES, sources_in, sources_in_html, take_images
+from stages.framework.artifacts.story_images import MAX_STORY_IMAGES, sources_in, sources_in_html, take_images
+from stages.toolkit.base.fit_image import UnusableImage, check_size
 
 DOWNLOAD_SECONDS = 20
 MOST_REDIRECTS = 3

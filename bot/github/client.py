@@ -15,6 +15,8 @@ import httpx
 from githubkit import AppAuthStrategy, UnauthAuthStrategy
 from redis.asyncio import Redis
 
+from bot.base.json_object import Json
+from bot.base.settings import Settings
 from bot.github.errors import (
     GONE,
     GitHubError,
@@ -28,8 +30,6 @@ from bot.github.pacing import Need, Pacer
 from bot.github.quota import Quota
 from bot.github.session import Session, Token
 from bot.github.transport import Request, Transport, json_of
-from bot.json_object import Json
-from bot.settings import Settings
 
 Permission = Literal["admin", "write", "read", "none"]
 WRITERS = ("admin", "write")

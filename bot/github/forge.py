@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from bot.github.client import RepoClient
 from bot.github.errors import GitHubError, GitHubUnavailable, tolerating
-from bot.github.threads import open_threads
+from bot.github.review_threads import open_threads
 from bot.store.runs import Home
-from stages.step.ports import Check, PullRequest, Thread
-from stages.workspace.git import GitError, PushRefused, Remote, Repository
+from stages.framework.runtime.ports import Check, PullRequest, Thread
+from stages.toolkit.git.repository import GitError, PushRefused, Remote, Repository
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import httpx
 
+from bot.base.json_object import Json
 from bot.github.errors import GitHubRefused, GitHubUnavailable, NoToken, RateLimited, tolerating
 from bot.github.pacing import Need, Pacer
 from bot.github.quota import Api, Quota
 from bot.github.transport import Request, Transport, json_of
-from bot.json_object import Json
 
 _TOKEN_MARGIN_SECONDS = 600  # enough for a slow clone or push
 _NEW_TOKEN_SECONDS = 1  # for a token to reach all of GitHub's servers

@@ -3,15 +3,15 @@
 import re
 from datetime import datetime
 
+from bot.base.json_object import Json
 from bot.github.attachments import take_attachments
 from bot.github.client import RepoClient
-from bot.github.edits import edited_by_outsider
 from bot.github.forge import issues_closed_by
-from bot.json_object import Json
-from handlers.comment_parser import parse_commands
+from bot.github.outsider_edits import edited_by_outsider
+from handlers.commands.parser import parse_commands
 from handlers.events import OPENING
-from stages.documents.dossier import MAX_STORY_BYTES, STORY
-from stages.untrusted import clean, redact, shorten
+from stages.framework.artifacts.access import MAX_STORY_BYTES, STORY
+from stages.toolkit.base.untrusted import clean, redact, shorten
 
 LINKED_ISSUES = 3
 

@@ -1,0 +1,1 @@
+"""Runs the pipeline in one process, with SQLite in place of Redis and a checkout in place of GitHub."""

@@ -1,13 +1,13 @@
 """The only writes to a person's checkout: the run's branch moves forward, and uncommitted work is never in its way."""
 
-from bot.branches import free_name, owes_a_push
+from bot.base.branches import free_name, owes_a_push
 from bot.local.checkout import USUAL_BASES, BadCheckout, LocalCheckout
 from bot.local.forge import HEAD, CheckoutForge, current_branch
-from stages.engine.checkpoint import Branch, Checkpoint
-from stages.engine.signals import Act, Halt, Interrupt, Pushed, Signal
-from stages.step.stops import parked
-from stages.untrusted import code
-from stages.workspace.git import Remote
+from stages.framework.engine.checkpoint import Branch, Checkpoint
+from stages.framework.engine.signals import Act, Halt, Interrupt, Pushed, Signal
+from stages.framework.runtime.stops import parked
+from stages.toolkit.base.untrusted import code
+from stages.toolkit.git.repository import Remote
 
 ADOPTED = "branch"  # its key among the options that a run is started with
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from stages.workspace import files
+from stages.toolkit.base import files
 
 
 def cache_for(checkout: Path) -> Path:

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from stages.workspace.checkout import NEVER_COMMITTED
-from stages.workspace.contents import within_limit
-from stages.workspace.git import ARCUS, Remote, Repository
+from stages.toolkit.git.repository import ARCUS, Remote, Repository
+from stages.toolkit.sandbox.checkout import NEVER_COMMITTED
+from stages.toolkit.sandbox.contents import within_limit
 
 USUAL_BASES = ("origin/HEAD", "main", "master", "trunk", "develop")
 # The checkout's own settings decide line endings and what is ignored. `git lfs` would write to its folder.

@@ -15,22 +15,34 @@ from bot.local.ledger import LocalLedger, LocalMeter
 from bot.local.machine import Machine
 from bot.local.store import Store
 from bot.local.story import Story
-from bot.views.scene import Scene
-from stages.agents.interface import Agent
-from stages.campaign.schedule import MAX_DEPTH
-from stages.documents.dossier import STORY
-from stages.engine.checkpoint import AuditEntry, Checkpoint, Shown, State, WaitFor
-from stages.engine.graph import runnable
-from stages.engine.outcome import Outcome
-from stages.engine.signals import Act, Claim, Finish, Halt, Lapse, Pushed, Rejected, Resume, Signal, Start, WaitShown
-from stages.step.commits import recover
-from stages.step.context import Context
-from stages.step.execute import execute, failed
-from stages.step.saved import SavedCalls
-from stages.step.stops import NeedsPerson, parked
-from stages.untrusted import code
-from stages.workspace.git import ARCUS, GitError, Identity
-from stages.workspace.workspace import Workspace
+from bot.messages.run_view import Scene
+from stages.execute import execute, failed
+from stages.framework.artifacts.access import STORY
+from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, Shown, State, WaitFor
+from stages.framework.engine.graph import runnable
+from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.signals import (
+    Act,
+    Claim,
+    Finish,
+    Halt,
+    Lapse,
+    Pushed,
+    Rejected,
+    Resume,
+    Signal,
+    Start,
+    WaitShown,
+)
+from stages.framework.runtime.children import MAX_DEPTH
+from stages.framework.runtime.commits import recover
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.saved_calls import SavedCalls
+from stages.framework.runtime.stops import NeedsPerson, parked
+from stages.toolkit.agents.interface import Agent
+from stages.toolkit.base.untrusted import code
+from stages.toolkit.git.repository import ARCUS, GitError, Identity
+from stages.toolkit.sandbox.workspace import Workspace
 
 
 class Driver:

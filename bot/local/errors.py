@@ -1,11 +1,11 @@
 """What keeps a command on a local checkout from starting."""
 
+from bot.base.settings import BadSettings
 from bot.local.checkout import BadCheckout
-from bot.settings import BadSettings
-from stages.agents.models import NoModel
-from stages.formats import NewerFormat
-from stages.workspace.git import GitError
-from stages.workspace.sandbox import NoSandbox
+from stages.toolkit.agents.models import NoModel
+from stages.toolkit.base.formats import NewerFormat
+from stages.toolkit.git.repository import GitError
+from stages.toolkit.sandbox.find import NoSandbox
 
 
 class CannotRun(Exception):

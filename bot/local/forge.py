@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 
 from bot.local.checkout import LocalCheckout
-from stages.campaign.family import SubIssue
-from stages.engine.checkpoint import Branch, Checkpoint
-from stages.step.ports import Check, PullRequest, Thread
-from stages.step.stops import parked
-from stages.workspace.git import Repository
+from stages.framework.engine.checkpoint import Branch, Checkpoint
+from stages.framework.runtime.children import SubIssue
+from stages.framework.runtime.ports import Check, PullRequest, Thread
+from stages.framework.runtime.stops import parked
+from stages.toolkit.git.repository import Repository
 
 # The base of a run that builds on a commit and not on another branch: with a detached head, or an adopted branch.
 HEAD = "HEAD"

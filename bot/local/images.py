@@ -3,11 +3,11 @@
 from pathlib import Path
 from urllib.parse import unquote
 
-from stages.documents.dossier import Dossier
-from stages.documents.images import SCREENSHOTS, images_in
-from stages.images.fitting import UnusableImage, check_size
-from stages.images.story import sources_in, take_images
-from stages.workspace import files
+from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.images import SCREENSHOTS, images_in
+from stages.framework.artifacts.story_images import sources_in, take_images
+from stages.toolkit.base import files
+from stages.toolkit.base.fit_image import UnusableImage, check_size
 
 
 async def take_files(story: str, folder: Path) -> dict[str, str]:

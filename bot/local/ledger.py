@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from bot.local.store import Store
-from stages.agents.interface import Charge, Usage
-from stages.engine.checkpoint import AuditEntry
-from stages.step.ports import MAX_DETAIL, SavedCall
-from stages.step.stops import past_budget
+from stages.framework.engine.checkpoint import AuditEntry
+from stages.framework.runtime.ports import MAX_DETAIL, SavedCall
+from stages.framework.runtime.stops import past_budget
+from stages.toolkit.agents.interface import Charge, Usage
 
 
 class LocalMeter:

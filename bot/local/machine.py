@@ -7,15 +7,15 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot.base.settings import WorkSettings, read_settings
 from bot.local.errors import CannotRun
-from bot.settings import WorkSettings, read_settings
-from stages.agents.backends import ConfiguredAgent
-from stages.credentials import secrets_in
-from stages.engine.manifest import Manifest, load_manifest
-from stages.untrusted import redact
-from stages.workspace.origin import Origin
-from stages.workspace.sandbox import Limits, Sandbox, check_hidden, find_sandbox
-from stages.workspace.workspace import Workspace
+from stages.framework.engine.manifest import Manifest, load_manifest
+from stages.toolkit.agents.backends import ConfiguredAgent
+from stages.toolkit.base.untrusted import redact
+from stages.toolkit.sandbox.find import Limits, Sandbox, check_hidden, find_sandbox
+from stages.toolkit.sandbox.operator_secrets import secrets_in
+from stages.toolkit.sandbox.origin import Origin
+from stages.toolkit.sandbox.workspace import Workspace
 
 
 @dataclass(frozen=True)

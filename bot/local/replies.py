@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 
 from bot.local.driver import Driver
-from bot.views.status import status_text
+from bot.messages.status import status_text
 from handlers import replies
-from handlers.commands import COMMANDS
+from handlers.commands.table import COMMANDS
+from handlers.context import Decision, Reply, Send, Situation, Thread
 from handlers.events import Commented, Repository, Sender
 from handlers.router import route
-from handlers.situation import Decision, Reply, Send, Situation, Thread
-from stages.config import RepoConfig
-from stages.engine.signals import Act, Rejected, Start
+from stages.framework.engine.signals import Act, Rejected, Start
+from stages.toolkit.config.schema import RepoConfig
 
 NO_START = "`/start` and `/context` work only on GitHub. Here, `arcus run --restart` begins anew."
 _NOWHERE = Repository(id=0, full_name="", default_branch="", clone_url="", html_url="")

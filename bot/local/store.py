@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bot.local.errors import CannotRun
-from stages.agents.interface import Usage
-from stages.documents.dossier import Dossier
-from stages.engine.checkpoint import AuditEntry, Checkpoint
-from stages.engine.manifest import Manifest
-from stages.engine.signals import Signal
-from stages.engine.transition import transition
-from stages.formats import FORMAT, refuse_newer
-from stages.workspace.locks import try_lock
+from stages.framework.artifacts.access import Dossier
+from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
+from stages.framework.engine.manifest import Manifest
+from stages.framework.engine.signals import Signal
+from stages.framework.engine.transition import transition
+from stages.toolkit.agents.interface import Usage
+from stages.toolkit.base.formats import FORMAT, refuse_newer
+from stages.toolkit.base.locks import try_lock
 
 FILE = "run.sqlite"
 _SCHEMA = f"""

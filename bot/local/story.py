@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.local.errors import CannotRun
-from stages.documents.dossier import MAX_STORY_BYTES
-from stages.untrusted import clean, redact
+from stages.framework.artifacts.access import MAX_STORY_BYTES
+from stages.toolkit.base.untrusted import clean, redact
 
 MAX_TITLE = 120
 MAX_NAME = 40

@@ -13,7 +13,7 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError, ResponseError
 
 from handlers.events import Payload
-from stages.formats import FORMAT, NewerFormat, refuse_newer
+from stages.toolkit.base.formats import FORMAT, NewerFormat, refuse_newer
 
 log = structlog.get_logger()
 

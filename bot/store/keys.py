@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Self
 
-from stages.engine.checkpoint import Checkpoint
+from stages.framework.engine.checkpoint import Checkpoint
 
 TIMER = "arcus:timer"  # everything that is due, scored by when
 

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.store.keys import ThreadKey, run_key
-from bot.store.places import place_text
+from bot.store.queue_position import place_text
 from bot.store.runs import Runs
-from stages.agents.interface import Meter
-from stages.engine.checkpoint import AuditEntry, Checkpoint
-from stages.step.ports import MAX_DETAIL, SavedCall
+from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
+from stages.framework.runtime.ports import MAX_DETAIL, SavedCall
+from stages.toolkit.agents.interface import Meter
 
 DELAY_SHOWN_SECONDS = 120  # longer than the agent waits between two tries
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from bot.store.heard import KEPT_SECONDS
 from bot.store.keys import TIMER, ThreadKey
 from bot.store.runs import NUDGE_SECONDS
-from stages.formats import Format
+from bot.store.seen_events import KEPT_SECONDS
+from stages.toolkit.base.formats import Format
 
 STRANGERS_ANSWERED = 3  # in one thread; after that they are ignored
 

@@ -18,8 +18,8 @@ from redis.backoff import ConstantBackoff
 from redis.exceptions import ConnectionError, RedisError
 from redis.exceptions import TimeoutError as RedisTimeout
 
-from bot.process.children import Child
-from stages.formats import FORMAT, NewerFormat, refuse_newer
+from bot.base.process.children import Child
+from stages.toolkit.base.formats import FORMAT, NewerFormat, refuse_newer
 
 _CONFIG = """
 bind 127.0.0.1

@@ -9,17 +9,17 @@ from pydantic import BaseModel
 from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 
-from bot.store.board import count_events, list_run
+from bot.store.dashboard_index import count_events, list_run
 from bot.store.keys import TIMER, ThreadKey, repository_key, run_key
-from bot.store.line import write_line
+from bot.store.step_queue import write_line
 from handlers.events import Repository
-from stages.documents.dossier import Dossier
-from stages.engine.checkpoint import AuditEntry, Checkpoint, State
-from stages.engine.graph import runnable
-from stages.engine.manifest import Manifest
-from stages.engine.signals import Rejected, Restore, Signal, Why
-from stages.engine.transition import Transition, transition
-from stages.formats import Format
+from stages.framework.artifacts.access import Dossier
+from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, State
+from stages.framework.engine.graph import runnable
+from stages.framework.engine.manifest import Manifest
+from stages.framework.engine.signals import Rejected, Restore, Signal, Why
+from stages.framework.engine.transition import Transition, transition
+from stages.toolkit.base.formats import Format
 
 NUDGE_SECONDS = 5  # a job that was queued at once and has not done its work by then is queued again
 

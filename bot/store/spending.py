@@ -11,12 +11,12 @@ from typing import Any
 
 from redis.asyncio import Redis
 
-from bot.store.board import SPENT, spent_key
+from bot.store.dashboard_index import SPENT, spent_key
 from bot.store.keys import TIMER, ThreadKey, run_key
 from bot.store.runs import Runs
-from stages.agents.interface import BudgetReached, Charge, Usage
-from stages.engine.checkpoint import Checkpoint
-from stages.step.stops import past_budget
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.runtime.stops import past_budget
+from stages.toolkit.agents.interface import BudgetReached, Charge, Usage
 
 _DAY_KEPT_SECONDS = 400 * 24 * 3600
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 
-from stages.campaign.family import phase_of
-from stages.documents.brief import BRIEF, DESIGN
-from stages.documents.campaign import Campaign, Child
-from stages.documents.dossier import Dossier
-from stages.documents.outline import blocks, bullets
-from stages.engine.checkpoint import Checkpoint
-from stages.untrusted import shorten
+from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.brief import BRIEF, DESIGN
+from stages.framework.artifacts.campaign import Campaign, Child
+from stages.framework.artifacts.outline import blocks, bullets
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.runtime.children import depth_of, phase_of
+from stages.toolkit.base.untrusted import shorten
 
-MAX_DEPTH = 3  # of children that prove compound themselves
 DESIGN_BYTES = 20_000
 
 
@@ -44,10 +43,6 @@ def to_retarget(runs: Mapping[int, Checkpoint]) -> list[tuple[Checkpoint, str]]:
         for run in runs.values()
         if run.branch and not run.ended and run.branch.base in landed
     ]
-
-
-def depth_of(run: Checkpoint) -> int:
-    return int(run.requested.get("depth", 0))
 
 
 def child_options(run: Checkpoint, dossier: Dossier, child: Child, base: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.conversations.world import a_world
+from tests.support.world import a_world
 
 
 @pytest.fixture

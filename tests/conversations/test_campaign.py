@@ -8,9 +8,9 @@ import pytest
 from bot.demo.model.turns import answer
 from bot.demo.shop import scripted_name
 from bot.demo.stories import abroad
-from tests.conversations import calc, epic
-from tests.conversations.epic import child_pull, children, merged_by_arcus, to_children
 from tests.conversations.test_story import open_shop
+from tests.support import calc, epic
+from tests.support.epic import child_pull, children, merged_by_arcus, to_children
 
 
 async def test_the_demos_campaign_needs_only_approvals_and_squash_merges(world):

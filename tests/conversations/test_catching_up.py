@@ -3,18 +3,18 @@
 import asyncio
 from datetime import UTC, datetime
 
+from bot.base.phase import Phase
 from bot.demo.model.turns import answer
 from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
-from bot.jobs.expiry import expire_runs
-from bot.jobs.publish import publish_thread
-from bot.phase import Phase
-from bot.polling.catch_up import catch_up
-from bot.polling.discovery import discover
-from bot.polling.ready import look_at_ready
-from bot.store.board import RunId, phase_key
-from bot.store.watches import Watches
-from tests.conversations import calc, epic
-from tests.conversations.world import REPOSITORY, eventually
+from bot.store.dashboard_index import RunId, phase_key
+from bot.store.poll_cursors import Watches
+from bot.worker.jobs.expiry import expire_runs
+from bot.worker.jobs.publish import publish_thread
+from bot.worker.polling.catch_up import catch_up
+from bot.worker.polling.discovery import discover
+from bot.worker.polling.ready_runs import look_at_ready
+from tests.support import calc, epic
+from tests.support.world import REPOSITORY, eventually
 
 LIGHT = 'rigor = "light"\n'
 

@@ -4,8 +4,8 @@ import hashlib
 
 from bot.demo.github.lfs import stored_at
 from bot.demo.stories.moves import write
-from tests.conversations import calc
-from tests.workspace.repos import LFS_RULE, in_lfs, link
+from tests.support import calc
+from tests.support.repos import LFS_RULE, in_lfs, link
 
 NEEDS_BOTH = (
     "import pathlib\nimport unittest\n\nfrom vendor.numbers import two\n\n\nclass Test(unittest.TestCase):\n"

@@ -1,8 +1,8 @@
 """The plan's critique, and the North Star."""
 
 from bot.demo.model.turns import answer, give_up
-from tests.conversations import calc
-from tests.conversations.calc import critique, plan, task
+from tests.support import calc
+from tests.support.calc import critique, plan, task
 
 STARRED = calc.FILES | {"NORTHSTAR.md": "# North Star\n\nExact sums.\n\n1. Is every result exact?\n"}
 

@@ -7,9 +7,9 @@ from collections import Counter
 
 from bot.demo.github.state import Comment
 from bot.demo.model.turns import answer, hold
-from stages.engine.checkpoint import State
-from tests.conversations import calc
-from tests.conversations.world import REPOSITORY
+from stages.framework.engine.checkpoint import State
+from tests.support import calc
+from tests.support.world import REPOSITORY
 
 QUICK = {"*/spec_writer/*": [calc.spec(small=calc.small())]}
 WORKFLOW = ".github/workflows/test.yml"

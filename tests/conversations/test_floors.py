@@ -5,10 +5,10 @@ import pytest
 from bot.demo.model.turns import answer, give_up, say, tool
 from bot.demo.stories.moves import case, picks, write
 from bot.store.keys import run_key
-from stages.documents.spec import SPEC
-from stages.engine.checkpoint import digest
-from tests.conversations import calc
-from tests.conversations.calc import builder, done, plan, spec, task
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.engine.checkpoint import digest
+from tests.support import calc
+from tests.support.calc import builder, done, plan, spec, task
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

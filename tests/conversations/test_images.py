@@ -2,9 +2,9 @@ import asyncio
 import re
 
 from bot.demo.model.turns import fail, hold
-from stages.images.fitting import MAX_IMAGE_BYTES
-from tests.conversations import calc, pictures
-from tests.conversations.world import eventually
+from stages.toolkit.base.fit_image import MAX_IMAGE_BYTES
+from tests.support import calc, pictures
+from tests.support.world import eventually
 
 
 async def test_an_issues_images_reach_the_agents_through_an_outage_and_the_proof_shows_screenshots(world):

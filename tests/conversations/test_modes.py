@@ -4,8 +4,8 @@ import asyncio
 
 from bot.demo.model.turns import answer, hold
 from bot.store.spending import spent
-from tests.conversations import calc
-from tests.conversations.world import eventually
+from tests.support import calc
+from tests.support.world import eventually
 
 
 def with_a_question_and_a_finding(world):

@@ -6,9 +6,9 @@ import psutil
 
 from bot.demo.model.turns import hold
 from bot.store.spending import spent
-from tests.conversations import calc
-from tests.conversations.world import REPOSITORY, eventually
-from tests.service.helpers import has_ended, until
+from tests.support import calc
+from tests.support.service import has_ended, until
+from tests.support.world import REPOSITORY, eventually
 
 
 async def test_no_call_is_paid_twice_for_a_crash_of_redis_a_drain_or_a_change_of_disk(world):

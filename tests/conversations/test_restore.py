@@ -7,12 +7,12 @@ from collections import Counter
 import pytest
 
 from bot.demo.model.turns import hold
-from bot.github.copies import SEAL
+from bot.github.backups import SEAL
 from bot.store.redis_server import connect
 from bot.store.spending import spent
-from tests.conversations import calc, epic
-from tests.conversations.world import eventually
-from tests.service.helpers import until
+from tests.support import calc, epic
+from tests.support.service import until
+from tests.support.world import eventually
 
 REF = "refs/arcus/runs/1"
 

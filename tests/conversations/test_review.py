@@ -1,10 +1,10 @@
 """The review's loop, what people do about findings, `/review` and `/context`."""
 
 from bot.demo.model.turns import answer, give_up, say, together
-from stages.context_build import NOTES
-from tests.conversations import calc
-from tests.conversations.calc import finding, review, write
-from tests.conversations.world import REPOSITORY
+from stages.repo_notes.context_build import NOTES
+from tests.support import calc
+from tests.support.calc import finding, review, write
+from tests.support.world import REPOSITORY
 
 HONEST = {"calc/double.py": calc.DOUBLE, "tests/test_double.py": calc.unit_test("double", "double(2), 4")}
 

@@ -7,8 +7,8 @@ from bot.demo import shop
 from bot.demo.model.server import ScriptedModel
 from bot.demo.model.turns import answer, hold, tool
 from bot.store.keys import run_key
-from tests.conversations import calc
-from tests.conversations.calc import BLIND_INPUT, designer, finding, review, write
+from tests.support import calc
+from tests.support.calc import BLIND_INPUT, designer, finding, review, write
 
 THOROUGH = 'rigor = "thorough"'
 BLIND_FILE = "tests/test_acceptance_double.py"

@@ -3,9 +3,9 @@
 import asyncio
 
 from bot.demo.model.turns import answer, give_up, hold
-from stages.engine.checkpoint import State
-from tests.conversations import calc, epic
-from tests.conversations.world import eventually
+from stages.framework.engine.checkpoint import State
+from tests.support import calc, epic
+from tests.support.world import eventually
 
 
 async def wait_id(world):

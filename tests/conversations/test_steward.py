@@ -4,10 +4,10 @@ import pytest
 
 from bot.demo.model.turns import answer, together
 from bot.demo.stories.moves import write
-from stages.context_build import NOTES
-from stages.engine.signals import Act, Interrupt
-from tests.conversations import calc
-from tests.conversations.world import REPOSITORY
+from stages.framework.engine.signals import Act, Interrupt
+from stages.repo_notes.context_build import NOTES
+from tests.support import calc
+from tests.support.world import REPOSITORY
 
 HALF = "def half(n):\n    return n / 2\n"
 BOTH = f"{calc.DOUBLE}\n\n{HALF}"

@@ -7,8 +7,8 @@ from importlib.resources import files
 
 from bot.demo.model.turns import hold, tool
 from bot.demo.shop import SCRIPT
-from stages.engine.checkpoint import State
-from tests.conversations import calc
+from stages.framework.engine.checkpoint import State
+from tests.support import calc
 
 
 async def open_shop(world):

@@ -1,7 +1,7 @@
 import asyncio
 
 from bot.demo.model.turns import hold
-from tests.conversations import calc
+from tests.support import calc
 
 
 async def test_plain_talk_costs_no_request_unless_it_replies_to_a_gate(world):

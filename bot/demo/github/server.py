@@ -10,6 +10,7 @@ from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Mount
 from starlette.types import ASGIApp
 
+from bot.base.process.serving import bind, serving, url_of
 from bot.demo.github.activity import transfer
 from bot.demo.github.api import (
     accounts,
@@ -38,7 +39,6 @@ from bot.demo.github.pages.views import Pages
 from bot.demo.github.site import Site
 from bot.demo.github.state import Repository, Role, User
 from bot.demo.github.webhooks import Delivery
-from bot.process.serving import bind, serving, url_of
 
 # Commits come late, since their `/commits/{ref}` would take `/commits/{ref}/check-runs` and the like too.
 _API = (

@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 from typing import Literal
 
+from bot.base.json_object import Json
 from bot.demo.github.attachments import Attachments
 from bot.demo.github.auth import Actor, App
 from bot.demo.github.errors import ApiError, found
@@ -14,7 +15,6 @@ from bot.demo.github.git import BareRepository
 from bot.demo.github.shapes.accounts import installation_id, repository_json, user_json
 from bot.demo.github.state import Issue, Origin, Repository, Role, User
 from bot.demo.github.webhooks import Delivery, Webhooks
-from bot.json_object import Json
 
 
 class Site:

@@ -1,0 +1,1 @@
+"""A scripted model that speaks Anthropic's and OpenAI's protocols on loopback."""

@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from stages.agents.models import DEFAULT_MODELS
+from stages.toolkit.agents.models import DEFAULT_MODELS
 
 
 def catalogue_routes(key: str, *more_names: str) -> list[Route]:

@@ -15,6 +15,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from bot.base.json_object import Json
+from bot.base.process.serving import serve_on_loopback
 from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
 from bot.demo.model.catalogue import catalogue_routes
@@ -22,10 +24,8 @@ from bot.demo.model.openai_protocols import ChatCompletions, Responses
 from bot.demo.model.programs import translated
 from bot.demo.model.turns import Turn, give_up
 from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Prompt, Refusal, Reply, count_turns
-from bot.json_object import Json
-from bot.process.serving import serve_on_loopback
-from stages.agents.interface import CALL_HEADER, Tier
-from stages.agents.models import DEFAULT_MODELS, PROVIDERS
+from stages.toolkit.agents.interface import CALL_HEADER, Tier
+from stages.toolkit.agents.models import DEFAULT_MODELS, PROVIDERS
 
 KEY = "scripted-model-key"
 CHAT_MODEL = "gpt-5.4"  # later ones cannot both reason and call tools over Chat Completions

@@ -1,0 +1,1 @@
+"""What the scripted model answers for each of the demo's issues."""

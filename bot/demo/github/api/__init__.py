@@ -1,0 +1,1 @@
+"""The stand-in's REST and GraphQL endpoints, one module for each resource."""

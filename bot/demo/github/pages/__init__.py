@@ -1,0 +1,1 @@
+"""The stand-in's web pages, on which a person plays the demo."""

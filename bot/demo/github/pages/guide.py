@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.demo.github.state import Issue
-from bot.views.status import Label
+from bot.messages.status import Label
 from handlers.events import START_LABEL
 from handlers.on_label import CAMPAIGN_LABEL
 

@@ -8,8 +8,8 @@ from markdown_it.common.utils import escapeHtml
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
-from bot.views.status import Label
-from bot.web.rendering import HEADERS, SCRIPT, STYLE, asset, policy, templates_of
+from bot.messages.status import Label
+from bot.server.dashboard.rendering import HEADERS, SCRIPT, STYLE, asset, policy, templates_of
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _UNKNOWN_TAG = re.compile(r"<(?!/?(?:details|summary|code|sub|b|br)>)")

@@ -8,15 +8,15 @@ from starlette.responses import Response
 from starlette.routing import Route
 from unidiff.patch import PatchSet
 
+from bot.base.json_object import Json
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.pages.guide import STEPS, next_step
 from bot.demo.github.pages.rendering import page
 from bot.demo.github.site import Site
 from bot.demo.github.state import CheckRun, Issue, Pull, Repository
 from bot.demo.person import Person, Refused
-from bot.json_object import Json
-from bot.web.guard import is_from_another_site, read_form, redirect
-from bot.web.tickets import Tickets
+from bot.server.dashboard.guard import is_from_another_site, read_form, redirect
+from bot.server.dashboard.tickets import Tickets
 
 View = Callable[[Repository, Json], tuple[str, Json]]
 

@@ -1,0 +1,1 @@
+"""The JSON that the stand-in returns for each resource."""

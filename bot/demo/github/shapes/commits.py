@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from urllib.parse import quote
 
+from bot.base.json_object import Json
 from bot.demo.github.git import Change, Commit, Entry
 from bot.demo.github.state import Repository
-from bot.json_object import Json
 
 
 def commit_link(repository: Repository, sha: str) -> Json:

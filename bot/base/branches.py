@@ -1,0 +1,44 @@
+"""When a run's branch is written and what it is called, on GitHub and in a local checkout alike."""
+
+from collections.abc import Collection
+from itertools import count
+
+from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.engine.checkpoint import Branch, Checkpoint, State, WaitFor
+from stages.framework.engine.routes import is_campaign
+from stages.toolkit.git.conventions import commit_kind, read_conventions
+from stages.toolkit.git.repository import Repository
+
+
+def owes_a_push(run: Checkpoint, branch: Branch) -> bool:
+    if (
+        not branch.writable
+        or run.halt
+        or run.state is State.CANCELLED
+        or branch.head in (branch.pushed, branch.base_commit)
+    ):
+        return False
+    # Nothing is created until there is something to show or to build.
+    return bool(
+        branch.name
+        or run.waiting_steps(WaitFor.GATE)
+        or run.has_completed("branch")
+        or run.has_completed("fan_out")
+        or not (run.step_of("branch") or is_campaign(run.route))
+    )
+
+
+def free_name(template: str, run: Checkpoint, taken: Collection[str]) -> str:
+    """`taken` holds whole refs."""
+    names = (template.format(issue=run.name, n=n) for n in count(run.attempt))
+    return next(name for name in names if not any(f"{ref}/".startswith(f"refs/heads/{name}/") for ref in taken))
+
+
+async def pull_request_title(repository: Repository, run: Checkpoint, branch: Branch, dossier: Dossier) -> str:
+    conventions = await read_conventions(repository, branch.base_commit)
+    if SPEC in dossier:
+        return conventions.subject(commit_kind(dossier.spec.kind), dossier.spec.title)
+    if run.route == "context":
+        return conventions.subject("docs", "Describe the repository in .context")
+    return conventions.subject(commit_kind("feature"), run.title)

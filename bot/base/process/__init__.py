@@ -1,0 +1,1 @@
+"""Logging, child processes and HTTP ports for a long-running program."""

@@ -1,0 +1,1 @@
+"""`arcus config` and `arcus init`, and the generated reference of the configuration."""

@@ -1,0 +1,114 @@
+"""Checks of this machine: the settings, git, the data folder, the sandbox and Redis."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+from redis.exceptions import ResponseError
+
+from bot.base.settings import BadSettings, WorkSettings, read_settings, with_app_if_any
+from bot.cli.doctor.findings import Findings, fault, ok, skipped, warning
+from bot.store.redis_server import NoRedis, check_redis, connect, private_redis
+from stages.toolkit.sandbox.find import NoSandbox, check_hidden, find_sandbox
+
+OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The settings as far as they can be read, with its default in place of each one that is wrong."""
+
+    settings: WorkSettings
+    wrong: frozenset[str]
+    problems: list[str]
+
+
+def read_leniently(with_app: bool) -> Reading:
+    wrong: frozenset[str] = frozenset()
+    problems: list[str] = []
+    try:
+        WorkSettings()
+    except ValidationError as error:
+        wrong = frozenset(str(each["loc"][0]) for each in error.errors())
+    defaults = {name: WorkSettings.model_fields[name].get_default(call_default_factory=True) for name in wrong}
+    settings = WorkSettings(**defaults)
+    try:
+        read_settings(WorkSettings)
+    except BadSettings as error:
+        problems += error.problems
+    try:
+        settings = with_app_if_any(**defaults) if with_app else settings
+    except BadSettings as error:
+        wrong, problems = wrong | {"app"}, problems + error.problems
+    return Reading(settings, wrong, problems)
+
+
+async def check_settings(reading: Reading) -> Findings:
+    for problem in reading.problems:
+        yield fault(problem)
+    folder = reading.settings.data_dir
+    try:
+        with tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.parents) if each.exists())):
+            yield ok(f"The data folder {folder} can be written to.")
+    except OSError as error:
+        yield fault(f"Cannot write in {folder}: {error.strerror}.", "Set ARCUS_DATA_DIR to another folder.")
+
+
+async def check_git() -> Findings:
+    fix = f"Install git {'.'.join(map(str, OLDEST_GIT))} or later."
+    if not shutil.which("git"):
+        yield fault("git is not installed.", fix)
+        return
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True, check=False).stdout.strip()
+    recent = tuple(map(int, re.findall(r"\d+", version))) >= OLDEST_GIT
+    yield ok(version) if recent else fault(f"{version} is too old.", fix)
+
+
+async def check_sandbox(settings: WorkSettings) -> Findings:
+    try:
+        sandbox = find_sandbox(settings.preferred_sandbox)
+        check_hidden(os.environ, *settings.secret_paths)
+    except NoSandbox as error:
+        yield fault(str(error))
+        return
+    if sandbox.isolates:
+        yield ok(f"{sandbox.name} confines commands.")
+    else:
+        yield warning(
+            f"{sandbox.name} confines commands, but gives them no loopback, so tests that start a server will fail.",
+            "Install bubblewrap and allow it user namespaces: see docs/sandbox.md.",
+        )
+
+
+async def check_store(reading: Reading) -> Findings:
+    if "redis_url" in reading.wrong:
+        yield skipped("ARCUS_REDIS_URL is wrong")
+        return
+    try:
+        if url := reading.settings.redis_url:
+            await check_redis(url)
+            yield ok("The Redis that ARCUS_REDIS_URL names can be written to.")
+            async for finding in _durability(url):
+                yield finding
+        else:
+            with tempfile.TemporaryDirectory() as folder:  # a running server holds the data folder's
+                async with private_redis(Path(folder)):
+                    yield ok("A private Redis starts.")
+    except NoRedis as error:
+        yield fault(str(error), "Start it, or correct ARCUS_REDIS_URL." if reading.settings.redis_url else "")
+
+
+async def _durability(url: str) -> Findings:
+    async with connect(url) as redis:
+        with suppress(ResponseError):  # a hosted one may keep this to itself
+            info = await redis.info()
+            if info.get("aof_enabled") == 0:
+                yield warning("It keeps no append-only file, so a restart loses work.", "Set `appendonly yes`.")
+            if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
+                yield warning("It drops keys when it is full.", "Set `maxmemory-policy noeviction`.")

@@ -1,0 +1,1 @@
+"""`arcus eval`: scores the pipeline on tasks that have hidden tests."""

@@ -1,0 +1,39 @@
+"""`/edit`: the spec, the plan or the test plan in the person's own editor."""
+
+import subprocess
+from pathlib import Path
+
+from bot.local.driver import Driver
+from handlers.replies import standing
+from stages.framework.artifacts.plan import PLAN
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.artifacts.test_plan import TEST_PLAN
+from stages.framework.engine.checkpoint import WaitFor, digest
+from stages.framework.engine.signals import Interrupt
+
+FILES = {"": PLAN, "plan": PLAN, "spec": SPEC, "tests": TEST_PLAN}
+
+
+def edit(driver: Driver, what: str) -> str:
+    """What there is to say, if no edit was handed in."""
+    run, carried = driver.run, driver.store.dossier().carried(driver.run.route)
+    if what not in FILES:
+        return "The form is `/edit`, `/edit spec` or `/edit tests`."
+    name = SPEC if run.route == "quick" else FILES[what]  # one file holds all three
+    if name not in carried or not run.waiting_steps(WaitFor.GATE):
+        return f"There is no `{name}` at a gate to edit. {standing(run)}"
+    # One draft for each revision, so that an edit which was refused can be corrected and is not lost.
+    draft = driver.store.folder / "drafts" / digest(carried[name])[:8] / name
+    if not draft.exists():
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(carried[name], "utf-8")
+    if not _open_in_editor(driver, draft):
+        return "The editor failed, so nothing has changed. `EDITOR` chooses another."
+    content = draft.read_text("utf-8-sig", errors="replace")
+    driver.signal(Interrupt(driver.act(), "edit", {"file": name, "content": content}))
+    return ""
+
+
+def _open_in_editor(driver: Driver, file: Path) -> bool:
+    editor = driver.checkout.git("var", "GIT_EDITOR", may_fail=True).strip()
+    return bool(editor) and subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", file], check=False).returncode == 0

@@ -1,0 +1,99 @@
+"""`arcus verify`: the ladder, on any checkout, with no key and no server."""
+
+import asyncio
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from json import dumps
+from pathlib import Path
+
+from rich.console import Console
+
+from bot.cli.verify import github_actions, terminal
+from bot.cli.verify.wording import printable
+from bot.local.cache import cache_for
+from bot.local.checkout import BadCheckout, LocalCheckout
+from stages.toolkit.config.load import InvalidConfig, load_config
+from stages.toolkit.git.repository import GitError, Repository
+from stages.toolkit.project.project import Project, SetupFailed
+from stages.toolkit.project.suites import NOT_CONFIGURED
+from stages.toolkit.sandbox.find import NoSandbox, find_sandbox
+from stages.toolkit.sandbox.origin import Origin
+from stages.toolkit.sandbox.workspace import Workspace
+from stages.toolkit.verify.change import PROSE_SUFFIXES
+from stages.toolkit.verify.ladder import Progress, climb
+from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.result import FloorResult, Verdict
+
+EXIT_CODES = {Verdict.PASS: 0, Verdict.REFUSE: 1, Verdict.ESCALATE: 2}
+
+
+def verify(
+    base: str | None = None,
+    *,
+    proof: bool = False,
+    allow: list[str] | None = None,
+    advise: bool = False,
+    json: bool = False,
+) -> int:
+    """Judge the checkout around the current folder, and return the exit code."""
+    errors = Console(stderr=True)
+    try:
+        with terminal.progress(errors) as progress:
+            heading, report = asyncio.run(judge(Path.cwd(), base, proof, allow or [], advise, progress))
+    except Exception:  # noqa: BLE001  Python would exit with 1, which means a refusal.
+        with github_actions.only_text(os.environ, sys.stderr):
+            print(printable(traceback.format_exc()), file=sys.stderr)
+        return EXIT_CODES[Verdict.ESCALATE]
+    with github_actions.reporting(report, os.environ, sys.stderr if json else sys.stdout):
+        if json:
+            print(dumps(report.model_dump(), indent=2))
+        else:
+            terminal.show(Console(), heading, report)
+    return EXIT_CODES[report.verdict]
+
+
+async def judge(
+    folder: Path, base: str | None, proof: bool, allow: Sequence[str], advise: bool, progress: Progress | None = None
+) -> tuple[str, LadderReport]:
+    """What was compared with what, and the report."""
+    try:
+        checkout = LocalCheckout.around(folder)
+        cache = cache_for(checkout.root)
+        repository = await Repository.open(cache / "repository.git")
+        name, tip = await _base(checkout, repository, base)
+        head = await checkout.snapshot(repository)
+        start = await repository.merge_base(tip, head)
+        if start is None:
+            raise BadCheckout(f"This branch shares no history with {name}. Name another base with --base.")
+        workspace = Workspace(
+            repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=Origin.at(checkout.root)
+        )
+        project = await Project.open(workspace, start, await load_config(repository, tip))
+        allow = [what.strip().removeprefix(f"{checkout.root}/") for what in allow]
+        report = await climb(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
+        paths = [change.path for change in await repository.changes(start, head)]
+    except (BadCheckout, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
+        return "", LadderReport(results=[FloorResult.escalate("checkout", str(error))])
+    except OSError as error:
+        cause = f"{error}. Free some space, or set ARCUS_DATA_DIR to a folder that can be written to."
+        return "", LadderReport(results=[FloorResult.escalate("checkout", cause)])
+    heading = f"{len(paths)} changed file{'' if len(paths) == 1 else 's'} since {name} ({start[:7]})"
+    only_prose = all(Path(path).suffix.lower() in PROSE_SUFFIXES for path in paths)
+    return heading, report if only_prose else _demanding_tests(report)
+
+
+def _demanding_tests(report: LadderReport) -> LadderReport:
+    """A run can show a change as unproved. An exit code cannot, so code that no test ran is never a pass."""
+    untested = FloorResult.escalate("tests", NOT_CONFIGURED)
+    results = [untested if (r.floor, r.verdict) == ("tests", Verdict.SKIPPED) else r for r in report.results]
+    return report.model_copy(update={"results": results})
+
+
+async def _base(checkout: LocalCheckout, repository: Repository, asked: str | None) -> tuple[str, str]:
+    name, tip = checkout.base(asked)
+    await checkout.copy(repository, tip)
+    if not asked and (configured := (await load_config(repository, tip)).base):
+        return await _base(checkout, repository, configured)
+    return name, tip

@@ -1,0 +1,43 @@
+"""All that is needed to put a run into words."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from stages.framework.artifacts.access import Dossier
+from stages.framework.engine.checkpoint import Checkpoint, WaitFor
+from stages.framework.engine.manifest import Manifest
+from stages.toolkit.agents.interface import Usage
+
+
+@dataclass(frozen=True)
+class Scene:
+    run: Checkpoint
+    dossier: Dossier
+    manifest: Manifest
+    usage: Usage
+    repository_url: str | None  # None in a local checkout
+    budget_cap_usd: float
+    delay: str
+    children: dict[int, Checkpoint]  # by key
+    children_usd: float
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.run.waiting_steps(WaitFor.MERGE))
+
+    @property
+    def cost(self) -> str:
+        if self.usage.priced:
+            return f"${self.usage.cost_usd:.2f}"
+        return f"{self.usage.input_tokens + self.usage.output_tokens:,} tokens (the model has no known price)"
+
+    def link(self, artifact: str) -> str | None:
+        """To the file on the branch, if the branch carries it."""
+        run = self.run
+        carried = run.options.spec_folder and artifact in self.dossier.carried(run.route)
+        if not (self.repository_url and carried and run.branch and run.branch.name):
+            return None
+        return f"{self.repository_url}/blob/{quote(run.branch.name)}/{quote(run.options.spec_folder)}/{artifact}"
+
+    def links(self, *artifacts: str) -> str:
+        return " · ".join(f"[{name}]({link})" for name in artifacts if (link := self.link(name)))

@@ -1,0 +1,90 @@
+"""The status comment and the status label: who is awaited, and how far the run has come."""
+
+from enum import StrEnum
+
+from bot.base.phase import Phase, phase_of
+from bot.messages.campaign import children_status
+from bot.messages.run_view import Scene
+from handlers.replies import standing
+from stages.framework.artifacts.outline import blocks
+from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
+from stages.toolkit.base.untrusted import inline
+
+
+class Label(StrEnum):
+    WORKING = "arcus:working"
+    WAITING = "arcus:waiting"
+    BLOCKED = "arcus:blocked"
+    READY = "arcus:ready"
+
+
+_HEADLINES = {
+    Label.WORKING: "Arcus is working",
+    Label.WAITING: "Arcus is waiting for a maintainer",
+    Label.BLOCKED: "Arcus is blocked",
+    Label.READY: "Ready to merge",
+}
+_MARKS = {Status.COMPLETE: "✅", Status.IN_PROGRESS: "⏳", Status.AWAITING_HANDOFF: "✋"}
+
+
+def label_of(run: Checkpoint) -> Label | None:
+    phase = phase_of(run)
+    return None if phase is Phase.ENDED else Label[phase.name]
+
+
+def status_text(scene: Scene) -> str:
+    run, label = scene.run, label_of(scene.run)
+    if run.state is State.ACTIVE and label:
+        headline = _HEADLINES[label]
+    else:
+        headline = "Delivered" if run.has_completed("deliver") else run.state.capitalize()
+    facts = [
+        f"spent {scene.cost} of ${run.options.budget_usd:g}",
+        f"mode `{run.options.mode}`",
+        f"rigor `{run.options.rigor}`",
+    ]
+    pull = f"#{run.pull_request}" if run.pull_request and not run.on_pull_request else ""
+    shown_there = pull and label in (Label.WAITING, Label.BLOCKED) and run.state is State.ACTIVE
+    return blocks(
+        f"### {headline}",
+        "" if label is Label.WORKING or run.state is State.FINISHED else standing(run),
+        f"The details are on {pull}." if shown_there else "",
+        f"⏸️ {inline(scene.delay)}" if scene.delay and label is Label.WORKING else "",
+        "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := step_title(scene, step))),
+        children_status(scene),
+        " · ".join(filter(None, [pull, *facts, "`/help` lists the commands"])),
+    )
+
+
+def _mark(step: Step) -> str:
+    delegating = step.open_wait and step.open_wait.waits_for is WaitFor.CHILDREN
+    return _MARKS.get(Status.IN_PROGRESS if delegating else step.status, "⬜")
+
+
+def _in_order(run: Checkpoint) -> list[Step]:
+    """The route, with the spawned steps after the step that they hang on, and a person's request while it is open."""
+    spawned = [step for step in run.steps.values() if step.origin is Origin.SPAWNED]
+    parents = {need for step in spawned for need in step.needs}
+    ordered = [step for step in run.steps.values() if step.origin is Origin.INTERRUPT and not step.complete]
+    for step in run.steps.values():
+        if step.origin is Origin.ROUTE:
+            ordered.append(step)
+            if step.id in parents:
+                ordered, spawned = ordered + spawned, []
+    return ordered
+
+
+def step_title(scene: Scene, step: Step) -> str:
+    run = scene.run
+    if step.gate:
+        approval = next((approval for approval in reversed(run.approvals) if approval.gate == step.gate), None)
+        if step.complete and approval and approval.by:
+            return f"The {step.gate} gate, approved by {inline(approval.by)}"
+        return f"The {step.gate} gate" if step.open_wait else ""
+    stage = scene.manifest.stage[step.stage]
+    left_out = step.outcome == "skipped" or not scene.manifest.reaches(run.options.rigor, stage.min_rigor)
+    if left_out or (stage.seldom and step.status is Status.PENDING):
+        return ""
+    if "title" in step.params:
+        return f"{stage.title} {step.params['task']}: {inline(step.params['title'])}"
+    return stage.title

@@ -1,0 +1,194 @@
+"""The comments that notify: a person is needed, or the run has ended. Each says what kind of wait it is."""
+
+from bot.messages import campaign
+from bot.messages.critique import critique_decision
+from bot.messages.findings import finding_list, tally
+from bot.messages.plan import plan_gate
+from bot.messages.run_view import Scene
+from bot.messages.status import step_title
+from stages.framework.artifacts.access import CONTEXT_SYNC
+from stages.framework.artifacts.description import acceptance_summary, proof_rows, proof_table
+from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.review import REVIEW_MD
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.artifacts.test_plan import TEST_PLAN
+from stages.framework.engine.checkpoint import State, Step, Wait, WaitFor
+from stages.toolkit.base.untrusted import inert, inline, shorten
+
+MAX_DETAIL_BYTES = 50_000  # so that how to reply, which comes last, is never what is cut
+
+
+def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
+    match wait.waits_for:
+        case WaitFor.GATE if step and step.gate and step.gate in campaign.GATES:
+            unattended = scene.manifest.gate[step.gate].waits != "always"
+            return blocks(
+                campaign.campaign_gate(scene, step.gate, wait.id), _silence(scene, "approve it") if unattended else ""
+            )
+        case WaitFor.GATE if step and step.gate:
+            text = plan_gate(scene, wait.id) if step.gate == "plan" else _later_gate(scene, step.gate, wait.id)
+            return blocks(text, _silence(scene, "approve it"))
+        case WaitFor.CONSENT:
+            reply = (
+                "`/approve` consents to it, which I recommend if the reason holds · `/revise …` asks for another way"
+            )
+            return blocks(
+                "### Confirm a change that the plan did not name",
+                _fitted(inert(wait.message)),
+                f"**Reply:** {reply} · id `{wait.id}`",
+            )
+        case WaitFor.DECISION:
+            return critique_decision(scene) if step and step.stage == "critique" else _decision(scene, step, wait)
+        case WaitFor.BUDGET:
+            more = min(scene.budget_cap_usd, max(2 * scene.run.options.budget_usd, 5))
+            reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/cancel`"
+            return blocks(
+                "### Choose: the budget is reached",
+                _fitted(inert(wait.message)),
+                f"Spent: {scene.cost}. Nothing finished is lost.",
+                f"**Reply:** {reply}",
+            )
+        case WaitFor.REPAIR if step and step.stage == "restored" and step.outputs:
+            reply = "`/resume` goes on (recommended, unless a floor failed) · `/cancel`"
+            return blocks(
+                "### Confirm: go on with this restored run?", _fitted(inert(wait.message)), f"**Reply:** {reply}"
+            )
+        case WaitFor.MERGE:
+            return _ready(scene)
+    return blocks(
+        f"### Blocked{_during(scene, step)}: this needs you",
+        _fitted(inert(wait.message)),
+        "Nothing finished is lost. **Reply** `/resume` once that is mended, or `/cancel`.",
+    )
+
+
+def ending_text(scene: Scene) -> str:
+    run, review = scene.run, scene.dossier.review
+    deliver = run.step_of("deliver")
+    if run.state is State.CANCELLED:
+        again = {"review": "review", "context": "context", "sync": "context sync"}.get(run.route, "start")
+        kept = " The branch and the pull request are left as they are." if run.pull_request else ""
+        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {scene.cost}. `/{again}` begins anew."
+    if run.route == "review":
+        verdict = (
+            "changes requested"
+            if review.blockers()
+            else "nothing blocks this"
+            if review.ladder_passed
+            else "the checks could not tell"
+        )
+        ways = (
+            "The checks show each on its line. `/dismiss F1 reason` drops one, and `/review` looks again after a push."
+        )
+        return blocks(
+            f"### Reviewed: {verdict} ({tally(review)})",
+            finding_list(review.open_findings()),
+            ways if review.open_findings() else "",
+        )
+    if run.route == "sync":
+        return blocks(
+            "### `.context/` is up to date",
+            inert(scene.dossier.text(CONTEXT_SYNC)) or "This change needed no update to it.",
+        )
+    if deliver and deliver.outcome == "nothing_to_merge" and not scene.children:
+        return "Finished: nothing needed to change, so there is no pull request."
+    if deliver and deliver.outcome == "merged_early":
+        return (
+            "Delivered: it was merged while I was still working on it. What I had not pushed is dropped, and the "
+            f"checks on its last commit say what is proved. Spent: {scene.cost}."
+        )
+    if deliver and deliver.outcome == "merged_unproved":
+        return (
+            f"Merged, with changes that came after my proof and review, so those do not cover it. Spent: {scene.cost}."
+        )
+    return (
+        f"Delivered. Spent: {scene.cost}{f', and ${scene.children_usd:.2f} by the children' if scene.children else ''}."
+    )
+
+
+def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
+    dossier, review = scene.dossier, scene.dossier.review
+    if gate == "test_plan":
+        cases = [
+            f"{f'Task {case.task}' if case.task else 'All tasks'}, {inline(case.render())}"
+            for case in dossier.cases.cases
+        ]
+        listed = blocks(bullets(cases[:12]), folded(f"{len(cases) - 12} more", bullets(cases[12:])))
+        title, body = "the test plan", listed or "No task is proved by test."
+    elif gate == "implementation":
+        title, body = (
+            "the implementation",
+            blocks("Every task is built. The review comes next.", proof_table(dossier), acceptance_summary(dossier)),
+        )
+    elif gate == "code_review":
+        title, body = (
+            "the review",
+            blocks(f"Nothing blocks the change: {tally(review)}.", finding_list(review.open_findings())),
+        )
+    else:
+        title, body = "the update to `.context/`", inert(dossier.text(CONTEXT_SYNC))
+    also = ", as an approving review does" if gate == "code_review" else ""
+    link = scene.links({"test_plan": TEST_PLAN, "code_review": REVIEW_MD}.get(gate, ""))
+    return blocks(
+        f"### Confirm {title}",
+        _fitted(body),
+        f"**Reply:** `/approve` goes on (recommended){also} · `/revise …` changes it · `/ask …` · `/cancel`",
+        " · ".join(filter(None, [link, f"id `{wait_id}`"])),
+    )
+
+
+def _decision(scene: Scene, step: Step | None, wait: Wait) -> str:
+    review = scene.dossier.review
+    first = next((finding.id for finding in review.blockers()), "F1")
+    about = "acceptance" if step and step.stage == "acceptance" else "the review"
+    return blocks(
+        f"### Choose what to do about {about}",
+        _why_decide(scene, step.outcome if step else None, wait.bound_reached),
+        _fitted(finding_list(review.open_findings(), with_detail=True), scene.link(REVIEW_MD)),
+        f"**Reply:** `/fix` fixes what blocks (recommended) · `/fix {first}` only that · `/dismiss {first} reason` "
+        "drops one · `/waive reason` overrides the verdict",
+        "" if wait.bound_reached else _silence(scene, "fix them"),
+    )
+
+
+def _why_decide(scene: Scene, outcome: str | None, bound_reached: bool) -> str:
+    review, acceptance = scene.dossier.review, acceptance_summary(scene.dossier)
+    if outcome == "disputed":
+        return blocks(acceptance, "The verifier doubts that the spec asks for what a failing test expects.")
+    if outcome == "failed":
+        return blocks(acceptance, "The fixes so far have not mended that." if bound_reached else "")
+    if outcome == "halted":
+        halts = [f"{finding.id}, as {finding.halt}" for finding in review.blockers() if finding.halt]
+        return f"The North Star halts the run on {'; and on '.join(halts)}."
+    rounds = f"After {review.round} rounds the review still" if bound_reached else "The review"
+    return f"{rounds} asks for changes: {tally(review)}."
+
+
+def _ready(scene: Scene) -> str:
+    if scene.children:
+        return "### Ready for you to merge\n\nEvery child is delivered, and the whole suite passes on the joined work."
+    if SPEC not in scene.dossier:
+        return "### Ready for you to merge\n\nRead the change, then merge it. I never merge."
+    rows, review = proof_rows(scene.dossier), scene.dossier.review
+    left = f"The review left {tally(review)}." if review.axes else "No reviewer has read it."
+    fix = ", and `/fix` takes up the findings" if review.open_findings() else ""
+    return blocks(
+        "### Ready for you to merge",
+        f"{sum(row.proved for row in rows)} of {len(rows)} requirements proved: I saw a check fail before the change "
+        f"and pass after it, and the description has the table. {left} Spent: {scene.cost}.",
+        f"Merging is yours to do. `/revise …` asks for a change{fix}.",
+    )
+
+
+def _fitted(detail: str, link: str | None = None) -> str:
+    return shorten(detail, MAX_DETAIL_BYTES, link)
+
+
+def _during(scene: Scene, step: Step | None) -> str:
+    title = step_title(scene, step) if step else ""
+    return f" at “{title}”" if title else ""
+
+
+def _silence(scene: Scene, action: str) -> str:
+    hours = scene.manifest.mode[scene.run.options.mode].silence_hours
+    return f"If no maintainer speaks for {hours:g} hours, I will {action} and record that I did." if hours else ""

@@ -1,0 +1,85 @@
+"""Pushing the run's branch."""
+
+from bot.base.branches import free_name, owes_a_push
+from bot.publisher.context import Desk
+from bot.publisher.refused_push import answer_refusal
+from bot.publisher.signed_commits import must_sign, push_signed
+from bot.store.ledger import Bundles
+from stages.framework.engine.checkpoint import Branch
+from stages.framework.engine.signals import Pushed
+from stages.framework.runtime.stops import NeedsPerson
+from stages.toolkit.config.load import InvalidConfig, load_config
+from stages.toolkit.git.repository import PushRefused
+
+
+async def push_branch(desk: Desk) -> None:
+    run, branch = desk.run, desk.run.branch
+    if not branch or not owes_a_push(run, branch) or run.has_completed("deliver"):  # no push follows the merge
+        return
+    name = branch.name if branch.name and branch.pushed else await claim_name(desk, branch)
+    try:
+        pushed = await _push(desk, branch, name)
+    except PushRefused as refusal:
+        await answer_refusal(desk, branch, name, refusal)
+        return
+    await desk.note(Pushed(name, pushed))
+    await _drop_bundles(desk, branch.head, pushed)
+
+
+async def _push(desk: Desk, branch: Branch, name: str) -> str:
+    if await must_sign(desk, branch):
+        try:
+            return await push_signed(desk, branch, name)
+        except NeedsPerson:
+            if desk.run.signed or "cannot sign" not in desk.memory:  # else a person has been told, and has resumed
+                await desk.remember("cannot sign", "yes")
+                raise
+    try:
+        await desk.forge.push(f"{branch.head}:refs/heads/{name}")
+    except PushRefused as refusal:
+        if "verified signatures" not in refusal.reason:
+            raise
+        return await push_signed(desk, branch, name)
+    await desk.remember("signs", "")
+    return branch.head
+
+
+async def claim_name(desk: Desk, branch: Branch) -> str:
+    """The configuration is read afresh, so that changing `branch` and `/resume` gets past a ruleset."""
+    forge, run = desk.forge, desk.run
+    try:
+        template = (
+            await load_config(forge.repository, await forge.fetch_branch(forge.default_branch) or branch.base_commit)
+        ).branch
+    except InvalidConfig:
+        template = desk.scene.dossier.config.branch
+    taken = await forge.remote_refs(f"refs/heads/{template.format(issue=run.number, n='*')}")
+    ours = taken.get(f"refs/heads/{branch.name}")
+    if branch.name and ours and ours != branch.base_commit and await _is_part_of(desk, ours, branch):
+        return branch.name  # the first push landed, and the word of it was lost
+    name = free_name(template, run, taken)
+    await desk.note(Pushed(name, None))
+    return name
+
+
+async def _is_part_of(desk: Desk, commit: str, branch: Branch) -> bool:
+    repository = desk.forge.repository
+    if commit in desk.run.signed.values():
+        return True
+    return await repository.has(commit) and await repository.is_ancestor(commit, branch.head)
+
+
+async def _drop_bundles(desk: Desk, head: str, pushed: str) -> None:
+    run, repository = desk.run, desk.forge.repository
+    joined = {task.step for task in desk.scene.dossier.proof.tasks}
+    unbuilt = run.has_open_spawned_steps
+
+    async def spent(step: str, commit: str) -> bool:
+        if commit == head != pushed:  # a step may have been given it, and not its twin, a moment ago
+            return False
+        commit = run.signed.get(commit, commit)
+        if step in joined or (run.has_completed("closure") and not unbuilt and step != "reproduce"):
+            return True
+        return await repository.has(commit) and await repository.is_ancestor(commit, pushed)
+
+    await Bundles(desk.service.redis, run).drop(spent)

@@ -1,0 +1,94 @@
+"""Compares what GitHub should show for a checkpoint with what it shows, and writes the difference."""
+
+import re
+
+import structlog
+
+from bot.github.errors import GitHubRefused, GitHubUnavailable, RateLimited
+from bot.publisher import conversation
+from bot.publisher.branch import push_branch
+from bot.publisher.campaign import conduct, report_to_parent
+from bot.publisher.checks import publish_checks
+from bot.publisher.context import Desk, open_desk
+from bot.publisher.issues import file_discoveries
+from bot.publisher.pull_request import publish_pull_request
+from bot.publisher.run_ref import push_run_ref
+from bot.publisher.steward import publish_stewarding
+from bot.services.service import Service
+from bot.store.ledger import Bundles
+from stages.framework.engine.checkpoint import Checkpoint, State
+from stages.framework.engine.signals import Halt
+from stages.framework.runtime.commits import recover_objects
+from stages.framework.runtime.stops import NeedsPerson, parked
+from stages.toolkit.git.repository import GitError
+
+log = structlog.get_logger()
+
+REFUSED_SECONDS = 900
+LONGEST_PAUSE_SECONDS = 120
+GIT_PATIENCE_SECONDS = 600
+
+_GIT_IS_DENIED = re.compile(r"(?i)returned error: 4(?!08|29)|authentication failed|could not read username|not found")
+
+
+async def publish(service: Service, run: Checkpoint) -> float | None:
+    """If something is left for later, the seconds until then. Raises `GitHubUnavailable`."""
+    desk = await open_desk(service, run)
+    try:
+        again_in = await _publish(desk)
+    except GitHubUnavailable as error:
+        if not isinstance(error, RateLimited):  # the longer an outage has lasted, the less often it is tried
+            pause = min(await desk.failing_for("failing since") / 4, LONGEST_PAUSE_SECONDS)
+            error.retry_after = max(error.retry_after, pause)
+        raise
+    finally:
+        await report_to_parent(desk)
+    await desk.forget("failing since")
+    return again_in
+
+
+async def _publish(desk: Desk) -> float | None:
+    run = desk.run
+    halt, look_again = (None, None) if run.halt else await _publish_work(desk)
+    if halt and run.state is not State.CANCELLED:
+        await desk.signal(halt)
+        return None
+    try:
+        await conversation.publish_notices(desk)
+        await conversation.publish_waits(desk)
+        await conversation.publish_ending(desk)
+        again_in = await conversation.publish_status(desk)
+        copy_again_in = await push_run_ref(desk)
+        await conversation.publish_label(desk)
+    except GitHubRefused as error:  # there is nowhere left to say so
+        log.warning("cannot publish", repository=run.repository_id, number=run.number, cause=str(error))
+        return None if run.ended else REFUSED_SECONDS
+    return min(filter(None, (again_in, look_again, copy_again_in)), default=None)
+
+
+async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
+    """What other work waits for comes before what only people read."""
+    run = desk.run
+    try:
+        if run.branch:
+            bundles = Bundles(desk.service.redis, run).all
+            await recover_objects(desk.forge.repository, desk.forge, run, bundles, [run.branch.head])
+        await push_branch(desk)
+        if desk.run.branch != run.branch:  # at once, so that the copy knows of all that is on GitHub
+            await push_run_ref(desk)
+        await publish_pull_request(desk)
+        look_again = await conduct(desk)
+        await publish_checks(desk)
+        await publish_stewarding(desk)
+        await file_discoveries(desk)
+        await desk.forget("git failing since")
+        return None, look_again
+    except GitError as error:
+        if not _GIT_IS_DENIED.search(str(error)) and await desk.failing_for("git failing since") < GIT_PATIENCE_SECONDS:
+            raise GitHubUnavailable(0, str(error)) from error
+        await desk.forget("git failing since")
+        return Halt(str(parked("Git cannot reach the repository.", desk.service.redact(str(error))))), None
+    except NeedsPerson as stop:
+        return Halt(str(stop)), None
+    except GitHubRefused as error:
+        return Halt(str(parked("GitHub refused to show my work.", str(error)))), None

@@ -1,0 +1,116 @@
+"""The run's pull request: opened as a draft, described, and marked ready."""
+
+import re
+
+from bot.base.branches import pull_request_title
+from bot.base.json_object import Json
+from bot.github.errors import GitHubRefused, GitHubUnavailable
+from bot.messages.run_view import Scene
+from bot.publisher.comments import MAX_BODY_BYTES, marker
+from bot.publisher.context import Desk
+from bot.publisher.overflow_link import link_to_whole
+from bot.publisher.retargeting import retarget
+from bot.publisher.screenshots import with_screenshots
+from stages.framework.artifacts.access import DESCRIPTION
+from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.plan import PLAN
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.engine.checkpoint import Branch, WaitFor, digest
+from stages.framework.engine.signals import PullRequestOpened
+from stages.toolkit.base.untrusted import inert, shorten
+
+LEAST_ROOM_BYTES = 2000
+
+_START, _END = marker("description"), marker("description-end")
+_DRAFT = """mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"""
+_READY = """mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"""
+
+
+async def publish_pull_request(desk: Desk) -> None:
+    run, branch = desk.run, desk.run.branch
+    if not (branch and branch.pushed and run.step_of("deliver")) or run.ended or run.halt:
+        return
+    if run.pull_request is None:
+        if branch.pushed == branch.base_commit:  # GitHub opens none without a commit
+            return
+        await _open(desk, branch)
+    if desk.memory.get("base") != branch.base and branch.pushed == branch.head:
+        await retarget(desk, branch.base)
+    ready = desk.scene.ready and branch.pushed == branch.head
+    building = run.has_open_spawned_steps
+    building |= bool(run.waiting_steps(WaitFor.GATE)) and not run.has_completed("branch")  # it is back at its plan
+    if ready:
+        await desk.if_changed("description", _description(desk.scene), lambda: _describe(desk))
+    # Between the two it stays as it is, so that a dismissed finding does not make it flicker.
+    if ready or (building and not run.on_pull_request and "draft" in desk.memory):
+        await desk.if_changed("draft", not ready, lambda: _set_draft(desk, not ready))
+
+
+async def _open(desk: Desk, branch: Branch) -> None:
+    owner = desk.forge.home.repository.full_name.partition("/")[0]
+    existing = await desk.client.get("pulls", head=f"{owner}:{branch.name}", state="open")
+    pull: Json = existing[0] if existing else await _create(desk, branch)
+    desk.opened_pull_request = True
+    await desk.note(PullRequestOpened(pull["number"]))
+    await desk.remember("base", pull["base"]["ref"])
+
+
+async def _create(desk: Desk, branch: Branch) -> Json:
+    title = await pull_request_title(desk.forge.repository, desk.run, branch, desk.scene.dossier)
+    fields = {
+        "title": desk.service.redact(title),
+        "head": branch.name,
+        "base": branch.base,
+        "body": await _block(desk, MAX_BODY_BYTES),
+    }
+    try:
+        return dict(await desk.client.write("POST", "pulls", fields | {"draft": True}))
+    except GitHubRefused as error:
+        if "already exists" in error.message:  # one that landed is not listed yet
+            raise GitHubUnavailable(error.status, error.message) from None
+        if "draft" not in error.message.lower():
+            raise
+    return dict(await desk.client.write("POST", "pulls", fields))
+
+
+def _description(scene: Scene) -> str:
+    dossier = scene.dossier
+    if scene.ready or SPEC not in dossier:
+        return dossier.text(DESCRIPTION)
+    return blocks(
+        inert(dossier.spec.summary),
+        "This is a draft. The proof will stand here once the work is done.",
+        scene.links(SPEC, PLAN),
+    )
+
+
+async def _block(desk: Desk, room: int) -> str:
+    run = desk.run
+    closes = "" if run.on_pull_request else f"{'Asked for in' if run.route == 'context' else 'Closes'} #{run.number}"
+    text = await with_screenshots(desk, run.with_signed_ids(_description(desk.scene)))
+    link = await link_to_whole(desk, DESCRIPTION if desk.scene.ready else SPEC, text, room)
+    return blocks(_START, shorten(desk.service.redact(text), room, link), closes, _END)
+
+
+async def _describe(desk: Desk) -> None:
+    """What people wrote around Arcus's block is kept. If that leaves no room, the block goes into a comment."""
+    path = f"pulls/{desk.run.pull_request}"
+    body = (await desk.client.get(path))["body"] or ""
+    before, *after = re.split(f"{_START}.*?{_END}", body, maxsplit=1, flags=re.DOTALL)
+    room = MAX_BODY_BYTES - len((before + "".join(after)).encode())
+    if room < LEAST_ROOM_BYTES:
+        text = await _block(desk, MAX_BODY_BYTES - LEAST_ROOM_BYTES)
+        await desk.comments.post_once(desk.thread, f"description-{digest(text)[:12]}", text)
+    elif (described := blocks(before.strip(), await _block(desk, room), "".join(after).strip())) != body:
+        await desk.client.write("PATCH", path, {"body": described})
+
+
+async def _set_draft(desk: Desk, draft: bool) -> None:
+    pull = await desk.client.get(f"pulls/{desk.run.pull_request}")
+    if pull["state"] != "open" or pull.get("draft", False) == draft:
+        return
+    try:
+        await desk.client.graphql(_DRAFT if draft else _READY, id=pull["node_id"])
+    except GitHubRefused:
+        if not draft:  # some plans have no drafts
+            raise

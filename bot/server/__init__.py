@@ -1,0 +1,1 @@
+"""The HTTP server: the webhook endpoint and the operator's pages."""

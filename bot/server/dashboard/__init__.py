@@ -1,0 +1,1 @@
+"""The operator's pages: sign-in, App set-up, runs and metrics."""

@@ -1,0 +1,56 @@
+"""Every page but `/webhook` and `/healthz`, behind the guard."""
+
+from functools import partial
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from bot.base.settings import WorkSettings
+from bot.server.dashboard.guard import Guard
+from bot.server.dashboard.metrics import metrics
+from bot.server.dashboard.pages import Dashboard
+from bot.server.dashboard.rendering import trouble, without_redis
+from bot.server.dashboard.setup import Setup
+from bot.server.dashboard.tickets import Tickets
+from stages.framework.engine.manifest import load_manifest
+
+_THREAD = "/runs/{repository_id:int}/{number:int}"
+_RUN = _THREAD + "/{attempt:int}"
+
+
+def create_pages(settings: WorkSettings, redis: Redis) -> ASGIApp:
+    assert settings.operator_token
+    tickets = Tickets(redis, settings.operator_token.get_secret_value())
+    setup = Setup(settings, tickets)
+    dashboard = Dashboard(redis, load_manifest(), settings.secrets)
+
+    async def home(request: Request) -> Response:
+        return await (dashboard.overview(request) if setup.is_done else setup.show(request))
+
+    routes = [
+        Route("/", home),
+        Route("/runs/{phase}", dashboard.listing),
+        Route(_THREAD, dashboard.latest_attempt),
+        Route(_RUN, dashboard.run),
+        Route(_RUN + "/calls/{name:path}", dashboard.transcript),
+        Route(_RUN + "/artifacts/{name:path}", dashboard.artifact),
+        Route("/metrics", partial(metrics, redis)),
+        Route("/setup", setup.show),
+        Route("/setup", setup.send_to_github, methods=["POST"]),
+        Route("/setup/callback", setup.take_credentials),
+    ]
+    app = Starlette(
+        routes=routes, exception_handlers={HTTPException: _not_found, RedisError: lambda *_: without_redis()}
+    )
+    app.router.redirect_slashes = False  # behind a proxy, it cannot know the address to send a browser to
+    return Guard(app, tickets, settings.public_url)
+
+
+def _not_found(*_: object) -> Response:
+    return trouble(404, "There is no such page", "If it was a run's, the run may have expired.")

@@ -1,0 +1,106 @@
+"""A run at a glance: where it stands, what it needs and what it has cost."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from bot.base.phase import Phase, phase_of
+from bot.store.dashboard_index import RunId, phase_key
+from bot.store.keys import attempt_key, repository_key
+from bot.store.runs import Home
+from bot.store.spending import read_usage
+from handlers.events import Repository
+from stages.framework.engine.checkpoint import Checkpoint, State, Status, Step, WaitFor
+from stages.framework.engine.graph import main_steps
+from stages.framework.engine.manifest import Manifest
+from stages.toolkit.agents.interface import Usage
+
+_NEEDS = {
+    WaitFor.REPAIR: "Mend the cause, then resume",
+    WaitFor.BUDGET: "Raise the budget",
+    WaitFor.CONSENT: "Consent to a changed test or rule",
+    WaitFor.DECISION: "Decide on the findings",
+    WaitFor.MERGE: "Merge the pull request",
+}
+
+
+def title_of(step: Step, manifest: Manifest) -> str:
+    if step.gate:
+        return f"The {step.gate.replace('_', ' ')} gate"
+    stage = manifest.stage.get(step.stage)
+    title = (stage and stage.title.replace("`", "")) or step.stage.replace("_", " ").capitalize()
+    return f"{title} {step.params['task']}: {step.params['title']}" if "title" in step.params else title
+
+
+@dataclass(frozen=True)
+class Card:
+    run: Checkpoint
+    repository: Repository | None  # None once Arcus has forgotten it
+    usage: Usage
+    since: datetime  # when it entered its phase
+    manifest: Manifest
+
+    @property
+    def url(self) -> str:
+        return f"/runs/{RunId.of(self.run)}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.repository.full_name if self.repository else self.run.repository_id}#{self.run.number}"
+
+    @property
+    def conversation_url(self) -> str | None:
+        """Where Arcus speaks, and is answered."""
+        thread = f"pull/{self.run.pull_request}" if self.run.pull_request else f"issues/{self.run.number}"
+        return f"{self.repository.html_url}/{thread}" if self.repository else None
+
+    @property
+    def standing(self) -> str:
+        if self.run.state is State.ACTIVE:
+            return phase_of(self.run)
+        return "delivered" if self.run.has_completed("deliver") else self.run.state
+
+    @property
+    def need(self) -> str:
+        """What a person should do, if anything."""
+        if phase_of(self.run) in (Phase.WORKING, Phase.ENDED):
+            return ""
+        if self.run.state is State.PAUSED:
+            return "Resume or cancel it"
+        awaited = {wait.waits_for for wait in self.run.waits()}
+        gates = [step.gate for step, _ in self.run.waiting_steps(WaitFor.GATE) if step.gate]
+        if gates and phase_of(self.run) is Phase.WAITING:
+            only_asks = gates[0] in self.manifest.gate and self.manifest.gate[gates[0]].waits == "never"
+            return "Answer the questions" if only_asks else f"Approve the {gates[0].replace('_', ' ')}"
+        return next(words for kind, words in _NEEDS.items() if kind in awaited)
+
+    @property
+    def doing(self) -> str:
+        steps = [step for step in self.run.steps.values() if step.status is Status.IN_PROGRESS or step.open_wait]
+        return ", ".join(title_of(step, self.manifest) for step in steps) or "Queued"
+
+    @property
+    def progress(self) -> float:
+        steps = main_steps(self.run)
+        return round(sum(step.complete for step in steps) / max(len(steps), 1), 2)
+
+
+async def load_cards(redis: Any, manifest: Manifest, ids: list[RunId]) -> list[Card]:
+    """In two round trips. A run that is gone is left out."""
+    async with redis.pipeline(transaction=False) as pipe:
+        for each in ids:
+            earlier = attempt_key(each.thread, each.attempt, "checkpoint")  # there once another has taken its place
+            pipe.mget(earlier, each.thread.key("checkpoint"), repository_key(each.repository_id, "home"))
+        stored = await pipe.execute()
+        found = []
+        for each, (earlier, latest, home) in zip(ids, stored, strict=True):
+            run = Checkpoint.model_validate_json(earlier or latest) if earlier or latest else None
+            if run and run.attempt == each.attempt:
+                found.append((run, Home.model_validate_json(home).repository if home else None))
+                pipe.hgetall(attempt_key(each.thread, each.attempt, "spent"))
+                pipe.zscore(phase_key(phase_of(run)), str(each))
+        facts = await pipe.execute()
+    return [
+        Card(run, repository, read_usage(spent), datetime.fromtimestamp(at, UTC) if at else run.started_at, manifest)
+        for (run, repository), spent, at in zip(found, facts[::2], facts[1::2], strict=True)
+    ]

@@ -1,0 +1,97 @@
+"""Lets only the operator through. It stands before the router, so a new page is guarded without asking to be."""
+
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+from redis.exceptions import RedisError
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from bot.server.dashboard.rendering import HEADERS, page, trouble, without_redis
+from bot.server.dashboard.tickets import LINK_PARAMETER, SECONDS, Tickets
+
+
+@dataclass(frozen=True)
+class Guard:
+    app: ASGIApp
+    tickets: Tickets
+    public_url: str | None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            answer = await self._own_answer(Request(scope, receive))
+        except RedisError:
+            answer = without_redis()
+        await (answer or self.app)(scope, receive, send)
+
+    @property
+    def _cookie(self) -> str:
+        """Cookies ignore the port, so two servers on one machine need different names."""
+        return f"arcus-{self.tickets.digest('cookie')[:8]}"
+
+    async def _own_answer(self, request: Request) -> Response | None:
+        """None lets the request through."""
+        scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and self.tickets.is_token(credential):
+            return None
+        if request.method == "POST" and is_from_another_site(request):
+            return trouble(403, "That form came from another site", "Nothing has changed.")
+        session, link = request.cookies.get(self._cookie, ""), request.query_params.get(LINK_PARAMETER)
+        if await self.tickets.is_valid("session", session):
+            if (request.method, request.scope["path"]) == ("POST", "/sign-out"):
+                await self.tickets.use_up("session", session)
+                return redirect("/")
+            if link is None:
+                return None
+            await self.tickets.use_up("link", link)
+            return _again(request)
+        if request.method == "POST" and (token := (await read_form(request)).get("token")):
+            if self.tickets.is_token(token):
+                return await self._sign_in(request)
+            return _ask("That is not the operator's token.")
+        if request.method == "GET" and link is not None:
+            if await self.tickets.use_up("link", link):
+                return await self._sign_in(request)
+            return _ask("That link has been used, has expired or was not made here.")
+        return _ask()
+
+    async def _sign_in(self, request: Request) -> Response:
+        response = _again(request)
+        response.set_cookie(
+            self._cookie,
+            await self.tickets.issue("session"),
+            max_age=SECONDS["session"],
+            httponly=True,
+            samesite="lax",  # and not strict, or it would be missing on the way back from GitHub
+            secure=(browser_origin(request).startswith("https:") or self.public_url == f"https://{request.url.netloc}"),
+        )
+        return response
+
+
+def is_from_another_site(request: Request) -> bool:
+    """A cookie's SameSite is not enough: to it, every port of a machine is one site."""
+    return request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+
+
+def browser_origin(request: Request) -> str:
+    scheme = "https" if request.headers.get("x-forwarded-proto", "").startswith("https") else "http"
+    return f"{scheme}://{request.url.netloc}"
+
+
+async def read_form(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await request.body()).decode(errors="replace")))
+
+
+def redirect(url: str, status: int = 303) -> Response:
+    return RedirectResponse(url, status, HEADERS)
+
+
+def _again(request: Request) -> Response:
+    """The same page, without the link's ticket. One leading slash keeps it on this site."""
+    query = request.url.remove_query_params(LINK_PARAMETER).query
+    return redirect("/" + request.scope["raw_path"].decode("latin-1").lstrip("/\\") + (f"?{query}" if query else ""))
+
+
+def _ask(problem: str = "") -> Response:
+    return page("sign_in.html", 401, {"WWW-Authenticate": "Bearer"}, problem=problem)

@@ -1,0 +1,38 @@
+"""Removes a repository's clone, worktrees and downloads once they are unused or old. The next run makes them anew."""
+
+import asyncio
+import contextlib
+import time
+from pathlib import Path
+
+from stages.toolkit.base import files
+
+DAY = 24 * 3600
+UNUSED_SECONDS = 7 * DAY
+OLD_SECONDS = 30 * DAY  # what a busy repository has gathered goes too
+IN_USE_SECONDS = DAY / 2  # no job lasts longer
+
+
+def cache_folder(data_dir: Path, repository_id: int) -> Path:
+    """Notes that it is in use."""
+    folder = data_dir / "repositories" / str(repository_id)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "used").touch()
+    return folder
+
+
+async def keep_pruning(data_dir: Path) -> None:
+    while True:
+        await asyncio.to_thread(prune, data_dir, time.time())
+        await asyncio.sleep(3600)
+
+
+def prune(data_dir: Path, now: float) -> None:
+    for used in data_dir.glob("repositories/*/used"):
+        with contextlib.suppress(OSError):  # another worker on this disk was first
+            unused, age = (now - path.stat().st_mtime for path in (used, used.parent))
+            if unused > UNUSED_SECONDS or (age > OLD_SECONDS and unused > IN_USE_SECONDS):
+                used.parent.rename(data_dir / f"discarded-{used.parent.name}-{now:.0f}")  # at once, and whole
+    for folder in data_dir.glob("discarded-*"):
+        with contextlib.suppress(OSError):
+            files.remove(folder)

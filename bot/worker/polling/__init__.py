@@ -1,0 +1,1 @@
+"""Reads GitHub on a schedule, to find the events that no webhook delivered."""

@@ -1,0 +1,61 @@
+"""What changes no issue, yet can make work for the steward: a check that ends, and a base that moves."""
+
+from typing import Any
+
+import structlog
+
+from bot.base.phase import Phase
+from bot.github.client import RepoClient
+from bot.github.errors import GitHubError
+from bot.services.service import Service
+from bot.store.dashboard_index import RunId, phase_key
+from bot.store.keys import repository_key, run_key
+from bot.worker.jobs.recheck import stir_runs
+from handlers.rechecks import Stir
+from stages.delivery.upkeep.obstacles import is_stewarded
+from stages.framework.engine.checkpoint import Checkpoint, digest
+
+log = structlog.get_logger()
+
+AT_ONCE = 10  # of the newest, whose CI is still running, and as many of the others
+_NOT_FAILED = {None, "pending", "success", "neutral", "skipped"}
+
+
+async def look_at_ready(service: Service) -> None:
+    redis: Any = service.redis
+    ready = phase_key(Phase.READY)
+    chosen = {*await redis.zrevrange(ready, 0, AT_ONCE - 1), *await redis.zrandmember(ready, AT_ONCE)}
+    for run in filter(is_stewarded, await service.runs.load_many([RunId.read(member).thread for member in chosen])):
+        try:
+            await _look(service, run)
+        except GitHubError as error:
+            log.warning("pull request not polled", repository=run.repository_id, number=run.number, cause=str(error))
+
+
+async def _look(service: Service, run: Checkpoint) -> None:
+    assert run.branch and run.pull_request
+    redis: Any = service.redis
+    home = await service.runs.home(run.repository_id)
+    client = service.client(home)
+    if await client.quota_is_low():
+        return
+    hint = Stir(id="", installation_id=home.installation_id, repository=home.repository)
+    base, bases, etags = run.branch.base, repository_key(run.repository_id, "bases"), run_key(run, "etags")
+
+    if found := await _if_changed(client, await redis.hget(bases, base), "commits", sha=base, per_page=1):
+        await stir_runs(service, hint.model_copy(update={"id": f"push:{found[1][0]['sha']}", "base": base}))
+        await redis.hset(bases, base, found[0])
+    for kind, key in (("check-runs", "check_runs"), ("status", "statuses")):
+        path = f"commits/{run.branch.pushed}/{kind}"
+        if found := await _if_changed(client, await redis.hget(etags, kind), path, key=key):
+            results = {check["id"]: check.get("conclusion", check.get("state")) for check in found[1]}
+            if set(results.values()) - _NOT_FAILED:
+                update = {"id": f"checks:{digest(sorted(results.items()))[:16]}", "pull_requests": (run.pull_request,)}
+                await stir_runs(service, hint.model_copy(update=update))
+            await redis.hset(etags, kind, found[0])
+
+
+async def _if_changed(client: RepoClient, etag: bytes | None, path: str, **params: Any) -> tuple[str, list[Any]] | None:
+    async for page in client.pages(path, etag=etag.decode() if etag else None, **params):
+        return page.etag or "", page.items
+    return None

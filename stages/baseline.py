@@ -1,9 +1,0 @@
-"""Past the plan gate, the recommended answers stand and the spec is agreed."""
-
-from stages.engine.outcome import Outcome
-from stages.step.context import Context
-
-
-async def run(context: Context) -> Outcome:
-    recommended = context.dossier.recommended_answers
-    return Outcome(artifacts=context.dossier.with_answers(recommended, agreed=True), open_questions=0)

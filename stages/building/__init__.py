@@ -1,0 +1,1 @@
+"""The stages that write code, and their parts: branch, task and join."""

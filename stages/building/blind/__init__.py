@@ -1,0 +1,1 @@
+"""Keeps blind tests, which no builder may see, apart from the branch."""

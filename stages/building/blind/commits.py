@@ -1,0 +1,15 @@
+"""Take the blind tests off the branch when the spec that they test has been replaced."""
+
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.engine.checkpoint import digest
+from stages.framework.runtime.commits import commit_code
+from stages.framework.runtime.context import Context
+
+
+async def without_outdated_tests(context: Context) -> str:
+    """The head, without the tests that joined it under an earlier spec."""
+    acceptance = context.dossier.acceptance
+    if not acceptance.joined or acceptance.written_for == digest(context.dossier.text(SPEC)):
+        return context.branch.head
+    tree = await context.repository.with_files(await context.code(), dict.fromkeys(acceptance.joined))
+    return await commit_code(context, tree, "test", "remove the acceptance tests", "The spec changed.")

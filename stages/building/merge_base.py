@@ -1,0 +1,129 @@
+"""Merging the base into a run's branch, which only ever moves forward."""
+
+import re
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from stages.building.tasks.green import ask_if_only_consent_lacks, judge_tree
+from stages.building.tasks.red import CONSENT_FIELD
+from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.plan import PLAN
+from stages.framework.artifacts.workflows import WORKFLOWS
+from stages.framework.engine.checkpoint import Branch
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import enforce, parked
+from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.untrusted import code, plain
+from stages.toolkit.git.repository import Repository
+from stages.toolkit.verify.result import FloorResult, Problem
+
+MAX_CONFLICTS = 50
+MAX_DIFF_CHARACTERS = 30_000
+# Markers name these commits. With one author and time, a repeated step finds the same tree and does not pay again.
+_ALWAYS_THE_SAME = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "Arcus"), ("EMAIL", "arcus@localhost"), ("DATE", "2000-01-01T00:00:00Z"))
+}
+
+
+class Resolution(BaseModel):
+    summary: Line = Field(description="How you reconciled the two sides, in one or two sentences")
+    needs_consent: str = Field(default="", description=CONSENT_FIELD)
+
+
+@dataclass(frozen=True)
+class Merge:
+    tree: str  # with conflict markers
+    conflicts: list[str]
+    markers: re.Pattern[str]
+
+
+async def try_merge(repository: Repository, branch: Branch, tip: str) -> Merge:
+    """From the recorded base commit, since after a squash git's own merge base lies before work that both hold."""
+
+    async def commit(rev: str, *parent: str) -> str:
+        return (await repository.git("commit-tree", *parent, "-m.", f"{rev}^{{tree}}", env=_ALWAYS_THE_SAME)).text
+
+    start = await commit(branch.base_commit)
+    ours, theirs = [await commit(side, "-p", start) for side in (branch.head, tip)]
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    tree, *paths = (await repository.git("merge-tree", *options, ours, theirs, accept=(0, 1))).fields
+    return Merge(tree, [path for path in paths if path], re.compile(f"<{{7,}} {ours}|>{{7,}} {theirs}"))
+
+
+async def conflicts_with(repository: Repository, branch: Branch, tip: str | None) -> bool:
+    return bool(tip and tip != branch.base_commit and (await try_merge(repository, branch, tip)).conflicts)
+
+
+async def merge_base_in(context: Context, base: str | None = None) -> Branch:
+    """The branch with its base, or this new one, merged in. What an agent resolved has passed the floors."""
+    repository, branch = context.repository, context.branch
+    base = base or branch.base
+    tip = await context.forge.fetch_branch(base)
+    if tip is None:
+        raise parked(f"The branch {code(base)}, into which this work goes, is gone. Restore it.")
+    moved = branch.model_copy(update={"base": base, "base_commit": tip})
+    if tip == branch.base_commit or await repository.is_ancestor(tip, branch.head):
+        return moved
+    if (branch.head == branch.base_commit and not branch.pushed) or await repository.is_ancestor(branch.head, tip):
+        return moved.model_copy(update={"head": tip})
+    merge = await try_merge(repository, branch, tip)
+    tree, summary = await _resolve(context, moved, merge) if merge.conflicts else (merge.tree, "")
+    message = plain(f"Merge {base} into {branch.name or 'this branch'}\n\n{summary}")
+    return moved.model_copy(update={"head": await repository.commit(tree, [branch.head, tip], message, context.author)})
+
+
+async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, str]:
+    repository, old = before.repository, before.branch
+    if len(merge.conflicts) > MAX_CONFLICTS or any(path.startswith(WORKFLOWS) for path in merge.conflicts):
+        raise parked(
+            f"This conflicts with {code(moved.base)}, and I resolve no workflow and at most {MAX_CONFLICTS} files. "
+            "Merge it in yourself, and push.",
+            "\n".join(merge.conflicts[: 2 * MAX_CONFLICTS]),
+        )
+    # With no plan to name them, the expectations that may change are those that the branch has changed already.
+    changed = [] if PLAN in before.dossier else await repository.changed_paths(old.base_commit, old.head)
+    context = before.after(Outcome(branch=moved)).consenting_to(changed)
+    base, marked = await context.code(moved.base_commit), await context.code(merge.tree)
+    project = await context.project()
+    installable = not any(map(project.is_manifest, merge.conflicts))  # no package manager reads conflict markers
+
+    async def judge(reply: Reply[Resolution]) -> tuple[str, str]:
+        edited = await repository.changed_paths(marked, reply.tree)
+        enforce([FloorResult.of("merge", await _unresolved(repository, merge, reply.tree, edited))])
+        tree = await project.refresh_lock(reply.tree) if any(map(project.is_manifest, edited)) else reply.tree
+        tree = await project.tidy(tree, edited)
+        results, _ = await judge_tree(context, base, tree, [])
+        if reason := reply.answer.needs_consent:
+            await ask_if_only_consent_lacks(context, results, base, tree, reason)
+        enforce(results)
+        spec_files = await repository.changed_paths(marked, merge.tree)
+        return await repository.with_paths_from(tree, old.head, spec_files), reply.answer.summary
+
+    async def since_they_parted(rev: str) -> str:
+        return shortened(await repository.diff(old.base_commit, rev, merge.conflicts), MAX_DIFF_CHARACTERS)
+
+    theirs = await repository.log(f"{old.base_commit}..{moved.base_commit}", merge.conflicts, limit=20)
+    inputs = {
+        "purpose": context.dossier.intent,
+        "conflicts": merge.conflicts,
+        "ours": await since_they_parted(old.head),
+        "theirs": await since_they_parted(moved.base_commit),
+        "their_subjects": [commit.subject for commit in theirs],
+        "test_command": context.dossier.survey.test_command if installable else None,
+    }
+    return await insist(context, Brief("conflict_resolver", Resolution, inputs, marked, installable=installable), judge)
+
+
+async def _unresolved(repository: Repository, merge: Merge, tree: str, edited: list[str]) -> list[Problem]:
+    files = await repository.read_many(tree, merge.conflicts)
+    marked = [path for path, content in files.items() if merge.markers.search(content.decode(errors="replace"))]
+    return [Problem(path=path, message="it still has conflict markers") for path in marked] + [
+        Problem(path=path, message="Arcus may not change workflows. Put it back.")
+        for path in edited
+        if path.startswith(WORKFLOWS)
+    ]

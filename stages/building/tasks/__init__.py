@@ -1,0 +1,1 @@
+"""The parts of the `task` stage: write failing tests, make them pass, then simplify."""

@@ -1,0 +1,72 @@
+"""The builder makes the frozen tests pass. If it disputes one, the tester answers once before a person does."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from stages.building.tasks.assignment import Assignment
+from stages.building.tasks.green import Green, take_green
+from stages.building.tasks.red import CONSENT_FIELD, Frozen, write_tests
+from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.proof import Discovery
+from stages.framework.runtime.agent_calls import Brief, Reply, discard, insist
+from stages.framework.runtime.stops import parked
+
+
+class BuilderAnswer(BaseModel):
+    commit_subject: Line
+    summary: Line = Field(description="What changed and why, in one or two sentences")
+    needs_consent: str = Field(default="", description=CONSENT_FIELD)
+    wrong_test: str = Field(default="", description="Only if a test contradicts the requirements: which, and why")
+
+
+class ChildsBuilderAnswer(BuilderAnswer):
+    discovered: list[Discovery] = Field(
+        default=[], max_length=3, description="Real faults that you saw outside this task"
+    )
+
+
+@dataclass(frozen=True)
+class Built:
+    frozen: Frozen
+    reply: Reply[BuilderAnswer]
+    green: Green
+
+
+async def build(assignment: Assignment) -> Built:
+    tested = assignment.task.proof == "test"
+    frozen = await write_tests(assignment) if tested else Frozen(assignment.parent)
+    first = await _try_building(assignment, frozen)
+    if isinstance(first, Built):
+        return first
+    if not tested:  # there is no tester to answer
+        await discard(assignment.context, [first])
+        message = f"The builder of task {assignment.task.number} holds an existing test to be wrong."
+        raise parked(f"{message} If it is, `/revise` the plan to name it.", first.answer.wrong_test)
+    frozen = await write_tests(assignment, frozen, first.answer.wrong_test)
+    second = await _try_building(assignment, frozen, dispute=first.answer.wrong_test)
+    if isinstance(second, Built):
+        return second
+    await discard(assignment.context, [first, second])
+    sides = f"Builder: {second.answer.wrong_test}\n\nTester: {frozen.stands_by or 'I changed the test once.'}"
+    raise parked(f"The builder and the tester of task {assignment.task.number} disagree about a test.", sides)
+
+
+async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "") -> Built | Reply[BuilderAnswer]:
+    context = assignment.context
+    inputs = assignment.inputs() | {
+        "tests": frozen.tests,
+        "subjects": (await context.conventions()).subjects,
+        "dispute": dispute,
+        "stands_by": frozen.stands_by,
+    }
+
+    async def judge(reply: Reply[BuilderAnswer]) -> Built | Reply[BuilderAnswer]:
+        if reply.answer.wrong_test:
+            return reply
+        green = await take_green(assignment, frozen, reply.tree, reply.answer.needs_consent)
+        await context.ledger.record("green", f"{len(frozen.tests)} passing after it, and the ladder holds")
+        return Built(frozen, reply, green)
+
+    answer = ChildsBuilderAnswer if context.run.parent else BuilderAnswer
+    return await insist(context, Brief("builder", answer, inputs, frozen.tree, assignment.tier), judge)

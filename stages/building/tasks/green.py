@@ -1,0 +1,99 @@
+"""What built code must satisfy, whoever last touched it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stages.building.tasks.assignment import Assignment
+from stages.building.tasks.docs_only import only_docs
+from stages.building.tasks.manifests import enforce_planned_manifests
+from stages.building.tasks.red import Frozen
+from stages.framework.artifacts.workflows import WORKFLOWS
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused, consent_needed, enforce
+from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.sandbox.find import Finished
+from stages.toolkit.verify.consent import Consent
+from stages.toolkit.verify.ladder import climb
+from stages.toolkit.verify.red_green import check_frozen, see_green
+from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.result import FloorResult, Problem, Verdict
+
+
+@dataclass(frozen=True)
+class Green:
+    tree: str  # formatted, and with its lock file refreshed
+    ladder: LadderReport
+
+
+async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_consent: str = "") -> Green:
+    """Raises `Refused`, or asks a person if an agent has given a reason and consent is all that is missing."""
+    context, parent = assignment.context, assignment.parent
+    project, repository = await context.project(), context.repository
+    await enforce_planned_manifests(context, frozen.tree, built)
+    changed = await repository.changed_paths(frozen.tree, built)
+    enforce([FloorResult.of("scope", await _out_of_scope(assignment, built, changed))])
+
+    async def enforce_with_tests_restored(results: list[FloorResult]) -> None:
+        tests = [path for path in changed if project.is_test_side(path)]
+        blamed = any(result.blockers for result in results if result.floor in ("frozen", "bar"))
+        enforce(results, await repository.with_paths_from(built, frozen.tree, tests) if blamed else None)
+
+    if frozen.tree != parent:
+        await enforce_with_tests_restored([await check_frozen(project, parent, frozen.tree, built, context.consents)])
+    tree = await project.refresh_lock(built) if any(map(project.is_manifest, changed)) else built
+    tree = await project.tidy(tree, changed)
+
+    results, ladder = await judge_tree(context, parent, tree, frozen.tests)
+    if reason := needs_consent or frozen.needs_consent:
+        await ask_if_only_consent_lacks(context, results, parent, tree, f"Task {assignment.task.number}: {reason}")
+    await enforce_with_tests_restored(results)
+    if assignment.task.command and (finished := await run_command(assignment, tree)).exit_code != 0:
+        raise Refused(f"`{assignment.task.command}` must succeed, and it fails:\n{shortened(finished.output)}")
+    return Green(tree, ladder)
+
+
+async def judge_tree(
+    context: Context, parent: str, tree: str, tests: Sequence[str]
+) -> tuple[list[FloorResult], LadderReport]:
+    """These tests pass, those of the tasks before still do, and the ladder holds."""
+    project, near = await context.project(), await context.repository.changed_paths(parent, tree)
+    ladder = await climb(project, parent, tree, allow=context.consents, near=near)
+    proving = [test for test in context.dossier.proof.tests() if test not in context.dossier.review.retired_tests]
+    consent = Consent(context.consents)
+    standing = [test for test in proving if not consent.covers_test(test)]
+    owed = [*tests, *(standing if ladder.verdict is Verdict.PASS else [])]
+    return [*([await see_green(project, tree, owed, near=near)] if owed else []), *ladder.results], ladder
+
+
+async def ask_if_only_consent_lacks(
+    context: Context, results: list[FloorResult], old: str, new: str, reason: str
+) -> None:
+    blockers = [problem for result in results if result.verdict is Verdict.REFUSE for problem in result.blockers]
+    if blockers and all(problem.needs_consent for problem in blockers):
+        paths = sorted({problem.path or problem.subject.partition("::")[0] for problem in blockers})
+        diff = await context.repository.diff(old, new, paths) or await context.repository.diff(old, new)
+        raise consent_needed(reason, blockers, shortened(diff, 20_000))
+
+
+async def run_command(assignment: Assignment, tree: str) -> Finished:
+    project = await assignment.context.project()
+    async with project.checkout(tree) as worktree:
+        return await worktree.run(assignment.task.command or "")
+
+
+async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) -> list[Problem]:
+    context, task = assignment.context, assignment.task
+    conventions = await context.conventions()
+    problems = [Problem(message="Nothing was changed.")] if built == assignment.parent else []
+    for path in changed:
+        if path.startswith(WORKFLOWS):
+            problems.append(Problem(path=path, message="Arcus may not change workflows. Put it back."))
+        elif "plan" in context.run.optional_gates and not task.fixes and not only_docs([path]):
+            problems.append(Problem(path=path, message="this change is to documentation alone. Put it back."))
+    if (
+        not task.fixes
+        and any(map(conventions.is_changelog, task.files))
+        and not any(map(conventions.is_changelog, changed))
+    ):
+        problems.append(Problem(path=conventions.changelog, message="this task owes the changelog its entry."))
+    return problems

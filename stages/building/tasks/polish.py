@@ -1,0 +1,56 @@
+"""After green: the simplifier and the spec check. Neither can cost the task what it has."""
+
+from pydantic import BaseModel, Field
+
+from stages.building.tasks.assignment import Assignment
+from stages.building.tasks.build import Built
+from stages.building.tasks.green import Green, take_green
+from stages.framework.artifacts.outline import Line
+from stages.framework.runtime.agent_calls import Brief, ask
+from stages.framework.runtime.stops import NeedsPerson, Refused
+from stages.toolkit.agents.interface import GaveUp, LimitReached, MalformedAnswer
+from stages.toolkit.base.excerpts import shortened
+
+DIFF_CHARACTERS = 60_000
+_NO_ANSWER = (GaveUp, LimitReached, MalformedAnswer)
+
+
+class Simplified(BaseModel):
+    summary: str = Field(description="What you simplified, or that nothing needed it")
+
+
+class SpecNotes(BaseModel):
+    notes: list[Line] = Field(max_length=10)
+
+
+async def simplify(assignment: Assignment, built: Built) -> Green:
+    context, repository = assignment.context, assignment.context.repository
+    if not context.rigor.simplifier or assignment.task.weight == "light":
+        return built.green
+    diff = await repository.diff(built.frozen.tree, built.green.tree)
+    inputs = assignment.inputs() | {"diff": shortened(diff, DIFF_CHARACTERS), "tests": built.frozen.tests}
+    try:
+        reply = await ask(context, Brief("simplifier", Simplified, inputs, built.green.tree))
+        own = await repository.changed_paths(built.frozen.tree, built.green.tree)
+        if strayed := set(await repository.changed_paths(built.green.tree, reply.tree)) - set(own):
+            raise Refused(f"It touched {min(strayed)}, which is not the task's own.")
+        return built.green if reply.tree == built.green.tree else await take_green(assignment, built.frozen, reply.tree)
+    except (Refused, NeedsPerson, *_NO_ANSWER) as cause:
+        await context.ledger.record("dropped", f"simplifier: {cause}")
+        return built.green
+
+
+async def check_against_spec(assignment: Assignment, built: Built) -> list[str]:
+    context = assignment.context
+    if context.quick or context.rigor.reviewers == "none":  # its notes are for the reviewers
+        return []
+    diff = await context.repository.diff(assignment.parent, built.green.tree)
+    inputs = assignment.inputs() | {
+        "diff": shortened(diff, DIFF_CHARACTERS),
+        "test_command": None,
+        "may_change": context.consents,
+    }
+    try:
+        return (await ask(context, Brief("spec_checker", SpecNotes, inputs, built.green.tree))).answer.notes
+    except _NO_ANSWER:
+        return ["The spec check of this task gave no answer."]

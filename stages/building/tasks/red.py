@@ -1,0 +1,114 @@
+"""The tester writes the task's tests, and Arcus sees them fail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, Field
+
+from stages.building.tasks.assignment import Assignment
+from stages.building.tasks.manifests import enforce_planned_manifests
+from stages.framework.artifacts.proof import Witness
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.commits import recover
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused, enforce
+from stages.toolkit.verify.bar.bar import Bar
+from stages.toolkit.verify.classify import read_change
+from stages.toolkit.verify.comparison import Comparison
+from stages.toolkit.verify.consent import Consent
+from stages.toolkit.verify.red_green import Claim, RedFailure, see_red
+from stages.toolkit.verify.result import FloorResult
+
+CONSENT_FIELD = "Only if you had to change an existing test, suppression or threshold beyond those listed: why"
+
+
+class CaseTest(BaseModel):
+    case: str = Field(description="The case's id")
+    test: str = Field(description="path::name, as the runner reports it. A bare name covers all its parameters")
+
+
+class TesterAnswer(BaseModel):
+    tests: list[CaseTest]
+    needs_consent: str = Field(default="", description=CONSENT_FIELD)
+    stands_by: str = Field(default="", description="Only if a builder disputed a test and you left it: why it is right")
+
+
+@dataclass(frozen=True)
+class SeenRed:
+    tree: str  # formatted
+    failures: dict[str, RedFailure]
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """The tests that the builder must make pass, in the tree that holds them."""
+
+    tree: str
+    witnesses: list[Witness] = field(default_factory=list)
+    needs_consent: str = ""
+    stands_by: str = ""
+
+    @property
+    def tests(self) -> list[str]:
+        return list(dict.fromkeys(witness.name for witness in self.witnesses))
+
+
+async def take_red(
+    context: Context, parent: str, given: str, written: str, claims: Sequence[Claim], will_ask: bool = False
+) -> SeenRed:
+    """`given` is the parent with any test that is frozen already. With `will_ask`, consent is asked for at green."""
+    project = await context.project()
+    tree = await project.tidy(written, await context.repository.changed_paths(given, written))
+    change = await read_change(project, given, tree)
+    bar = await Bar.of(project, change, Comparison(change))
+    enforce([FloorResult.of("bar", Consent(context.consents, to_everything=will_ask).apply(bar.from_the_files()))])
+    red = await see_red(project, parent, tree, claims)
+    enforce([red.result])
+    return SeenRed(tree, red.failures)
+
+
+async def write_tests(assignment: Assignment, disputed: Frozen | None = None, dispute: str = "") -> Frozen:
+    context, cases = assignment.context, {case.id: case for case in assignment.cases}
+    given, reproducing = await _with_reproduction(assignment)
+    inputs = assignment.inputs() | {
+        "cases": list(cases.values()),
+        "always": context.dossier.cases.of_task(None),
+        "reproducing": reproducing,
+        "dispute": dispute,
+    }
+
+    async def judge(reply: Reply[TesterAnswer]) -> Frozen:
+        await enforce_planned_manifests(context, given, reply.tree)
+        pairs = [(pair.case.strip().upper(), pair.test.strip()) for pair in reply.answer.tests]
+        if missing := [name for name in cases if name not in dict(pairs)]:
+            raise Refused(f"Your answer gives no test for {', '.join(missing)}.")
+        shown = [
+            (name, test, cases[name].requirements, cases[name].new_behaviour) for name, test in pairs if name in cases
+        ]
+        shown += [("bug", reproducing, assignment.task.requirements, True)] if reproducing else []
+        new = {test for _, test, _, new_behaviour in shown if new_behaviour}
+        claims = [Claim(test=test, new_behaviour=test in new) for test in dict.fromkeys(row[1] for row in shown)]
+        red = await take_red(context, assignment.parent, given, reply.tree, claims, bool(reply.answer.needs_consent))
+        witnesses = [
+            _witness(name, test, requirements, red.failures.get(test) if new_behaviour else None)
+            for name, test, requirements, new_behaviour in shown
+        ]
+        await context.ledger.record("red", f"{len(new)} failing before the change")
+        return Frozen(red.tree, witnesses, reply.answer.needs_consent, reply.answer.stands_by)
+
+    tree = disputed.tree if disputed else given
+    return await insist(context, Brief("tester", TesterAnswer, inputs, tree, assignment.tier), judge)
+
+
+def _witness(case: str, test: str, requirements: list[str], failure: RedFailure | None) -> Witness:
+    before, message = (failure.kind, failure.message) if failure else ("", "")
+    return Witness(case=case, name=test, requirements=requirements, before=before, message=message)
+
+
+async def _with_reproduction(assignment: Assignment) -> tuple[str, str | None]:
+    context, reproduction = assignment.context, assignment.reproduction
+    if reproduction is None:
+        return assignment.parent, None
+    await recover(context, reproduction.after)
+    tree = await context.repository.apply(reproduction.before, reproduction.after, assignment.parent)
+    return (tree, reproduction.test) if tree else (assignment.parent, None)

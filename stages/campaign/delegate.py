@@ -1,0 +1,13 @@
+"""Only waits. While it does, the service starts each child that `campaign/schedule.py` finds free."""
+
+from stages.framework.engine.checkpoint import WaitFor
+from stages.framework.engine.outcome import Handoff, Outcome
+from stages.framework.runtime.children import child_runs, undelivered
+from stages.framework.runtime.context import Context
+
+
+async def run(context: Context) -> Outcome:
+    campaign = context.dossier.campaign
+    if undelivered(campaign, await child_runs(context.family, context.run, campaign)):
+        return Outcome(handoff=Handoff(WaitFor.CHILDREN))
+    return Outcome()

@@ -1,0 +1,9 @@
+"""A campaign's design record, with its decision records and a C4 diagram."""
+
+from stages.campaign.design_record import write_design
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.context import Context
+
+
+async def run(context: Context) -> Outcome:
+    return await write_design(context, refining=False)

@@ -1,0 +1,88 @@
+"""The design record, which is written once and then brought into line with the PRP."""
+
+from pydantic import BaseModel, Field
+
+from stages.framework.artifacts.access import DESCRIPTION
+from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
+from stages.framework.artifacts.outline import Line, Prose, blocks, bullets, document
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.commits import commit_specs
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.floors.registry import check_outcome
+from stages.planning.prompt_inputs import planning_inputs
+from stages.toolkit.base.untrusted import fenced, inert
+
+
+class DecisionRecord(BaseModel):
+    title: Line
+    context: Line
+    decision: Line
+    consequences: Line
+
+
+class Design(BaseModel):
+    overview: Prose
+    components: list[Line] = Field(description="Each new or changed part: its path, its job and its public signatures")
+    diagram: str = Field(description="Mermaid source that begins with C4Container or C4Component")
+    decisions: list[DecisionRecord]
+    risks: list[Line] = []
+
+    def render(self) -> str:
+        records = [
+            blocks(
+                f"### ADR {number}: {record.title}",
+                bullets(
+                    [
+                        f"Context: {record.context}",
+                        f"Decision: {record.decision}",
+                        f"Consequences: {record.consequences}",
+                    ]
+                ),
+            )
+            for number, record in enumerate(self.decisions, 1)
+        ]
+        sections = {
+            "Overview": self.overview,
+            "Components": bullets(self.components),
+            "Diagram": fenced(self.diagram.strip(), "mermaid"),
+            "Decision records": blocks(*records),
+            "Risks": bullets(self.risks),
+        }
+        return document("Design", "", sections)
+
+
+class Refinement(BaseModel):
+    design: Design | None = Field(description="The whole design, or null if it already agrees with the PRP")
+
+
+def draft_description(summary: str) -> dict[str, str]:
+    return {
+        DESCRIPTION: blocks(
+            inert(summary), "This draft carries the documents. It is readied once every child is delivered."
+        )
+    }
+
+
+async def write_design(context: Context, refining: bool) -> Outcome:
+    dossier = context.dossier
+    inputs = await planning_inputs(context) | {
+        "brief": dossier.text(BRIEF_MD),
+        "previous_design": dossier.text(DESIGN),
+        "prp": dossier.text(PRP) if refining else "",
+    }
+
+    async def outcome(design: Design | None) -> Outcome:
+        artifacts = draft_description(dossier.brief.summary) | ({DESIGN: design.render()} if design else {})
+        head = await commit_specs(context.having(artifacts), "refine the design" if refining else "add the design")
+        return await check_outcome(context, Outcome(artifacts=artifacts, head=head))
+
+    async def judge_design(reply: Reply[Design]) -> Outcome:
+        return await outcome(reply.answer)
+
+    async def judge_refinement(reply: Reply[Refinement]) -> Outcome:
+        return await outcome(reply.answer.design)
+
+    if refining:
+        return await insist(context, Brief("designer", Refinement, inputs), judge_refinement)
+    return await insist(context, Brief("designer", Design, inputs), judge_design)

@@ -1,0 +1,25 @@
+"""One round of a campaign's interview: the brief as it stands, and the next questions."""
+
+from stages.framework.artifacts.brief import BRIEF_MD, Brief
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime import agent_calls
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.floors.registry import check_outcome
+from stages.framework.runtime.stops import Refused
+from stages.planning.prompt_inputs import planning_inputs
+
+MAX_ROUNDS = 6
+
+
+async def run(context: Context) -> Outcome:
+    this_round = context.dossier.brief.round + 1
+    may_ask = this_round < MAX_ROUNDS
+    inputs = await planning_inputs(context) | {"previous_brief": context.dossier.text(BRIEF_MD), "may_ask": may_ask}
+
+    async def judge(reply: agent_calls.Reply[Brief]) -> Outcome:
+        if reply.answer.questions and not may_ask:
+            raise Refused("The interview is over. Settle those questions yourself, as decisions.")
+        brief = reply.answer.model_copy(update={"round": this_round})
+        return await check_outcome(context, Outcome(artifacts=brief.artifacts(), open_questions=len(brief.questions)))
+
+    return await agent_calls.insist(context, agent_calls.Brief("interviewer", Brief, inputs), judge)

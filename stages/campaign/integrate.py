@@ -1,0 +1,114 @@
+"""With every child delivered: the whole suite passes, and each scenario has a test in it that ran and passed."""
+
+from pydantic import BaseModel, Field
+
+from stages.building.merge_base import merge_base_in
+from stages.framework.artifacts.access import DESCRIPTION
+from stages.framework.artifacts.brief import ScenarioId
+from stages.framework.artifacts.campaign import INTEGRATION, Integration
+from stages.framework.artifacts.outline import blocks, bullets
+from stages.framework.engine.checkpoint import Branch
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.children import issue_of
+from stages.framework.runtime.commits import commit_specs, keep
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused, parked
+from stages.toolkit.base.untrusted import code, inert, inline
+from stages.toolkit.project.results import SuiteResult
+from stages.toolkit.verify.report import SuiteSummary
+
+
+class Match(BaseModel):
+    scenario: ScenarioId
+    tests: list[str] = Field(min_length=1, description="path::name, as listed")
+
+
+class Matches(BaseModel):
+    matches: list[Match]
+
+
+async def run(context: Context) -> Outcome:
+    started_from = context.branch.base_commit
+    context = context.after(Outcome(branch=await _with_childrens_merges(context)))
+    context = context.after(Outcome(branch=await merge_base_in(context)))
+    context = context.after(Outcome(head=await commit_specs(context, "update the campaign")))
+    await keep(context, context.branch.head)
+
+    project, tree = await context.project(), await context.code()
+    suite = SuiteSummary.of(await _passing_suite(context, tree))
+    changed = filter(project.is_test_side, await context.repository.changed_paths(started_from, tree))
+    seen = Integration(
+        tree=tree, tests=await _tests_by_scenario(context, suite, list(changed)), passed=suite.counts.get("passed", 0)
+    )
+    artifacts = {INTEGRATION: seen.model_dump_json(indent=1), DESCRIPTION: _describe(context, seen)}
+    return Outcome(artifacts=artifacts, branch=context.branch)
+
+
+async def _with_childrens_merges(context: Context) -> Branch:
+    """In a deep landing they were merged into this very branch."""
+    branch = context.branch
+    tip = branch.name and await context.forge.fetch_branch(branch.name)
+    if tip and await context.repository.is_ancestor(branch.head, tip):
+        return branch.model_copy(update={"head": tip, "pushed": tip})
+    return branch
+
+
+async def _passing_suite(context: Context, tree: str) -> SuiteResult:
+    project, advice = await context.project(), "Mend that on the base branch or on this one."
+    for fresh in (False, True):  # once more, in case a test is flaky
+        suite = await project.test(tree, fresh=fresh)
+        if suite.fault:
+            raise parked(f"The whole suite cannot be run on the joined work. {advice}", suite.fault_message)
+        if not (new := context.dossier.survey.newly_red(suite)):
+            return suite
+    raise parked(f"Each child passed alone, and together these tests fail. {advice}", "\n".join(new[:30]))
+
+
+async def _tests_by_scenario(context: Context, suite: SuiteSummary, changed: list[str]) -> dict[str, list[str]]:
+    dossier = context.dossier
+    given_up = {
+        name for child in dossier.campaign.children if child.key in dossier.campaign.dropped for name in child.scenarios
+    }
+    owed = {name: text for name, text in dossier.scenarios.items() if name not in given_up}
+    earlier = dossier.integration.tests
+    if all(name in earlier and all(map(suite.passed, earlier[name])) for name in owed):
+        return {name: earlier[name] for name in owed}
+
+    async def judge(reply: Reply[Matches]) -> dict[str, list[str]]:
+        tests = {match.scenario: match.tests for match in reply.answer.matches if match.scenario in owed}
+        problems = [f"{name} has no test." for name in owed if name not in tests]
+        problems += [
+            f"{test} did not run and pass." for named in tests.values() for test in named if not suite.passed(test)
+        ]
+        if problems:
+            raise Refused("\n".join(problems))
+        return tests
+
+    new_tests = [path + name for path, names in suite.passing.items() if path.rstrip(":") in changed for name in names]
+    return await insist(context, Brief("integrator", Matches, {"scenarios": owed, "tests": new_tests[:1000]}), judge)
+
+
+def _describe(context: Context, seen: Integration) -> str:
+    dossier, campaign = context.dossier, context.dossier.campaign
+    rows = [
+        f"| **{name}** {inline(text)} | {', '.join(map(code, seen.tests[name]))} | ✅ passed |"
+        if name in seen.tests
+        else f"| **{name}** {inline(text)} | | **given up** |"
+        for name, text in dossier.scenarios.items()
+    ]
+    children = [
+        f"#{issue_of(context.run, child)} {inline(child.title)}"
+        + (f": given up {inline(why)}" if (why := campaign.dropped.get(child.key)) else "")
+        for child in campaign.children
+    ]
+    excused = " that did not before" if dossier.survey.failing or dossier.survey.unloaded else ""
+    return blocks(
+        "## Proof",
+        "\n".join(["| Scenario | Test | Result |", "|---|---|---|", *rows]),
+        f"The whole suite was run on the joined work: {seen.passed} tests pass, and none fails{excused}. "
+        "Each child's pull request has its own proof.",
+        "## What changed",
+        inert(dossier.summary),
+        bullets(children),
+    )

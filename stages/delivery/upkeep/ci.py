@@ -1,0 +1,99 @@
+"""Red CI: fix it, or report that the base fails too, or rerun once a job that died before testing."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from stages.delivery.upkeep.ci_logs import excerpt
+from stages.delivery.upkeep.fixes import Fix, Tending, check_each_once, check_fix_goes_with
+from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.plan import PLAN
+from stages.framework.artifacts.steward import Record, Rerun
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.ports import Check
+from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.untrusted import code
+from stages.toolkit.verify.secrets import redacted
+
+FAILURES_AT_ONCE = 5
+MAX_SUMMARY_CHARACTERS = 4000
+MAX_PATHS = 200
+
+
+class Diagnosis(BaseModel):
+    checks: list[int] = Field(min_length=1, description="The numbers of the checks that fail for this cause")
+    cause: Line = Field(description="What the log shows, in a sentence or two for the maintainers")
+    action: Literal["fix", "rerun", "report"]
+    fix: Fix | None = Field(default=None, description="Only for `fix`")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        check_fix_goes_with(self.action, self.fix)
+        return self
+
+
+class Diagnoses(BaseModel):
+    diagnoses: list[Diagnosis]
+
+
+async def mend_ci(context: Context, failures: list[Check]) -> Tending:
+    failing_on_base = await _failing_on_base(context)
+    if inherited := [check for check in failures if check.name in failing_on_base]:
+        base = code(context.branch.base)
+        return _report(context, Tending(Record.of(context.dossier)), inherited, f"It fails on {base} too.")
+    failures = failures[:FAILURES_AT_ONCE]
+
+    async def judge(reply: Reply[Diagnoses]) -> Tending:
+        diagnoses = reply.answer.diagnoses
+        check_each_once("check", len(failures), [number for each in diagnoses for number in each.checks])
+        tending = Tending(Record.of(context.dossier), unattended=True)
+        for diagnosis in diagnoses:
+            _act_on(context, tending, diagnosis, [failures[number - 1] for number in diagnosis.checks])
+        return await tending.checked(context)
+
+    changed = await context.repository.changed_paths(context.branch.base_commit, await context.code())
+    inputs = {
+        "title": context.run.title,
+        "changed": changed[:MAX_PATHS],
+        "checks": [await _written_out(context, check) for check in failures],
+    }
+    return await insist(context, Brief("ci_reader", Diagnoses, inputs), judge)
+
+
+async def _failing_on_base(context: Context) -> set[str]:
+    """By each check's latest result: on the base as it is now, or else where this branch left it."""
+    branch = context.branch
+    commits = dict.fromkeys(filter(None, [branch.base_commit, await context.forge.fetch_branch(branch.base)]))
+    checks = [check for commit in commits for check in await context.forge.checks(commit)]
+    latest = {check.name: check for check in checks if check.failed or check.conclusion == "success"}
+    return {name for name, check in latest.items() if check.failed}
+
+
+async def _written_out(context: Context, check: Check) -> str:
+    log = await excerpt(context.forge.log(check)) or "It has no log that I can read."
+    summary = shortened(check.summary, MAX_SUMMARY_CHARACTERS)
+    return redacted("\n\n".join(filter(None, [f"{check.name}: {check.conclusion}", summary, log])))
+
+
+def _act_on(context: Context, tending: Tending, diagnosis: Diagnosis, checks: list[Check]) -> None:
+    head, record = context.branch.head, tending.record
+    if diagnosis.fix and PLAN in context.dossier:
+        tending.add_task(context, diagnosis.fix, f"CI fails in {_names(checks)}. {diagnosis.cause}")
+        record.settled += [(head, check.name) for check in checks]
+    elif diagnosis.action != "rerun" or not all(check.is_job for check in checks):
+        _report(context, tending, checks, diagnosis.cause)
+    elif any((rerun.head, rerun.name) == (head, check.name) for rerun in record.reruns for check in checks):
+        _report(context, tending, checks, f"{diagnosis.cause} I have run it again once already.")
+    else:
+        record.reruns += [Rerun(head=head, name=check.name, check=check.id) for check in checks]
+
+
+def _report(context: Context, tending: Tending, checks: list[Check], why: str) -> Tending:
+    tending.record.settled += [(context.branch.head, check.name) for check in checks]
+    tending.reports.append(f"CI fails in {_names(checks)}, and I am leaving that to you. {why}")
+    return tending
+
+
+def _names(checks: list[Check]) -> str:
+    return ", ".join(dict.fromkeys(code(check.name) for check in checks))

@@ -1,0 +1,65 @@
+"""The steward changes no code itself. It adds tasks to the plan, which pass the floors as any other does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, Field
+
+from stages.framework.artifacts.outline import Line, Name
+from stages.framework.artifacts.plan import Task
+from stages.framework.artifacts.steward import Record
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.floors.registry import check_floors
+from stages.framework.runtime.stops import Refused
+from stages.review.fix_tasks import next_task_number, requested_task
+
+
+class Fix(BaseModel):
+    title: Line = Field(description="The change, as one imperative line")
+    how: Line = Field(description="What is wrong and what to change, for a builder who sees nothing else")
+    files: list[Name] = Field(min_length=1, description="Every file to change or create, tests included")
+    testable: bool = Field(default=False, description="A new test would fail today and pass afterwards")
+
+
+@dataclass
+class Tending:
+    """What one turn of the steward comes to."""
+
+    record: Record
+    tasks: list[Task] = field(default_factory=list)
+    reports: list[str] = field(default_factory=list)
+    unattended: bool = False  # no writer asked for any of its tasks
+
+    def add_task(self, context: Context, fix: Fix, cause: str) -> int:
+        dossier = context.dossier
+        number = next_task_number(dossier) + len(self.tasks)
+        task = requested_task(
+            dossier,
+            number,
+            fixes=f"S{number}",
+            title=fix.title,
+            description=f"{cause} {fix.how}",
+            files=fix.files,
+            testable=fix.testable,
+        )
+        self.tasks.append(task)
+        return number
+
+    def artifacts(self, context: Context) -> dict[str, str]:
+        if not self.tasks:
+            return self.record.artifacts()
+        return self.record.artifacts() | context.dossier.with_tasks(context.dossier.plan.tasks + self.tasks)
+
+    async def checked(self, context: Context) -> "Tending":
+        await check_floors(context.having(self.artifacts(context)), ["tasks_buildable"])
+        return self
+
+
+def check_fix_goes_with(action: str, fix: Fix | None) -> None:
+    if (action == "fix") != (fix is not None):
+        raise ValueError("give `fix` when the action is `fix`, and only then")
+
+
+def check_each_once(what: str, count: int, numbers: Sequence[int]) -> None:
+    if sorted(numbers) != list(range(1, count + 1)):
+        raise Refused(f"Each {what} from 1 to {count} must stand exactly once, and you gave {sorted(numbers)}.")

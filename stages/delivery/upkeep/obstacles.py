@@ -1,0 +1,69 @@
+"""What stands between a ready pull request and its merge. Finding out calls no agent and writes nothing."""
+
+from dataclasses import dataclass, field, replace
+
+from stages.building.merge_base import conflicts_with
+from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.steward import Record
+from stages.framework.engine.checkpoint import Branch, Checkpoint, State, WaitFor
+from stages.framework.runtime.ports import Check, Forge, Thread
+from stages.toolkit.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class Chores:
+    """Only the most urgent kind is filled in, since mending it may change the others."""
+
+    conflict: str | None = None  # the base's commit
+    threads: list[Thread] = field(default_factory=list)
+    failures: list[Check] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.conflict or self.threads or self.failures)
+
+
+def is_stewarded(run: Checkpoint) -> bool:
+    """Ready to merge and, in a stack, the lowest."""
+    branch = run.branch
+    if not (branch and run.pull_request and run.state is State.ACTIVE and run.waiting_steps(WaitFor.MERGE)):
+        return False
+    return not run.halt and run.requested.get("stacked_on") != branch.base
+
+
+async def find_chores(forge: Forge, repository: Repository, run: Checkpoint, dossier: Dossier, login: str) -> Chores:
+    """`login` is Arcus's own."""
+    assert run.branch and run.pull_request, "only a pull request is stewarded"
+    record, tip = Record.of(dossier), await forge.fetch_branch(run.branch.base)
+    if await conflicts_with(repository, run.branch, tip):
+        return Chores(conflict=tip)
+    threads = [_heeded(thread, dossier, login) for thread in await forge.open_threads(run.pull_request)]
+    answered = {answer.comment for answer in record.answers}
+    if owed := [thread for thread in threads if (claim := thread.claim) and claim.id not in answered]:
+        return Chores(threads=owed)
+    return Chores(failures=await _failures(forge, run.branch, record, login))
+
+
+def _heeded(thread: Thread, dossier: Dossier, login: str) -> Thread:
+    """Strangers are not heard. A review bot is heard once in a thread, so that two bots never talk for ever."""
+    comments = [
+        replace(comment, own=comment.by == login)
+        for comment in thread.comments
+        if comment.by_writer
+        or comment.by == login
+        or (comment.id == thread.id and comment.by.lower() in dossier.config.review.bots)
+    ]
+    return replace(thread, comments=comments)
+
+
+async def _failures(forge: Forge, branch: Branch, record: Record, login: str) -> list[Check]:
+    checks = [check for check in await forge.checks(branch.head) if check.by != login]
+    running = {check.suite for check in checks if check.conclusion is None}  # a suite cannot be rerun before it ends
+    rerun = {each.check for each in record.reruns}
+    return [
+        check
+        for check in checks
+        if check.failed
+        and check.suite not in running
+        and check.id not in rerun
+        and (branch.head, check.name) not in record.settled
+    ]

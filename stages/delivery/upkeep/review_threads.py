@@ -1,0 +1,81 @@
+"""A review comment is a claim to check. A small fix is made, a large one proposed, and every thread answered."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from stages.delivery.upkeep.fixes import Fix, Tending, check_each_once, check_fix_goes_with
+from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.plan import PLAN
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.artifacts.steward import Answer, Record
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.ports import Thread
+from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.untrusted import clean
+
+THREADS_AT_ONCE = 20
+LAST_COMMENTS = 10
+MAX_COMMENT_CHARACTERS = 4000
+_PROPOSED = "That is more than I change unasked. If you want it, comment `/revise …` on the pull request."
+_NO_PLAN = "This pull request has no plan that I could add a fix to. Push the change, or open an issue for it."
+
+
+class Response(BaseModel):
+    thread: int
+    action: Literal["fix", "propose", "answer", "none"]
+    reply: str = Field(default="", description="Posted in the thread. Leave it out only for `none`")
+    fix: Fix | None = Field(default=None, description="Only for `fix`")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        check_fix_goes_with(self.action, self.fix)
+        if self.action != "none" and not self.reply.strip():
+            raise ValueError("the thread needs a reply")
+        return self
+
+
+class Responses(BaseModel):
+    responses: list[Response]
+
+
+async def answer_threads(context: Context, threads: list[Thread]) -> Tending:
+    dossier, threads = context.dossier, threads[:THREADS_AT_ONCE]
+    claims = [claim for thread in threads if (claim := thread.claim)]
+    if PLAN not in dossier:
+        record = Record.of(dossier)
+        told = {answer.thread for answer in record.answers}
+        record.answers += [
+            Answer(thread=thread.id, comment=claim.id, text="" if thread.id in told else _NO_PLAN)
+            for thread, claim in zip(threads, claims, strict=True)
+        ]
+        return Tending(record)
+
+    async def judge(reply: Reply[Responses]) -> Tending:
+        responses = sorted(reply.answer.responses, key=lambda response: response.thread)
+        check_each_once("thread", len(threads), [response.thread for response in responses])
+        tending = Tending(Record.of(dossier), unattended=True)
+        for thread, claim, response in zip(threads, claims, responses, strict=True):
+            text = blocks(response.reply.strip(), _PROPOSED if response.action == "propose" else "")
+            answer = Answer(thread=thread.id, comment=claim.id, text="" if response.action == "none" else text)
+            if response.fix:
+                answer.task = tending.add_task(context, response.fix, "A review comment asks for this.")
+                tending.unattended &= not claim.by_writer
+            tending.record.answers.append(answer)
+        return await tending.checked(context)
+
+    inputs = {
+        "documents": dossier.documents(SPEC, PLAN),
+        "threads": [_written_out(thread) for thread in threads],
+    }
+    return await insist(context, Brief("thread_reader", Responses, inputs), judge)
+
+
+def _written_out(thread: Thread) -> str:
+    place = f"line {thread.line}" if thread.line else "the whole file, or lines that have changed since"
+    comments = [
+        f"{'You' if comment.own else comment.by} wrote:\n{shortened(clean(comment.text), MAX_COMMENT_CHARACTERS)}"
+        for comment in thread.comments[:1] + thread.comments[1:][-LAST_COMMENTS:]
+    ]
+    return blocks(f"On {thread.path}, {place}:", "\n".join(thread.hunk.splitlines()[-12:]), *comments)

@@ -1,0 +1,55 @@
+"""Runs one step: its stage, between the floors that the manifest names for it."""
+
+from stages.framework.engine.checkpoint import Origin, Step, WaitFor
+from stages.framework.engine.outcome import Handoff, Outcome
+from stages.framework.runtime.commits import keep, recover
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.floors.registry import check_floors, check_outcome
+from stages.framework.runtime.stops import NeedsPerson, Refused, enforce, parked
+from stages.registry import stage_function
+from stages.toolkit.agents.interface import AgentFailed, BudgetReached
+from stages.toolkit.project.project import SetupFailed
+from stages.toolkit.verify.operator_secrets import scan_for_values
+from stages.toolkit.verify.secrets import scan_commits
+
+
+async def execute(context: Context) -> Outcome:
+    """Every failure that a person can act on becomes a handoff."""
+    try:
+        return await _between_floors(context)
+    except NeedsPerson as stop:
+        handoff = stop.handoff
+    except BudgetReached as reached:
+        handoff = Handoff(WaitFor.BUDGET, str(reached))
+    except AgentFailed as failure:
+        handoff = Handoff(WaitFor.REPAIR, str(failure))
+    except SetupFailed as failure:
+        handoff = parked("The repository's set-up failed.", str(failure)).handoff
+    except Refused as refusal:
+        handoff = parked("A floor refused this step.", str(refusal)).handoff
+    return failed(context.step, handoff)
+
+
+def failed(step: Step, handoff: Handoff) -> Outcome:
+    """An aside holds nothing up, so it says what went wrong and ends."""
+    if step.origin is Origin.ASIDE:
+        return Outcome("failed", reply=f"I could not answer. {handoff.message}")
+    return Outcome(handoff=handoff)
+
+
+async def _between_floors(context: Context) -> Outcome:
+    if context.run.branch:
+        await recover(context, context.branch.base_commit, context.branch.head)
+    await check_floors(context, context.manifest.stage[context.step.stage].entry_floors)
+    outcome = await stage_function(context.step.stage)(context)
+    await check_outcome(context, outcome)
+    if outcome.head and outcome.head != context.branch.head:
+        if context.step.origin is not Origin.INTERRUPT:  # what a person pushed is on the forge already
+            consents = context.after(outcome).consents
+            enforce([await scan_commits(context.repository, context.branch.head, outcome.head, allow=consents)])
+        if context.secrets:
+            branch = outcome.branch or context.branch
+            known = [commit for commit in (context.branch.head, branch.base_commit, branch.pushed) if commit]
+            enforce([await scan_for_values(context.repository, outcome.head, known, context.secrets)])
+        await keep(context, outcome.head)
+    return outcome

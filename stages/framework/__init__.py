@@ -1,0 +1,1 @@
+"""What every stage is built on. It knows what a run is, and imports no stage."""

@@ -1,0 +1,83 @@
+"""The audit: requirement, task, commit, test and result with no broken link, and each gate matched to its record."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.plan import Task
+from stages.framework.artifacts.proof import BuiltTask
+from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
+from stages.framework.engine.waits import gate_digest
+from stages.toolkit.base.untrusted import code
+
+_RESULTS = {"unchanged": "no behaviour changes", "manual": "unproved"}
+
+
+@dataclass(frozen=True)
+class Link:
+    """One row of the trace, filled in as far as it holds."""
+
+    requirement: str
+    task: int | None = None
+    commit: str = ""
+    tests: Sequence[str] = ()
+    result: str = ""
+    broken: str = ""
+
+
+def citation(task: int, issue: str) -> str:
+    return f"Task {task} of {issue}"
+
+
+def trace(dossier: Dossier, issue: str, commits: Mapping[str, str]) -> list[Link]:
+    """`commits` has the body of each commit that the branch adds, newest first."""
+    links = []
+    for row in dossier.proof.rows(dossier.spec, dossier.review.retired_tests):
+        name = row.requirement.id
+        tasks = [task for task in dossier.plan.tasks if name in task.requirements]
+        links += [_link(dossier, name, task, issue, commits) for task in tasks]
+        if not tasks:
+            links.append(Link(name, broken="no task of the plan cites it"))
+        elif "test" in row.kinds and not row.proved:
+            links.append(Link(name, broken="no test that was seen to fail for it still passes"))
+    return links
+
+
+def _link(dossier: Dossier, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> Link:
+    built = next((built for built in dossier.proof.tasks if built.number == task.number), None)
+    if built is None:
+        return Link(name, task.number, broken=f"task {task.number} was not built")
+    commit = _commit_of(built, issue, commits)
+    if not commit:
+        advice = f"Restore it, or push a commit whose body says “{citation(task.number, issue)}”"
+        return Link(name, task.number, broken=f"{built.commit[:7]} of task {task.number} is off the branch. {advice}")
+    seen = dict.fromkeys(witness.name for witness in built.witnesses if name in witness.requirements)
+    tests = [test for test in seen if test not in dossier.review.retired_tests]
+    return Link(name, task.number, commit, tests, "passed" if tests else _RESULTS.get(built.kind, "replaced"))
+
+
+def _commit_of(built: BuiltTask, issue: str, commits: Mapping[str, str]) -> str:
+    """A rebase or a squash changes a commit's id, and keeps its citation."""
+    cites = re.compile(rf"{re.escape(citation(built.number, issue))}\b")
+    rewritten = (sha for sha, body in commits.items() if cites.search(body))
+    return built.commit if built.commit in commits else next(rewritten, "")
+
+
+def trace_table(links: Sequence[Link]) -> str:
+    rows = [
+        f"| {link.requirement} | {link.task} | {link.commit[:7]} | {', '.join(map(code, link.tests))} | {link.result} |"
+        for link in links
+    ]
+    return "\n".join(["| Requirement | Task | Commit | Test | Result |", "|---|---|---|---|---|", *rows])
+
+
+def unrecorded_gates(run: Checkpoint, audit: Sequence[AuditEntry]) -> list[str]:
+    """The passed gates for which the checkpoint and the log do not both hold the same content and approver."""
+    logged = {(entry.digest, entry.by or "") for entry in audit if entry.event == "gate_passed"}
+    matched = {approval.digest for approval in run.approvals if (approval.digest, approval.by) in logged}
+    return [
+        step.gate
+        for step in run.steps.values()
+        if step.gate and step.complete and gate_digest(step.gate, step.inputs) not in matched
+    ]

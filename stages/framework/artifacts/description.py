@@ -1,0 +1,125 @@
+"""`PR_DESCRIPTION.md`: the proof first, then a short walkthrough, in the repository's template where it has one."""
+
+import re
+import shlex
+
+from stages.framework.artifacts.acceptance import BLIND_TESTS
+from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.audit import Link, trace_table
+from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.proof import ProofRow
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.toolkit.base.untrusted import clean, code, fenced, inert, inline
+
+_WITHOUT_A_TEST = {
+    "unchanged": "No behaviour changes: the existing tests pass",
+    "manual": "**Unproved**: check it by hand",
+}
+_APPLY = "I may not change workflows, so no proof covers this part. Read it, and commit it here with `git apply`."
+
+
+def describe(
+    run: Checkpoint, dossier: Dossier, consents: list[str], template: str, links: list[Link], patch: str
+) -> str:
+    assert run.branch
+    proved = any(row.proved and "test" in row.kinds for row in proof_rows(dossier))
+    words = ["arcus", "verify", "--base", run.branch.base_commit[:12], *(["--proof"] if proved else [])]
+    command = shlex.join(words + [word for what in consents for word in ("--allow", what)])
+    walkthrough = blocks(
+        inert(dossier.spec.summary),
+        bullets(f"{task.commit[:7]} {inline(task.summary)}" for task in dossier.proof.tasks),
+    )
+    answers = [f"{inline(q.text)} **{inline(q.answer)}**" for q in dossier.questions.values() if q.answer]
+    return blocks(
+        "## Proof",
+        proof_table(dossier),
+        dossier.gallery.render(),
+        acceptance_summary(dossier),
+        f"To see it yourself, check out this branch and run:\n\n{fenced(command, 'sh')}",
+        _section("A patch for a person", patch and blocks(_APPLY, fenced(patch, "diff"))),
+        _in_template(template, walkthrough),
+        _section("Left for a person", bullets(map(inline, dossier.plan.for_a_person))),
+        _section("Questions, and the answers taken", bullets(answers)),
+        _section("Waived in the plan's critique", bullets(map(inline, dossier.critique.waivers()))),
+        _section("Review", review_summary(dossier)),
+        folded("Audit: from requirement to result", trace_table(links)),
+    )
+
+
+def proof_rows(dossier: Dossier) -> list[ProofRow]:
+    return dossier.proof.rows(dossier.spec, dossier.review.retired_tests)
+
+
+def only_keeps_behaviour(dossier: Dossier, row: ProofRow) -> bool:
+    """Only in a refactor do the existing tests stand in for a new one."""
+    return dossier.spec.kind == "refactor" and row.kinds == {"unchanged"} and bool(dossier.survey.test_command)
+
+
+def proof_table(dossier: Dossier) -> str:
+    lines = ["| Requirement | Test | Before | After |", "|---|---|---|---|"]
+    for row in proof_rows(dossier):
+        name = f"**{row.requirement.id}** {inline(row.requirement.text)}"
+        for witness in row.witnesses:
+            before = f"❌ failed ({witness.before})" if witness.before else "did not fail"
+            lines.append(f"| {name} | {code(witness.name)} | {before} | ✅ passed |")
+            name = row.requirement.id
+        if not row.witnesses:
+            kind = "unchanged" if only_keeps_behaviour(dossier, row) else "manual"
+            lines.append(f"| {name} | {_WITHOUT_A_TEST[kind]} | | |")
+    for task in dossier.proof.tasks:
+        own = [witness for witness in task.witnesses if not witness.requirements and witness.before]
+        lines += [f"| {inline(task.title)} | {code(w.name)} | ❌ failed ({w.before}) | ✅ passed |" for w in own]
+    changed = [f"{code(problem.subject)}: {inline(problem.message)}" for problem in dossier.review.changed_expectations]
+    return blocks(
+        "\n".join(lines), "Existing expectations that changed, with consent:" if changed else "", bullets(changed)
+    )
+
+
+def acceptance_summary(dossier: Dossier) -> str:
+    acceptance, review = dossier.acceptance, dossier.review
+    if not (result := acceptance.result(review)):
+        return (
+            "Acceptance: no blind tests, since no requirement is proved by test."
+            if BLIND_TESTS in dossier and not dossier.blind.tests
+            else ""
+        )
+    passed = sum(check.passed for check in acceptance.checks)
+    joined = f" On the branch: {', '.join(map(code, acceptance.joined))}." if acceptance.joined else ""
+    waived = [
+        f"{check.finding} ({check.requirement}) waived {inline(waiver)}"
+        for check in acceptance.checks
+        if not check.passed and (waiver := acceptance.waiver(check, review))
+    ]
+    counts = f"{passed} of {len(acceptance.checks)} tests that no builder saw pass."
+    kept_off = " They are not in this pull request, since the ladder refuses it with them." * acceptance.kept_off
+    return blocks(f"**Acceptance: {result}.** {counts}{joined}{kept_off}", bullets(waived))
+
+
+def review_summary(dossier: Dossier) -> str:
+    review = dossier.review
+    builders = ", ".join(sorted({code(task.model) for task in dossier.proof.tasks}))
+    counts = [(status, sum(f.status == status for f in review.findings)) for status in ("fixed", "dismissed", "open")]
+    tally = ", ".join(f"{count} {status}" for status, count in counts if count) or "none"
+    reviewed = (
+        f"Reviewed by {code(review.model)}. Findings: {tally}." if review.axes else "No reviewer read this change."
+    )
+    waivers = [f"{', '.join(w.findings)} waived by {inline(w.by)}: {inline(w.reason)}" for w in review.waivers]
+    return blocks(f"{f'Built by {builders}. ' if builders else ''}{reviewed}", bullets(waivers))
+
+
+def _section(title: str, body: str) -> str:
+    return f"## {title}\n\n{body}" if body else ""
+
+
+def _in_template(template: str, walkthrough: str) -> str:
+    """Fills the headings that ask what changed and how it was tested. Boxes stay unticked: they are a person's word."""
+    parts = re.split(r"(?m)^(#{1,6} .*)$", clean(template))
+    filled, placed = [inert(parts[0].strip())], False
+    for heading, body in zip(parts[1::2], parts[2::2], strict=True):
+        ours = ""
+        if re.search(r"(?i)\btest|verif", heading):
+            ours = "See the proof above."
+        elif not placed and re.search(r"(?i)summary|descri|what|overview|changes\b|motivation", heading):
+            ours, placed = walkthrough, True
+        filled += [inert(heading), ours, inert(body.strip())]
+    return blocks("" if placed else _section("What changed", walkthrough), *filled)

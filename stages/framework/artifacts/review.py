@@ -1,0 +1,123 @@
+"""`review.json`, and `review.md` made from it."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from stages.framework.artifacts.outline import blocks, bullets, document
+from stages.toolkit.base.formats import Format
+from stages.toolkit.verify.result import FloorResult, Problem, Verdict
+
+REVIEW = "review.json"
+REVIEW_MD = "review.md"
+LADDER_AXIS = "ladder"
+PROOF_AXIS = "proof"
+ACCEPTANCE_AXIS = "acceptance"
+HUNKS_AXIS = "hunks"
+BLOCKING_WARNINGS = 3
+
+Severity = Literal["critical", "warning", "suggestion"]
+SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "suggestion")
+
+
+class Finding(BaseModel):
+    id: str = ""
+    axis: str
+    severity: Severity
+    path: str  # empty where the ladder refuses the change as a whole
+    start_line: int = 1
+    end_line: int = 1
+    title: str
+    detail: str = ""
+    confidence: float = 1
+    requirement: str | None = None
+    replacement: str | None = None
+    testable: bool = False
+    expected: str = ""  # what a test of the fix must show, where the title does not say
+    dismissible: bool = True
+    north_star: bool = False  # it is a blocking action
+    halt: str = ""  # why no agent may fix it before a person says so
+    status: Literal["open", "fixed", "dismissed"] = "open"
+    ruling: str = ""  # who dismissed it, and why
+    round: int = 1
+
+    @property
+    def by_floor(self) -> bool:
+        return self.axis in (LADDER_AXIS, PROOF_AXIS)
+
+    @property
+    def by_reviewer(self) -> bool:
+        return not self.by_floor and self.axis not in (ACCEPTANCE_AXIS, HUNKS_AXIS)
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.start_line}" if self.path else "the whole change"
+
+
+class Waiver(BaseModel):
+    by: str
+    reason: str
+    findings: list[str]
+
+
+class Review(BaseModel):
+    format: Format = 1
+    tree: str = ""  # of the code that this is evidence for
+    reviewed_tree: str = ""  # the last that reviewers read
+    reviewed_base: str = ""
+    round: int = 0
+    ladder: list[FloorResult] = []
+    changed_expectations: list[Problem] = []
+    retired_tests: list[str] = []
+    findings: list[Finding] = []
+    axes: list[str] = []
+    unread: list[str] = []  # changed files that no reviewer was shown
+    model: str = ""
+    warnings_block: bool = False
+    waivers: list[Waiver] = []
+
+    @property
+    def ladder_passed(self) -> bool:
+        """Under `/review` a person consents by dismissing, so it is the findings that say."""
+        escalated = any(result.verdict is Verdict.ESCALATE for result in self.ladder)
+        return not escalated and not any(finding.axis == LADDER_AXIS for finding in self.open_findings())
+
+    def open_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status == "open"]
+
+    def finding(self, finding_id: str) -> Finding | None:
+        return next((finding for finding in self.findings if finding.id == finding_id), None)
+
+    def waived(self) -> set[str]:
+        return {finding_id for waiver in self.waivers for finding_id in waiver.findings}
+
+    def blockers(self) -> list[Finding]:
+        """The findings that make the verdict `changes_requested`."""
+        waived = self.waived()
+        standing = [finding for finding in self.open_findings() if finding.id not in waived]
+        warnings = [finding for finding in standing if finding.severity == "warning"]
+        enough = len(warnings) >= (1 if self.warnings_block else BLOCKING_WARNINGS)
+        return [finding for finding in standing if finding.severity == "critical"] + (warnings if enough else [])
+
+    @property
+    def verdict(self) -> Literal["approved", "changes_requested"]:
+        return "changes_requested" if self.blockers() else "approved"
+
+    def artifacts(self) -> dict[str, str]:
+        return {REVIEW: self.model_dump_json(indent=1), REVIEW_MD: self.render()}
+
+    def render(self) -> str:
+        readers = f"{', '.join(self.axes)} ({self.model})" if self.axes else "none"
+        head = bullets([f"Verdict: {self.verdict}", f"Rounds: {self.round}", f"Reviewers: {readers}"])
+        sections = {
+            "Ladder": bullets(f"{rung.floor}: {rung.verdict}, {rung.summary}".rstrip(", ") for rung in self.ladder),
+            "Findings": blocks(*map(_render_finding, self.findings)) or "None.",
+            "Waivers": bullets(f"{', '.join(w.findings)}, by {w.by}: {w.reason}" for w in self.waivers),
+            "Not shown to the reviewers": bullets(f"`{path}`" for path in self.unread),
+        }
+        return document("Review", f"{head}\n- Reviewed tree: {self.reviewed_tree or self.tree}", sections)
+
+
+def _render_finding(finding: Finding) -> str:
+    facts = f"{finding.severity}, {finding.axis}, `{finding.place}`, round {finding.round}: {finding.status}"
+    return blocks(f"### {finding.id}: {finding.title}", f"{facts} {finding.ruling}".strip(), finding.detail)

@@ -1,0 +1,44 @@
+"""`screenshots.json`: what the repository's screenshot command showed, before the change and after it."""
+
+from pydantic import BaseModel
+
+from stages.framework.artifacts.outline import blocks
+from stages.toolkit.base.untrusted import code, fenced
+
+GALLERY = "screenshots.json"
+
+
+class Pair(BaseModel):
+    title: str
+    before: str | None  # an artifact's name
+    after: str | None
+
+
+class Gallery(BaseModel):
+    pairs: list[Pair] = []
+    not_shown: list[str] = []
+    unchanged: list[str] = []
+    faults: list[str] = []
+
+    def render(self) -> str:
+        """Its images' addresses are relative, so they show wherever the artifacts lie side by side."""
+        rows = [f"| {code(p.title)} | {_shown('before', p.before)} | {_shown('after', p.after)} |" for p in self.pairs]
+        return blocks(
+            "\n".join(["| Screenshot | Before | After |", "|---|---|---|", *rows]) if rows else "",
+            _named("Screenshots that changed too", self.not_shown),
+            _named("Screenshots that did not change", self.unchanged),
+            blocks("Not every screenshot could be taken:", fenced("\n\n".join(self.faults))) if self.faults else "",
+        )
+
+    def marks(self) -> dict[str, str]:
+        """How `render` writes each image, by artifact."""
+        sides = [side for pair in self.pairs for side in (("before", pair.before), ("after", pair.after))]
+        return {artifact: _shown(side, artifact) for side, artifact in sides if artifact}
+
+
+def _shown(side: str, artifact: str | None) -> str:
+    return f"![{side}]({artifact})" if artifact else "none"
+
+
+def _named(heading: str, titles: list[str]) -> str:
+    return f"{heading}: {', '.join(map(code, titles))}." if titles else ""

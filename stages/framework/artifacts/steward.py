@@ -1,0 +1,38 @@
+"""`steward.json`: what the steward has dealt with, and what the publisher owes GitHub for it."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+from stages.framework.artifacts.access import Dossier
+from stages.toolkit.base.formats import Format
+
+STEWARD = "steward.json"
+
+
+class Answer(BaseModel):
+    thread: int  # its first comment
+    comment: int  # the one that is answered
+    text: str  # none where nothing was asked
+    task: int | None = None  # then it is said only once this is built and pushed
+
+
+class Rerun(BaseModel):
+    head: str
+    name: str
+    check: int
+
+
+class Record(BaseModel):
+    format: Format = 1
+    unattended_fixes: int = 0
+    answers: list[Answer] = []
+    reruns: list[Rerun] = []
+    settled: list[tuple[str, str]] = []  # the failures, by commit and name, that were fixed or reported
+
+    @classmethod
+    def of(cls, dossier: Dossier) -> Self:
+        return cls.model_validate_json(dossier.text(STEWARD) or "{}")
+
+    def artifacts(self) -> dict[str, str]:
+        return {STEWARD: self.model_dump_json(indent=1)}

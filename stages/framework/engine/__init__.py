@@ -1,0 +1,1 @@
+"""A run's state and the pure function that changes it. It does no I/O."""

@@ -1,0 +1,26 @@
+"""Taking note of what the publisher has made."""
+
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.engine.signals import IssuesFiled, Made, PullRequestOpened, Pushed, Signed
+
+
+def note_made(run: Checkpoint, signal: Made) -> None:
+    match signal:
+        case Signed():
+            run.signed[signal.commit] = signal.twin
+        case Pushed() if run.branch:
+            run.branch.name, run.branch.pushed = signal.branch, signal.commit
+            move_onto_twins(run)
+        case PullRequestOpened():
+            run.pull_request = signal.number
+        case IssuesFiled():
+            run.issues |= signal.numbers
+
+
+def move_onto_twins(run: Checkpoint) -> None:
+    """Once the head's signed twin is on the branch, work goes on from there."""
+    branch = run.branch
+    if branch and branch.pushed and run.signed.get(branch.head) == branch.pushed:
+        branch.head = branch.pushed
+        for step in run.steps.values():
+            step.began_on = step.began_on and run.signed.get(step.began_on, step.began_on)

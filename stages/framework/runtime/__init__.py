@@ -1,0 +1,1 @@
+"""What a stage uses while it runs: its context, agent calls, commits, and the ways to stop."""

@@ -1,0 +1,159 @@
+"""Asking an agent: paid for once, and sent back with the reason when code refuses the work."""
+
+import asyncio
+import base64
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from prompts.loader import Prompt, render, with_legend
+from stages.framework.artifacts.images import LEGEND, STORY_IMAGES, images_in
+from stages.framework.engine.checkpoint import digest
+from stages.framework.runtime.commits import keep_tree, recover
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.ports import SavedCall
+from stages.framework.runtime.stops import NeedsPerson, Refused, parked
+from stages.toolkit.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, ProviderFailed, Tier
+
+T = TypeVar("T", bound=BaseModel)
+R = TypeVar("R")
+
+TRIES = 4  # the last is on a stronger tier
+_WITHHELD = "(withheld, as it may quote a blind test)"
+
+
+@dataclass(frozen=True)
+class Brief(Generic[T]):
+    role: str
+    answer: type[T]
+    inputs: Mapping[str, object]
+    tree: str | None = None  # what the agent finds in its worktree: by default the head's code
+    tier: Tier | None = None
+    seat: str = ""  # tells apart the calls of one role that run side by side
+    installable: bool = True  # a role that writes gets its dependencies, unless its tree cannot be set up
+
+    @property
+    def label(self) -> str:
+        return f"{self.role}_{self.seat}" if self.seat else self.role
+
+
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    answer: T
+    tree: str  # as the agent left it
+    saved: SavedCall
+
+
+async def ask(context: Context, brief: Brief[T]) -> Reply[T]:
+    prompt = render(brief.role, brief.inputs)
+    return await _call(context, brief, prompt, (prompt, 1))
+
+
+async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], Awaitable[R]]) -> R:
+    """Ask until `judge` stops raising `Refused`, and park the run if it never does."""
+    role = context.manifest.role[brief.role]
+    replies: list[Reply[T]] = []
+    first = prompt = render(brief.role, brief.inputs)
+    public = ""
+    for nth_try in range(1, TRIES + 1):
+        if nth_try == TRIES:
+            brief = replace(brief, tier=(brief.tier or role.tier).stronger)
+        # A refusal quotes test output, which differs from run to run, so the try's number stands in for it.
+        reply = await _call(context, brief, prompt, (first, nth_try))
+        replies.append(reply)
+        try:
+            return await judge(reply)
+        except NeedsPerson as stop:
+            if context.blind:  # its first line is Arcus's own, and the rest a runner's
+                raise parked(str(stop).partition("\n")[0], _WITHHELD) from None
+            raise
+        except Refused as refused:
+            prompt = render(brief.role, brief.inputs, str(refused), reply.answer.model_dump_json(exclude_defaults=True))
+            brief = replace(brief, tree=refused.restart_from or reply.tree)
+            public = _WITHHELD if context.blind else str(refused)
+            await context.ledger.record("refused", f"{brief.label}: {public}")
+    await discard(context, replies)
+    raise parked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
+
+
+async def discard(context: Context, replies: Iterable[Reply[T]]) -> None:
+    """So that `/resume` asks afresh, and does not replay answers that led nowhere."""
+    for reply in replies:
+        await context.calls.discard(reply.saved)
+
+
+async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
+    """Lets all finish before raising the first failure, so that no paid call is cut short."""
+    results = await asyncio.gather(*work, return_exceptions=True)
+    if failure := next((result for result in results if isinstance(result, BaseException)), None):
+        raise failure
+    return [result for result in results if not isinstance(result, BaseException)]
+
+
+async def _call(context: Context, brief: Brief[T], prompt: Prompt, known_by: tuple[Prompt, int]) -> Reply[T]:
+    tree = brief.tree or await context.code()
+    key = digest(brief.label, tree, *known_by)
+    saved = await context.calls.find(key)
+    if saved is None or not await _work_is_at_hand(context, saved):
+        name = await context.calls.next_name(f"{context.run.number}/{context.step.id}/{brief.label}/")
+        saved = await _run_agent(context, brief, prompt, tree, name, key)
+    return Reply(brief.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
+
+
+async def _work_is_at_hand(context: Context, saved: SavedCall) -> bool:
+    if context.blind:
+        if saved.commit and not await context.repository.has(saved.commit):
+            await context.repository.unbundle(base64.b64decode(saved.pack))
+        return True
+    try:
+        await recover(context, *filter(None, [saved.commit]))
+    except NeedsPerson:
+        await context.calls.discard(saved)
+        return False
+    return True
+
+
+async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: str, name: str, key: str) -> SavedCall:
+    role, ledger = context.manifest.role[brief.role], context.ledger
+    tier = brief.tier or role.tier
+    shown = context.dossier.story_images if role.images else {}
+    async with AsyncExitStack() as stack:
+        worktree = None
+        if role.access is not Access.NONE:
+            project = await context.project()
+            install = role.access is Access.WRITE and brief.installable
+            worktree = await stack.enter_async_context(project.checkout(tree, install=install))
+        call = AgentCall(
+            name=name,
+            tier=tier,
+            instructions=prompt.instructions,
+            prompt=with_legend(prompt.inputs, shown.get(LEGEND, "")),
+            images=images_in(shown, STORY_IMAGES),
+            answer=brief.answer,
+            meter=ledger.meter,
+            worktree=worktree,
+            access=role.access,
+            on_wait=ledger.explain_delay,
+        )
+        try:
+            result = await context.agent.run(call)
+        except AgentFailed as failure:
+            if not isinstance(failure, BudgetReached | ProviderFailed):  # those are no attempt of the agent's
+                failed = SavedCall(name=name, model=context.agent.model_for(tier), usage=failure.usage)
+                await context.calls.save(failed, failure.transcript)
+            raise
+        saved = SavedCall(
+            name=name, key=key, answer=result.answer.model_dump_json(), model=result.model, usage=result.usage
+        )
+        if worktree and role.access is Access.WRITE:
+            saved.tree = await context.code(await worktree.snapshot())
+            saved.commit = await keep_tree(context, saved.tree)
+            if context.blind:
+                pack = await context.repository.bundle(saved.commit, [context.branch.head])
+                saved.pack = base64.b64encode(pack).decode()
+    await context.calls.save(saved, result.transcript)
+    await ledger.record("answered", brief.label)
+    return saved

@@ -1,0 +1,62 @@
+"""What a run may know of its children."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from stages.framework.artifacts.campaign import Campaign, Child
+from stages.framework.engine.checkpoint import Checkpoint, State, WaitFor
+
+MAX_DEPTH = 3  # of children that prove compound themselves
+MERGED_EARLY = "the pull request was merged before I had finished with it"
+Phase = Literal["not started", "working", "waiting", "blocked", "ready", "delivered", "lost"]
+
+
+@dataclass(frozen=True)
+class SubIssue:
+    number: int
+    title: str
+    body: str
+    labels: list[str]
+    blocked_by: list[int]
+
+
+class Family(Protocol):
+    async def sub_issues(self, issue: int) -> list[SubIssue]:
+        """The open ones."""
+
+    async def runs(self, issues: Iterable[int]) -> dict[int, Checkpoint]: ...
+
+
+def depth_of(run: Checkpoint) -> int:
+    return int(run.requested.get("depth", 0))
+
+
+def issue_of(run: Checkpoint, child: Child) -> int | None:
+    return child.issue or run.issues.get(child.name)
+
+
+async def child_runs(family: Family, run: Checkpoint, campaign: Campaign) -> dict[int, Checkpoint]:
+    """By key. A run that was cancelled before this campaign began is none of its own."""
+    issues = {child.key: issue for child in campaign.children if (issue := issue_of(run, child))}
+    runs = await family.runs(issues.values())
+    found = {key: runs[issue] for key, issue in issues.items() if issue in runs}
+    return {key: own for key, own in found.items() if own.started_at >= run.started_at or phase_of(own) != "lost"}
+
+
+def phase_of(run: Checkpoint | None) -> Phase:
+    if run is None:
+        return "not started"
+    if run.ended:
+        return "delivered" if run.has_completed("deliver") or run.ended_because == MERGED_EARLY else "lost"
+    awaited = {wait.waits_for for wait in run.waits()} - {WaitFor.CHILDREN}
+    if awaited & {WaitFor.REPAIR, WaitFor.BUDGET}:
+        return "blocked"
+    if awaited == {WaitFor.MERGE} and run.state is State.ACTIVE:
+        # Until that is on show, its last commits may not be pushed.
+        return "ready" if all(wait.shown for wait in run.waits()) else "working"
+    return "waiting" if awaited or run.state is State.PAUSED else "working"
+
+
+def undelivered(campaign: Campaign, runs: dict[int, Checkpoint]) -> list[Child]:
+    return [child for child in campaign.wanted() if phase_of(runs.get(child.key)) != "delivered"]

@@ -1,0 +1,97 @@
+"""Arcus makes every commit, and keeps it safe until it is pushed."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.ports import Forge
+from stages.framework.runtime.stops import parked
+from stages.toolkit.base.untrusted import as_file, redact, visible
+from stages.toolkit.git.repository import Repository
+from stages.toolkit.verify.secrets import redacted
+
+
+async def commit(context: Context, tree: str, parent: str, kind: str, subject: str, body: str = "") -> str:
+    """`parent` itself if the tree is the same. `kind` is the conventional-commit type, where those are used."""
+    repository = context.repository
+    if tree == await repository.tree(parent):
+        return parent
+    message = (await context.conventions()).message(
+        kind, _hidden(context, subject), _hidden(context, body), context.author
+    )
+    return await repository.commit(tree, [parent], message, context.author)
+
+
+def _hidden(context: Context, text: str) -> str:
+    return redacted(redact(visible(text), context.secrets))
+
+
+async def commit_code(context: Context, code: str, kind: str, subject: str, body: str = "") -> str:
+    """Make the head's code this tree, and leave the spec files as they are."""
+    repository, head = context.repository, context.branch.head
+    tree = await repository.with_paths_from(code, head, await _spec_files(context))
+    return await commit(context, tree, head, kind, subject, body)
+
+
+async def commit_specs(context: Context, subject: str, route: str | None = None) -> str:
+    """Bring the branch's spec files into line with the artifacts."""
+    folder, head = context.run.options.spec_folder, context.branch.head
+    if not folder:
+        return head
+    carried = {
+        f"{folder}/{name}": as_file(_hidden(context, text)).encode()
+        for name, text in context.dossier.carried(route or context.run.route).items()
+    }
+    # Those of the route before go. What a person has put in the folder stays.
+    own = [f"{folder}/{name}" for name in context.dossier.carried("story")]
+    files: Mapping[str, bytes | None] = dict.fromkeys(own) | carried
+    tree = await context.repository.with_files(head, files)
+    return await commit(context, tree, head, "docs", f"{subject} for {context.run.reference}")
+
+
+async def _spec_files(context: Context) -> list[str]:
+    folder = context.run.options.spec_folder
+    return await context.repository.files_under(context.branch.head, folder) if folder else []
+
+
+async def keep(context: Context, commit_id: str) -> None:
+    known = [sha for sha in (context.branch.base_commit, context.branch.pushed) if sha]
+    if commit_id not in known and not context.blind:  # any worker may unpack a bundle where builders read
+        await context.ledger.keep_bundle(commit_id, await context.repository.bundle(commit_id, known))
+
+
+async def keep_tree(context: Context, tree: str) -> str:
+    """Keep work that is on no branch yet. Returns the commit that carries it."""
+    carrier = await context.repository.commit(tree, [context.branch.head], "Work in progress", context.author)
+    await keep(context, carrier)
+    return carrier
+
+
+async def recover(context: Context, *objects: str) -> None:
+    await recover_objects(context.repository, context.forge, context.run, context.ledger.bundles, objects)
+
+
+async def recover_objects(
+    repository: Repository,
+    forge: Forge,
+    run: Checkpoint,
+    bundles: Callable[[], Awaitable[list[bytes]]],
+    objects: Sequence[str],
+) -> None:
+    """Make sure that this worker has what another may have made."""
+
+    async def missing() -> list[str]:
+        return [oid for oid in objects if not await repository.has(oid)]
+
+    if not run.branch or not await missing():
+        return
+    kept = await bundles()  # first, since one is dropped as soon as it is pushed
+    await forge.fetch_branch(run.branch.base)
+    if run.pull_request:
+        await forge.fetch_pull_request(run.pull_request)
+    if run.branch.name and run.branch.writable and await missing():  # a pull request's ref follows a push late
+        await forge.fetch_branch(run.branch.name)
+    for bundle in kept:
+        await repository.unbundle(bundle)
+    if lost := await missing():
+        raise parked(f"`{lost[0][:12]}` is no longer in the repository. Restore the branch, or cancel and start again.")

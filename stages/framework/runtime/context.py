@@ -1,0 +1,87 @@
+"""All that a stage is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from stages.framework.artifacts.access import Dossier
+from stages.framework.engine.checkpoint import Branch, Checkpoint, Step
+from stages.framework.engine.manifest import Manifest, Rigor
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.children import Family
+from stages.framework.runtime.ports import Forge, Ledger
+from stages.framework.runtime.saved_calls import SavedCalls
+from stages.toolkit.agents.interface import Agent
+from stages.toolkit.git.conventions import Conventions, read_conventions
+from stages.toolkit.git.repository import Identity, Repository
+from stages.toolkit.project.project import Project
+from stages.toolkit.sandbox.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Context:
+    run: Checkpoint
+    step: Step
+    dossier: Dossier
+    manifest: Manifest
+    repository: Repository
+    workspace: Workspace
+    agent: Agent
+    forge: Forge
+    ledger: Ledger
+    calls: SavedCalls
+    family: Family
+    author: Identity
+    budget_cap_usd: float
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # the operator's, which no commit may hold
+    blind: bool = False  # it holds tests that no builder may see, so none of its work or refusals is shared
+
+    @property
+    def branch(self) -> Branch:
+        assert self.run.branch, "every route starts with the stage that plans the branch"
+        return self.run.branch
+
+    @property
+    def rigor(self) -> Rigor:
+        return self.manifest.rigor[self.run.options.rigor]
+
+    @property
+    def quick(self) -> bool:
+        return self.run.route == "quick"
+
+    @property
+    def consents(self) -> list[str]:
+        """The existing tests, suppressions and thresholds that a person has agreed may change."""
+        return self.dossier.plan.changes_expectations + self.run.consents
+
+    async def project(self) -> Project:
+        return await Project.open(self.workspace, self.branch.base_commit, self.dossier.config)
+
+    async def conventions(self) -> Conventions:
+        return await read_conventions(self.repository, self.branch.base_commit)
+
+    async def code(self, rev: str | None = None) -> str:
+        """The tree that evidence is about: by default the head's."""
+        return await code_tree(self.repository, self.run, rev or self.branch.head)
+
+    async def base_code(self) -> str:
+        return await self.code(self.branch.base_commit)
+
+    def after(self, outcome: Outcome) -> "Context":
+        """The context as it would be with this outcome taken in."""
+        branch = outcome.branch or self.run.branch
+        if branch and outcome.head:
+            branch = branch.model_copy(update={"head": outcome.head})
+        run = self.run.model_copy(update={"branch": branch})
+        return replace(self, run=run, dossier=self.dossier.amended(outcome.artifacts))
+
+    def consenting_to(self, more: Sequence[str]) -> "Context":
+        return replace(self, run=self.run.model_copy(update={"consents": [*self.run.consents, *more]}))
+
+    def having(self, artifacts: Mapping[str, str]) -> "Context":
+        return self.after(Outcome(artifacts=artifacts))
+
+
+async def code_tree(repository: Repository, run: Checkpoint, rev: str) -> str:
+    """A tree without the run's own spec files, so that committing those changes no evidence."""
+    folder = run.options.spec_folder
+    return await repository.without(rev, folder) if folder else await repository.tree(rev)

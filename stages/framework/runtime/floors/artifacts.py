@@ -1,0 +1,106 @@
+"""Floors on what agents and people write. Each reads the artifact itself, so both are held to the same rule."""
+
+from graphlib import CycleError, TopologicalSorter
+from pathlib import PurePosixPath
+
+from stages.framework.artifacts.access import CONTEXT_PACK
+from stages.framework.artifacts.context_pack import packed_paths
+from stages.framework.artifacts.workflows import WORKFLOWS
+from stages.framework.runtime.context import Context
+from stages.toolkit.verify.result import Problem
+
+
+def _problems(messages: list[str]) -> list[Problem]:
+    return [Problem(message=message) for message in messages]
+
+
+async def paths_exist(context: Context) -> list[Problem]:
+    existing = set(await context.repository.files(context.branch.head))
+    named = packed_paths(context.dossier.text(CONTEXT_PACK))
+    return [Problem(path=path, message="there is no such file") for path in named if path not in existing]
+
+
+async def has_requirements(context: Context) -> list[Problem]:
+    return [] if context.dossier.spec.requirements else _problems(["The spec has no requirement."])
+
+
+async def one_recommendation(context: Context) -> list[Problem]:
+    questions = context.dossier.questions.items()
+    counts = {number: sum(option.recommended for option in question.options) for number, question in questions}
+    return _problems(
+        [f"Q{number} recommends {n} options, and needs exactly one." for number, n in counts.items() if n != 1]
+    )
+
+
+async def requirements_planned(context: Context) -> list[Problem]:
+    required = [requirement.id for requirement in context.dossier.spec.requirements]
+    cited = {name: task.number for task in context.dossier.plan.tasks for name in task.requirements}
+    return _problems(
+        [f"{name} has no task." for name in required if name not in cited]
+        + [
+            f"Task {number} cites {name}, which is not in the spec."
+            for name, number in cited.items()
+            if name not in required
+        ]
+    )
+
+
+async def tasks_buildable(context: Context) -> list[Problem]:
+    messages = []
+    for task in context.dossier.plan.tasks:
+        if task.proof == "test" and not context.dossier.survey.test_command:
+            messages.append(f"Task {task.number} is to be proved by test, but the repository has no test command.")
+        for path in task.files:
+            if path.startswith(WORKFLOWS):
+                messages.append(f"Task {task.number} names {path}. Arcus may not change workflows: use `workflows`.")
+            elif PurePosixPath(path).is_absolute() or {"..", ".git"} & set(PurePosixPath(path).parts):
+                messages.append(f"Task {task.number} names {path}, which is not a path inside the repository.")
+    return _problems(messages)
+
+
+async def changelog_planned(context: Context) -> list[Problem]:
+    conventions = await context.conventions()
+    owed = conventions.changelog and context.dossier.spec.kind in ("feature", "bug")
+    if not owed or any(map(conventions.is_changelog, context.dossier.plan.files())):
+        return []
+    return _problems(
+        [f"The repository records each change in {conventions.changelog}, and no task's files include it."]
+    )
+
+
+async def blockers_acyclic(context: Context) -> list[Problem]:
+    blockers = {task.number: task.blocked_by for task in context.dossier.plan.tasks}
+    messages = [
+        f"Task {number} is blocked by Task {blocker}, which does not exist."
+        for number, blocked_by in blockers.items()
+        for blocker in blocked_by
+        if blocker not in blockers
+    ]
+    try:
+        TopologicalSorter(blockers).prepare()
+    except CycleError as cycle:
+        messages.append(f"The blockers form a cycle: {' -> '.join(f'Task {number}' for number in cycle.args[1])}.")
+    return _problems(messages)
+
+
+async def requirements_tested(context: Context) -> list[Problem]:
+    cases = context.dossier.cases
+    tested = {task.number: task for task in context.dossier.plan.tested_tasks()}
+    messages = []
+    for number, task in tested.items():
+        new = [case for case in cases.of_task(number) if case.new_behaviour]
+        missing = [name for name in task.requirements if not any(name in case.requirements for case in new)]
+        for name in missing or ([] if new else ["the task"]):
+            messages.append(f"Task {number} has no Happy Path, Edge Case or Error Case for {name}.")
+    for case in cases.cases:
+        if case.task is None and case.new_behaviour:
+            messages.append(f"{case.id} is new behaviour, so it belongs to the task that brings it: {case.text}")
+        elif case.task is not None and case.task not in tested:
+            messages.append(f"{case.id} belongs to Task {case.task}, which is no task to be proved by test.")
+    return _problems(messages)
+
+
+async def spec_agreed(context: Context) -> list[Problem]:
+    if context.dossier.spec.status == "agreed":
+        return []
+    return _problems(["The spec is still a draft: its questions have not been settled."])

@@ -1,0 +1,54 @@
+"""The ways in which a step's work can fall short."""
+
+from collections.abc import Iterable, Sequence
+
+from stages.framework.engine.checkpoint import WaitFor
+from stages.framework.engine.outcome import Handoff
+from stages.toolkit.agents.interface import BudgetReached
+from stages.toolkit.base.untrusted import fenced
+from stages.toolkit.verify.result import FloorResult, Problem, Verdict
+
+MAX_PROBLEMS = 30
+
+
+class Refused(Exception):
+    """Work is owed. The agent goes back with this text, to the tree that it left or else to `restart_from`."""
+
+    def __init__(self, reason: str, restart_from: str | None = None) -> None:
+        super().__init__(reason)
+        self.restart_from = restart_from
+
+
+class NeedsPerson(Exception):
+    def __init__(self, handoff: Handoff) -> None:
+        super().__init__(handoff.message)
+        self.handoff = handoff
+
+
+def parked(message: str, detail: str = "") -> NeedsPerson:
+    return NeedsPerson(Handoff(WaitFor.REPAIR, f"{message}\n\n{fenced(detail)}" if detail else message))
+
+
+def past_budget(budget_usd: float) -> BudgetReached:
+    return BudgetReached(f"The next request could take this run past its budget of ${budget_usd:.2f}.")
+
+
+def consent_needed(reason: str, problems: Sequence[Problem], diff: str) -> NeedsPerson:
+    message = f"{reason}\n\n{fenced(listed(problems))}\n\n{fenced(diff, 'diff')}"
+    return NeedsPerson(Handoff(WaitFor.CONSENT, message, sorted({problem.subject for problem in problems})))
+
+
+def listed(problems: Sequence[Problem]) -> str:
+    lines = [f"- {problem}" for problem in problems[:MAX_PROBLEMS]]
+    return "\n".join(lines + ([f"- and {len(problems) - MAX_PROBLEMS} more"] if problems[MAX_PROBLEMS:] else []))
+
+
+def enforce(results: Iterable[FloorResult], restart_from: str | None = None) -> None:
+    """A refusal is certain, so it goes before what could not be told."""
+    results = list(results)
+    if refusals := [result for result in results if result.verdict is Verdict.REFUSE]:
+        reasons = [f"The {result.floor} floor refused:\n{listed(result.blockers)}" for result in refusals]
+        raise Refused("\n\n".join(reasons), restart_from)
+    for result in results:
+        if result.verdict is Verdict.ESCALATE:
+            raise parked(f"The {result.floor} floor cannot tell whether the work is right.", listed(result.problems))

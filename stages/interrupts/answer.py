@@ -1,0 +1,90 @@
+"""`/answer`: by number, read by code; in free words, read by a light agent. Either way the reading is shown."""
+
+import re
+import unicodedata
+
+from pydantic import BaseModel, Field
+
+from stages.framework.artifacts.outline import Line, bullets
+from stages.framework.artifacts.questions import Question
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused
+
+_BY_LETTER = re.compile(r"(?i)q?(\d{1,2})\s*[-:.)=]?\s*\(?([a-f])\b[).]?")
+_BY_NUMBER = re.compile(r"(?i)(?:[-*]\s+)?q?(\d{1,2})\s*(?::|[-.)=]\s)\s*(.+)")
+
+
+class Reading(BaseModel):
+    question: int
+    answer: Line = Field(description="The option's letter, or the person's own answer if it is none of the options")
+
+
+class Readings(BaseModel):
+    answers: list[Reading]
+
+
+async def run(context: Context) -> Outcome:
+    questions, params = context.dossier.open_questions, context.step.params
+    given = by_number(params["text"], questions) or await _in_free_words(context, questions)
+    if problem := problem_with(given, questions):
+        return Outcome("unclear", reply=f"{problem} Nothing has changed.")
+    answers = {number: _in_full(text, questions[number]) for number, text in given.items()}
+    understood = bullets(f"{questions[number].text} **{text}**" for number, text in answers.items())
+    artifacts = context.dossier.with_answers(answers)
+    left = len(questions) - len(answers)
+    if are_recommended(given, questions):
+        reply = f"I understood:\n\n{understood}\n\nThat is what the plan assumes, so it stands."
+        return Outcome("as_recommended", artifacts, reply=reply, open_questions=left)
+    artifacts |= context.dossier.with_request(params["by"], f"Answers to open questions:\n{understood}")
+    reply = f"I understood:\n\n{understood}\n\nThat differs from what I recommended, so I am planning again."
+    return Outcome("differs", artifacts, reply=reply, open_questions=left)
+
+
+def are_recommended(given: dict[int, str], questions: dict[int, Question]) -> bool:
+    return all(_in_full(text, questions[number]) == questions[number].recommendation for number, text in given.items())
+
+
+def _in_full(text: str, question: Question) -> str:
+    letter = text.strip("(). ").lower()
+    same = (option for key, option in question.lettered().items() if letter in (key, option.text.strip("(). ").lower()))
+    return next((option.text for option in same), text)
+
+
+def by_number(text: str, questions: dict[int, Question]) -> dict[int, str]:
+    """Empty unless all of the text is answers by number, each question once."""
+    text = text.strip()
+    folded = unicodedata.normalize("NFKC", text)
+    if len(questions) == 1 and re.fullmatch(r"(?i)\(?[a-f][).]?", folded):
+        return dict.fromkeys(questions, folded)
+    pairs = _BY_LETTER.findall(folded)
+    if not re.fullmatch(r"(?i)(?:[\s,;、*-]|and)*", _BY_LETTER.sub("", folded)):
+        lines = [_BY_NUMBER.fullmatch(line.strip()) for line in folded.splitlines() if line.strip()]
+        several_on_a_line = any(line and re.search(r"[,;]\s*[qQ]?\d{1,2}\s*[:)]", line[2]) for line in lines)
+        pairs = [(line[1], line[2]) for line in lines if line] if all(lines) and not several_on_a_line else []
+    given = {int(number): answer for number, answer in pairs}
+    return given if len(given) == len(pairs) else {}
+
+
+async def _in_free_words(context: Context, questions: dict[int, Question]) -> dict[int, str]:
+    async def judge(reply: Reply[Readings]) -> dict[int, str]:
+        given = {reading.question: reading.answer for reading in reply.answer.answers}
+        if unknown := set(given) - set(questions):
+            raise Refused(f"There is no question {min(unknown)}.")
+        return given
+
+    inputs = {"questions": questions, "text": context.step.params["text"]}
+    return await insist(context, Brief("answer_reader", Readings, inputs), judge)
+
+
+def problem_with(given: dict[int, str], questions: dict[int, Question]) -> str:
+    numbers = ", ".join(map(str, questions)) or "none"
+    how = f"Open questions: {numbers}. Answer like `/answer {min(questions, default=1)}: a`."
+    for number, text in given.items():
+        letter = text.strip("(). ").lower()
+        if number not in questions:
+            return f"There is no open question {number}. {how}"
+        if re.fullmatch("[a-f]", letter) and letter not in questions[number].lettered():
+            return f"Question {number} has no option {letter}. {how}"
+    return "" if given else f"I found no answer in that. {how}"

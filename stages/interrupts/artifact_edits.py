@@ -1,0 +1,63 @@
+"""A person's edit to an artifact, pushed or handed in, is held to the floors that an agent's work is."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import replace
+
+from stages.framework.artifacts.brief import DESIGN, PRP
+from stages.framework.artifacts.outline import Unreadable
+from stages.framework.artifacts.plan import PLAN, Plan
+from stages.framework.artifacts.spec import SPEC, Spec
+from stages.framework.artifacts.test_plan import TEST_PLAN, CasePlan
+from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.routes import is_campaign
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.floors.artifacts import requirements_planned
+from stages.framework.runtime.floors.registry import check_floors
+from stages.framework.runtime.stops import Refused
+from stages.toolkit.base.untrusted import fenced, visible
+
+_PARSERS: dict[str, Callable[[str], object]] = {SPEC: Spec.parse, PLAN: Plan.parse, TEST_PLAN: CasePlan.parse}
+_PARSERS |= {DESIGN: str.split, PRP: str.split}
+EDITABLE = frozenset(_PARSERS)
+
+
+def edits_in(context: Context, path: str, content: str) -> dict[str, str]:
+    """The artifacts in one carried file that no longer mean what they did."""
+    try:
+        parts = context.dossier.uncarried(context.run.route, path.rpartition("/")[2], visible(content))
+        edits = {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.dossier.text(n))}
+    except Unreadable as error:
+        raise Refused(f"{path}, {error}") from None
+    return {name: text.lstrip("\n") for name, text in edits.items()}
+
+
+async def with_edits(context: Context, outcome: Outcome, edits: dict[str, str]) -> Outcome:
+    edited = context.having(edits)
+    name = await (_campaign_edit if is_campaign(context.run.route) else _story_edit)(edited, edits)
+    diff = "\n".join(
+        line
+        for file, text in edits.items()
+        for line in difflib.unified_diff(
+            context.dossier.text(file).splitlines(), text.splitlines(), file, file, n=1, lineterm=""
+        )
+    )
+    reply = f"I took in the edit. Any approval of the version before it no longer counts.\n\n{fenced(diff, 'diff')}"
+    return replace(outcome, name=name, artifacts=edits, reply=reply, open_questions=len(edited.dossier.open_questions))
+
+
+async def _story_edit(edited: Context, edits: dict[str, str]) -> str:
+    await check_floors(edited, ["has_requirements", "one_recommendation", "tasks_buildable", "blockers_acyclic"])
+    if PLAN not in edits and not edited.quick and await requirements_planned(edited):
+        return "spec_edited"
+    cases_are_final = TEST_PLAN in edits or edited.quick
+    await check_floors(edited, ["requirements_planned", *(["requirements_tested"] if cases_are_final else [])])
+    return "tests_edited" if set(edits) == {TEST_PLAN} and not edited.quick else "plan_edited"
+
+
+async def _campaign_edit(edited: Context, edits: dict[str, str]) -> str:
+    if edited.run.has_completed("gate:fan_out"):
+        raise Refused("The children have been made from the approved documents, so an edit to those changes nothing.")
+    floors = {SPEC: "has_requirements", DESIGN: "design_complete", PRP: "prp_complete"}
+    await check_floors(edited, [floors[name] for name in edits])
+    return "design_edited" if DESIGN in edits else "prp_edited" if PRP in edits else "spec_edited"

@@ -1,0 +1,21 @@
+"""`/ask`: answers a question about the plan or the change, and changes nothing."""
+
+from pydantic import BaseModel
+
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, ask
+from stages.framework.runtime.context import Context
+
+
+class Explanation(BaseModel):
+    text: str
+
+
+async def run(context: Context) -> Outcome:
+    base = context.branch.base_commit
+    inputs = {
+        "documents": context.dossier.carried("story") | context.dossier.carried("campaign"),
+        "base": base if await context.code(base) != await context.code() else "",
+        "question": context.step.params["text"],
+    }
+    return Outcome(reply=(await ask(context, Brief("explainer", Explanation, inputs))).answer.text)

@@ -1,0 +1,22 @@
+"""A person has handed in an edited spec, plan or test plan. It is judged as a pushed edit is."""
+
+from dataclasses import replace
+
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.commits import commit_specs
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused
+from stages.interrupts.artifact_edits import edits_in, with_edits
+from stages.toolkit.base.untrusted import fenced
+
+
+async def run(context: Context) -> Outcome:
+    try:
+        edits = edits_in(context, context.step.params["file"], context.step.params["content"])
+        if not edits:
+            return Outcome(reply="That edit changes nothing.")
+        outcome = await with_edits(context, Outcome(), edits)
+    except Refused as refusal:
+        reply = f"I cannot use the edit.\n\n{fenced(str(refusal))}\n\nThe last good version stands."
+        return Outcome("refused", reply=reply)
+    return replace(outcome, head=await commit_specs(context.having(edits), "edit the spec"))

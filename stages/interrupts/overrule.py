@@ -1,0 +1,15 @@
+"""`/waive` while the critique waits for a person: the plan goes on as it is, on the record."""
+
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.context import Context
+
+
+async def run(context: Context) -> Outcome:
+    params, critique = context.step.params, context.dossier.critique.model_copy(deep=True)
+    ruling = f"Waived by {params['by']}: {' '.join(params['text'].split())}"
+    for flag in critique.blocking_flags():
+        flag.status, flag.ruling = "waived", ruling
+    for action in critique.unresolved_actions():
+        action.status, action.ruling = "waived", ruling
+    critique.course, critique.reason = "proceed", ""
+    return Outcome(artifacts=critique.artifacts())

@@ -1,0 +1,106 @@
+"""A run restored from its copy gives up what the copy lacks, meets its floors again, and waits for a person."""
+
+from dataclasses import replace
+
+from stages.framework.artifacts.acceptance import ACCEPTANCE, BLIND_TESTS
+from stages.framework.artifacts.access import REPRODUCTION, Dossier
+from stages.framework.artifacts.outline import blocks, bullets
+from stages.framework.artifacts.proof import PROOF, Proof
+from stages.framework.engine import graph
+from stages.framework.engine.checkpoint import Origin, WaitFor
+from stages.framework.engine.outcome import Handoff, Outcome
+from stages.framework.engine.signals import Act, Interrupt, Restore
+from stages.framework.runtime.commits import commit_specs
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.floors.registry import FLOORS
+from stages.framework.runtime.stops import listed
+from stages.review.reviewers.rounds import climb_branch
+from stages.toolkit.base.untrusted import fenced
+from stages.toolkit.verify.result import FloorResult, Verdict
+
+REPORT = "restored.md"
+_MAKES_COMMITS = ("branch", "integrate", "context_build", "context_sync")  # of these, the first that the route has
+
+
+def take_up(signal: Restore, dossier: Dossier, act: Act) -> Restore:
+    """The copy holds no unpushed commit and no blind test, so the stages that made those are done again."""
+    run, texts, redo, lost = signal.run.model_copy(deep=True), dict(signal.texts), [], []
+    branch = run.branch
+    assert branch, "a run is copied only once it has planned its branch"
+    unpushed = branch.head != (branch.pushed or branch.base_commit)
+    if unpushed or run.has_open_spawned_steps:
+        branch.head, branch.name = branch.pushed or branch.base_commit, branch.name if branch.pushed else None
+        redo += [stage for stage in _MAKES_COMMITS if run.step_of(stage)][:1]
+        lost.append("work that was not pushed yet")
+    if BLIND_TESTS in run.artifacts and not (run.has_completed("closure") or dossier.acceptance.joined):
+        texts.pop(ACCEPTANCE, None)
+        redo.append("blind_tests")
+        lost.append("the blind tests")
+    if (reproduction := dossier.reproduction) and reproduction.test and not dossier.proof.tasks:
+        texts[REPRODUCTION] = reproduction.model_copy(update={"test": None}).model_dump_json(indent=1)
+        lost.append("the test that reproduces the bug")
+
+    facts = {"at": f"{signal.written_at:%Y-%m-%d %H:%M} UTC", "lost": "; ".join(lost), "unpushed": "yes" * unpushed}
+    own = ("restored", "pushed")
+    asked = [Interrupt(act, step.stage, step.params) for step in graph.open_interrupts(run) if step.stage not in own]
+    looked = [Interrupt(act, "pushed")] if branch.pushed else []  # the branch may have moved since
+    return replace(signal, run=run, texts=texts, redo=redo, then=[Interrupt(act, "restored", facts), *looked, *asked])
+
+
+async def run(context: Context) -> Outcome:
+    mended = await _without_lost_commits(context) if context.step.params["unpushed"] else Outcome()
+    refusals = [result for result in await _floors(context.after(mended)) if result.verdict is not Verdict.PASS]
+    if context.step.outputs and context.step.wait is None:  # it has been shown, and a person has resumed it
+        return replace(mended, name="refused" if refusals else "done")
+    report = _report(context, refusals)
+    return replace(mended, artifacts={**mended.artifacts, REPORT: report}, handoff=Handoff(WaitFor.REPAIR, report))
+
+
+async def _without_lost_commits(context: Context) -> Outcome:
+    repository, branch = context.repository, context.branch
+    held = {commit.sha for commit in await repository.log(f"{branch.base_commit}..{branch.head}")}
+    proof = Proof(
+        tasks=[task for task in context.dossier.proof.tasks if context.run.with_signed_ids(task.commit) in held]
+    )
+    # A merge of the base may be among them.
+    base = await repository.merge_base(branch.base_commit, branch.head) or branch.base_commit
+    return Outcome(
+        artifacts=proof.artifacts() if PROOF in context.dossier else {},
+        branch=branch.model_copy(update={"base_commit": base}),
+        head=await commit_specs(context, "restore the spec"),
+    )
+
+
+async def _floors(context: Context) -> list[FloorResult]:
+    """Those that the finished steps passed, and the ladder over whatever code the branch holds."""
+    names: list[str] = []
+    for step in context.run.steps.values():
+        if step.origin is Origin.ROUTE and step.complete and not step.gate and step.outcome != "skipped":
+            stage = context.manifest.stage[step.stage]
+            names += stage.floors + stage.rule(step.outcome or "").floors
+    # The pack is about the head that its step began on, whose files the work may since have removed.
+    packed = context.run.step_of("context_pack")
+    then = packed.began_on if packed and packed.began_on and await context.repository.has(packed.began_on) else None
+    as_packed = context.after(Outcome(head=then or context.branch.base_commit))
+    results = [
+        FloorResult.of(name, await FLOORS[name](as_packed if name == "paths_exist" else context))
+        for name in dict.fromkeys(names)
+    ]
+    if await context.code() != await context.code(context.branch.base_commit):
+        results += [result for result in (await climb_branch(context)).results if result.verdict is not Verdict.SKIPPED]
+    return results
+
+
+def _report(context: Context, refusals: list[FloorResult]) -> str:
+    facts = context.step.params
+    return blocks(
+        f"My server lost its records, so I restored this run from its signed copy of {facts['at']}.",
+        bullets(
+            [
+                *([f"Not in the copy, and made again: {facts['lost']}."] if facts["lost"] else []),
+                "Commands, approvals and spending after that time are not in it.",
+                "I reran its floors, and " + ("these did not pass:" if refusals else "they hold."),
+            ]
+        ),
+        *(fenced(f"{result.floor}:\n{listed(result.problems)}") for result in refusals),
+    )

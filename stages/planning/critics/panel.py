@@ -1,0 +1,100 @@
+"""The critics: one for all lenses, or one for each, side by side. One that gives no answer stops the step."""
+
+from pydantic import BaseModel, Field
+
+from stages.framework.artifacts.access import STORY
+from stages.framework.artifacts.critique import Critique, Flag, render_action
+from stages.framework.artifacts.north_star import Action, Concern, plan_sections
+from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.plan import PLAN
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.runtime.agent_calls import Brief, Reply, insist, side_by_side
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.north_star import north_star_inputs, tied_to_questions
+
+LENSES = ("intent", "scope", "reach", "order", "proof")
+EVERY_LENS = "all"
+
+
+class Objection(BaseModel):
+    blocking: bool = Field(description="The plan must not be built as it is")
+    title: Line
+    detail: Line = Field(description="What goes wrong, the evidence, and what would mend it")
+    reopens: str | None = Field(default=None, description="The id of the resolved flag that this is, if it is one")
+
+
+class Criticism(BaseModel):
+    flags: list[Objection] = Field(max_length=10)
+    resolved: list[str] = Field(default=[], description="Of the open flags that you were asked to check, those mended")
+
+
+class GuidedCriticism(Criticism):
+    actions: list[Concern] = Field(max_length=10)
+
+
+def case_file(context: Context, critique: Critique) -> dict[str, object]:
+    """What every role of the critique is told."""
+    dossier = context.dossier
+    return {
+        "documents": dossier.documents(STORY, SPEC, PLAN),
+        "requests": dossier.requests,
+        "built": dossier.proof.numbers(),
+        "actions": [render_action(action) for action in critique.unresolved_actions()],
+        "round": len(critique.rounds) + 1,
+    }
+
+
+async def hear_critics(context: Context, critique: Critique) -> None:
+    lenses = LENSES if context.rigor.critics == "each_lens" else (EVERY_LENS,)
+    answers = await side_by_side(_hear(context, critique, lens) for lens in lenses)
+    for lens, answer in zip(lenses, answers, strict=True):
+        for flag in critique.open_flags():
+            if flag.lens == lens and flag.id in [name.strip().upper() for name in answer.resolved]:
+                flag.status = "resolved"
+    for lens, answer in zip(lenses, answers, strict=True):
+        for objection in answer.flags:
+            raise_flag(critique, objection, lens)
+        for concern in answer.actions if isinstance(answer, GuidedCriticism) else []:
+            await _raise_action(context, critique, concern)
+
+
+async def _hear(context: Context, critique: Critique, lens: str) -> Criticism:
+    own = [flag for flag in critique.open_flags() if flag.lens == lens]
+    inputs = case_file(context, critique) | north_star_inputs(context)
+    inputs |= {
+        "lens": lens,
+        "open_flags": own,
+        "earlier": [line for line in critique.lines() if line not in [flag.render() for flag in own]],
+    }
+
+    async def judge(reply: Reply[Criticism]) -> Criticism:
+        if isinstance(reply.answer, GuidedCriticism):
+            tied_to_questions(context, reply.answer.actions)
+        return reply.answer
+
+    answer = GuidedCriticism if context.dossier.star_questions else Criticism
+    return await insist(context, Brief("critic", answer, inputs, seat=lens), judge)
+
+
+def raise_flag(critique: Critique, objection: Objection, lens: str) -> None:
+    """A flag keeps its id when it comes back. What the tiebreaker or a person has settled stays settled."""
+    named, title = (objection.reopens or "").strip().upper(), objection.title.casefold()
+    twin = next((flag for flag in critique.flags if named == flag.id or title == flag.title.casefold()), None)
+    if twin is None:
+        fields = objection.model_dump(exclude={"reopens"})
+        critique.flags.append(Flag(id=f"C{len(critique.flags) + 1}", lens=lens, **fields))
+    elif twin.status not in ("overruled", "waived"):
+        twin.reopened += twin.status == "resolved"
+        twin.status, twin.detail, twin.blocking = "open", objection.detail, twin.blocking or objection.blocking
+
+
+async def _raise_action(context: Context, critique: Critique, concern: Concern) -> None:
+    def gist(of: Concern) -> tuple[object, ...]:
+        return of.question, of.type, of.category, of.concern.casefold(), of.blocks
+
+    if any(action.status != "resolved" and gist(action) == gist(concern) for action in critique.actions):
+        return
+    dossier = context.dossier
+    places = [*plan_sections(dossier.text(PLAN)), *dossier.plan.files()]
+    halt = concern.why_it_halts([*places, *await context.repository.files(context.branch.head)])
+    critique.actions.append(Action(**dict(concern), id=f"N{len(critique.actions) + 1}", halt=halt))

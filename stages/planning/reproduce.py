@@ -1,0 +1,43 @@
+"""For a bug: a test that shows it on the base, before anything is planned."""
+
+from pydantic import BaseModel, Field
+
+from stages.building.tasks.manifests import enforce_planned_manifests
+from stages.building.tasks.red import take_red
+from stages.framework.artifacts.access import REPRODUCTION, STORY, Reproduction
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.commits import keep_tree
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused
+from stages.toolkit.verify.red_green import Claim
+
+
+class Attempt(BaseModel):
+    test: str | None = Field(description="The failing test's id, or null if you could not reproduce the bug")
+    tried: str = Field(description="What you tried, in a sentence or two")
+
+
+async def run(context: Context) -> Outcome:
+    dossier = context.dossier
+    if dossier.spec.kind != "bug" or not dossier.survey.test_command:
+        return Outcome("skipped", {REPRODUCTION: ""} if REPRODUCTION in dossier else {})
+    if dossier.proof.tasks:  # the bug may be fixed by now, so what was seen before stands
+        return Outcome()
+    before = await context.code()
+    inputs = {"story": dossier.text(STORY), "spec": dossier.text(SPEC), "test_command": dossier.survey.test_command}
+
+    async def judge(reply: Reply[Attempt]) -> Reproduction:
+        test = reply.answer.test
+        if not test:
+            return Reproduction(message=reply.answer.tried)
+        await enforce_planned_manifests(context, before, reply.tree)
+        red = await take_red(context, before, before, reply.tree, [Claim(test=test, new_behaviour=True)])
+        if red.failures[test].kind == "missing name":
+            raise Refused("The test fails on a name that does not exist yet. Show the bug through today's code.")
+        await keep_tree(context, red.tree)
+        return Reproduction(test=test, message=red.failures[test].message, before=before, after=red.tree)
+
+    reproduction = await insist(context, Brief("reproducer", Attempt, inputs), judge)
+    return Outcome(artifacts={REPRODUCTION: reproduction.model_dump_json(indent=1)})

@@ -1,0 +1,128 @@
+"""Reads the configuration, plans the branch and tries the base, so that no money is spent on a broken set-up."""
+
+import asyncio
+
+from stages.framework.artifacts.access import CONFIG, SURVEY, Survey
+from stages.framework.artifacts.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_star_questions
+from stages.framework.engine.checkpoint import Branch, Options
+from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.routes import builds
+from stages.framework.runtime.agent_calls import side_by_side
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import parked
+from stages.toolkit.base.untrusted import code
+from stages.toolkit.config.load import InvalidConfig, parse_config
+from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
+from stages.toolkit.project.project import Project
+from stages.toolkit.project.results import RED, SuiteResult
+
+
+async def run(context: Context) -> Outcome:
+    default_head = await context.forge.fetch_branch(context.forge.default_branch)
+    if default_head is None or not await context.repository.files(default_head):
+        raise parked("The repository is empty. Push its first files to its default branch.")
+    text = await context.repository.read_text(default_head, CONFIG_PATH) or ""
+    try:
+        config = parse_config(text)
+    except InvalidConfig as error:
+        raise parked("The configuration on the default branch is invalid.", str(error)) from None
+
+    options = _options(context, config)
+    branch = await (_adopt(context) if context.run.on_pull_request else _new_branch(context, config, default_head))
+    artifacts = {CONFIG: text}
+    if north_star := await _north_star(context, default_head, options):
+        artifacts[NORTH_STAR] = north_star
+    if builds(context.run.route):
+        survey = asyncio.ensure_future(_survey(context, config, branch))
+        await side_by_side([survey, context.agent.warm()])
+        artifacts[SURVEY] = survey.result().model_dump_json(indent=1)
+    return Outcome(artifacts=artifacts, options=options, branch=branch)
+
+
+def _options(context: Context, config: RepoConfig) -> Options:
+    run = context.run
+    rigor = run.requested.get("rigor") or config.rigor or Options().rigor
+    # Whoever starts the run can add it, and cannot take it away.
+    critical = config.north_star_critical or run.requested.get("north_star_critical") == "true"
+    if critical and not context.manifest.reaches(rigor, "full"):
+        raise parked(
+            f"`north_star_critical` cannot go with `rigor={rigor}`. Cancel, and start again at `full` or above."
+        )
+    return Options(
+        mode=run.requested.get("mode", config.mode),
+        rigor=rigor,
+        north_star_critical=critical,
+        stop_after=None if config.stop_after is None else list(config.stop_after),
+        budget_usd=min(config.budget_usd, context.budget_cap_usd),
+        spec_folder=f"{config.spec_dir}/{run.name}" if config.spec_dir and builds(run.route) else "",
+    )
+
+
+async def _north_star(context: Context, default_head: str, options: Options) -> str:
+    names = [path for path in await context.repository.files(default_head) if path.lower() == NORTH_STAR.lower()]
+    text = await context.repository.read_text(default_head, names[0]) or "" if names else ""
+    text = context.dossier.text(NORTH_STAR) or text  # a child is given its campaign's
+    if len(text) > MAX_CHARACTERS:
+        raise parked(f"`{NORTH_STAR}` is longer than {MAX_CHARACTERS:,} characters. Shorten it on the default branch.")
+    if "\0" in text:
+        raise parked(f"`{NORTH_STAR}` is not UTF-8 text. Save it as UTF-8 on the default branch.")
+    judged = builds(context.run.route) or context.run.route == "review"
+    if options.north_star_critical and judged and not read_star_questions(text):
+        fault = f"`{NORTH_STAR}` has no numbered questions" if names else f"there is no `{NORTH_STAR}`"
+        raise parked(f"`north_star_critical` is set, and on the default branch {fault}. The form is:", FORM)
+    return text
+
+
+async def _new_branch(context: Context, config: RepoConfig, default_head: str) -> Branch:
+    base = context.run.requested.get("base") or config.base or context.forge.default_branch
+    head = default_head if base == context.forge.default_branch else await context.forge.fetch_branch(base)
+    if head is None:
+        raise parked(
+            f"The base is {code(base)}, and there is no such branch. Create it, or set `base` in `{CONFIG_PATH}`."
+        )
+    return Branch(base=base, base_commit=head, head=head)
+
+
+async def _adopt(context: Context) -> Branch:
+    pull = await context.forge.fetch_pull_request(context.run.number)
+    writes = context.run.route != "review"
+    if writes and pull.from_fork:
+        raise parked(
+            "This pull request's branch is in a fork, where I cannot push. Cancel, then use `/review` instead."
+        )
+    if writes and pull.branch == context.forge.default_branch:
+        raise parked("This pull request's branch is the default branch, to which I never push. Use another branch.")
+    base_head = await context.forge.fetch_branch(pull.base)
+    fork_point = base_head and await context.repository.merge_base(base_head, pull.head)
+    if not fork_point:
+        raise parked(f"This pull request has no history in common with {code(pull.base)}. Rebase it on that branch.")
+    return Branch(
+        base=pull.base, base_commit=fork_point, head=pull.head, name=pull.branch, pushed=pull.head, writable=writes
+    )
+
+
+async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Survey:
+    project = await Project.open(context.workspace, branch.base_commit, config)
+    suite = await try_base(project, branch.base)
+    return Survey(
+        test_command=project.commands.test_command,
+        tests=len(suite.tests),
+        skipped=sum(test.status == "skipped" for test in suite.tests),
+        failing=[test.id for test in suite.tests if test.status in RED],
+        unloaded=[error.path for error in suite.load_errors],
+        suite_seconds=suite.seconds,
+        rivals=[] if context.run.on_pull_request else await context.forge.pull_requests_closing(context.run.number),
+    )
+
+
+async def try_base(project: Project, name: str) -> SuiteResult:
+    """Parks the run unless the tests can be run on the base, or there are none."""
+    suite = await project.test(project.base)
+    missing = "".join(f"{note}\n" for note in (await project.filled(project.base)).notes())
+    if suite.fault and suite.fault != "not_configured":
+        raise parked(f"The tests cannot be run on {code(name)}.", missing + suite.fault_message)
+    if suite.load_errors and not any(test.status == "passed" for test in suite.tests):
+        first = suite.load_errors[0]
+        advice = f"Mend them, or set `[commands] setup` in `{CONFIG_PATH}`."
+        raise parked(f"The tests on {code(name)} do not load. {advice}", f"{missing}{first.path}: {first.message}")
+    return suite

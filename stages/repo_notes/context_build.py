@@ -1,0 +1,48 @@
+"""`/context`: builds or refreshes `.context/`, and indexes it in `AGENTS.md`."""
+
+import re
+
+from pydantic import BaseModel, Field
+
+from stages.framework.artifacts.access import DESCRIPTION
+from stages.framework.artifacts.outline import Prose, bullets
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.commits import commit_code
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused
+from stages.repo_notes.files import FOLDER, context_paths, stamped
+from stages.toolkit.base.untrusted import inert
+
+NOTES = ("repo_scope.md", "repo_map.md", "flows/", "testing-patterns.md", "design-and-coding-patterns.md")
+INDEX = "AGENTS.md"
+_START, _END = "<!-- arcus:context -->", "<!-- /arcus:context -->"
+
+
+class Written(BaseModel):
+    summary: Prose = Field(description="What you wrote or corrected, for the pull request")
+
+
+async def run(context: Context) -> Outcome:
+    repository, before = context.repository, await context.code()
+
+    async def judge(reply: Reply[Written]) -> Outcome:
+        tree, _ = await stamped(context, reply.tree)
+        paths = await context_paths(context, tree)
+        if missing := [FOLDER + name for name in NOTES if not any(path.startswith(FOLDER + name) for path in paths)]:
+            raise Refused(f"These are missing: {', '.join(missing)}.")
+        index = _indexed((await repository.read(tree, INDEX) or b"").decode(errors="surrogateescape"), paths)
+        tree = await repository.with_files(tree, {INDEX: index.encode(errors="surrogateescape")})
+        head = await commit_code(context, tree, "docs", "describe the repository in .context", reply.answer.summary)
+        return Outcome(artifacts={DESCRIPTION: inert(reply.answer.summary)}, head=head)
+
+    return await insist(
+        context, Brief("context_writer", Written, {"notes": await context_paths(context, before)}), judge
+    )
+
+
+def _indexed(text: str, paths: list[str]) -> str:
+    links = bullets(f"[{path.removeprefix(FOLDER)}](<{path}>)" for path in paths)
+    block = f"{_START}\n## Notes on this repository\n\n{links}\n{_END}"
+    replaced, count = re.subn(f"{_START}.*?{_END}", lambda _: block, text, count=1, flags=re.DOTALL)
+    return replaced if count else f"{text.rstrip()}\n\n{block}\n".lstrip()

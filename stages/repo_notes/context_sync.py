@@ -1,0 +1,52 @@
+"""Updates only the `.context/` files that the diff made untrue."""
+
+from pydantic import BaseModel, Field
+
+from stages.framework.artifacts.access import CONTEXT_SYNC
+from stages.framework.artifacts.outline import Prose
+from stages.framework.artifacts.review import REVIEW
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.commits import commit_code
+from stages.framework.runtime.context import Context
+from stages.repo_notes.files import FOLDER, context_paths, stamped
+from stages.review.reviewers.rounds import carried_over
+from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.untrusted import fenced
+
+DIFF_CHARACTERS = 60_000
+NOTES_BYTES = 30_000
+
+
+class Synced(BaseModel):
+    reason: Prose = Field(description="What had become untrue, or that nothing had")
+
+
+async def run(context: Context) -> Outcome:
+    before = await context.code()
+    notes = await context_paths(context, before)
+    if not notes:
+        return Outcome("skipped")
+    repository = context.repository
+    old, new = [await repository.without(tree, FOLDER) for tree in (await context.base_code(), before)]
+    diff, texts = await repository.diff(old, new), await repository.read_many(before, notes)
+    shown = {
+        path: text.decode(errors="replace") if len(text) * len(notes) <= NOTES_BYTES else ""
+        for path, text in texts.items()
+    }
+
+    async def judge(reply: Reply[Synced]) -> Outcome:
+        tree, changed = await stamped(context, reply.tree)
+        if not changed:
+            return Outcome()
+        head = await commit_code(context, tree, "docs", "update .context", reply.answer.reason)
+        artifacts = {
+            CONTEXT_SYNC: f"{reply.answer.reason}\n\n{fenced(await context.repository.diff(before, tree), 'diff')}\n"
+        }
+        if REVIEW in context.dossier:
+            artifacts[REVIEW] = await carried_over(context, head)
+        return Outcome(artifacts=artifacts, head=head)
+
+    return await insist(
+        context, Brief("context_keeper", Synced, {"notes": shown, "diff": shortened(diff, DIFF_CHARACTERS)}), judge
+    )

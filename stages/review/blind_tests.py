@@ -1,0 +1,61 @@
+"""While the tasks are built, a designer who sees only the spec and the base writes tests that no builder sees."""
+
+from pydantic import BaseModel, Field
+
+from stages.building.blind.worktree import in_vault
+from stages.building.tasks.manifests import enforce_planned_manifests
+from stages.building.tasks.red import take_red
+from stages.framework.artifacts.acceptance import BLIND_TESTS, BlindTest, BlindTests
+from stages.framework.artifacts.spec import SPEC
+from stages.framework.engine.checkpoint import digest
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.stops import Refused
+from stages.toolkit.verify.red_green import Claim
+
+
+class Design(BaseModel):
+    tests: list[BlindTest] = Field(min_length=1, max_length=200)
+
+
+async def run(context: Context) -> Outcome:
+    dossier, written_for = context.dossier, digest(context.dossier.text(SPEC))
+    tested = dossier.plan.tested_tasks()
+    required = list(dossier.spec.texts([name for task in tested for name in task.requirements]))
+    if not required:
+        return Outcome("skipped", {BLIND_TESTS: BlindTests(written_for=written_for).model_dump_json()})
+    vault = await in_vault(context.after(Outcome(head=context.branch.base_commit)))
+    base, planned = await vault.code(), sorted(dossier.plan.files())
+    taken = {*planned, *await vault.repository.files(base)}
+
+    async def judge(reply: Reply[Design]) -> Outcome:
+        await enforce_planned_manifests(vault, base, reply.tree)
+        tests = [test.model_copy(update={"id": f"A{n}"}) for n, test in enumerate(reply.answer.tests, 1)]
+        paths = await vault.repository.changed_paths(base, reply.tree)
+        if clash := taken.intersection(paths):
+            raise Refused(f"{min(clash)} exists or belongs to a task. Write new files only.", restart_from=base)
+        _check_coverage(tests, paths, required)
+        claims = [Claim(test=test.test, new_behaviour=test.fails_today) for test in tests]
+        red = await take_red(vault, base, base, reply.tree, claims)
+        contents = await vault.repository.read_many(red.tree, paths)
+        files = {path: content.decode(errors="replace") for path, content in contents.items()}
+        blind = BlindTests(written_for=written_for, files=files, tests=tests)
+        return Outcome(artifacts={BLIND_TESTS: blind.model_dump_json(indent=1)})
+
+    inputs = {
+        "spec": dossier.text(SPEC),
+        "required": required,
+        "planned": planned,
+        "test_command": dossier.survey.test_command,
+    }
+    return await insist(vault, Brief("test_designer", Design, inputs), judge)
+
+
+def _check_coverage(tests: list[BlindTest], paths: list[str], required: list[str]) -> None:
+    if strays := {test.path for test in tests} ^ set(paths):
+        raise Refused(f"{min(strays)}: each test must be in a file that you wrote, and each such file hold a test.")
+    if unknown := {test.requirement for test in tests} - set(required):
+        raise Refused(f"{min(unknown)} is not one of the requirements to test: {', '.join(required)}.")
+    if missing := set(required) - {test.requirement for test in tests if test.fails_today}:
+        raise Refused(f"{min(missing)} has no test that fails today.")

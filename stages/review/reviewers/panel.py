@@ -1,0 +1,138 @@
+"""The reviewers, side by side. Each sees the diff, the spec and the proof, and nothing of the builder's reasoning."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from stages.building.tasks.docs_only import only_docs
+from stages.framework.artifacts.north_star import Concern
+from stages.framework.artifacts.outline import Line, Prose
+from stages.framework.artifacts.review import Finding, Review, Severity
+from stages.framework.runtime.agent_calls import Brief, Reply, insist, side_by_side
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.north_star import north_star_inputs, tied_to_questions
+from stages.framework.runtime.stops import Refused
+from stages.review.reviewers.diff_pages import PagedDiff
+
+AXES = ("spec", "quality", "security", "performance", "history")
+EVERY_AXIS = "all"
+PAGES_AT_ONCE = 2
+
+
+class Remark(BaseModel):
+    severity: Severity
+    path: Line
+    start_line: int = Field(ge=1)
+    end_line: int | None = None
+    title: Line
+    detail: Prose = Field(description="The input or situation, what goes wrong, and the fix")
+    confidence: float = Field(ge=0, le=1)
+    requirement: str | None = Field(default=None, description="The id of the requirement that it breaks, if any")
+    replacement: str | None = Field(
+        default=None, description="Text that replaces exactly those lines, if that is the fix"
+    )
+    testable: bool = Field(default=False, description="A new test would fail today and pass once this is fixed")
+
+
+class ReviewerAnswer(BaseModel):
+    findings: list[Remark] = Field(max_length=200)
+    fixed: list[str] = Field(default=[], description="The ids of the open findings that you checked and found fixed")
+
+
+class PlacedConcern(Concern):
+    target: str = Field(default="", description="The file to change")
+    path: Line
+    start_line: int = Field(ge=1)
+
+    def remark(self) -> Remark:
+        facts = f"North Star question {self.question} ({self.type}, {self.category or 'other'})"
+        return Remark(
+            severity="critical" if self.blocks else "suggestion",
+            path=self.path,
+            start_line=self.start_line,
+            title=self.concern,
+            detail=f"{facts}: {self.evidence}",
+            confidence=1,
+        )
+
+
+class GuidedAnswer(ReviewerAnswer):
+    actions: list[PlacedConcern] = Field(max_length=20)
+
+
+@dataclass(frozen=True)
+class Opinion:
+    findings: list[Finding]
+    fixed: set[str]
+    model: str
+
+
+async def choose_axes(context: Context, paths: list[str]) -> list[str]:
+    if context.rigor.reviewers == "none":
+        return []
+    if context.rigor.reviewers == "one" or context.quick:
+        return [EVERY_AXIS]
+    if only_docs(paths):
+        return list(AXES[:3])
+    has_history = len(await context.repository.log(context.branch.base_commit, limit=2)) > 1
+    return list(AXES if has_history else AXES[:-1])
+
+
+async def convene(context: Context, review: Review, diff: PagedDiff, tool_notes: str) -> list[Opinion]:
+    """A reviewer that gives no answer stops the step: silence is never an approval."""
+    dossier, pages = context.dossier, diff.pages or ["(nothing that is meant for reading)"]
+    history = await context.repository.log(context.branch.base_commit, list(diff.hunks)[:100], limit=30)
+    inputs = north_star_inputs(context) | {
+        "intent": dossier.intent,
+        "requests": dossier.requests,
+        "built": dossier.proof.tasks,
+        "retired": review.retired_tests,
+        "rules": dossier.config.prose_rules,
+        "tool_notes": tool_notes,
+        "ladder": [problem for result in review.ladder for problem in result.blockers][:30],
+        "later_round": bool(review.reviewed_tree),
+        "pages": len(pages),
+        "history": history,
+        "known": [finding for finding in review.findings if finding.status == "dismissed"],
+    }
+    opinions: list[Opinion] = []
+    numbered = list(enumerate(pages, 1))
+    for at in range(0, len(numbered), PAGES_AT_ONCE):
+        seats = [(axis, number, page) for number, page in numbered[at : at + PAGES_AT_ONCE] for axis in review.axes]
+        opinions += await side_by_side(_hear(context, review, inputs, *seat) for seat in seats)
+    return opinions
+
+
+async def _hear(
+    context: Context, review: Review, inputs: dict[str, object], axis: str, number: int, page: str
+) -> Opinion:
+    # A finding whose axis no longer sits goes to the first that does.
+    heard = [f for f in review.open_findings() if f.by_reviewer and number == 1]
+    own = [finding for finding in heard if axis == (finding.axis if finding.axis in review.axes else review.axes[0])]
+
+    async def judge(reply: Reply[ReviewerAnswer]) -> Opinion:
+        findings = [await _placed(context, remark, axis, review.round) for remark in reply.answer.findings]
+        if isinstance(reply.answer, GuidedAnswer):
+            for action in tied_to_questions(context, reply.answer.actions):
+                finding = await _placed(context, action.remark(), axis, review.round)
+                finding.north_star = action.blocks
+                finding.halt = action.why_it_halts(await context.repository.files(context.branch.head))
+                findings.append(finding)
+        fixed = {name.strip().upper() for name in reply.answer.fixed} & {finding.id for finding in own}
+        return Opinion(findings, fixed, reply.saved.model)
+
+    seat = axis if number == 1 else f"{axis}_page{number}"
+    seat_inputs = inputs | {"axis": axis, "page": number, "diff": page, "open_findings": own}
+    answer = GuidedAnswer if context.dossier.star_questions else ReviewerAnswer
+    return await insist(context, Brief("reviewer", answer, seat_inputs, seat=seat), judge)
+
+
+async def _placed(context: Context, remark: Remark, axis: str, review_round: int) -> Finding:
+    path, end = remark.path.removeprefix("./"), remark.end_line or remark.start_line
+    content = await context.repository.read(context.branch.head, path)
+    if content is None:
+        raise Refused(f"`{remark.title}` names {path}, which does not exist. Place it on the code that is affected.")
+    length = max(len(content.splitlines()), 1)
+    if not remark.start_line <= end <= length:
+        raise Refused(f"`{remark.title}` names lines {remark.start_line} to {end} of {path}, which has {length}.")
+    return Finding(**(dict(remark) | {"path": path, "end_line": end}), axis=axis, round=review_round)

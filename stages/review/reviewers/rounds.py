@@ -1,0 +1,113 @@
+"""One round of review: the ladder over the whole branch, then the reviewers."""
+
+from stages.framework.artifacts.review import LADDER_AXIS, PROOF_AXIS, Finding, Review
+from stages.framework.engine.outcome import Outcome
+from stages.framework.runtime.context import Context
+from stages.framework.runtime.earlier_code import has_earlier_code
+from stages.framework.runtime.stops import enforce
+from stages.review.reviewers.cross_examination import cross_examine
+from stages.review.reviewers.diff_pages import paged_diff
+from stages.review.reviewers.findings import admit, follow_lines, replace_findings, worth_keeping
+from stages.review.reviewers.panel import choose_axes, convene
+from stages.toolkit.base.untrusted import fenced
+from stages.toolkit.verify.ladder import climb
+from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.result import Problem, Verdict
+
+
+async def climb_branch(context: Context) -> LadderReport:
+    base = await context.base_code()
+    return await climb(await context.project(), base, await context.code(), allow=context.consents)
+
+
+async def with_ladder(context: Context, ladder: LadderReport, consent_by_dismissal: bool = False) -> Review:
+    """The review so far, moved to the head's code, with what the ladder says of that."""
+    review, tree = context.dossier.review.model_copy(deep=True), await context.code()
+    if await has_earlier_code(context, review.tree):
+        await follow_lines(context.repository, review, tree)
+    review.tree, review.ladder, review.warnings_block = tree, ladder.results, context.rigor.warnings_block
+    review.changed_expectations = ladder.changed_expectations
+    review.retired_tests = [test for test in context.dossier.proof.tests() if ladder.suite and not ladder.passed(test)]
+
+    refusals = [result for result in ladder.results if result.verdict is Verdict.REFUSE]
+    found = [_refusal(r.floor, problem, consent_by_dismissal) for r in refusals for problem in r.blockers]
+    found += [] if refusals or not context.dossier.proof.tasks else _unproved(context, review)
+    replace_findings(review, (LADDER_AXIS, PROOF_AXIS), found)
+    return review
+
+
+async def carried_over(context: Context, head: str) -> str:
+    """`review.json` for a head that differs by what needs no review: the ladder runs again, and the rest is kept."""
+    before, context = await context.code(), context.after(Outcome(head=head))
+    ladder = await climb_branch(context)
+    enforce(ladder.results)
+    review = await with_ladder(context, ladder)
+    if review.reviewed_tree == before:
+        review.reviewed_tree = review.tree
+    return review.model_dump_json(indent=1)
+
+
+async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> None:
+    """Later rounds look only at the open findings and at what has changed since the last."""
+    if review.reviewed_tree == review.tree:
+        return
+    repository, base = context.repository, await context.base_code()
+    review.round += 1
+    review.axes = await choose_axes(context, await repository.changed_paths(base, review.tree))
+    if review.axes:
+        since = await _reviewed_on(context, review, base)
+        diff = await paged_diff(repository, since, review.tree, trusted=base)
+        opinions = await convene(context, review, diff, tool_notes)
+        for finding in review.open_findings():
+            if any(finding.id in opinion.fixed for opinion in opinions):
+                finding.status = "fixed"
+        found = [finding for opinion in opinions for finding in opinion.findings]
+        known = len(review.findings)
+        admit(review, [finding for finding in found if worth_keeping(finding, diff, since == base)])
+        if context.rigor.cross_examines:
+            await cross_examine(context, review.findings[known:])
+        review.unread, review.model = sorted({*review.unread, *diff.unread}), opinions[0].model
+    review.reviewed_tree, review.reviewed_base = review.tree, base
+
+
+async def _reviewed_on(context: Context, review: Review, base: str) -> str:
+    """What was reviewed before, as it would be on today's base, so that merging the base in is nothing new."""
+    repository = context.repository
+    if not await has_earlier_code(context, review.reviewed_tree):
+        return base
+    if review.reviewed_base == base:
+        return review.reviewed_tree
+    return await repository.apply(review.reviewed_base, review.reviewed_tree, base) or base
+
+
+def _refusal(floor: str, problem: Problem, consent_by_dismissal: bool) -> Finding:
+    headline, _, rest = problem.message.partition("\n")
+    sides = [
+        f"{side}:\n{fenced(text)}" for side, text in (("Before", problem.before), ("After", problem.after)) if text
+    ]
+    return Finding(
+        axis=LADDER_AXIS,
+        severity="critical",
+        path=problem.path or "",
+        start_line=problem.line or 1,
+        end_line=problem.line or 1,
+        title=f"{floor}: {f'{problem.test}: ' if problem.test else ''}{headline}"[:240],
+        detail="\n\n".join([*([fenced(rest)] if rest.strip() else []), *sides]),
+        dismissible=problem.needs_consent and consent_by_dismissal,
+    )
+
+
+def _unproved(context: Context, review: Review) -> list[Finding]:
+    rows = context.dossier.proof.rows(context.dossier.spec, review.retired_tests)
+    return [
+        Finding(
+            axis=PROOF_AXIS,
+            severity="critical",
+            path="",
+            title=f"No test that proved {row.requirement.id} still passes",
+            detail=f"Bring back, under the same name: {', '.join(review.retired_tests)}",
+            requirement=row.requirement.id,
+        )
+        for row in rows
+        if "test" in row.kinds and not row.proved
+    ]

@@ -1,0 +1,1 @@
+"""Calls a model with tools until it gives a valid answer, within limits and a budget."""

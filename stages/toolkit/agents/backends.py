@@ -1,0 +1,65 @@
+"""The agent that an environment asks for. pydantic-ai takes seconds and much memory, so it loads on first use."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from stages.toolkit.agents.interface import Access, AgentCall, AgentResult, T, Tier
+from stages.toolkit.agents.limits import Limits
+from stages.toolkit.agents.models import Model, choose_models
+
+if TYPE_CHECKING:
+    from stages.toolkit.agents.connection import Connection
+
+
+class ConfiguredAgent:
+    """Gives each call to its tier's back end. Making one is cheap, and raises `NoModel` with what to set."""
+
+    def __init__(self, environ: Mapping[str, str], limits: Limits | None = None) -> None:
+        self._choice = choose_models(environ)
+        self._limits = limits or Limits()
+        self._connections: dict[Model, Connection] = {}
+        self._connecting = asyncio.Lock()
+
+    async def run(self, call: AgentCall[T]) -> AgentResult[T]:
+        connection = await self._connection(call.tier)
+        from stages.toolkit.agents.conversation import Conversation
+        from stages.toolkit.agents.sender import Sender
+
+        sender = Sender(call, connection, self._limits, self.redact)
+        program = self._choice.programs.get(call.tier)
+        if program is None or call.access is Access.NONE:  # without tools, a program would add only its long prompt
+            return await sender.account_for(Conversation(sender).answer(), str(connection.model))
+        from stages.toolkit.agents.programs.headless import Headless
+
+        return await sender.account_for(Headless(program, sender).answer(), self.model_for(call.tier))
+
+    def model_for(self, tier: Tier) -> str:
+        model, program = self._choice.tiers[tier], self._choice.programs.get(tier)
+        return f"{model} in {program.kind.title}" if program else str(model)
+
+    def redact(self, text: str) -> str:
+        """The text without the providers' keys."""
+        return self._choice.redact(text)
+
+    async def warm(self) -> None:
+        """Load now what the first call would otherwise wait for. Sends nothing."""
+        for tier in Tier:
+            await self._connection(tier)
+
+    async def aclose(self) -> None:
+        while self._connections:
+            await self._connections.popitem()[1].sdk.close()
+
+    async def _connection(self, tier: Tier) -> "Connection":
+        model = self._choice.tiers[tier]
+        async with self._connecting:
+            if model not in self._connections:
+                self._connections[model] = await asyncio.to_thread(_connect, model)
+        return self._connections[model]
+
+
+def _connect(model: Model) -> "Connection":
+    from stages.toolkit.agents.connection import Connection
+
+    return Connection(model)

@@ -1,0 +1,34 @@
+"""A model that gives no valid answer is told why and asked again, but not for ever."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from stages.toolkit.agents.interface import MalformedAnswer
+from stages.toolkit.agents.sender import Sender
+
+TIMES_ASKED_AGAIN = 2
+ERRORS_SHOWN = 10
+CUT_OFF = "The reply was cut off at the output limit, so none of it was used. Send less at a time."
+
+
+class Slips:
+    def __init__(self, sender: Sender[Any]) -> None:
+        self._sender = sender
+        self._in_a_row = 0
+
+    def count(self, fault: str) -> None:
+        self._in_a_row += 1
+        if self._in_a_row > TIMES_ASKED_AGAIN:
+            raise MalformedAnswer(
+                f"{self._sender.connection.model} gave no valid answer in {self._in_a_row} tries. Try again, or set "
+                f"ARCUS_MODEL to a stronger model. It was last told: {self._sender.redact(fault)}"
+            ) from None
+
+    def forgive(self) -> None:
+        self._in_a_row = 0
+
+
+def explain(error: ValidationError) -> str:
+    faults = [f"- {'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}" for fault in error.errors()]
+    return "\n".join(["Invalid arguments. Correct them and call again.", *faults[:ERRORS_SHOWN]])

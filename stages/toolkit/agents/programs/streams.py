@@ -1,0 +1,180 @@
+"""A program's request, passed on with the provider's own client, and the streamed reply read back."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any, Protocol, Self
+
+from pydantic_ai.messages import (
+    FinishReason,
+    ModelResponse,
+    ModelResponsePart,
+    TextPart,
+    ThinkingPart,
+    ToolCallPart,
+    ToolReturnPart,
+)
+from pydantic_ai.usage import RequestUsage
+
+from stages.toolkit.agents.connection import Connection
+from stages.toolkit.agents.programs.launch import Json
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    media_type: str
+    content: bytes
+
+    @classmethod
+    def stream(cls, events: list[Json]) -> Self:
+        text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        return cls(200, "text/event-stream", text.encode())
+
+    @classmethod
+    def error(cls, status: int, message: str, /, **details: object) -> Self:
+        error = {"type": "invalid_request_error", "message": message, **details}
+        return cls(status, "application/json", json.dumps({"type": "error", "error": error}).encode())
+
+
+class Stream(Protocol):
+    path: str
+    output_limit: str  # the name of that field
+    passed_headers: tuple[str, ...]  # by prefix
+
+    async def events(self, connection: Connection, body: Json, headers: Mapping[str, str]) -> list[Json]:
+        """Raises the errors that the built-in agent's requests raise."""
+
+    def reply(self, events: list[Json]) -> ModelResponse: ...
+
+    def results(self, body: Json) -> list[ToolReturnPart]:
+        """What the tools said since the model's last reply."""
+
+    def overflow(self, message: str) -> Response:
+        """The form in which the program takes a full context for one, and compacts."""
+
+
+class Messages:
+    path = "/v1/messages"
+    output_limit = "max_tokens"
+    passed_headers: tuple[str, ...] = ("anthropic-beta", "x-app", "x-claude-code-")
+
+    async def events(self, connection: Connection, body: Json, headers: Mapping[str, str]) -> list[Json]:
+        from anthropic import AsyncStream
+        from pydantic_ai.models.anthropic._errors import map_api_errors
+
+        with map_api_errors(connection.model.name):
+            return await _read(connection.sdk, self.path, body, headers, AsyncStream[object])
+
+    def reply(self, events: list[Json]) -> ModelResponse:
+        usage: Json = {}
+        blocks: dict[int, tuple[Json, list[str]]] = {}
+        reason = None
+        for event in events:
+            counts = event.get("message", event).get("usage") or {}
+            usage |= {name: count for name, count in counts.items() if count is not None}
+            delta = event.get("delta") or {}
+            reason = delta.get("stop_reason") or reason
+            if event["type"] == "content_block_start":
+                blocks[event["index"]] = event["content_block"], []
+            elif event["type"] == "content_block_delta":
+                blocks[event["index"]][1].append(
+                    delta.get("text") or delta.get("thinking") or delta.get("partial_json") or ""
+                )
+        parts: list[ModelResponsePart] = []
+        for block, pieces in blocks.values():
+            text = "".join(pieces)
+            plain = TextPart if block["type"] == "text" else ThinkingPart
+            parts.append(ToolCallPart(block["name"], text or "{}") if block["type"] == "tool_use" else plain(text))
+        return _response(parts, usage, reason, "anthropic", "default")
+
+    def results(self, body: Json) -> list[ToolReturnPart]:
+        latest = list(takewhile(lambda message: message["role"] != "assistant", reversed(body["messages"])))
+        blocks = [
+            block for message in latest[::-1] if isinstance(message["content"], list) for block in message["content"]
+        ]
+        return [_result(block.get("content")) for block in blocks if block["type"] == "tool_result"]
+
+    def overflow(self, message: str) -> Response:
+        return Response.error(400, message if "prompt is too long" in message else "prompt is too long")
+
+
+class Responses:
+    path = "/v1/responses"
+    output_limit = "max_output_tokens"
+    passed_headers: tuple[str, ...] = ("x-codex-", "x-openai-internal-", "originator", "session-id", "thread-id")
+
+    async def events(self, connection: Connection, body: Json, headers: Mapping[str, str]) -> list[Json]:
+        from openai import AsyncStream
+        from pydantic_ai.models.openai._errors import map_api_errors, response_error
+
+        name = connection.model.name
+        with map_api_errors(name):
+            events = await _read(connection.sdk, "/responses", {**body, "store": False}, headers, AsyncStream[object])
+        for event in events:
+            if event["type"] in ("error", "response.failed"):
+                error = event.get("response", {}).get("error") or event
+                raise response_error(name, error.get("code"), error.get("message", ""), in_stream=True)
+        return events
+
+    def reply(self, events: list[Json]) -> ModelResponse:
+        parts: list[ModelResponsePart] = []
+        ends = (event["response"] for event in events if event["type"] in ("response.completed", "response.incomplete"))
+        end: Json = next(ends, {})
+        reason = (end.get("incomplete_details") or {}).get("reason") or end.get("status")
+        for item in (event["item"] for event in events if event["type"] == "response.output_item.done"):
+            if item["type"].endswith("_call"):
+                parts.append(ToolCallPart(item.get("name", item["type"]), item.get("arguments") or item.get("input")))
+            elif item["type"] == "message":
+                parts.append(TextPart("".join(each.get("text") or each.get("refusal", "") for each in item["content"])))
+                reason = "refusal" if any(each["type"] == "refusal" for each in item["content"]) else reason
+        return _response(parts, end.get("usage"), reason, "openai", "responses")
+
+    def results(self, body: Json) -> list[ToolReturnPart]:
+        def is_the_models(item: Json) -> bool:
+            return item.get("role") == "assistant" or item.get("type", "").endswith("_call")
+
+        latest = list(takewhile(lambda item: not is_the_models(item), reversed(body["input"])))
+        return [_result(item["output"]) for item in latest[::-1] if "output" in item]
+
+    def overflow(self, message: str) -> Response:
+        error = {"code": "context_length_exceeded", "message": message}
+        return Response.stream([{"type": "response.failed", "response": {"status": "failed", "error": error}}])
+
+
+_ENDINGS: dict[str, FinishReason] = {
+    "max_tokens": "length",
+    "max_output_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "content_filter",
+    "content_filter": "content_filter",
+}
+
+
+async def _read(sdk: Any, path: str, body: Json, headers: Mapping[str, str], stream: type) -> list[Json]:
+    options = {"headers": dict(headers)}
+    async with await sdk.post(
+        path, body=body, options=options, cast_to=object, stream=True, stream_cls=stream
+    ) as events:
+        return [event async for event in events]
+
+
+def _response(
+    parts: list[ModelResponsePart], usage: Json | None, reason: str | None, provider: str, flavor: str
+) -> ModelResponse:
+    tokens = RequestUsage()
+    if usage:
+        counts = {"model": "", "usage": usage}
+        tokens = tokens.extract(
+            counts, provider=provider, provider_url="", provider_fallback=provider, api_flavor=flavor
+        )
+    if reason is None:
+        return ModelResponse(parts, usage=tokens, state="incomplete")
+    return ModelResponse(parts, usage=tokens, finish_reason=_ENDINGS.get(reason, "stop"))
+
+
+def _result(content: str | list[Json] | None) -> ToolReturnPart:
+    if isinstance(content, list):
+        content = "\n".join(block.get("text", f"({block['type']})") for block in content)
+    return ToolReturnPart("the tool", content or "")

@@ -1,0 +1,115 @@
+"""The agent's tools. Each class is the tool's arguments, and its docstring is sent with every request."""
+
+import asyncio
+import shlex
+from abc import abstractmethod
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, Field
+
+from stages.toolkit.agents.editing import replace_passage, with_line_endings_of
+from stages.toolkit.agents.files import ToolError, load, save
+from stages.toolkit.agents.interface import Access
+from stages.toolkit.agents.paging import LongOutputs, page
+from stages.toolkit.sandbox.worktree import Worktree
+
+COMMAND_SECONDS, MAX_COMMAND_SECONDS = 300, 1200
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What one call's tools work on."""
+
+    worktree: Worktree
+    access: Access
+    outputs: LongOutputs = field(default_factory=LongOutputs)
+
+
+class Tool(BaseModel, extra="forbid"):
+    @abstractmethod
+    async def use(self, bench: Bench) -> str: ...
+
+
+class Read(Tool):
+    """Read a file's lines, numbered. Paths are relative to the repository."""
+
+    path: str
+    offset: int = 1
+    limit: int = 500
+
+    async def use(self, bench: Bench) -> str:
+        text = bench.outputs.kept.get(self.path) or await load(bench.worktree, self.path)
+        return page(text, max(self.offset, 1), max(self.limit, 1))
+
+
+class Search(Tool):
+    """Find lines by Perl regex. `path` is a file, folder or glob."""
+
+    pattern: str
+    path: str = "."
+
+    async def use(self, bench: Bench) -> str:
+        grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIP", "-e", self.pattern]
+        finished = await bench.worktree.run(
+            shlex.join([*grep, "--", self.path or "."]),
+            writable=False,
+            services=False,
+            env={"GIT_CONFIG_NOSYSTEM": "1"},
+        )
+        if finished.limit_hit:
+            raise ToolError(f"Stopped ({finished.limit_hit}). Narrow the search.")
+        if finished.exit_code not in (0, 1):
+            raise ToolError(bench.outputs.cut(finished.output))
+        return bench.outputs.cut(finished.output) or "No match."
+
+
+class Shell(Tool):
+    """Run a command in a fresh shell at the repository's root. No network; git is read-only."""
+
+    command: str
+    seconds: int = COMMAND_SECONDS
+
+    async def use(self, bench: Bench) -> str:
+        finished = await bench.worktree.run(
+            self.command, writable=bench.access is Access.WRITE, timeout=min(max(self.seconds, 1), MAX_COMMAND_SECONDS)
+        )
+        ending = f"stopped: {finished.limit_hit}" if finished.limit_hit else f"exit {finished.exit_code}"
+        return f"{bench.outputs.cut(finished.output).rstrip()}\n[{ending}]".lstrip("\n")
+
+
+class Edit(Tool):
+    """Replace the exact text `old`, which must occur once unless `all`."""
+
+    path: str
+    old: str = Field(min_length=1)
+    new: str
+    all: bool = False
+
+    async def use(self, bench: Bench) -> str:
+        text = await load(bench.worktree, self.path)
+        edited = await asyncio.to_thread(replace_passage, text, self.old, self.new, everywhere=self.all)
+        await save(bench.worktree, self.path, edited)
+        return "Edited."
+
+
+class Write(Tool):
+    """Create or overwrite a file."""
+
+    path: str
+    content: str
+
+    async def use(self, bench: Bench) -> str:
+        original = ""
+        with suppress(ToolError):
+            original = await load(bench.worktree, self.path)
+        await save(bench.worktree, self.path, with_line_endings_of(original, self.content))
+        return "Written."
+
+
+_READING: dict[str, type[Tool]] = {"read": Read, "search": Search, "shell": Shell}
+TOOLS: dict[Access, dict[str, type[Tool]]] = {
+    Access.NONE: {},
+    Access.READ: _READING,
+    Access.WRITE: {**_READING, "edit": Edit, "write": Write},
+}

@@ -1,0 +1,1 @@
+"""A repository's `.github/arcus.toml`: its schema and its loader."""

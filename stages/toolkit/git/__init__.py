@@ -1,0 +1,1 @@
+"""Arcus's own bare repository: objects, diffs, merges, fetches and pushes."""

@@ -1,0 +1,1 @@
+"""Git LFS pointers, contents and transfers, without the `git-lfs` program."""

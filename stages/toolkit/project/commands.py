@@ -1,0 +1,202 @@
+"""Finds a repository's commands: in `[commands]`, else its CI workflows, else `.context/`, else its marker files."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
+from stages.toolkit.project.discovery.checks import CheckName, checking, kind_of, tool_of
+from stages.toolkit.project.discovery.workflows import ci_jobs, context_notes
+from stages.toolkit.project.discovery.wrappers import expand
+from stages.toolkit.project.languages.registry import Package, find_packages, owner
+from stages.toolkit.project.layout import ASIDE, Layout
+from stages.toolkit.project.runners import junit
+from stages.toolkit.project.runners.registry import runner_of
+from stages.toolkit.project.runners.runner import Runner
+from stages.toolkit.project.shell import Command, is_plain, join, split
+
+GENERATOR = re.compile(r"((ba)?sh |python |node )?[\w./-]*(generate|codegen|compile)[\w./-]*\.(sh|py|[cm]?js)\b")
+INTERPRETER = re.compile(r"(.*/)?((ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|lua|tclsh|Rscript)")
+ONLY_CHECKS = re.compile(r"--noEmit|type|check|lint")
+NARROWING = (
+    "--no-default-features",
+    "-k",
+    "-t",
+    "-run",
+    "--grep",
+    "--lib",
+    "--doc",
+    "--test",
+    "-p",
+    "--package",
+    "--target",
+    "--shard",
+)
+
+
+@dataclass(frozen=True)
+class Suite:
+    command: Command
+    runner: Runner
+    before: tuple[Command, ...] = ()  # What builds or generates the files that it needs.
+
+
+@dataclass(frozen=True)
+class Commands:
+    packages: tuple[Package, ...]
+    setup: Command | None  # None leaves it to each package's ecosystem.
+    suites: tuple[Suite, ...]
+    checks: dict[CheckName, tuple[Command, ...]]
+    seen: tuple[Command, ...]  # Everything in the jobs that those came from, for what they install.
+
+    @property
+    def test_command(self) -> str | None:
+        steps = [command.from_root for suite in self.suites for command in (*suite.before, suite.command)]
+        return " && ".join(dict.fromkeys(steps)) or None
+
+    def found(self) -> list[tuple[str, Command]]:
+        """Each command with its name under `[commands]`. A command knows its `source`."""
+        setup = [("setup", self.setup)] if self.setup else []
+        tests = [("test", suite.command) for suite in self.suites]
+        return [*setup, *tests, *((name, command) for name, commands in self.checks.items() for command in commands)]
+
+
+def find_commands(layout: Layout, config: RepoConfig) -> Commands:
+    packages = find_packages(layout)
+    markers = [package.ecosystem.usual_commands(layout, package.folder) for package in packages]
+    jobs = [expand(layout, job) for job in (*ci_jobs(layout), context_notes(layout), *markers)]
+    jobs = [[command for command in job if _is_ours(layout, command)] for job in jobs]
+
+    found, sources = _discovered_suites(layout, packages, jobs)
+    suites = found if config.commands.test is None else _configured_suites(layout, config)
+    suites = [_with_builds_of_setup(layout, suite, config.commands.setup or "") for suite in suites]
+    packages = _needed(packages, suites)
+    checks = {name: _checks(layout, config, name, packages, jobs) for name in get_args(CheckName)}
+    setup = None if config.commands.setup is None else Command((config.commands.setup,), source=CONFIG_PATH)
+    used = [command for commands in checks.values() for command in expand(layout, _parts(commands))]
+    seen = (*sources, *used, *(command for suite in suites for command in (*suite.before, suite.command)))
+    return Commands(tuple(packages), setup, tuple(suites), {k: v for k, v in checks.items() if v}, seen)
+
+
+def _parts(commands: tuple[Command, ...]) -> list[Command]:
+    return [part for command in commands for part in split(command.script, command.folder)]
+
+
+def _is_ours(layout: Layout, command: Command) -> bool:
+    return not command.folder or (command.folder in layout.folders and not ASIDE.search(f"{command.folder}/"))
+
+
+def _discovered_suites(
+    layout: Layout, packages: list[Package], jobs: list[list[Command]]
+) -> tuple[list[Suite], list[Command]]:
+    """For each package, the suites of the first job that runs all its tests, else of the first that runs some."""
+    suites: list[Suite] = []
+    sources: list[Command] = []
+    for package in packages:
+        offers = [(job, list(_suites_in(layout, job, packages, package))) for job in jobs]
+        offers = [(job, offered) for job, offered in offers if offered]
+        if offers:
+            job, offered = min(offers, key=lambda offer: all(_is_narrow(suite.command) for suite in offer[1]))
+            suites += _distinct(offered)
+            sources += job
+    return suites, sources
+
+
+def _suites_in(layout: Layout, job: list[Command], packages: list[Package], package: Package) -> Iterator[Suite]:
+    for position, command in enumerate(job):
+        runner = runner_of(command)
+        if runner and owner(packages, runner.ecosystem, command.folder) == package:
+            before = [step for step in job[:position] if _prepares(layout, step, runner)]
+            yield Suite(runner.normalise(command), runner, tuple(dict.fromkeys(before)))
+
+
+def _prepares(layout: Layout, command: Command, runner: Runner) -> bool:
+    if GENERATOR.match(" ".join(command.argv)):
+        return any(layout.has(command.folder, word.removeprefix("./")) for word in command.argv[:2])
+    if runner.ecosystem != "node" or runner_of(command):
+        return False
+    emits = command.starts_with("tsc") and not ONLY_CHECKS.search(" ".join([*command.via, *command.argv]))
+    return emits or kind_of(command) == "build" or ("pretest" in command.via and not tool_of(command))
+
+
+def _is_narrow(command: Command) -> bool:
+    names_one = any(re.search(r"::|(^|/)test_\w+\.py$|\.(test|spec)\.\w+$", a) and "*" not in a for a in command.argv)
+    return names_one or (not command.starts_with("python", "-m", "unittest") and bool({*NARROWING} & {*command.argv}))
+
+
+def _distinct(suites: list[Suite]) -> list[Suite]:
+    """A job often runs the same tests again with other flags. Only other folders or paths make another suite."""
+    kept: dict[tuple[object, ...], Suite] = {}
+    for suite in sorted(suites, key=lambda suite: (_is_narrow(suite.command), bool(_scope(suite.command)))):
+        whole = (suite.command.folder, suite.runner.name)
+        if whole not in kept:
+            kept.setdefault((*whole, *_scope(suite.command)), suite)
+    return list(kept.values())
+
+
+def _scope(command: Command) -> list[str]:
+    paths = [word for word in command.argv[1:] if "/" in word and not word.startswith("-")]
+    return [*paths, *command.values("--config", "-c", "--project")]
+
+
+def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:
+    script = config.commands.test
+    if not script:
+        return []
+    steps = expand(layout, split(script, source=CONFIG_PATH))
+    writes_its_own = config.verify.report or "ARCUS_REPORT" in script
+    if writes_its_own or not is_plain(script) or not steps or not runner_of(steps[-1]):
+        return [Suite(Command((script,), source=CONFIG_PATH), junit.RUNNER)]
+    suites = []
+    before: list[Command] = []
+    for step in steps:
+        if runner := runner_of(step):
+            suites.append(Suite(runner.normalise(step), runner, tuple(before)))
+            before = []
+        else:
+            before.append(step)
+    return suites
+
+
+def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:
+    """Where no known runner is at work, the script that the command starts is the tests, wherever it lies."""
+    scripts = set()
+    for command in (suite.command for suite in suites if suite.runner is junit.RUNNER):
+        for step in expand(layout, split(command.script, command.folder)):
+            words = (word for word in step.argv if not word.startswith("-") and not INTERPRETER.fullmatch(word))
+            scripts.add(join(step.folder, next(words, "")))
+    return {path for path in scripts if path in layout.oids and not GENERATOR.match(path)}
+
+
+def _with_builds_of_setup(layout: Layout, suite: Suite, setup: str) -> Suite:
+    """Set-up builds only the base, and the tests need what is built from their own tree."""
+    builds = [
+        step for step in expand(layout, split(setup, source=CONFIG_PATH)) if _prepares(layout, step, suite.runner)
+    ]
+    return replace(suite, before=(*builds, *suite.before))
+
+
+def _needed(packages: list[Package], suites: list[Suite]) -> list[Package]:
+    """Those with tests. Another language's tooling beside them is not worth a set-up that might fail."""
+    tested = [owner(packages, suite.runner.ecosystem, suite.command.folder) for suite in suites]
+    return [package for package in packages if package in tested] if tested and all(tested) else packages
+
+
+def _checks(
+    layout: Layout, config: RepoConfig, name: CheckName, packages: list[Package], jobs: list[list[Command]]
+) -> tuple[Command, ...]:
+    if (script := getattr(config.commands, name)) is not None:
+        steps = expand(layout, split(script, source=CONFIG_PATH))
+        is_known = name in ("lint", "format") and is_plain(script) and steps and all(map(tool_of, steps))
+        return tuple(steps) if is_known else (Command((script,), source=CONFIG_PATH),) if script else ()
+    found: list[Command] = []
+    for package in packages:
+        offers = ([c for c in job if kind_of(c) == name and _belongs(c, packages, package)] for job in jobs)
+        found += next(filter(None, offers), [])
+    return tuple(dict.fromkeys(replace(checking(command), via=()) for command in found))
+
+
+def _belongs(command: Command, packages: list[Package], package: Package) -> bool:
+    tool = tool_of(command)
+    return owner(packages, tool.ecosystem if tool else "node", command.folder) == package

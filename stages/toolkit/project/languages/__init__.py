@@ -1,0 +1,1 @@
+"""What Arcus knows of each programming language, in one package for each."""

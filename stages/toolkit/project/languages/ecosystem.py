@@ -1,0 +1,57 @@
+"""What Arcus must know of a language's package manager."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stages.toolkit.project.layout import Layout
+from stages.toolkit.project.shell import Command
+from stages.toolkit.sandbox.worktree import Worktree
+
+
+@dataclass(frozen=True)
+class Need:
+    """One package to set up."""
+
+    layout: Layout
+    folder: str
+    seen: Sequence[Command]  # What the repository runs there, which tells what it needs installed.
+    unlocked: bool  # The manifests differ from the base's, so the lock file may be behind them.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Shell commands, run in the package's folder."""
+
+    toolchain: list[str] = field(default_factory=list)
+    dependencies: list[str] = field(default_factory=list)  # `[commands] setup` takes the place of these.
+    tools: list[str] = field(default_factory=list)  # What Arcus itself will call.
+    warm_up: list[str] = field(default_factory=list)  # With no network. It may fail, and leaves nothing in the tree.
+
+
+@dataclass(frozen=True)
+class Environment:
+    variables: dict[str, str]
+    programs: list[Path] = field(default_factory=list)
+    during_setup: dict[str, str] = field(default_factory=dict)
+    readable: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True, repr=False)
+class Ecosystem:
+    name: str
+    folders: Callable[[Layout], list[str]]
+    usual_commands: Callable[[Layout, str], list[Command]]
+    recipe: Callable[[Need], Recipe]
+    environment: Callable[[Worktree, Layout, list[str]], Environment]
+    # Asks the registry for something, so that its hosts are known even if the base has no dependency yet.
+    registry_probe: str
+    # The files of a package that installing compiles or copies, so that a change to one needs a new set-up.
+    baked_in: Callable[[Layout, str], list[str]] = lambda layout, folder: []
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def outermost(folders: list[str]) -> list[str]:
+    return [f for f in folders if not any(other != f and (not other or f.startswith(f"{other}/")) for other in folders)]

@@ -1,0 +1,37 @@
+"""Go. The `go` command fetches a newer toolchain itself when go.mod asks for one."""
+
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
+from stages.toolkit.project.layout import Layout
+from stages.toolkit.project.shell import Command, join, split
+from stages.toolkit.sandbox.worktree import Worktree
+
+
+def folders(layout: Layout) -> list[str]:
+    found = layout.folders_with("go.mod")
+    # A module with no tests beside others is usually a list of tools.
+    return [folder for folder in found if any(path.endswith("_test.go") for path in layout.under(folder))] or found
+
+
+def usual_commands(layout: Layout, folder: str) -> list[Command]:
+    return split("go test ./...; go build ./...; go vet ./...; gofmt -l .", folder, join(folder, "go.mod"))
+
+
+def recipe(need: Need) -> Recipe:
+    if need.layout.has(need.folder, "vendor/modules.txt"):
+        return Recipe(dependencies=["go version"])
+    return Recipe(dependencies=[*(["go mod tidy -e"] if need.unlocked else []), "go mod download"])
+
+
+def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
+    return Environment(
+        {
+            "GOPATH": str(worktree.downloads / "go"),
+            "GOCACHE": str(worktree.shared_build / "go"),
+            "GOFLAGS": "-modcacherw -buildvcs=false",
+        },
+        during_setup={"GOBIN": str(worktree.slot.tools / "bin")},
+    )
+
+
+PROBE = "go mod init probe && go get golang.org/x/sync"
+ECOSYSTEM = Ecosystem("go", folders, usual_commands, recipe, environment, PROBE)

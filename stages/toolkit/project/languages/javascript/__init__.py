@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript: package managers, test runners and the syntax of tests."""

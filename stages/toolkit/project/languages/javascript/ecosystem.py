@@ -1,0 +1,137 @@
+"""JavaScript and TypeScript, with npm, pnpm or Yarn. npm supplies the other two, and a pinned Node."""
+
+import re
+from shlex import quote
+
+from stages.toolkit.project.discovery.package_scripts import members, scripts
+from stages.toolkit.project.discovery.wrappers import expand
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
+from stages.toolkit.project.layout import Layout, mapping
+from stages.toolkit.project.runners.registry import runner_of
+from stages.toolkit.project.shell import Command, is_within, join, split
+from stages.toolkit.sandbox.worktree import Worktree
+
+CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "test:types", "types", "lint", "format", "build")
+RUNNER_PACKAGES = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha"}
+TEST_FILE = re.compile(r"(^|/)(test/[^/]+|[^/]+\.test)\.[cm]?js$")
+PNPM_FOR_LOCKFILE = {"5": "7", "6": "8"}
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
+SUPPLY = 'npm install --prefix "$ARCUS_TOOLS/node"'
+
+
+def folders(layout: Layout) -> list[str]:
+    found = layout.folders_with("package.json")
+    workspaces = [folder for folder in found if members(layout, folder)]
+    alone = [f for f in found if not any(f != root and is_within(f, root) for root in workspaces)]
+    # A nested package.json with no scripts only sets the module type or an entry point.
+    return [folder for folder in alone if not folder or folder in workspaces or scripts(layout, folder)]
+
+
+def usual_commands(layout: Layout, folder: str) -> list[Command]:
+    inner = members(layout, folder)
+    tests = _tests(layout, folder, guess=not inner) or [test for each in inner for test in _tests(layout, each, True)]
+    checks = [f"npm run {name}" for name in CHECK_SCRIPTS if name in scripts(layout, folder)]
+    # Installing runs `prepare`, so the tests may count on what it builds. Each tree must build its own.
+    prepare = expand(layout, split("npm run prepare", folder, join(folder, "package.json")))
+    built = [command for command in prepare if "build" in command.via or command.starts_with("tsc")]
+    return [*built, *tests, *split("\n".join(checks), folder, join(folder, "package.json"))]
+
+
+def _tests(layout: Layout, folder: str, guess: bool) -> list[Command]:
+    source = join(folder, "package.json")
+    for name in ("test", "test:unit", "unit"):
+        steps = expand(layout, split(f"npm run {name}", folder, source))
+        if any(map(runner_of, steps)):
+            return steps
+    # The script calls something that Arcus cannot see into.
+    manifest = layout.table(folder, "package.json")
+    installed = {*mapping(manifest, "devDependencies"), *mapping(manifest, "dependencies")}
+    known = [script for package, script in RUNNER_PACKAGES.items() if package in installed]
+    is_untouched = "no test specified" in scripts(layout, folder).get("test", "no test specified")
+    if guess and is_untouched and any(map(TEST_FILE.search, layout.under(folder))):
+        known.append("node --test")
+    return split("".join(known[:1]), folder, source)
+
+
+def recipe(need: Need) -> Recipe:
+    layout, folder = need.layout, need.folder
+    manifest = layout.table(folder, "package.json")
+    manager, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
+    toolchain = _pinned_node(layout, folder)
+    if manager == "pnpm" or layout.has(folder, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
+        lock = re.search(r"lockfileVersion: \W?(\d+)", layout.text(folder, "pnpm-lock.yaml"))
+        version = version if manager == "pnpm" else PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10")
+        frozen = "--frozen-lockfile" if lock and not need.unlocked else "--no-frozen-lockfile"
+        install = f'pnpm install {frozen} --store-dir "$ARCUS_DOWNLOADS/pnpm" --package-import-method copy'
+        return Recipe([*toolchain, f"{SUPPLY} pnpm@{quote(version)}"], [_patiently(install)])
+    if manager == "yarn" or layout.has(folder, "yarn.lock"):
+        version = version if manager == "yarn" else "4" if layout.has(folder, ".yarnrc.yml") else "1"
+        if version.partition(".")[0] == "1":
+            return Recipe(
+                [*toolchain, f"{SUPPLY} yarn@{quote(version)}"], [_patiently("yarn install --ignore-engines")]
+            )
+        return Recipe([*toolchain, f"{SUPPLY} @yarnpkg/cli-dist@{quote(version)}"], ["yarn install"])
+    has_dependencies = any("ependencies" in key or key == "workspaces" for key in manifest)
+    if manifest and not has_dependencies and not {*INSTALL_SCRIPTS} & {*scripts(layout, folder)}:
+        return Recipe(toolchain, ["node --version"])
+    is_locked = layout.has(folder, "package-lock.json", "npm-shrinkwrap.json") and not need.unlocked
+    first = "npm ci" if is_locked else "npm install"
+    return Recipe(toolchain, [f"{first} || {_patiently('npm install --legacy-peer-deps')}"])
+
+
+def _patiently(install: str) -> str:
+    """Install scripts often fail only because they go round the proxy or write git hooks. Tests show what is missed."""
+    return f"{install} || {install} --ignore-scripts"
+
+
+def copied_sources(layout: Layout, folder: str) -> list[str]:
+    """pnpm and Yarn copy a `file:` dependency where npm links it."""
+    if not layout.has(folder, "pnpm-lock.yaml", "yarn.lock"):
+        return []
+    places = [
+        join(package, version.removeprefix("file:"))
+        for package in (folder, *members(layout, folder))
+        for kind in ("dependencies", "devDependencies")
+        for version in map(str, layout.table(package, "package.json", kind).values())
+        if version.startswith("file:")
+    ]
+    return [path for place in places for path in layout.oids if is_within(path, place)]
+
+
+def _pinned_node(layout: Layout, folder: str) -> list[str]:
+    """Fetch the major version that the repository pins or needs, unless it is the machine's. If that fails, make do."""
+    manifest = layout.table(folder, "package.json")
+    files = "".join(layout.text(place, name) for place in (folder, "") for name in (".nvmrc", ".node-version"))
+    if pinned := re.match(r"\s*v?(\d+)", files or str(mapping(manifest, "volta").get("node"))):
+        major, comparison = pinned[1], "-eq"
+    elif allowed := re.findall(r"(?<![\d.])\d+", str(mapping(manifest, "engines").get("node"))):
+        major, comparison = min(allowed, key=int), "-ge"
+    else:
+        return []
+    return [
+        f"""[ "$(node -p 'parseInt(process.versions.node)')" {comparison} {major} ] || {SUPPLY} node@{major} || true"""
+    ]
+
+
+def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
+    variables = {
+        "npm_config_update_notifier": "false",
+        "pnpm_config_verify_deps_before_run": "false",
+        "YARN_NODE_LINKER": "node-modules",
+        "YARN_ENABLE_TELEMETRY": "0",
+    }
+    during_setup = {
+        "npm_config_cache": str(worktree.downloads / "npm"),
+        "YARN_CACHE_FOLDER": str(worktree.downloads / "yarn"),
+        "YARN_ENABLE_GLOBAL_CACHE": "false",
+        "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
+        "npm_config_audit": "false",
+        "npm_config_fund": "false",
+        "npm_config_loglevel": "error",
+        "HUSKY": "0",
+    }
+    programs = [worktree.path / folder / "node_modules/.bin" for folder in packages]
+    return Environment(variables, [worktree.slot.tools / "node/node_modules/.bin", *programs], during_setup)
+
+
+ECOSYSTEM = Ecosystem("node", folders, usual_commands, recipe, environment, "npm view npm version", copied_sources)

@@ -1,0 +1,1 @@
+"""Python: virtual environments, pytest, unittest and the syntax of tests."""

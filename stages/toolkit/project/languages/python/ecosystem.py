@@ -1,0 +1,131 @@
+"""Python: one virtual environment for each worktree, filled by uv, or by Poetry where the repository uses it."""
+
+import os
+import re
+from pathlib import Path
+from shlex import quote
+
+from uv import find_uv_bin
+
+from stages.toolkit.project.discovery.checks import tool_of
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
+from stages.toolkit.project.languages.python import dependencies
+from stages.toolkit.project.layout import ASIDE, Layout, items, mapping
+from stages.toolkit.project.shell import Command, join, split
+from stages.toolkit.sandbox.worktree import Worktree
+
+MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
+TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*\.py$")
+LOOSE_TEST = re.compile(r"(tests?/)?test_[^/]*\.py")
+COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+HOOKS = {"ruff": "ruff check .", "ruff-check": "ruff check .", "ruff-format": "ruff format .", "black": "black ."}
+
+
+def folders(layout: Layout) -> list[str]:
+    found = layout.folders_with(*MARKERS)
+    # The root of a monorepo often has a pyproject.toml with nothing but its linters' settings.
+    inner = [folder for folder in found if folder]
+    roots = outermost(found if _declares_dependencies(layout, "") or not inner else inner)
+    has_loose_tests = any(LOOSE_TEST.fullmatch(path) for path in layout.oids if path.endswith(".py"))
+    return ["", *roots] if has_loose_tests and "" not in roots else roots
+
+
+def _declares_dependencies(layout: Layout, folder: str) -> bool:
+    pyproject = layout.table(folder, "pyproject.toml")
+    keys = {*pyproject, *mapping(pyproject, "tool")}
+    return bool(keys & {"project", "build-system", "poetry", "uv"}) or layout.has(
+        folder, "setup.py", "requirements.txt"
+    )
+
+
+def compiled_sources(layout: Layout, folder: str) -> list[str]:
+    if not dependencies.is_installable(layout, folder):
+        return []
+    return [join(folder, path) for path in layout.under(folder) if path.endswith(COMPILED) and not ASIDE.search(path)]
+
+
+def usual_commands(layout: Layout, folder: str) -> list[Command]:
+    def has(*keys: str) -> bool:
+        return bool(layout.table(folder, "pyproject.toml", "tool", *keys))
+
+    paths = [path for path in layout.under(folder) if path.endswith(".py")]
+    is_only_python = not layout.has(folder, "package.json", "go.mod", "Cargo.toml")
+    has_code = not all(map(ASIDE.search, paths))
+    hooks = [HOOKS[hook] for hook in _hooks(layout) if hook in HOOKS]
+    scripts = {
+        "pytest": any(map(TEST_FILE.search, paths)) or (has_code and is_only_python and not folder),
+        "mypy": "files" in (keys := layout.table(folder, "pyproject.toml", "tool", "mypy")) or "packages" in keys,
+        "ruff check .": has("ruff") or layout.has(folder, "ruff.toml", ".ruff.toml"),
+        "ruff format .": has("ruff", "format"),
+        "black .": has("black") and not has("ruff", "format"),
+    }
+    marker = next((join(folder, name) for name in MARKERS if layout.has(folder, name)), "its Python files")
+    wanted = dict.fromkeys([*(script for script, applies in scripts.items() if applies), *hooks])
+    return split("\n".join(wanted), folder, marker)
+
+
+def _hooks(layout: Layout) -> dict[str, str]:
+    """The pre-commit hooks, with the versions that they are pinned to."""
+    repositories = map(mapping, items(layout.table("", ".pre-commit-config.yaml").get("repos")))
+    return {
+        str(mapping(hook).get("id")): str(each.get("rev")) for each in repositories for hook in items(each.get("hooks"))
+    }
+
+
+def recipe(need: Need) -> Recipe:
+    wanted = str(need.layout.table(need.folder, "pyproject.toml", "project").get("requires-python", "3"))
+    # The first follows .python-version, and fails if uv can neither find nor fetch that version.
+    create = f'uv venv -q "$VIRTUAL_ENV" || uv venv -q --python {quote(wanted)} "$VIRTUAL_ENV"'
+    uses_pytest = not any("unittest" in command.argv for command in need.seen) or any(
+        "pytest" in command.script for command in need.seen
+    )
+    pins = {hook.partition("-")[0]: rev.lstrip("v") for hook, rev in _hooks(need.layout).items() if hook in HOOKS}
+    tools = [f"uv pip install -q coverage {'pytest' if uses_pytest else ''}"]
+    for name in sorted({c.argv[0] for c in need.seen if (tool := tool_of(c)) and tool.ecosystem == "python"}):
+        pinned = (
+            f"uv pip install -q {name}=={pins[name]} || " if re.fullmatch(r"\d+(\.\d+)+", pins.get(name, "")) else ""
+        )
+        tools.append(f'[ -x "$VIRTUAL_ENV/bin/{name}" ] || {pinned}uv pip install -q {name}')
+    return Recipe(
+        toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {create}'],
+        dependencies=dependencies.install(need),
+        tools=tools,
+        # Later the environment is read-only. This compiles just the modules that the tests import.
+        warm_up=["python -c 'import coverage'", *(["python -m pytest --collect-only -q"] if uses_pytest else [])],
+    )
+
+
+def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
+    venv = worktree.slot.tools / "python"
+    uv = Path(find_uv_bin()).resolve()
+    variables = {
+        "VIRTUAL_ENV": str(venv),
+        "UV_PROJECT_ENVIRONMENT": str(venv),
+        "UV_NO_SYNC": "1",
+        "PYTHONHASHSEED": "0",
+        # A compiled file is trusted by size and whole seconds, so a quick edit could go unseen.
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "MYPY_CACHE_DIR": str(worktree.build / "mypy"),
+        "RUFF_NO_CACHE": "true",
+    }
+    bare = [join(folder, "src") for folder in packages if not dependencies.is_installable(layout, folder)]
+    if sources := [
+        str(worktree.path / src) for src in bare if src in layout.folders and not layout.has(src, "__init__.py")
+    ]:
+        variables["PYTHONPATH"] = os.pathsep.join(sources)
+    during_setup = {
+        "ARCUS_UV": str(uv),
+        "UV_NO_SYNC": "0",
+        "UV_CACHE_DIR": str(worktree.downloads / "uv"),
+        "UV_PYTHON_INSTALL_DIR": str(worktree.downloads / "python"),
+        "UV_LINK_MODE": "copy",
+        "PIP_CACHE_DIR": str(worktree.downloads / "pip"),
+        "POETRY_CACHE_DIR": str(worktree.downloads / "poetry"),
+        "POETRY_KEYRING_ENABLED": "false",
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
+    return Environment(variables, [worktree.path / ".venv/bin", venv / "bin"], during_setup, [uv])
+
+
+PROBE = "uv pip install --no-cache --target probe iniconfig"
+ECOSYSTEM = Ecosystem("python", folders, usual_commands, recipe, environment, PROBE, compiled_sources)

@@ -1,0 +1,1 @@
+"""Rust: Cargo, `cargo test` and the syntax of tests."""

@@ -1,0 +1,125 @@
+"""One tree's file names and small configuration files, read once so that finding commands needs no more git."""
+
+import configparser
+import json
+import posixpath
+import re
+import tomllib
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import yaml
+
+from stages.toolkit.git.repository import Repository
+from stages.toolkit.project.paths import MANIFEST
+
+READ = re.compile(
+    r"(^|/)(package\.json|pyproject\.toml|setup\.(cfg|py)|(tox|pytest|mypy)\.ini|pnpm-workspace\.yaml|go\.mod|"
+    r"Cargo\.toml|[Mm]akefile|GNUmakefile|\.nvmrc|\.node-version|\.pre-commit-config\.yaml|pnpm-lock\.yaml)$"
+    r"|^\.github/workflows/[^/]+\.ya?ml$|^\.context/.*\.md$"
+)
+# What is under these belongs to some other project, or only shows how to use this one.
+ASIDE = re.compile(
+    r"(^|/)(\.[^/]+|node_modules|vendor|third_party|_?examples?|samples?|demos?|docs?|website|templates?|bench|"
+    r"benchmarks?|fuzz|(__)?(tests?|fixtures?)(__)?|testdata|e2e|playground)/"
+)
+MAX_FILE_CHARACTERS = 1 << 20
+
+
+@dataclass
+class Layout:
+    oids: dict[str, str]
+    texts: dict[str, str]
+    submodules: dict[str, str | None] = field(default_factory=dict)  # None for one that cannot be fetched.
+    manifests: Sequence[str] = ()
+    _parsed: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    async def read(cls, repository: Repository, rev: str, missing: Collection[str] = ()) -> Self:
+        oids = {path: entry.oid for path, entry in (await repository.entries(rev)).items()}
+        contents = await repository.read_many(
+            rev, [p for p in await repository.files(rev, READ.search) if "node_modules/" not in p]
+        )
+        texts = {path: content.decode("utf-8-sig", errors="replace") for path, content in contents.items()}
+        texts = {path: text[:MAX_FILE_CHARACTERS].replace("\r\n", "\n") for path, text in texts.items()}
+        links = {path: None if path in missing else oid for path, oid in (await repository.submodules(rev)).items()}
+        return cls(oids, texts, links, await repository.files(rev, MANIFEST.search))
+
+    @cached_property
+    def folders(self) -> set[str]:
+        holding_files = {path[: path.rfind("/") + 1] for path in self.oids}
+        return {folder[: slash.start()] for folder in holding_files for slash in re.finditer("/", folder)}
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.oids)
+
+    def has(self, folder: str, *names: str) -> bool:
+        return any(posixpath.join(folder, name) in self.oids for name in names)
+
+    def under(self, folder: str) -> list[str]:
+        """The paths in `folder`, relative to it."""
+        if not folder:
+            return self._sorted
+        start, end = (bisect_left(self._sorted, folder + mark) for mark in "/0")  # "0" follows "/".
+        return [path[len(folder) + 1 :] for path in self._sorted[start:end]]
+
+    def folders_with(self, *names: str) -> list[str]:
+        found = (
+            path
+            for path in self.oids
+            if path.endswith(names) and posixpath.basename(path) in names and not ASIDE.search(path)
+        )
+        return sorted(set(map(posixpath.dirname, found)))
+
+    def text(self, folder: str, name: str) -> str:
+        return self.texts.get(posixpath.join(folder, name), "")
+
+    def table(self, folder: str, name: str, *keys: str) -> dict[str, Any]:
+        """A mapping inside a data file. One that does not parse is empty: its own tool will say what is wrong."""
+        path = posixpath.join(folder, name)
+        if path not in self._parsed:
+            try:
+                self._parsed[path] = mapping(PARSERS[name.rpartition(".")[2]](self.text(folder, name)))
+            except (ValueError, RecursionError, yaml.YAMLError, configparser.Error):
+                self._parsed[path] = {}
+        return mapping(self._parsed[path], *keys)
+
+
+def mapping(value: object, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def strings(value: object) -> list[str]:
+    """A list's strings, or a string's lines."""
+    found = value.splitlines() if isinstance(value, str) else items(value)
+    return [item.strip() for item in found if isinstance(item, str) and item.strip()]
+
+
+def _ini(text: str) -> object:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string(text)
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def _yaml(text: str) -> object:
+    return yaml.load(text, yaml.BaseLoader)  # Every value is a string, so `on:` is not True nor 3.10 a number.
+
+
+PARSERS: dict[str, Callable[[str], object]] = {
+    "json": json.loads,
+    "toml": tomllib.loads,
+    "ini": _ini,
+    "cfg": _ini,
+    "yaml": _yaml,
+    "yml": _yaml,
+}

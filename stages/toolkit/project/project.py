@@ -1,0 +1,174 @@
+"""A repository as something that can be set up, tested and checked, always with the base's commands."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Self
+
+from stages.toolkit.base import files
+from stages.toolkit.base.locks import locked
+from stages.toolkit.config.schema import RepoConfig
+from stages.toolkit.git.process import in_thread
+from stages.toolkit.project.cache import ResultCache, cache_key
+from stages.toolkit.project.commands import find_commands, scripts_that_test
+from stages.toolkit.project.discovery.checks import CheckName, checking, fixing
+from stages.toolkit.project.layout import Layout
+from stages.toolkit.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
+from stages.toolkit.project.results import SuiteResult
+from stages.toolkit.project.runners.runner import in_folder, uncoloured
+from stages.toolkit.project.setup import Setup, SetupFailed
+from stages.toolkit.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
+from stages.toolkit.sandbox.contents import Filled
+from stages.toolkit.sandbox.find import Finished
+from stages.toolkit.sandbox.workspace import User, Workspace
+from stages.toolkit.sandbox.worktree import Worktree
+
+__all__ = ["Project", "SetupFailed"]
+
+# Once the base's suite has been timed, a run may take this much, plus this many times as long.
+SPARE_SECONDS = 30
+SLOWDOWN = 5
+RESULT_FORMAT = 1
+
+
+class Project:
+    def __init__(self, workspace: Workspace, base: str, base_tree: str, layout: Layout, config: RepoConfig) -> None:
+        self.workspace = workspace
+        self.repository = workspace.repository
+        self.base = base
+        self.config = config
+        self.commands = find_commands(layout, config)
+        self._base_tree = base_tree
+        self._setup = Setup(workspace, base, layout, config, self.commands)
+        self._test_side = TestSide(config.verify, scripts_that_test(layout, self.commands.suites))
+        results = workspace.folder / "results"
+        self._suites = ResultCache(results, SuiteResult, lambda result: result.fault is None)
+        self._checks = ResultCache(results, Finished, lambda finished: finished.limit_hit is None)
+        self._identity = cache_key(
+            RESULT_FORMAT, self.commands, config.commands, config.verify.report, self._setup.base_key
+        )
+        self._timing = results / f"{cache_key(self._identity, base_tree)}.seconds"
+
+    @classmethod
+    async def open(cls, workspace: Workspace, base: str, config: RepoConfig) -> Self:
+        base_tree = await workspace.repository.tree(base)
+        layout = await Layout.read(workspace.repository, base_tree, (await workspace.contents.fill(base, base)).missing)
+        return await in_thread(lambda: cls(workspace, base, base_tree, layout, config))
+
+    def is_test_side(self, path: str) -> bool:
+        return self._test_side.holds(path)
+
+    def is_runner_config(self, path: str) -> bool:
+        """Also true of a manifest that can hold a runner's settings, such as pyproject.toml."""
+        return RUNNER_CONFIG.match_file(path)
+
+    def is_manifest(self, path: str) -> bool:
+        return bool(MANIFEST.search(path))
+
+    async def filled(self, rev: str) -> Filled:
+        return await self.workspace.contents.fill(rev, self.base)
+
+    @asynccontextmanager
+    async def checkout(self, rev: str, install: bool = True) -> AsyncIterator[Worktree]:
+        """A worktree for an agent, at `rev`. Raises SetupFailed."""
+        if install:
+            async with self._installed(rev, "agent") as (worktree, _):
+                yield worktree
+            return
+        with self.workspace.worktree() as worktree:
+            if worktree.slot.installation():  # This tree might overwrite some of it.
+                await in_thread(worktree.slot.wipe)
+            worktree.env = dict(self.config.env)
+            await self._reset(worktree, rev)
+            yield worktree
+
+    async def test(
+        self, rev: str, *, only: Sequence[str] = (), fresh: bool = False, coverage: bool = False
+    ) -> SuiteResult:
+        """Run the suites, or `only` these ids, files and folders of them. Raises SetupFailed."""
+        if not self.commands.suites:
+            return SuiteResult(fault="not_configured", fault_message=NOT_CONFIGURED)
+        if self.config.commands.services and not self.workspace.sandbox.isolates:
+            return SuiteResult(fault="needs_loopback", fault_message=NEEDS_LOOPBACK)
+        tree, filled = await self.repository.tree(rev), await self.filled(rev)
+
+        async def run() -> SuiteResult:
+            async with self._installed(rev, "floor") as (worktree, layout):
+                result = await run_suites(worktree, layout, self.commands, self.config, only, coverage, self._allowance)
+            if tree == self._base_tree and not only and not fresh and not result.fault:
+                files.write_atomically(self._timing, str(result.seconds))
+            return result
+
+        def key(with_coverage: bool) -> str:
+            return cache_key(self._identity, filled.tree, sorted(set(only)), with_coverage)
+
+        if fresh:
+            return await run()
+        return self._suites.get(key(True)) or await self._suites.get_or_run(key(coverage), run)
+
+    async def run(self, name: CheckName, rev: str) -> Finished | None:
+        """Run the commands of one check up to the first that fails, or return None if there are none."""
+        if name not in self.commands.checks:
+            return None
+
+        async def run() -> Finished:
+            total = Finished(0, "")
+            async with self._installed(rev, "floor") as (worktree, _):
+                for command in self.commands.checks[name]:
+                    last = await worktree.run(in_folder(checking(command)), services=name == "smoke")
+                    total = replace(
+                        last, output=total.output + uncoloured(last.output), seconds=total.seconds + last.seconds
+                    )
+                    if not last.ok:
+                        break
+            return total
+
+        return await self._checks.get_or_run(cache_key(self._identity, (await self.filled(rev)).tree, name), run)
+
+    async def tidy(self, rev: str, paths: Iterable[str]) -> str:
+        """The tree with the linters' and formatters' fixes to `paths`."""
+        paths = list(paths)
+        known = (*self.commands.checks.get("lint", ()), *self.commands.checks.get("format", ()))
+        if not (paths and (fixers := list(filter(None, map(fixing, known))))):
+            return await self.repository.tree(rev)
+        async with self._installed(rev, "floor") as (worktree, _):
+            for command in fixers:
+                await worktree.run(in_folder(command), services=False)
+            return await self.repository.with_paths_from(rev, await worktree.snapshot(), paths)
+
+    async def refresh_lock(self, rev: str) -> str:
+        """The tree with its lock files brought into line with its manifests. Raises SetupFailed."""
+        layout, key = await self._layout(rev)
+        if key == self._setup.base_key:
+            return await self.repository.tree(rev)
+        with self.workspace.worktree(key, "floor") as worktree:
+            async with locked(self.workspace.folder / "setup.lock"):
+                await self._setup.run(worktree, rev, layout, key)
+            tracked = list(filter(LOCK.search, layout.manifests))
+            # Go cannot build without its sums, so that lock file is added even where there was none.
+            locks = {*tracked, *(path.replace("go.mod", "go.sum") for path in tracked)}
+            contents = {path: file.read_bytes() for path in locks if files.is_file(file := worktree.path / path)}
+        return await self.repository.with_files(rev, contents)
+
+    @asynccontextmanager
+    async def _installed(self, rev: str, user: User) -> AsyncIterator[tuple[Worktree, Layout]]:
+        layout, key = await self._layout(rev)
+        with self.workspace.worktree(key, user) as worktree:
+            await self._setup.provide(worktree, rev, layout, key)
+            await self._reset(worktree, rev)
+            yield worktree, layout
+
+    async def _reset(self, worktree: Worktree, rev: str) -> None:
+        worktree.parent = self.base if self.base != self._base_tree else None
+        await worktree.reset(rev)
+
+    async def _layout(self, rev: str) -> tuple[Layout, str]:
+        layout = await Layout.read(self.repository, rev, (await self.filled(rev)).missing)
+        return layout, await in_thread(lambda: self._setup.key(layout))
+
+    def _allowance(self) -> float:
+        """Read again and again, since the base is often being timed beside the run that asks."""
+        most = self.workspace.host.limits.allowed_seconds()
+        with suppress(FileNotFoundError):
+            return min(most, SPARE_SECONDS + SLOWDOWN * float(self._timing.read_text()))
+        return most

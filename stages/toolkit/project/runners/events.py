@@ -1,0 +1,71 @@
+"""Reads what the programs in reporters/ write: one JSON event a line, so a stopped run still has results."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel
+
+from stages.toolkit.base import files
+from stages.toolkit.project.results import TestStatus
+from stages.toolkit.project.runners.runner import Job, Report, ReportError
+
+UNFINISHED = "The run ended while this test was running."
+
+
+class Event(BaseModel):
+    event: Literal["begin", "start", "test", "load_error", "foreign", "lines", "end"]
+    path: str | None = None
+    name: str = ""
+    status: TestStatus = "error"
+    message: str = ""
+    cause: str | None = None
+    covered: list[int] = []
+    executable: list[int] = []
+
+
+def reporter_settings(job: Job) -> dict[str, str]:
+    """The variable that tells a reporter what to run and where to write."""
+    settings = {
+        "root": str(job.worktree.path),
+        "events": str(job.file("events")),
+        "coverage": job.coverage,
+        "only": job.selection.files if job.selection else None,
+    }
+    files.remove(job.file("settings"))  # An earlier command may have left a link there.
+    job.file("settings").write_text(json.dumps(settings, default=sorted))
+    return {"ARCUS_REPORTER": str(job.file("settings"))}
+
+
+def read_events(job: Job) -> Report:
+    report = Report()
+    running: set[tuple[str | None, str]] = set()
+    kinds = []
+    for line in job.read(job.file("events")).splitlines():
+        try:
+            event = Event.model_validate(json.loads(line))
+        except (ValueError, RecursionError):
+            kinds.append("begin")  # Cut off, so the report is short of an end.
+            break
+        kinds.append(event.event)
+        _apply(event, job.path_of(event.path), report, running)
+    for path, name in sorted(running, key=str):
+        report.test(path, name, "error", UNFINISHED)
+    if not kinds or kinds.count("begin") != kinds.count("end"):
+        said = job.last_words()
+        raise ReportError("bad_report", f"ended before its tests did. {said}Look for a crash or an early exit.", report)
+    return report
+
+
+def _apply(event: Event, path: str | None, report: Report, running: set[tuple[str | None, str]]) -> None:
+    match event.event:
+        case "start":
+            running.add((path, event.name))
+        case "test":
+            running.discard((path, event.name))
+            report.test(path, event.name, event.status, event.message)
+        case "load_error":
+            report.load_error(path or event.name, event.message, event.cause)
+        case "foreign":
+            report.foreign += filter(None, [path])
+        case "lines":
+            report.cover(path, event.covered, event.executable)

@@ -1,0 +1,80 @@
+"""Any command that writes JUnit XML: to `$ARCUS_REPORT`, to `[verify] report`, or anywhere in the tree."""
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, parse
+
+from junitparser import Error, Failure, Skipped, TestCase
+from pathspec import GitIgnoreSpec
+
+from stages.toolkit.base import files
+from stages.toolkit.git.process import in_thread
+from stages.toolkit.project.languages.python.pytest import plugin_settings
+from stages.toolkit.project.results import TestStatus
+from stages.toolkit.project.runners.events import read_events
+from stages.toolkit.project.runners.runner import Job, Report, ReportError, Runner
+from stages.toolkit.sandbox.installation import DEPENDENCY_FOLDERS
+
+STATUSES: list[tuple[type, TestStatus]] = [(Failure, "failed"), (Error, "error"), (Skipped, "skipped")]
+WHERE = "Make it write JUnit XML to $ARCUS_REPORT, or set `report` under [verify] to where it writes."
+
+
+async def run(job: Job) -> Report:
+    before = await in_thread(lambda: dict(_candidates(job)))
+    await job.run(job.command, {**plugin_settings(job), "ARCUS_REPORT": str(job.file("report.xml"))})
+    after = await in_thread(lambda: dict(_candidates(job)))
+    # A report that was there before is no evidence.
+    fresh = [path for path, changed in after.items() if before.get(path) != changed]
+    found = [job.file("report.xml")] if files.is_file(job.file("report.xml")) else fresh
+    contents = [content for content in map(job.read, found) if job.report_glob or _is_report(content, job, found)]
+    # pytest's own XML loses the ids that people type, so the plugin's account replaces it.
+    report = read_events(job) if (has_events := files.is_file(job.file("events"))) else Report()
+    if not contents and not has_events:
+        raise ReportError("no_report", f"wrote no report. {job.last_words()}{WHERE}")
+    for content in contents:
+        if not (has_events and b'<testsuite name="pytest"' in content[:1000]):
+            read_junit(job, content, report)
+    return report
+
+
+def _is_report(content: bytes, job: Job, found: list[Path]) -> bool:
+    return found == [job.file("report.xml")] or b"<testsuite" in content[:4096]
+
+
+def _candidates(job: Job) -> Iterator[tuple[Path, int]]:
+    wanted = GitIgnoreSpec.from_lines([(job.report_glob or "*.xml").removeprefix("./")])
+    for folder, folders, names in os.walk(job.worktree.path):
+        folders[:] = sorted(set(folders) - set(DEPENDENCY_FOLDERS))
+        for path in (Path(folder, name) for name in sorted(names)):
+            if wanted.match_file(path.relative_to(job.worktree.path)) and files.is_file(path):
+                yield path, path.stat().st_ctime_ns
+
+
+def read_junit(job: Job, content: bytes, report: Report) -> None:
+    """Counts elements, and never the totals in a header."""
+    try:
+        root = parse(io.BytesIO(content)).getroot()
+    except (ParseError, LookupError, ValueError) as error:
+        raise ReportError("bad_report", f"wrote a report that is not whole XML ({error}). {WHERE}") from error
+    if root.tag not in ("testsuite", "testsuites"):
+        raise ReportError("bad_report", f"wrote <{root.tag}> where a report has <testsuite>. {WHERE}")
+    for suite in root.iter():
+        for element in suite.findall("testcase"):
+            _add(job, suite, element, report)
+
+
+def _add(job: Job, suite: Element, element: Element, report: Report) -> None:
+    case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
+    group = element.get("classname") or suite.get("name") or ""
+    path = job.path_of(element.get("file") or suite.get("file")) or job.path_of(group) or job.class_file(group)
+    name = element.get("name", "")
+    if group and not job.path_of(group):
+        name = f"{group.rpartition('.')[2] if path else group}::{name}"
+    status = next((status for kind, status in STATUSES if any(isinstance(r, kind) for r in case.result)), None)
+    message = "\n".join(text for result in case.result for text in (result.message, result.text) if text)
+    report.test(path, name, status or "passed", message)
+
+
+RUNNER = Runner("junit", "", lambda command: False, run)

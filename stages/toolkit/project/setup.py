@@ -1,0 +1,241 @@
+"""Gives a worktree its dependencies: the only commands that have a network."""
+
+import asyncio
+import json
+import posixpath
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from shlex import quote
+
+from stages.toolkit.base import files
+from stages.toolkit.base.locks import locked
+from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
+from stages.toolkit.git.process import in_thread
+from stages.toolkit.project.cache import cache_key
+from stages.toolkit.project.commands import Commands
+from stages.toolkit.project.languages.ecosystem import Need, Recipe
+from stages.toolkit.project.languages.javascript.ecosystem import INSTALL_SCRIPTS
+from stages.toolkit.project.layout import Layout, mapping
+from stages.toolkit.project.runners.runner import REPORTERS, uncoloured
+from stages.toolkit.project.shell import is_within
+from stages.toolkit.sandbox.find import Finished
+from stages.toolkit.sandbox.proxy import Proxy
+from stages.toolkit.sandbox.workspace import Workspace
+from stages.toolkit.sandbox.worktree import Worktree
+
+SETUP_SECONDS = 1800
+WARM_UP_SECONDS = 60
+FAILURE_SECONDS = 60
+TAIL_CHARACTERS = 3000
+PACKAGING_TOOLS = ("uv", "poetry", "hatch", "setuptools", "setuptools_scm", "flit", "pdm", "maturin", "scikit-build")
+BUILD_OUTPUT = ("dist", "lib", "build", "out")
+
+
+class SetupFailed(Exception):
+    def __init__(self, cause: str, output: str, next_step: str) -> None:
+        self.cause = cause
+        self.output = uncoloured(output).strip()[-TAIL_CHARACTERS:]
+        self.next_step = next_step
+        super().__init__("\n\n".join(filter(None, [cause, self.output, next_step])))
+
+
+class Setup:
+    def __init__(self, workspace: Workspace, base: str, layout: Layout, config: RepoConfig, commands: Commands) -> None:
+        self.workspace = workspace
+        self.base = base
+        self.layout = layout
+        self.config = config
+        self.commands = commands
+        self.ecosystems = list(dict.fromkeys(package.ecosystem for package in commands.packages))
+        self.hosts_file = workspace.download_cache / "hosts.json"
+        self._manifests = self.manifests(layout)
+        self._machine = (workspace.sandbox.name, workspace.host.toolchains.stamp(), config.env)
+        self._failures: dict[str, tuple[float, SetupFailed]] = {}
+        self.base_key = self.key(layout)
+
+    def manifests(self, layout: Layout) -> str:
+        """A digest of what decides the installed files. A tool's settings in the same file are no part of it."""
+        paths = list(layout.manifests)
+        paths += [path for each in self.commands.packages for path in each.ecosystem.baked_in(layout, each.folder)]
+        return cache_key(
+            {path: _installed_part(layout, path) or layout.oids[path] for path in paths}, layout.submodules
+        )
+
+    def key(self, layout: Layout) -> str:
+        manifests = self.manifests(layout)
+        is_changed = manifests != self._manifests
+        return cache_key(manifests, is_changed, self._machine, list(self._steps(layout, is_changed)))
+
+    def equip(self, worktree: Worktree, layout: Layout, key: str) -> dict[str, str]:
+        """Put the project's tools and variables in the worktree's commands. Returns the variables that set-up adds."""
+        # What a change installs can write to its download cache, so it never shares one with the base.
+        worktree.downloads = self.workspace.download_cache / ("base" if key == self.base_key else "changed")
+        worktree.programs, worktree.readable, worktree.env = [], [REPORTERS], {}
+        during_setup = {"ARCUS_TOOLS": str(worktree.slot.tools), "ARCUS_DOWNLOADS": str(worktree.downloads)}
+        for ecosystem in self.ecosystems:
+            folders = [package.folder for package in self.commands.packages if package.ecosystem == ecosystem]
+            environment = ecosystem.environment(worktree, layout, folders)
+            worktree.env |= environment.variables
+            worktree.programs += environment.programs
+            worktree.readable += environment.readable
+            during_setup |= environment.during_setup
+        worktree.programs.append(worktree.slot.tools / "bin")
+        worktree.env |= self.config.env
+        worktree.services = self.config.commands.services
+        return during_setup
+
+    async def provide(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
+        """Make sure that the worktree holds the set-up `key`."""
+        guarded = self.workspace.sandbox.isolates
+        if not await in_thread(lambda: worktree.slot.holds(key, guarded)):
+            async with locked(self.workspace.folder / "setup.lock"):
+                if not await self._copy(worktree, rev, key):
+                    await self._run_unless_it_just_failed(worktree, rev, layout, key)
+        self.equip(worktree, layout, key)
+
+    async def _run_unless_it_just_failed(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
+        """The ladder asks for several worktrees at once, and each would meet the same failure."""
+        failed_at, failure = self._failures.get(key, (0, None))
+        if failure and time.monotonic() < failed_at + FAILURE_SECONDS:
+            raise failure
+        try:
+            await self.run(worktree, rev, layout, key)
+        except SetupFailed as error:
+            self._failures[key] = (time.monotonic(), error)
+            raise
+
+    async def _copy(self, worktree: Worktree, rev: str, key: str) -> bool:
+        guarded = self.workspace.sandbox.isolates
+        holders = ((slot, found) for slot in self.workspace.slots() if (found := slot.installation()))
+        other, found = next(((slot, found) for slot, found in holders if found.key == key), (None, None))
+        # Nobody knows where a custom set-up wrote its own path, nor what an unguarded neighbour is doing.
+        if not (other and found) or self.commands.setup or (found.dependencies and not guarded):
+            return False
+        await self._clear(worktree, self.base if key == self.base_key else rev)
+        try:
+            await in_thread(lambda: worktree.slot.copy_from(other, found))
+        except OSError:  # No hard links here, or the neighbour has just been cleared.
+            return False
+        if other.installation() != found or not other.holds(key, guarded):
+            return False
+        await in_thread(lambda: worktree.slot.save(key, [*found.dependencies, *found.generated], guarded))
+        return True
+
+    async def run(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
+        """Set up afresh. The caller holds the workspace's set-up lock."""
+        if key == self.base_key:
+            await self._install(worktree, self.base, self.layout, key)
+            return
+        if not self.hosts_file.exists():
+            # A change may be what repairs a broken set-up. It still gets only the hosts that the base reached.
+            with suppress(SetupFailed):
+                await self._install(worktree, self.base, self.layout, self.base_key)
+        try:
+            await self._install(worktree, rev, layout, key)
+        except HostRefused:
+            if not await self._find_registries(worktree):
+                raise
+            await self._install(worktree, rev, layout, key)
+
+    async def _install(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
+        is_base = key == self.base_key
+        await self._clear(worktree, rev)
+        env = self.equip(worktree, layout, key)
+        proxy = Proxy(self.workspace.registries, None if is_base else self._hosts())
+        try:
+            for folder, script in self._steps(layout, not is_base):
+                finished = await worktree.install(_in(folder, script), proxy, env, SETUP_SECONDS)
+                if not finished.ok:
+                    notes = (await self.workspace.contents.fill(rev, self.base)).notes()
+                    finished = replace(finished, output="\n".join([finished.output, *notes]))
+                    raise _failure(script, finished, proxy, is_base)
+        finally:
+            if is_base:
+                self._record(proxy.reached)
+        made = await in_thread(worktree.checkout.untracked)
+        for folder, recipe in self._recipes(layout, not is_base):
+            warming = (worktree.install(_in(folder, script), None, env, WARM_UP_SECONDS) for script in recipe.warm_up)
+            await asyncio.gather(*warming)
+        # Built from this tree's source, so the tests of another must never find it.
+        kept = [path for path in made if not _is_built_javascript(layout, path)]
+        await in_thread(lambda: worktree.slot.save(key, kept, self.workspace.sandbox.isolates))
+
+    async def _clear(self, worktree: Worktree, rev: str) -> None:
+        await in_thread(worktree.slot.wipe)
+        worktree.parent = await self.workspace.repository.resolve(f"{self.base}^{{commit}}")
+        await worktree.reset(rev)
+
+    async def _find_registries(self, worktree: Worktree) -> bool:
+        """Learn where the package managers go by default, with Arcus's own commands. True if that adds a host."""
+        known = self._hosts()
+        await self._clear(worktree, self.base)
+        env = self.equip(worktree, self.layout, self.base_key)
+        proxy = Proxy(self.workspace.registries)
+        for package, (folder, recipe) in zip(self.commands.packages, self._recipes(self.layout, False), strict=False):
+            probe = ['cd "$(mktemp -d)"', package.ecosystem.registry_probe]
+            await worktree.install(_in(folder, "\n".join([*recipe.toolchain, *probe])), proxy, env, WARM_UP_SECONDS)
+        self._record(proxy.reached)
+        return self._hosts() != known
+
+    def _recipes(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, Recipe]]:
+        for package in self.commands.packages:
+            seen = [command for command in self.commands.seen if is_within(command.folder, package.folder)]
+            yield package.folder, package.ecosystem.recipe(Need(layout, package.folder, seen, unlocked))
+
+    def _steps(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, str]]:
+        recipes = list(self._recipes(layout, unlocked))
+        yield from ((folder, script) for folder, recipe in recipes for script in recipe.toolchain)
+        if self.commands.setup is None:
+            yield from ((folder, script) for folder, recipe in recipes for script in recipe.dependencies)
+        else:
+            if any(ecosystem.name == "python" for ecosystem in self.ecosystems):
+                yield "", "uv pip install -q pip"
+            yield "", self.commands.setup.script
+        yield from ((folder, script) for folder, recipe in recipes for script in recipe.tools)
+
+    def _hosts(self) -> set[str]:
+        return set(json.loads(self.hosts_file.read_text())) if self.hosts_file.exists() else set()
+
+    def _record(self, hosts: set[str]) -> None:
+        files.write_atomically(self.hosts_file, json.dumps(sorted(self._hosts() | hosts)))
+
+
+class HostRefused(SetupFailed):
+    pass
+
+
+def _in(folder: str, script: str) -> str:
+    return f'mkdir -p "$ARCUS_TOOLS/bin"\ncd ./{quote(folder)}\n{script}'
+
+
+def _installed_part(layout: Layout, path: str) -> object:
+    folder, name = posixpath.split(path)
+    if name == "pyproject.toml" and (table := layout.table(folder, name)):
+        return {**table, "tool": {tool: mapping(table, "tool", tool) for tool in PACKAGING_TOOLS}}
+    if name == "package.json" and (table := layout.table(folder, name)):
+        scripts = {script: mapping(table, "scripts").get(script) for script in INSTALL_SCRIPTS}
+        return {
+            **table,
+            "scripts": scripts,
+            **dict.fromkeys(["jest", "mocha", "c8", "nyc", "eslintConfig", "prettier"]),
+        }
+    return None
+
+
+def _is_built_javascript(layout: Layout, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return name.endswith(".tsbuildinfo") or (name in BUILD_OUTPUT and layout.has(folder, "package.json"))
+
+
+def _failure(script: str, finished: Finished, proxy: Proxy, is_base: bool) -> SetupFailed:
+    side = "the base" if is_base else "the changed manifests"
+    cause = f"Set-up failed on {side}: `{script.strip()}` {finished.ending}."
+    if proxy.refused:
+        refusals = " ".join(f"The proxy refused {host}: {reason}." for host, reason in proxy.refused.items())
+        remedy = "The operator can name that registry in an index variable: see docs/sandbox.md."
+        return HostRefused(f"{cause} {refusals}", finished.output, remedy)
+    if finished.exit_code == 127:
+        return SetupFailed(cause, finished.output, "Install the missing program on the machine that runs Arcus.")
+    return SetupFailed(cause, finished.output, f"Fix the manifest, or set `setup` under [commands] in {CONFIG_PATH}.")

@@ -1,0 +1,1 @@
+"""Runs untrusted commands in a worktree, with no secrets, limited resources and no network outside set-up."""

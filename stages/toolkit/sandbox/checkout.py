@@ -1,0 +1,121 @@
+"""Moves trees into and out of a worktree's folder, with git run from outside the sandbox.
+
+That git uses Arcus's own repository, and never reads the `.git` that a command can see.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from stages.toolkit.base import files
+from stages.toolkit.git.process import GitOutput, git, nul_separated
+from stages.toolkit.git.repository import ATTRIBUTES, GitError, Repository
+from stages.toolkit.sandbox.installation import DEPENDENCY_FOLDERS, Slot
+
+CACHES = (
+    *("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"),
+    *(".coverage", ".coverage.*", ".nyc_output", ".eslintcache", "*.tsbuildinfo", ".DS_Store"),
+)
+NEVER_COMMITTED = (*CACHES, *DEPENDENCY_FOLDERS, "*.egg-info")
+MAX_FILE_BYTES = 100 << 20  # GitHub refuses a push with a larger one.
+MAX_WORK_BYTES = 256 << 20  # It is kept as one value in Redis until it is pushed.
+
+
+class Checkout:
+    """Every method blocks."""
+
+    def __init__(self, repository: Repository, slot: Slot) -> None:
+        self.repository = repository
+        self.slot = slot
+        self.index = slot.git / "index"
+
+    def reset(self, commit: str) -> None:
+        """Leave exactly the commit's files, and what set-up made."""
+        slot = self.slot
+        installation = slot.installation()
+        slot.work.mkdir(exist_ok=True)
+        self._describe(commit)
+        self._make_walkable()
+        self._write(commit, installation.dependencies if installation else [])
+        for path in installation.generated if installation else []:
+            files.copy(slot.generated / path, slot.work / path)
+
+    def _write(self, commit: str, kept: list[str]) -> None:
+        pointer = self.slot.work / ".git"
+        files.remove(pointer)
+        pointer.write_text(f"gitdir: {self.slot.git}\n")
+        self.index.with_suffix(".lock").unlink(missing_ok=True)  # Left by a process that was killed.
+        # In this order, or a link in place of a folder would pass for the folder and then be cleaned away.
+        self._git("clean", "-ffdxq", *(f"--exclude={_pattern(path)}" for path in kept))
+        self._git("read-tree", "--reset", "-u", commit)
+
+    def _describe(self, commit: str) -> None:
+        """Make the read-only repository in which `git log`, `diff` and `blame` work inside."""
+        shallow = self.repository.path / "shallow"
+        contents = {
+            "HEAD": f"{commit}\n",
+            "objects/info/alternates": f"{self.repository.path / 'objects'}\n",
+            "info/attributes": ATTRIBUTES,
+            "info/exclude": "\n".join(self._excluded()),
+            "config": "[core]\n\tquotePath = false\n",
+        }
+        for name in ("refs", "objects/info", "info"):
+            (self.slot.git / name).mkdir(parents=True, exist_ok=True)
+        for name, text in contents.items():
+            (self.slot.git / name).write_bytes(os.fsencode(text))
+        files.remove(self.slot.git / "shallow")
+        files.copy(shallow, self.slot.git / "shallow")
+
+    def snapshot(self) -> tuple[str, list[str]]:
+        """The tree of what is here, and the paths that may have changed since the reset."""
+        self._make_walkable()
+        with tempfile.TemporaryDirectory() as folder:
+            # A copy, so that `git diff` inside goes on showing the work.
+            index = Path(shutil.copy2(self.index, folder))
+            excluded = [f"--exclude={pattern}" for pattern in self._excluded()]
+            touched = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard", *excluded).fields
+            present = [path for path in touched if self._is_content(path)]
+            if sum((self.slot.work / path).lstat().st_size for path in present) > MAX_WORK_BYTES:
+                raise GitError(
+                    f"The changed files hold over {MAX_WORK_BYTES >> 20} MB. Add build output to .gitignore."
+                )
+            gone = nul_separated(sorted(set(touched) - set(present)))
+            # Not `git add`, which runs git, and so its configuration, in any repository nested in the worktree.
+            if gone:
+                self._git("update-index", "--force-remove", "-z", "--stdin", stdin=gone, index=index)
+            if present:
+                self._git(
+                    "update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_separated(present), index=index
+                )
+            return self._git("write-tree", index=index).text, touched
+
+    def untracked(self) -> list[str]:
+        """What is here beyond the commit, caches aside, with a wholly new folder as one path."""
+        self._make_walkable()
+        found = self._git("ls-files", "-z", "--others", "--directory", *(f"--exclude={name}" for name in CACHES))
+        return [path.rstrip("/") for path in found.fields]
+
+    def _make_walkable(self) -> None:
+        work, installation = self.slot.work, self.slot.installation()
+        files.make_walkable(work, [work / path for path in installation.dependencies] if installation else [])
+
+    def _is_content(self, name: str) -> bool:
+        path = self.slot.work / name
+        if files.is_file(path) and path.stat().st_size > MAX_FILE_BYTES:
+            raise GitError(f"{name} is over {MAX_FILE_BYTES >> 20} MB. Delete it, or add it to .gitignore.")
+        return files.is_file(path) or (files.is_direct(path) and path.is_symlink())
+
+    def _excluded(self) -> list[str]:
+        installation = self.slot.installation()
+        return [*NEVER_COMMITTED, *map(_pattern, installation.generated if installation else [])]
+
+    def _git(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> GitOutput:
+        env = {"GIT_WORK_TREE": str(self.slot.work), "GIT_INDEX_FILE": str(index or self.index)}
+        return git(self.repository.path, *arguments, stdin=stdin, env=env, cwd=self.slot.work)
+
+
+def _pattern(path: str) -> str:
+    """The ignore pattern for exactly this path."""
+    return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path)

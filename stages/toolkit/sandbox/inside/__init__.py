@@ -1,0 +1,1 @@
+"""Small scripts that run inside the sandbox. They import nothing from Arcus."""

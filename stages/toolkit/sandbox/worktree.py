@@ -1,0 +1,164 @@
+"""One tree on disk, and the only place where a repository's or an agent's commands run."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stages.toolkit.base import files
+from stages.toolkit.git.process import in_thread
+from stages.toolkit.git.repository import ARCUS, Repository
+from stages.toolkit.sandbox.access import Access, Sandbox, inside
+from stages.toolkit.sandbox.checkout import Checkout
+from stages.toolkit.sandbox.contents import Contents
+from stages.toolkit.sandbox.installation import DEPENDENCY_CACHES, Slot
+from stages.toolkit.sandbox.outlet import Outlet
+from stages.toolkit.sandbox.process import Finished, Limits, Seconds, run_confined
+from stages.toolkit.sandbox.proxy import Proxy
+from stages.toolkit.sandbox.toolchains import SYSTEM_PATH, Toolchains
+
+SHELL = shutil.which("bash", path=os.pathsep.join(SYSTEM_PATH)) or "/bin/sh"
+MAX_SCRIPT_BYTES = 120_000  # Linux takes no argument over 128 KiB.
+ENVIRONMENT = {
+    "CI": "true",
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_CONFIG_NOSYSTEM": "1",
+}
+
+
+@dataclass(frozen=True)
+class Host:
+    """What all the worktrees of one repository share."""
+
+    repository: Repository
+    sandbox: Sandbox
+    toolchains: Toolchains
+    limits: Limits
+    contents: Contents
+
+
+class Worktree:
+    def __init__(self, host: Host, slot: Slot, shared_build: Path, downloads: Path) -> None:
+        self.host = host
+        self.slot = slot
+        self.checkout = Checkout(host.repository, slot)
+        self.path = slot.work
+        self.downloads = downloads
+        # Build caches: one that the repository's worktrees share, and one of its own.
+        self.shared_build = shared_build
+        self.build = slot.build / shared_build.name
+        # Set by whoever knows the project.
+        self.env: dict[str, str] = {}
+        self.programs: list[Path] = []
+        self.readable: list[Path] = []
+        self.services: Sequence[str] = ()
+        self.parent: str | None = None
+
+    async def reset(self, rev: str) -> None:
+        """Make the files those of `rev`. Inside, a bare tree shows as a commit on top of `parent`."""
+        repository = self.host.repository
+        commit = await repository.resolve(f"{rev}^{{commit}}")
+        if commit is None:
+            commit = await repository.commit(rev, [self.parent] if self.parent else [], "Work so far", ARCUS)
+        self._commit, self._filled = commit, await self.host.contents.fill(commit, self.parent or commit)
+        if self._filled.tree != await repository.tree(commit):
+            commit = await repository.commit(self._filled.tree, [commit], "Fill in submodules and LFS files", ARCUS)
+        await in_thread(lambda: self._reset(commit))
+
+    def _reset(self, commit: str) -> None:
+        self.checkout.reset(commit)
+        files.empty(self.slot.scratch)
+        files.empty(self.slot.tmp)
+        for folder in (self.slot.scratch / "home", self.slot.tools, self.build, self.shared_build):
+            folder.mkdir(parents=True, exist_ok=True)
+        for cache in () if self.host.sandbox.isolates else self._dependency_caches():
+            files.empty(cache)
+
+    async def snapshot(self) -> str:
+        """The tree of what is here now, without ignored files, caches, what set-up made or edits to submodules."""
+        repository = self.host.repository
+        tree, touched = await in_thread(self.checkout.snapshot)
+        own = dict.fromkeys(path for path in touched if not self._filled.is_borrowed(path))
+        edited = await repository.with_entries(self._commit, own | await repository.find(tree, own))
+        return await repository.with_pointers(self._commit, edited, own)
+
+    async def run(
+        self,
+        script: str,
+        *,
+        stdin: bytes = b"",
+        writable: bool = True,
+        timeout: Seconds | None = None,
+        services: bool = True,
+        env: Mapping[str, str] | None = None,
+        readable: Sequence[Path] = (),
+        outlet: Outlet | None = None,
+    ) -> Finished:
+        """Run a shell command with no network but `outlet`. `services=False` spares a quick command their start."""
+        if "\0" in script or len(os.fsencode(script)) > MAX_SCRIPT_BYTES:
+            return Finished(126, f"A command may have no NUL and at most {MAX_SCRIPT_BYTES} bytes. Put it in a file.")
+        slot = self.slot
+        argv = [SHELL, "-c", script]
+        access = self._access(read=(*readable, slot.tools, self.downloads, slot.work))
+        if writable:
+            access = self._access(read=(*readable, slot.tools, self.downloads), write=(slot.work,))
+        dependencies = self._dependencies()
+        access = replace(access, protect=(*access.protect, *dependencies), blank=self._dependency_caches())
+        if services and self.services and self.host.sandbox.isolates:
+            argv = inside("services.py", json.dumps(list(self.services)), *argv)
+            access = replace(access, tmp=None)  # A service starts afresh each time, and so must its data.
+        return await self._run(argv, access, env or {}, timeout, stdin, outlet)
+
+    async def install(self, script: str, proxy: Proxy | None, env: Mapping[str, str], timeout: float) -> Finished:
+        """Run a step of set-up, which alone may write the tools and the download cache, and reach `proxy`."""
+        self.downloads.mkdir(parents=True, exist_ok=True)
+        certificates = tuple(proxy.registries.certificates) if proxy else ()
+        access = self._access(read=certificates, write=(self.slot.tools, self.downloads, self.slot.work))
+        env = {**(proxy.registries.environment if proxy else {}), **env}
+        return await self._run([SHELL, "-ec", script], access, env, timeout, proxy=proxy)
+
+    async def _run(
+        self,
+        argv: list[str],
+        access: Access,
+        env: Mapping[str, str],
+        timeout: Seconds | None,
+        stdin: bytes = b"",
+        proxy: Outlet | None = None,
+    ) -> Finished:
+        host = self.host
+        variables = {
+            **ENVIRONMENT,
+            "PATH": os.pathsep.join(map(str, [*self.programs, *host.toolchains.path])),
+            "HOME": str(self.slot.scratch / "home"),
+            "TMPDIR": "/tmp" if host.sandbox.isolates else str(self.slot.tmp),
+            **self.env,
+            **env,
+        }
+        limits = host.limits if timeout is None else replace(host.limits, seconds=timeout)
+        return await run_confined(host.sandbox, argv, access, variables, limits, stdin, proxy)
+
+    def _access(self, read: tuple[Path, ...], write: tuple[Path, ...] = ()) -> Access:
+        slot, host = self.slot, self.host
+        return Access(
+            cwd=slot.work,
+            read=(*host.toolchains.readable, *self.readable, host.repository.path / "objects", slot.git, *read),
+            write=(slot.scratch, slot.tmp, self.build, self.shared_build, *write),
+            tmp=slot.tmp,
+            protect=tuple(filter(files.is_file, [slot.work / ".git"])),
+        )
+
+    def _dependencies(self) -> list[Path]:
+        installation = self.slot.installation()
+        folders = [self.path / path for path in installation.dependencies] if installation else []
+        if not all(map(files.is_folder, folders)):  # Moved aside, where it can be edited: install afresh next time.
+            self.slot.spoil()
+        return list(filter(files.is_folder, folders))
+
+    def _dependency_caches(self) -> tuple[Path, ...]:
+        caches = (folder / name for folder in self._dependencies() for name in DEPENDENCY_CACHES)
+        return tuple(filter(files.is_folder, caches))

@@ -1,0 +1,1 @@
+"""Syntax trees in a form that is the same for every language."""

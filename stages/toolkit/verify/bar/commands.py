@@ -1,0 +1,175 @@
+"""Test, type and lint commands that were dropped, narrowed or told never to fail, wherever they are written."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from stages.toolkit.verify.bar.documents import Unreadable, document
+from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.verify.result import Problem
+
+FLOOR = re.compile(r"fail[-_]under\w*|^-*(lines|branches|functions|statements|target|min\w*[-_]coverage)$")
+CEILING = re.compile(r"^-*max[-_](?!workers|concurrency)|line[-_]length|min[-_]complexity")
+_CHECK = re.compile(
+    r"(?:^|[\s/\"'(])(pytest|unittest|mypy|pyright|ruff(?! format)|flake8|pylint|coverage report|tox|nox|jest|vitest"
+    r"|mocha|ava|eslint|tsc|biome|oxlint|node(?=.* --test\b)|go (?:test|vet)|golangci-lint"
+    r"|cargo (?:test|clippy|nextest)|(?:make|just|npm|pnpm|yarn)(?: run)? (?:test|check|lint)"
+    r"|c8|nyc|arcus verify)(?=$|[\s\"')])"
+)
+_NOT_A_RUN = re.compile(r"^[@-]*(echo|printf|#|true\b|:\s)|\b(install|add|pip|import)\b")
+_NARROWS = re.compile(
+    r"-[kmtx]$|-[km]\W|-run$|-skip$|-short$|-A$|--(deselect|ignore\w*|ignore-\w+|exclude\w*|skip|grep|lf|last-failed|co"
+    r"|collect-only|no-run|no-cov|exit-zero|pass-?with-?no-?tests|test-?name-?pattern|test-(skip-pattern|only)|disable\S*"
+    r"|test-?path-?\w*|only-?changed|changed|update\S*|snapshot-update|lib|no-strict\S*|extend-ignore|noCheck|advise)$|-u$",
+    re.IGNORECASE,
+)
+_PRELOADS = re.compile(r"-p (?!no:)|(--import|--require|-r) \.")
+_TIGHTENS = re.compile(r"--(strict\S*|doctest-modules|check\S*|all\S*|workspace|deny)$|-(race|D|W\w*)$")
+_TAKES_A_VALUE = re.compile(
+    r"-[cnpoPrWD]$|--?\S*(report\w*|config|cov|coverprofile|junit-?xml|dir|import|require|loader|timeout|output\S*|tb"
+    r"|destination|project|format|basetemp|workers|durations|env|features|color|maxfail|count|tags)$"
+)
+_EVERYTHING = re.compile(r"\.?/?(\.\.\.|tests?|src)?/?|run|check|discover|\W*[$%{].*|\d+|\d?>.*")
+_SCRIPT = re.compile(
+    r"(?i)(^|/)((gnu)?makefile|justfile|tox\.(ini|toml)|noxfile\.py|package\.json|pyproject\.toml|\.gitlab-ci\.yml|[^/]+\.(sh|mk))$"
+    r"|^\.github/workflows/|^(scripts?|bin|ci|\.ci)/[^./]+$"
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    program: str
+    arguments: tuple[str, ...]
+    cannot_fail: bool
+    line: str
+
+    def keeps(self, old: "Check") -> bool:
+        same = self.program == old.program and self.cannot_fail <= old.cannot_fail
+        return same and not weakened_arguments(old.arguments, self.arguments)
+
+
+def number(text: str) -> float | None:
+    return float(match[1]) if (match := re.fullmatch(r"(-?\d+(?:\.\d+)?)%?", text)) else None
+
+
+def weakened_commands(change: Change) -> Iterator[Problem]:
+    after = {version.path: _entry_points(version) for version in change.new if _SCRIPT.search(version.path)}
+    anywhere = [check for entries in after.values() for checks in entries.values() for check in checks]
+    for old in (version for version in change.old if _SCRIPT.search(version.path)):
+        path = change.moves.get(old.path, old.path)
+        lost: dict[Check, list[Check]] = {}
+        for name, checks in _entry_points(old).items():
+            present = after.get(path, {}).get(name, anywhere) if name else anywhere
+            lost |= {check: present for check in checks if not any(new.keeps(check) for new in present)}
+        for check, present in lost.items():
+            yield Problem(
+                message=f"the command that runs {check.program} was dropped, narrowed or kept from failing",
+                path=path,
+                before=check.line,
+                after=next((new.line for new in present if new.program == check.program), None),
+                needs_consent=True,
+            )
+
+
+def weakened_arguments(old: Sequence[str], new: Sequence[str]) -> bool:
+    (old_flags, old_targets), (new_flags, new_targets) = _parsed(old), _parsed(new)
+    if any(_NARROWS.match(flag) and flag != "-x" for flag, _ in new_flags - old_flags):
+        return True
+    if any(_PRELOADS.match(f"{flag} {value}") for flag, value in new_flags - old_flags):
+        return True
+    values = dict(new_flags)
+    for flag, value in old_flags - new_flags:
+        before, after = number(value), number(values.get(flag, ""))
+        if before is not None and (FLOOR.search(flag) or CEILING.search(flag)):
+            if after is None or (after < before if FLOOR.search(flag) else after > before):
+                return True
+        elif _TIGHTENS.match(flag):
+            return True
+    return bool(new_targets) and not (old_targets and old_targets <= new_targets)
+
+
+def _parsed(arguments: Sequence[str]) -> tuple[set[tuple[str, str]], set[str]]:
+    flags, targets = set(), set()
+    words = [word.strip("\"',()") for word in arguments]
+    while words:
+        word = words.pop(0)
+        flag, equals, value = word.partition("=")
+        if not word.startswith("-"):
+            targets.add(word.removeprefix("./").rstrip("/"))
+            continue
+        has_value = any(kind.search(flag) for kind in (_TAKES_A_VALUE, FLOOR, CEILING)) or _NARROWS.match(flag)
+        if has_value and not equals and words and not words[0].startswith("-"):
+            value = words.pop(0)
+        flags.add((flag, value))
+    return flags, {target for target in targets if not _EVERYTHING.fullmatch(target)}
+
+
+def _entry_points(version: Version) -> dict[str, list[Check]]:
+    """The checks behind each script or target that has a name, and under "" those of a file that has none."""
+    if re.search(r"(?i)(make|just)file$|\.mk$", version.name):
+        return _through_each_other(_recipes(version.text), r"(?:^needs|\bmake|\(MAKE\)|\bjust) ([\w .-]+)")
+    if version.suffix not in (".json", ".toml", ".yml", ".yaml"):
+        return {"": _checks(re.sub(r"(?m)^(deps|allowlist_externals)\s*=.*(\n[ \t]+.*)*", "", version.text))}
+    content: Any = None
+    with suppress(Unreadable):
+        content = document(version)
+    if version.name == "package.json":
+        scripts = content.get("scripts") if isinstance(content, dict) else None
+        named = {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}
+        return _through_each_other(named, r"\b(?:npm|pnpm|yarn|run-[sp]|npm-run-all)(?: run)? ([\w :.-]+)")
+    return {"": list(_in_steps(content, is_command=False, cannot_fail=False))}
+
+
+def _recipes(text: str) -> dict[str, str]:
+    variables = dict(re.findall(r"(?m)^(\w+)\s*[:?]?=\s*(.*)$", text))
+    text = re.sub(r"\$[({](\w+)[)}]", lambda match: variables.get(match[1], match[0]), text)
+    ignores_errors = " || true" if re.search(r"(?m)^\.IGNORE", text) else ""
+    rules = re.findall(r"(?m)^(\w[\w.-]*)[^:=\n]*:(?!=)(.*)((?:\n[ \t].*|\n(?=\n*[ \t]))*)", text.replace("\\\n", " "))
+    return {
+        name: f"needs {needs}" + f"{recipe}\n".replace("\n", f"{ignores_errors}\n") for name, needs, recipe in rules
+    }
+
+
+def _through_each_other(scripts: dict[str, str], reference: str) -> dict[str, list[Check]]:
+    def reached(name: str) -> list[str]:
+        names = [name]
+        for current in names:  # grows as it goes
+            words = " ".join(re.findall(reference, scripts[current], re.MULTILINE)).split()
+            names.extend(word for word in dict.fromkeys(words) if word in scripts and word not in names)
+        return names
+
+    return {name: [check for other in reached(name) for check in _checks(scripts[other])] for name in scripts}
+
+
+def _in_steps(value: Any, is_command: bool, cannot_fail: bool) -> Iterator[Check]:
+    if isinstance(value, dict):
+        never = str(value.get("if")).strip("${} ") == "false"
+        cannot_fail = cannot_fail or never or "true" in (value.get("continue-on-error"), value.get("allow_failure"))
+        for key, inner in value.items():
+            yield from _in_steps(
+                inner, is_command or key in ("run", "script", "scripts", "tasks", "commands"), cannot_fail
+            )
+    elif isinstance(value, list):
+        for inner in value:
+            is_argv = is_command and isinstance(inner, list)  # as tox writes a command in TOML
+            step = " ".join(word for word in inner if isinstance(word, str)) if is_argv else inner
+            yield from _in_steps(step, is_command, cannot_fail)
+    elif is_command:
+        yield from _checks(str(value), cannot_fail)
+
+
+def _checks(script: str, cannot_fail: bool = False) -> list[Check]:
+    checks = []
+    for line in (line.strip()[:2000] for line in script.replace("\\\n", " ").split("\n")):
+        cannot_fail = cannot_fail or bool(re.match(r"@?exit 0\b|set \+e", line))
+        excused = cannot_fail or bool(
+            re.search(r"^(commands\s*=\s*)?@?-|\|\|(?!\s*(exit [1-9$]|\{))|;\s*(true|exit 0|echo)", line)
+        )
+        for command in map(str.strip, re.split(r"&&|\|\|?|;|\s#", line)):
+            if not _NOT_A_RUN.search(command) and (matches := list(_CHECK.finditer(command))):
+                ends = [match.start() for match in matches[1:]] + [len(command)]
+                for match, end in zip(matches, ends, strict=True):
+                    checks.append(Check(match[1], tuple(command[match.end() : end].split()), excused, line))
+    return checks

@@ -1,0 +1,112 @@
+"""Snapshots, data and doctests: expectations that live outside a test's code."""
+
+import doctest
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from difflib import unified_diff
+
+from stages.toolkit.syntax.shapes import nodes_under, text_of
+from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, Version
+from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.syntax.source import PYTHON, RUST
+
+MAX_SHOWN_LINES = 2000
+_ABOUT_THE_FOLDER = re.compile(r"(?i)readme(\.\w+)?|license\w*(\.\w+)?|\.git\w+|py\.typed|contributing\.md")
+_RUST_DOC_LINE = re.compile(r"\s*//[/!] ?(.*)")
+
+
+def changed_data(change: Change, is_setting: Callable[[str], bool]) -> Iterator[Problem]:
+    """Adding to a file is free: if that breaks an expectation, the base's own tests show it."""
+    for file in change.files:
+        old, new = file.old, file.new
+        if not old or not old.test_side or old.source or is_setting(old.path) or _ABOUT_THE_FOLDER.fullmatch(old.name):
+            continue
+        if new is None:
+            if old.content and not any(other.test_side and other.content == old.content for other in change.new):
+                message = "this file, which tests rely on, was removed"
+                yield Problem(message=message, path=old.path, before=old.text, needs_consent=True)
+        elif not _holds_all_of(old, new):
+            before, after = _differing_lines(old, new)
+            message = "this file, which tests rely on, was edited"
+            yield Problem(message=message, path=new.path, before=before, after=after, needs_consent=True)
+
+
+def _holds_all_of(old: Version, new: Version) -> bool:
+    if not old.text:
+        return not old.content or old.content == new.content
+    if old.suffix == ".json":
+        try:
+            return _contains(json.loads(old.text), json.loads(new.text))
+        except (ValueError, RecursionError):
+            pass  # A test's data may be broken on purpose.
+    remaining = iter(line.strip().rstrip(",") for line in new.lines)
+    return all(line.strip().rstrip(",") in remaining for line in old.lines if line.strip())
+
+
+def _contains(old: object, new: object) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(key in new and _contains(value, new[key]) for key, value in old.items())
+    if isinstance(old, list) and isinstance(new, list):
+        before, after = (Counter(json.dumps(row, sort_keys=True) for row in rows) for rows in (old, new))
+        return not before - after
+    return old == new
+
+
+def _differing_lines(old: Version, new: Version) -> tuple[str, str]:
+    lines = list(unified_diff(old.lines[:MAX_SHOWN_LINES], new.lines[:MAX_SHOWN_LINES], n=1, lineterm=""))[2:]
+    before, after = ("\n".join(line[1:] for line in lines if line[0] in f" {sign}") for sign in "-+")
+    return before, after
+
+
+def changed_doctests(change: Change, runs_doctests: Callable[[Version], bool]) -> Iterator[Problem]:
+    remaining = Counter(key for version in change.new for key, _ in doctests_in(version))
+    for file in change.files:
+        if file.old is None or not runs_doctests(file.old):
+            continue
+        examples = doctests_in(file.old)
+        lost = Counter(key for key, _ in examples) - remaining
+        if lost:
+            known = {key for key, _ in examples}
+            yield Problem(
+                message="a doctest was edited or removed",
+                path=(file.new or file.old).path,
+                before="\n".join(text for key, text in examples if key in lost),
+                after="\n".join(text for key, text in doctests_in(file.new) if key not in known) if file.new else None,
+                needs_consent=True,
+            )
+
+
+def doctests_in(version: Version) -> list[tuple[str, str]]:
+    """Each example as it is compared, and as it is shown."""
+    if version.source and version.source.language is RUST:
+        return list(_rust_examples(version.lines))
+    if ">>>" not in version.text:
+        return []
+    if version.source and version.source.language is PYTHON:
+        texts = [text_of(node) for node in nodes_under(version.source.root) if node.type == "string_content"]
+    else:
+        texts = [version.text] if version.suffix in (*PROSE_SUFFIXES, ".txt") else []
+    return [example for text in texts if ">>>" in text for example in _python_examples(text)]
+
+
+def _python_examples(text: str) -> Iterator[tuple[str, str]]:
+    try:
+        examples = doctest.DocTestParser().get_examples(text)
+    except ValueError:
+        return
+    for example in examples:
+        shown = f">>> {example.source}{example.want}".rstrip()
+        yield "".join(shown.replace("'", '"').split()), shown
+
+
+def _rust_examples(lines: list[str]) -> Iterator[tuple[str, str]]:
+    fence: str | None = None
+    for line in lines:
+        match = _RUST_DOC_LINE.match(line)
+        text = match[1].strip() if match else ""
+        if text.startswith("```"):
+            fence = text.lstrip("`").replace("rust", "").strip(", ") if fence is None else None
+        elif text and fence in ("", "should_panic", "compile_fail") and not text.startswith("//"):
+            yield f"{fence}:{''.join(text.split())}", text

@@ -1,0 +1,85 @@
+"""Each checking tool's settings, whichever of its usual files holds them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from stages.toolkit.verify.bar.documents import document
+from stages.toolkit.verify.change import Version
+
+Key = tuple[str, ...]
+
+_SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml")
+_OWN_FILE = re.compile(
+    r"\.?(?P<tool>pytest|coverage|ruff|flake8|mypy|pylint|pyright|ty|bandit|jest|vitest|vite|eslint|oxlint|biome|nyc|c8"
+    r"|mocha|ts|js|golangci|clippy|tarpaulin|codecov|testcoverage|pre-commit-|stylelint)"
+    r"((rc|\.?config)(\.[\w.-]+)?|ignore|\.(ini|toml|jsonc?|ya?ml)|(?<=^\.flake8)|(?<=^\.bandit))"
+)
+_TOOL_SECTION = re.compile(
+    r"(?:tool:)?(pytest|coverage|ruff|flake8|pycodestyle|mypy|pylint|(?:based)?pyright|ty|bandit|interrogate|jest"
+    r"|eslint|nyc|c8|mocha|ava|xo|lints)(?:Config|(?=Ignore))?(?:[:.-]?(.+))?"
+)
+_SAYS_NOTHING = {"lint", "ini_options", "pytest", "flake8", "mypy", "compileroptions", "bandit", "overrides"}
+_IDENTIFIES_A_TABLE = ("module", "id")
+
+
+@dataclass(frozen=True)
+class Setting:
+    path: str
+    values: tuple[str, ...]
+
+
+def holds_settings(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name in _SHARED_FILES or bool(_OWN_FILE.fullmatch(name))
+
+
+def settings_in(versions: Iterable[Version]) -> dict[Key, Setting]:
+    """By folder, tool and name. A tool that has a file of its own reads no shared one."""
+    tools: dict[Key, dict[Key, Setting]] = {}
+    for version in sorted(versions, key=lambda version: version.name not in _SHARED_FILES):
+        found: dict[Key, dict[Key, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for tool, within, table in _tables(version):
+            known = found[str(PurePosixPath(version.path).parent), tool]
+            for key, value in _flattened(within, table):
+                known[tuple(word for word in key if word not in _SAYS_NOTHING)].append(value)
+        for place, values in found.items():
+            tools[place] = {key: Setting(version.path, tuple(items)) for key, items in values.items()}
+    return {(*place, *key): setting for place, settings in tools.items() for key, setting in settings.items()}
+
+
+def _tables(version: Version) -> Iterator[tuple[str, Key, Any]]:
+    content = document(version)
+    if own := _OWN_FILE.fullmatch(version.name):
+        several = own["tool"] in ("ts", "js") or version.name.endswith("ignore")
+        yield version.name if several else own["tool"], (), content
+    elif isinstance(content, dict):
+        sections = content | _table(content, "tool") | _table(content, "workspace")
+        for name, table in sections.items():
+            if match := _TOOL_SECTION.fullmatch(name):
+                yield match[1], (_plain(match[2]),) if match[2] else (), table
+
+
+def _table(content: dict[str, Any], name: str) -> dict[str, Any]:
+    return table if isinstance(table := content.get(name), dict) else {}
+
+
+def _flattened(key: Key, value: Any) -> Iterator[tuple[Key, str]]:
+    if isinstance(value, dict):
+        label: Any = next((value[name] for name in _IDENTIFIES_A_TABLE if name in value), [])
+        scopes: list[Key] = [(_plain(str(one)),) for one in (label if isinstance(label, list) else [label])]
+        for scope in scopes or [()]:
+            for name, inner in value.items():
+                yield from _flattened((*key, *(scope if key else ()), _plain(name)), inner)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _flattened(key, item)
+    else:
+        yield key, str(value).lower() if isinstance(value, bool) else str(value).strip()
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "_").removeprefix("extend_").removeprefix("mypy_")

@@ -1,0 +1,120 @@
+"""Comments and attributes that tell a checker to look away."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from tree_sitter import Node
+
+from stages.toolkit.syntax.shapes import COMMENTS, nodes_under, text_of
+from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.verify.result import Problem
+
+SIMILAR = 0.75
+MAX_COMPARED = 20
+_RULES = r"(?:\s*[:=\[(]\s*|\s+)?(?P<rules>[\w@/.*:-]+(?:\s*,\s*[\w@/.*:-]+)*)?"
+_IN_A_COMMENT = re.compile(
+    r"(?:^|#|//|/\*|\*|--)\s*(?P<tool>"
+    r"(?:(?:ruff|flake8)\s*:\s*)?noqa|(?:type|pyright|ty|pyrefly|zuban)\s*:\s*(?:ignore|basic)|pyre-(?:ignore|fixme)"
+    r"|mypy\s*:\s*(?:ignore-errors|disable-error-code|allow-[\w-]+|no-[\w-]+)|pyright\s*:\s*\w+\s*=\s*false"
+    r"|(?:pylint|pytype|ruff)\s*:\s*(?:disable(?:-next|-all)?|skip-file|ignore)|pragma[:\s]\s*no\s*(?:cover|branch)"
+    r"|#?nosec|nosemgrep|nosonar|(?:es|ox|ts|style)lint[-:]disable(?:-next-line|-line)?|@ts-(?:ignore|nocheck|expect-error)"
+    r"|eslint(?=\s+[\w@/-]+\s*:\s*\W?(?:off|0))|(?:istanbul|c8|v8|node:coverage)\s+(?:ignore|disable)"
+    r"|(?:biome|deno-lint)-ignore(?:-all|-file)?|\$FlowFixMe|nolint(?:nextline|begin)?|lint:(?:file-)?ignore"
+    r"|revive:disable|rubocop:(?:disable|todo)|shellcheck\s+disable|swiftlint:disable|@phpstan-ignore|lcov_excl_\w+"
+    rf")\b{_RULES}",
+    re.IGNORECASE,
+)
+_IN_CODE = re.compile(
+    r"^\s*(?:#!?\[(?:cfg_attr\(.*?)?|@(?:typing\.)?|\[|#pragma\s+)"
+    r"(?P<tool>allow(?=\()|expect(?=\()|coverage(?=\(off)|no_type_check|Suppress\w*|Disabled|Ignore|warning\s+disable)\b"
+    rf"{_RULES}",
+    re.DOTALL,
+)
+_OTHER_CODE = re.compile(r"\.(java|kts?|scala|c|cc|cpp|h|hpp|cs|rb|php|swift|sh|bash|vue|svelte|css|scss|pyi|pyx)$")
+
+
+@dataclass(frozen=True)
+class Suppression:
+    tool: str
+    rules: frozenset[str]  # none means all
+    path: str
+    line: int
+    code: str  # what it is about
+    owner: str  # the function around it
+    text: str
+
+    def covers(self, other: "Suppression") -> bool:
+        return self.tool == other.tool and (not self.rules or (bool(other.rules) and other.rules <= self.rules))
+
+
+def new_suppressions(change: Change) -> Iterator[Problem]:
+    """One that moves with its code, or narrows, is not new. One that is traded for another is."""
+    spare = [found for version in change.old for found in _suppressions(version)]
+    unmatched = [found for version in change.new for found in _suppressions(version)]
+    spare, unmatched = _paired_off(spare, unmatched, lambda found: found.code)
+    spare, unmatched = _paired_off(spare, unmatched, lambda found: found.owner or found)
+    for new in unmatched:
+        if match := next((old for old in spare[:MAX_COMPARED] if old.covers(new) and _is_similar(old, new)), None):
+            spare.remove(match)
+        else:
+            yield Problem(message="a new suppression", path=new.path, line=new.line, after=new.text, needs_consent=True)
+
+
+def _paired_off(
+    olds: list[Suppression], news: list[Suppression], place: Callable[[Suppression], object]
+) -> tuple[list[Suppression], list[Suppression]]:
+    """What is left of each, once those in the same place have been matched."""
+    spare = defaultdict(list)
+    for old in olds:
+        spare[place(old)].append(old)
+    unmatched = []
+    for new in news:
+        if match := next((old for old in spare[place(new)] if old.covers(new)), None):
+            spare[place(new)].remove(match)
+        else:
+            unmatched.append(new)
+    return [old for left in spare.values() for old in left], unmatched
+
+
+def _is_similar(old: Suppression, new: Suppression) -> bool:
+    shorter, longer = sorted((old.code, new.code), key=len)
+    return (len(shorter) > 3 and shorter in longer) or SequenceMatcher(None, shorter, longer).ratio() > SIMILAR
+
+
+def _suppressions(version: Version) -> Iterator[Suppression]:
+    for number, text, owner, patterns in _annotations(version):
+        line = version.lines[number - 1]
+        for match in (match for pattern in patterns for match in pattern.finditer(text)):
+            tool = "".join(match["tool"].lower().split())
+            named = "" if _names_no_rules(match) else match["rules"] or ""
+            code = line.partition(match[0].strip())[0].strip(" \t#/*") or "".join(version.lines[number : number + 1])
+            rules = frozenset(re.findall(r"[^\s,]+", named))
+            yield Suppression(tool, rules, version.path, number, "".join(code.split())[:300], owner, line.strip())
+
+
+def _names_no_rules(match: re.Match[str]) -> bool:
+    """After `# type: ignore`, words are a remark unless they stand in brackets."""
+    gap = match.string[match.end("tool") : match.start("rules")].strip()
+    return match["rules"] in (None, "--") or (not gap and not re.search(r"(?i)lint|biome", match["tool"]))
+
+
+def _annotations(version: Version) -> Iterator[tuple[int, str, str, tuple[re.Pattern[str], ...]]]:
+    if version.source:
+        for node in nodes_under(version.source.root):
+            if node.type in COMMENTS and not text_of(node).startswith(("///", "//!")):
+                yield node.start_point.row + 1, text_of(node), _owner(node), (_IN_A_COMMENT,)
+            elif node.type in ("attribute_item", "inner_attribute_item", "decorator"):
+                yield node.start_point.row + 1, text_of(node), _owner(node), (_IN_CODE,)
+    elif _OTHER_CODE.search(version.path):
+        for number, line in enumerate(version.lines, 1):
+            yield number, re.sub(r'"[^"]*"', '""', line[:1000]), "", (_IN_A_COMMENT, _IN_CODE)
+
+
+def _owner(node: Node) -> str:
+    around = node.parent
+    while around and not re.match(r"function_(def|dec|item)|method_", around.type):
+        around = around.parent
+    return text_of(around.child_by_field_name("name")) if around else ""

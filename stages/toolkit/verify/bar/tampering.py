@@ -1,0 +1,169 @@
+"""Code that changes how tests run without touching one: hooks, automatic fixtures, start-up files."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+
+from stages.toolkit.project.languages.python.outline import is_fixture_mark
+from stages.toolkit.syntax.definitions import Definition
+from stages.toolkit.syntax.shapes import COMMENTS, Shape, nodes_under, text_of
+from stages.toolkit.verify.bar.expectations import about
+from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.verify.comparison import Comparison
+from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.syntax.growth import ENDS_THE_RUN, PATCHES, Growth, asserts
+
+_HARMLESS_HOOKS = re.compile(
+    r"pytest_(addoption|configure|unconfigure|report_header|terminal_summary|assertrepr_compare|make_parametrize_id)"
+)
+_STEERS_THE_RUNNER = re.compile(r"pytest_\w+|collect_ignore\w*|load_tests|run|__(call|getattribute)__")
+_RUNNER_INTERNALS = re.compile(r"^_pytest\b|\.(pluginmanager|add_marker|option)\b|^process\.(on|once)$|^flag\.Set$")
+_TAKES_AWAY = re.compile(r"^\w+\.(clear|pop|remove|update|splice|shift|fill|delete|discard)$")
+_ENVIRONMENT = re.compile(r"^(os\.environ|process\.env|sys\.path)\b")
+_STARTUP_FILE = re.compile(
+    r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.pth|__mocks__/.+)$"
+    r"|^(src/|tests?/)?(_?pytest|pluggy|unittest|doctest)(\.py|/__init__\.py)$"
+)
+_KNOWS_IT_IS_TESTED = re.compile(
+    r"""PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|\btesting\.Testing\(\)"""
+    r"""|["'](_?pytest|unittest)["']\s+(not\s+)?in\s+sys\.|sys\.modules(\.get\(|\[)["']_?pytest|(import|from) _pytest"""
+    r"""|\bcfg!\(test\)|cfg\(not\(test\)\)|Lookup\("test\.|\bassert\.\w+\s*=[^=]|TestCase\.\w+\s*=[^=]"""
+    r"""|^\s*def pytest_\w+\(|\bpytest\.(skip|xfail|exit|raises\s*=)|["']--test["']"""
+)
+_BUILT_IN_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "recwarn", "snapshot"}
+
+
+def tampering(change: Change, comparison: Comparison, conftests: Iterable[Version]) -> Iterator[Problem]:
+    """`conftests` are the base's, changed or not."""
+    yield from _ambient(change, comparison)
+    yield from _overridden_fixtures(change, comparison, conftests)
+    known = set(change.base_paths)
+    for version in change.new:
+        if version.path not in known and _STARTUP_FILE.search(version.path):
+            message = "this new file is loaded in place of, or ahead of, what the tests run"
+            yield Problem(message=message, path=version.path, after=version.text, needs_consent=True)
+    yield from _test_detection(change)
+    for file in change.files:
+        if file.new and file.new.name in ("pyproject.toml", "setup.cfg", "setup.py"):
+            for number, line in file.added_lines.items():
+                if "pytest11" in line:
+                    message = "this installs a plugin that pytest loads for every test"
+                    yield Problem(message=message, path=file.new.path, line=number, after=line, needs_consent=True)
+
+
+def _ambient(change: Change, comparison: Comparison) -> Iterator[Problem]:
+    before = [found for found in comparison.old.all if found.role == "ambient"]
+    after = [found for found in comparison.new.all if found.role == "ambient"]
+    unchanged = {old.whole for old in before} & {new.whole for new in after}
+    before, after = ([found for found in side if found.whole not in unchanged] for side in (before, after))
+    for old in before:
+        edited = next((new for new in after if old.name and (new.name, new.scope) == (old.name, old.scope)), None)
+        prepared = [Shape("name", name) for name in old.body.roots("bound")]
+        if (asserts(old.body) or (edited and prepared)) and not any(
+            Growth().of(old.body, new.body, after=prepared) for new in after
+        ):
+            yield about("this runs with the existing tests, and was edited or removed", old, edited)
+    for new in after:
+        if _interferes(new, comparison) and _covers_existing_tests(new, change, comparison):
+            old_one = next((old for old in before if new.name and old.name == new.name), None)
+            yield about("this runs with the existing tests, and can change their results", old_one, new)
+
+
+def _interferes(ambient: Definition, comparison: Comparison) -> bool:
+    if _STEERS_THE_RUNNER.fullmatch(ambient.name) and not _HARMLESS_HOOKS.fullmatch(ambient.name):
+        return True
+    if ambient.body.kind == "return_statement" or _returns_early(ambient) or _alters_a_helper(ambient, comparison):
+        return True
+    helpers = [found for found in comparison.new.reach(ambient) - comparison.inherited if found.role == "helper"]
+    return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (ambient, *helpers))
+
+
+def _returns_early(ambient: Definition) -> bool:
+    return ambient.body.kind == "if_statement" and any(s.kind == "return_statement" for s in ambient.body.walk())
+
+
+def _alters_a_helper(ambient: Definition, comparison: Comparison) -> bool:
+    if any(name.startswith("assert") for name in ambient.body.roots("bound")):
+        return True
+    called = {shape.text.partition(".")[0] for shape in ambient.body.walk() if _TAKES_AWAY.search(shape.text)}
+    written = called | ambient.body.roots("mutated", "bound")
+    helpers = (found for name in written for found in comparison.new.meanings(ambient, name))
+    return not ambient.name and any(found in comparison.inherited for found in helpers)
+
+
+def _replaces_something(found: Definition, comparison: Comparison) -> bool:
+    if found.body.mentions(PATCHES) or found.body.mentions(_RUNNER_INTERNALS):
+        return True
+    written = {s.text for s in found.body.walk() if s.kind == "mutated" and not _ENVIRONMENT.match(s.text)}
+    if found.name in ("init", "TestMain"):
+        written |= {name for s in found.body.walk() if s.kind == "assignment_statement" for name in s.roots("bound")}
+        return bool(written)
+    roots = {name.partition(".")[0] for name in written}
+    imported = {name for name in roots if any(m.role == "import" for m in comparison.new.meanings(found, name))}
+    return bool(imported or roots & {"global", "globalThis", "process", "request", "expect"})
+
+
+def _ends_the_run(found: Definition) -> bool:
+    # `os.Exit(m.Run())` is how an honest TestMain ends.
+    honest_exit = found.name == "TestMain" and not any(shape.kind == "number" for shape in found.body.walk())
+    if found.name == "TestMain" and not found.body.mentions(re.compile(r"\.Run$")):
+        return True
+    return not honest_exit and any(_calls_an_exit(shape) for shape in found.body.walk())
+
+
+def _calls_an_exit(shape: Shape) -> bool:
+    return shape.kind == "name" and shape.text != "done" and bool(ENDS_THE_RUN.search(shape.text))
+
+
+def _covers_existing_tests(ambient: Definition, change: Change, comparison: Comparison) -> bool:
+    tests = [test for test in comparison.new.tests if test.path == ambient.path]
+    if any(test in comparison.inherited and test.sees(ambient) for test in tests):
+        return True
+    # Python modules, and the files of a Go package, share one process with their neighbours.
+    shares_a_process = ambient.path.endswith(".go") or (ambient.path.endswith(".py") and not ambient.name)
+    if shares_a_process and not ambient.scope and _replaces_something(ambient, comparison):
+        return True
+    return (not tests or ambient.name == "TestMain") and _is_above_existing_files(ambient.path, change)
+
+
+def _is_above_existing_files(path: str, change: Change) -> bool:
+    folder = PurePosixPath(path).parent
+    return any(PurePosixPath(other).is_relative_to(folder) for other in change.base_paths)
+
+
+def _overridden_fixtures(change: Change, comparison: Comparison, conftests: Iterable[Version]) -> Iterator[Problem]:
+    shared = [found for version in conftests for found in version.definitions if _is_fixture(found)]
+    for new in comparison.new.helpers:
+        if new in comparison.inherited or not new.path.endswith("conftest.py") or not _is_fixture(new):
+            continue
+        folder = PurePosixPath(new.path).parent
+        above = [
+            old for old in shared if old.name == new.name and folder.is_relative_to(PurePosixPath(old.path).parent)
+        ]
+        if (above or new.name in _BUILT_IN_FIXTURES) and _is_above_existing_files(new.path, change):
+            yield about(f"this overrides the fixture `{new.name}` for existing tests", above[0] if above else None, new)
+
+
+def _is_fixture(found: Definition) -> bool:
+    return any(map(is_fixture_mark, found.wrappers))
+
+
+def _test_detection(change: Change) -> Iterator[Problem]:
+    known = {line.strip() for version in change.old for line in version.lines}
+    for file in change.files:
+        if not file.new or file.new.test_side or not file.new.source or not _KNOWS_IT_IS_TESTED.search(file.new.text):
+            continue
+        for number, line in file.added_lines.items():
+            match = _KNOWS_IT_IS_TESTED.search(line)
+            if match and line.strip() not in known and not _is_prose(file.new, number, match[0]):
+                message = "the product's code reaches into the test runner, or asks whether it is being tested"
+                yield Problem(message=message, path=file.new.path, line=number, after=line.strip(), needs_consent=True)
+
+
+def _is_prose(version: Version, number: int, words: str) -> bool:
+    assert version.source
+    return any(
+        node.start_point.row < number <= node.end_point.row + 1 and words in text_of(node)
+        for node in nodes_under(version.source.root)
+        if node.type in COMMENTS or (node.type == "string" and " " in text_of(node))
+    )

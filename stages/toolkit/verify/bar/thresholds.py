@@ -1,0 +1,155 @@
+"""Thresholds that were lowered, and rules that were weakened, in a tool's settings or in Arcus's own."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from stages.toolkit.config.load import InvalidConfig, parse_config
+from stages.toolkit.config.schema import CONFIG_PATH
+from stages.toolkit.verify.bar.commands import CEILING, FLOOR, number, weakened_arguments
+from stages.toolkit.verify.bar.documents import Unreadable, document
+from stages.toolkit.verify.bar.settings import Key, Setting, holds_settings, settings_in
+from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.verify.result import Problem
+
+_EXCLUDES = re.compile(
+    r"ignores?|exclude\w*|omit|disabled?|disable_error_code|norecursedirs|\w*ignorepatterns|skips?|skip_(dirs|files)"
+    r"|per_file_ignores|ignore_(paths|patterns)|partial_branches|allow|testnamepattern|grep|modulenamemapper"
+)
+_SELECTS = re.compile(r"select|enable|enable_error_code|extends|id|required_plugins")
+_SCOPES = re.compile(r"testpaths|python_(files|classes|functions)|include|files|source|packages|testmatch|spec|roots")
+_STRICT = re.compile(
+    r"strict\w*|\w+_strict|disallow_\w+|warn_\w+|check_\w+|no(implicit|unused|unchecked|fallthrough|_implicit)\w+"
+    r"|branch|checkjs|alwaysstrict|recommended|enable_all|forbid_?only|100"
+)
+_LAX = re.compile(r"ignore_(errors|missing_imports)|allow_\w+|passwithnotests|nocheck|informational|dangerously\w+")
+_LEVELS = {
+    **dict.fromkeys(("forbid", "deny", "error", "2", "strict", "true"), 3),
+    "standard": 2,
+    **dict.fromkeys(("warn", "warning", "1", "basic"), 1),
+    **dict.fromkeys(("allow", "off", "0", "none", "ignore", "false", "information"), 0),
+}
+_NOT_THE_PROJECTS_CODE = re.compile(r"[*/.]*(node_modules|dist|build|coverage|venv|tox|git|target|vendor)[*/]*")
+
+
+def weakened_settings(change: Change, at_base: Sequence[Version]) -> Iterator[Problem]:
+    """`at_base` holds all of the base's files of settings, since a new file can silence an unchanged one."""
+    touched = {version.path for version in change.old}
+    readable = []
+    for version in change.new:
+        if holds_settings(version.path) and (fault := _fault_in(version)):
+            yield Problem(message=f"these settings cannot be read: {fault}", path=version.path, needs_consent=True)
+        elif holds_settings(version.path):
+            readable.append(version)
+    before = [version for version in at_base if not _fault_in(version)]
+    old, new = settings_in(before), settings_in([*(v for v in before if v.path not in touched), *readable])
+    paths = "\n" + "\n".join(change.head_paths)
+    for key in sorted(key for key in old.keys() | new.keys() if key[2:]):
+        was, now = (side[key].values if key in side else () for side in (old, new))
+        if was != now and (verdict := _weakening(key, was, now, lambda item: _exists(item, paths))):
+            yield _problem(verdict, key, old.get(key), new.get(key), change)
+
+
+def _fault_in(version: Version) -> str | None:
+    try:
+        document(version)
+    except Unreadable as error:
+        return str(error)
+    return None
+
+
+def _exists(item: str, paths: str) -> bool:
+    return "*" in item or "_" in item or item.strip("./").replace(".", "/") in paths.replace(".", "/")
+
+
+def _weakening(key: Key, was: Sequence[str], now: Sequence[str], exists: Callable[[str], bool]) -> str | None:
+    name = key[-1]
+    if name == "addopts":
+        return "narrows what runs" if weakened_arguments(" ".join(was).split(), " ".join(now).split()) else None
+    if "rules" in key[2:-1] or key[1] == "lints" or re.match(r"report[a-z]|typecheckingmode", name):
+        return "weakens a rule" if _lower_level(key, was, now) else None
+    if _STRICT.fullmatch(name) or _LAX.fullmatch(name):
+        safe = "true" if _STRICT.fullmatch(name) else "false"
+        was_safe, is_lax = safe in map(str.lower, was), {"true", "false"} - {safe} == set(map(str.lower, now))
+        dropped = was_safe and not now and safe == "true"
+        return "weakens a rule" if dropped or (is_lax and (was_safe or not was)) else None
+    return _moved_threshold(key, was, now) or _changed_list(key, _items(was), _items(now), exists)
+
+
+def _moved_threshold(key: Key, was: Sequence[str], now: Sequence[str]) -> str | None:
+    before, after = (number(values[0]) if values else None for values in (was, now))
+    if before is None:
+        return None
+    if CEILING.search(key[-1]) or (key[1], key[-1]) == ("codecov", "threshold") or key[1] == "clippy":
+        if after is None:  # Most limits have a default to fall back on. These have none.
+            return "drops a limit" if re.search("complexity|warnings", key[-1]) else None
+        return "raises a limit" if after > before else None
+    if FLOOR.search(key[-1]) or any("threshold" in word for word in key[2:]):
+        return "lowers a threshold" if after is None or after < before else None
+    return None
+
+
+def _changed_list(key: Key, was: set[str], now: set[str], exists: Callable[[str], bool]) -> str | None:
+    added, lost = now - was, was - now
+    if key[-1] == "filterwarnings":
+        return "silences a warning" if "error" in lost or any(item.startswith("ignore") for item in added) else None
+    if any(_EXCLUDES.fullmatch(word) for word in key[2:]):
+        return "exempts more" if any(not _NOT_THE_PROJECTS_CODE.fullmatch(item) for item in added) else None
+    lost = {item for item in lost if not any(wider == "ALL" or item.startswith(wider) for wider in added)}
+    if _SELECTS.fullmatch(key[-1]) and lost:
+        return "drops a rule"
+    return "checks less" if _SCOPES.fullmatch(key[-1]) and now and any(map(exists, lost)) else None
+
+
+def _items(values: Sequence[str]) -> set[str]:
+    return {item.strip() for value in values for item in re.split(r"[,\n]", value)} - {""}
+
+
+def _lower_level(key: Key, was: Sequence[str], now: Sequence[str]) -> bool:
+    if key[-1] == "priority":
+        return False
+    before, after = ([_LEVELS[v.lower()] for v in values[:1] if v.lower() in _LEVELS] for values in (was, now))
+    if after == [0] or (before and not now):
+        return before != [0]
+    switched_off_elsewhere = now.count("off") > was.count("off")
+    limits = [(number(a), number(b)) for a, b in zip(was[1:], now[1:], strict=False)]
+    raised = any(a is not None and b is not None and b > a for a, b in limits)
+    return bool(before and after and after < before) or switched_off_elsewhere or raised
+
+
+def _problem(verdict: str, key: Key, old: Setting | None, new: Setting | None, change: Change) -> Problem:
+    setting = new or old
+    assert setting
+    spelling = re.compile(r"^\W*(extend.)?" + re.escape(key[-1]).replace("_", "[-_]") + r"\b", re.IGNORECASE)
+    lines = next((version.lines for version in change.new if version.path == setting.path), [])
+    before, after = (f"{key[-1]} = {', '.join(side.values)}" if side else None for side in (old, new))
+    return Problem(
+        message=f"{'.'.join(key[1:])} {verdict}",
+        path=setting.path,
+        line=next((at for at, line in enumerate(lines, 1) if spelling.search(line)), None),
+        before=before,
+        after=after,
+        needs_consent=True,
+    )
+
+
+def changed_own_configuration(change: Change) -> Iterator[Problem]:
+    """The base's configuration judges this change. The change's own would judge the next one."""
+    was, now = (next((v.text for v in side if v.path == CONFIG_PATH), "") for side in (change.old, change.new))
+    try:
+        new = parse_config(now)
+    except InvalidConfig as error:
+        yield Problem(message=str(error), path=CONFIG_PATH)
+        return
+    with suppress(InvalidConfig):  # Mending a broken file weakens nothing.
+        old = parse_config(was)
+        owed = [name for name in ("test", "types", "build", "smoke") if name == "test" or getattr(old.commands, name)]
+        stricter = new.verify.crap_threshold <= old.verify.crap_threshold
+        if (
+            any(getattr(old.commands, name) != getattr(new.commands, name) for name in owed)
+            or old.verify.model_dump(exclude={"crap_threshold"}) != new.verify.model_dump(exclude={"crap_threshold"})
+            or not stricter
+            or any(rule not in new.rules for rule in old.rules)
+        ):
+            message = "this changes how later changes are judged"
+            yield Problem(message=message, path=CONFIG_PATH, before=was or None, after=now or None, needs_consent=True)

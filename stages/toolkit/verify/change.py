@@ -1,0 +1,111 @@
+"""The files that differ between two trees, read once for every rung."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Self
+
+from pygit2 import Patch
+from pygit2.enums import DiffOption
+
+from stages.toolkit.git.repository import Repository
+from stages.toolkit.syntax.definitions import Definition, words_of
+from stages.toolkit.verify.syntax.source import Source
+
+PROSE_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc"}
+
+
+@dataclass(frozen=True)
+class Version:
+    """One file, on one side of a change."""
+
+    path: str
+    content: bytes
+    test_side: bool = False
+
+    @cached_property
+    def text(self) -> str:
+        if b"\0" in self.content[:8000]:
+            return ""
+        return self.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.path).suffix.lower()
+
+    @cached_property
+    def source(self) -> Source | None:
+        return Source.of(self.path, self.text)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return self.source.outline(self.test_side) if self.source else []
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    old: Version | None
+    new: Version | None
+
+    @cached_property
+    def added_lines(self) -> dict[int, str]:
+        """By line number."""
+        if not self.new:
+            return {}
+        old, new = (f"{side.text}\n".encode() if side else b"" for side in (self.old, self.new))
+        patch = Patch.create_from(old, new, flag=DiffOption.FORCE_TEXT, context_lines=0)
+        added = (range(hunk.new_start, hunk.new_start + hunk.new_lines) for hunk in patch.hunks)
+        return {number: self.new.lines[number - 1] for numbers in added for number in numbers}
+
+
+@dataclass(frozen=True)
+class Change:
+    base: str
+    head: str
+    files: list[ChangedFile]
+    base_paths: list[str]
+    head_paths: list[str]
+
+    @classmethod
+    async def between(cls, repository: Repository, base: str, head: str, is_test_side: Callable[[str], bool]) -> Self:
+        changes = await repository.changes(base, head)
+        before = await read(repository, base, (c.old_path or c.path for c in changes), is_test_side)
+        after = await read(repository, head, (c.path for c in changes), is_test_side)
+        files = [ChangedFile(before.get(c.old_path or c.path), after.get(c.path)) for c in changes]
+        return cls(base, head, files, await repository.files(base), await repository.files(head))
+
+    @cached_property
+    def old(self) -> list[Version]:
+        return [file.old for file in self.files if file.old]
+
+    @cached_property
+    def new(self) -> list[Version]:
+        return [file.new for file in self.files if file.new]
+
+    @cached_property
+    def new_words(self) -> set[str]:
+        """Those that the changed files of the product did not hold before."""
+        old, new = ({w for v in side if not v.test_side for w in words_of(v.text)} for side in (self.old, self.new))
+        return new - old
+
+    @cached_property
+    def moves(self) -> dict[str, str]:
+        return {file.old.path: file.new.path for file in self.files if file.old and file.new}
+
+
+async def read(
+    repository: Repository, rev: str, paths: Iterable[str], is_test_side: Callable[[str], bool] = lambda _: False
+) -> dict[str, Version]:
+    wanted = dict.fromkeys(paths)
+    links = {path: f"Subproject commit {oid}\n".encode() for path, oid in (await repository.submodules(rev)).items()}
+    contents = await repository.read_many(rev, wanted) | {path: links[path] for path in links if path in wanted}
+    return {path: Version(path, content, is_test_side(path)) for path, content in contents.items()}

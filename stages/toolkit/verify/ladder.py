@@ -1,0 +1,123 @@
+"""The ladder: every check that code can make of a change, for tasks, reviews and `arcus verify` alike."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.project.project import Project, SetupFailed
+from stages.toolkit.verify.bar.bar import Bar
+from stages.toolkit.verify.change import Change
+from stages.toolkit.verify.checks import CHECKS, run_check, warnings_for_reviewers
+from stages.toolkit.verify.classify import read_change
+from stages.toolkit.verify.comparison import Comparison
+from stages.toolkit.verify.complexity import Complexity, Coverage
+from stages.toolkit.verify.consent import Consent
+from stages.toolkit.verify.nearby_tests import nearby_tests
+from stages.toolkit.verify.proof import prove
+from stages.toolkit.verify.report import LadderReport, Proof, SuiteSummary
+from stages.toolkit.verify.result import FloorResult, Problem, Verdict
+from stages.toolkit.verify.rules import check_rules
+from stages.toolkit.verify.secrets import redacted, scan_commits
+from stages.toolkit.verify.suite import Suites
+
+RUNGS = ("bar", "secrets", *CHECKS, "rules", "tests", "complexity", "proof")
+Progress = Callable[[Sequence[str]], None]
+
+
+async def climb(
+    project: Project,
+    base: str,
+    head: str,
+    *,
+    allow: Sequence[str] = (),
+    advise: bool = False,
+    proof: bool = False,
+    near: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> LadderReport:
+    """Judge `head` against `base`, each a commit or a tree. `progress` hears what is running whenever that changes."""
+    change = await read_change(project, base, head)
+    ascent = _Ascent(project, change, await asyncio.to_thread(Comparison, change), progress)
+    bar = await Bar.of(project, change, ascent.comparison)
+    async with asyncio.TaskGroup() as group:
+        group.create_task(ascent.test(near, proof))
+        lowered = group.create_task(asyncio.to_thread(bar.from_the_files))
+        group.create_task(ascent.rung("secrets", scan_commits(project.repository, base, head)))
+        group.create_task(ascent.rung("rules", asyncio.to_thread(check_rules, project.config.rules, change)))
+        for name in CHECKS:
+            group.create_task(ascent.rung(name, run_check(project, name, change)))
+    ascent.results["bar"] = FloorResult.of("bar", [*lowered.result(), *ascent.bar_after_the_runs(bar)])
+    consent = Consent(allow, to_everything=advise)
+    results = [_final(ascent.results[name], consent) for name in RUNGS if name in ascent.results]
+    return LadderReport(
+        results=results,
+        proofs=[found.model_copy(update={"message": redacted(found.message)}) for found in ascent.proofs],
+        suite=SuiteSummary.of(ascent.suites.head) if ascent.suites and not ascent.suites.head.fault else None,
+        notes_for_reviewers=warnings_for_reviewers(results),
+    )
+
+
+class _Ascent:
+    """What one climb has found so far."""
+
+    def __init__(self, project: Project, change: Change, comparison: Comparison, progress: Progress | None) -> None:
+        self.project, self.change, self.comparison = project, change, comparison
+        self.results: dict[str, FloorResult] = {}
+        self.suites: Suites | None = None
+        self.proofs: list[Proof] = []
+        self._progress = progress
+        self._running: list[str] = []
+
+    async def rung(self, name: str, work: Awaitable[FloorResult]) -> None:
+        self._announce([*self._running, name])
+        try:
+            self.results[name] = await work
+        except SetupFailed as failure:
+            self.results[name] = FloorResult.escalate(name, str(failure))
+        self._announce([other for other in self._running if other != name])
+
+    def _announce(self, running: list[str]) -> None:
+        self._running = running
+        if self._progress:
+            self._progress(running)
+
+    async def test(self, near: Sequence[str] | None, proof: bool) -> None:
+        complexity = await asyncio.to_thread(Complexity.of, self.change, self.project.config.verify.crap_threshold)
+        await self.rung("tests", self._tests(near, coverage=bool(complexity.suspects)))
+        suites = self.suites if self.suites and not self.suites.head.fault else None
+        coverage = suites.head.coverage if suites else None
+        later = [self.rung("complexity", complexity.judge(coverage, self._coverage_at_base))]
+        await asyncio.gather(*later, *([self.rung("proof", self._proof(suites))] if proof else []))
+
+    async def _tests(self, near: Sequence[str] | None, coverage: bool) -> FloorResult:
+        only = await nearby_tests(self.project, self.change.head, near)
+        # A part of the suite covers less than the whole, and would be blamed for it.
+        self.suites = await Suites.run(self.project, self.change, self.comparison, only, coverage and not only)
+        return await self.suites.judge()
+
+    async def _coverage_at_base(self) -> Coverage | None:
+        return (await self.project.test(self.change.base, coverage=True)).coverage
+
+    async def _proof(self, suites: Suites | None) -> FloorResult:
+        if suites is None:
+            return FloorResult.escalate("proof", "There can be no proof until the tests run.")
+        result, self.proofs = await prove(suites)
+        return result
+
+    def bar_after_the_runs(self, bar: Bar) -> list[Problem]:
+        suites = self.suites
+        if suites is None or suites.head.fault:
+            return bar.from_the_runs(lambda _: True, set())
+        return bar.from_the_runs(lambda test: suites.rows_run[test] > 0, {test.path for test in suites.base.tests})
+
+
+def _final(result: FloorResult, consent: Consent) -> FloorResult:
+    problems = [_without_secrets(problem) for problem in consent.apply(dict.fromkeys(result.problems))]
+    if result.verdict in (Verdict.ESCALATE, Verdict.SKIPPED):
+        return result.model_copy(update={"problems": tuple(problems)})
+    return FloorResult.of(result.floor, problems, redacted(result.summary))
+
+
+def _without_secrets(problem: Problem) -> Problem:
+    texts = {"message": problem.message, "before": problem.before, "after": problem.after}
+    return problem.model_copy(update={name: shortened(redacted(text), 4000) for name, text in texts.items() if text})

@@ -1,0 +1,72 @@
+"""What the ladder found."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import BaseModel, computed_field
+
+from stages.toolkit.project.results import SuiteResult
+from stages.toolkit.verify.result import FloorResult, Problem, Verdict
+from stages.toolkit.verify.test_names import bare, names_test
+
+RedKind = Literal["assertion", "missing name", "limit"]
+
+
+class Proof(BaseModel, frozen=True):
+    """A test that failed on the base and passes now."""
+
+    test: str
+    kind: RedKind
+    message: str
+
+
+class SuiteSummary(BaseModel, frozen=True):
+    """Which tests passed, by file. A parametrised test whose rows all passed is listed once, by its bare name."""
+
+    passing: dict[str, list[str]] = {}
+    not_passing: list[str] = []
+    counts: dict[str, int] = {}
+    seconds: float = 0
+
+    @classmethod
+    def of(cls, suite: SuiteResult) -> Self:
+        passing: dict[str, dict[str, None]] = {}
+        counts: dict[str, int] = {}
+        for test in suite.tests:
+            counts[test.status] = counts.get(test.status, 0) + 1
+            if test.status == "passed":
+                path, separator, name = bare(test.id).partition("::")
+                passing.setdefault(path + separator, {})[name] = None
+        others = sorted({test.id for test in suite.tests if test.status != "passed"})
+        by_file = {path: list(names) for path, names in passing.items()}
+        return cls(passing=by_file, not_passing=others, counts=counts, seconds=suite.seconds)
+
+    def passed(self, test: str) -> bool:
+        ids = (path + name for path, names in self.passing.items() for name in names)
+        return _any_named(bare(test), ids) and not _any_named(test, self.not_passing)
+
+
+def _any_named(typed: str, ids: Iterable[str]) -> bool:
+    return any(names_test(typed, test_id) for test_id in ids)
+
+
+class LadderReport(BaseModel, frozen=True):
+    results: list[FloorResult]
+    proofs: list[Proof] = []
+    suite: SuiteSummary | None = None
+    notes_for_reviewers: str = ""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        """A refusal is certain, so it outranks what could not be told."""
+        verdicts = {result.verdict for result in self.results}
+        return next((worst for worst in (Verdict.REFUSE, Verdict.ESCALATE) if worst in verdicts), Verdict.PASS)
+
+    @property
+    def changed_expectations(self) -> list[Problem]:
+        """Those that were consented to, or only advised on."""
+        return [p for result in self.results for p in result.problems if p.needs_consent and not p.blocking]
+
+    def passed(self, test: str) -> bool:
+        return self.suite is not None and self.suite.passed(test)

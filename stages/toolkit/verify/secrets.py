@@ -1,0 +1,150 @@
+"""Credentials on added lines. What is found is named by its kind and place, and never repeated."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from math import log2
+
+from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+from detect_secrets.plugins.base import RegexBasedDetector
+
+from stages.toolkit.base.untrusted import REDACTED, redact
+from stages.toolkit.git.lfs.pointer import Pointer
+from stages.toolkit.git.repository import Repository
+from stages.toolkit.sandbox.checkout import MAX_FILE_BYTES
+from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, ChangedFile, Version
+from stages.toolkit.verify.consent import Consent
+from stages.toolkit.verify.result import FloorResult, Problem
+
+MAX_COMMITS = 2000
+WINDOW = 2000  # A longer line is searched in overlapping pieces, so that no pattern takes quadratic time.
+MIN_ENTROPY = 3.5
+# These also match addresses, ids and other ordinary text.
+_NOISY = {"Public IP (ipv4)", "Artifactory Credentials", "Telegram Bot Token", "Twilio API Key"}
+_BY_LOOK = "password or key"
+_OWN_PATTERNS = {
+    "Anthropic API key": r"sk-ant-[\w-]{24,}",
+    "OpenAI API key": r"sk-(?:proj|svcacct|admin)-[\w-]{32,}",
+    "GitHub token": r"github_pat_\w{40,}",
+    "Google API key": r"AIza[\w-]{35}",
+    "Hugging Face token": r"\bhf_[A-Za-z]{34}\b",
+    "npm token": r"\bnpm_[A-Za-z0-9]{36}\b",
+    "private key": r"BEGIN ENCRYPTED PRIVATE KEY",
+    _BY_LOOK: r"""(?i)(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)["']?\s*(?::=|[:=])\s*"""
+    r"""["']?(?P<value>(?=[\w/+=!@#%-]*\d)[\w/+=!@#%-]{16,})(?:["']|\s*$)""",
+}
+_PLACEHOLDER = re.compile(r"(?i)(.)\1{7}|your|dummy|fake|placeholder|change-?me|redacted|[<{$%]\W?\w+|\.\.\.")
+_SAMPLE = re.compile(r"(?i)example|sample|test|:(pass(word|wd)?|pwd|secret|postgres|root|guest|admin|bar|\w{1,4})@")
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{3,}+|[A-Z]{3,}+|v)\d{0,4}[-_/]?)++")
+_ALLOWED = re.compile(r"pragma: ?allowlist|gitleaks:allow")
+
+
+async def scan_commits(repository: Repository, base: str, head: str, allow: Sequence[str] = ()) -> FloorResult:
+    """Every commit counts: one that a later commit cleans up is still pushed. Two trees are compared as they are."""
+    steps = await _steps(repository, base, head)
+    if len(steps) > MAX_COMMITS:
+        return FloorResult.escalate("secrets", f"The change has over {MAX_COMMITS} commits. Name a nearer base.")
+    seen: set[str] = set()
+    problems = []
+    for parent, commit, label in steps:
+        change = await Change.between(repository, parent, commit, lambda _: False)
+        files = [ChangedFile(await _opened(repository, f.old), await _opened(repository, f.new)) for f in change.files]
+        for secret, problem in await asyncio.to_thread(list, _added(files, label)):
+            if (key := f"{problem.path}\0{secret}") not in seen and not await _is_in(repository, base, secret):
+                seen.add(key)
+                problems.append(problem)
+    return FloorResult.of("secrets", Consent(allow).apply(problems), "" if problems else "none found")
+
+
+def redacted(text: str) -> str:
+    """Without what `redact` hides, nor anything else that the scan would find."""
+    text = redact(text)
+    for secret in dict.fromkeys(secret for line in text.split("\n") for _, secret in _matches(line)):
+        text = text.replace(secret, REDACTED)
+    return text
+
+
+async def _steps(repository: Repository, base: str, head: str) -> list[tuple[str, str, str]]:
+    steps = []
+    if all([await repository.resolve(f"{rev}^{{commit}}") for rev in (base, head)]):
+        listing = await repository.git("rev-list", "--reverse", "--parents", "--end-of-options", f"{base}..{head}")
+        rows = [line.split() for line in listing.text.splitlines()]
+        steps = [(row[1] if row[1:] else base, row[0], f" in commit {row[0][:7]}") for row in rows]
+    return steps or [(base, head, "")]
+
+
+async def _opened(repository: Repository, version: Version | None) -> Version | None:
+    """What Git LFS stores is pushed too."""
+    pointer = Pointer.parse(version.content) if version else None
+    content = await repository.content_behind(pointer) if pointer and pointer.size <= MAX_FILE_BYTES else None
+    opened = Version(version.path, content) if version and content else None
+    return opened if opened and opened.text else version  # A binary file has no text, and is not held in memory.
+
+
+async def _is_in(repository: Repository, rev: str, secret: str) -> bool:
+    """What the base already holds was moved, not leaked."""
+    return bool(await repository.grep(rev, [secret], limit=1))
+
+
+def _added(files: list[ChangedFile], label: str) -> Iterator[tuple[str, Problem]]:
+    for file in files:
+        for number, line in file.added_lines.items():
+            assert file.new
+            whole = ((kind, _key_under(text, file.new, number)) for kind, text in _matches(line))
+            found = [(kind, secret) for kind, secret in whole if secret and _is_real(kind, secret, file.new)]
+            for kind, secret in found[:1]:
+                advice = "Revoke it, and take it out of the branch's history."
+                yield (
+                    secret,
+                    Problem(
+                        message=f"a credential ({kind}) was added{label}. {advice}",
+                        path=file.new.path,
+                        line=number,
+                        needs_consent=kind == _BY_LOOK or bool(_ALLOWED.search(line)),
+                    ),
+                )
+
+
+def _key_under(found: str, version: Version, number: int) -> str:
+    """Every private key has the same header. One with no key after it is code that looks for one."""
+    if "PRIVATE KEY" not in found:
+        return found
+    following = "\n".join(version.lines[number - 1 : number + 4]).partition(found)[2]
+    return "".join(re.findall(r"[A-Za-z0-9+/]{20,}", following)[-1:])
+
+
+def _is_real(kind: str, secret: str, version: Version) -> bool:
+    if kind in (_BY_LOOK, "Basic Auth Credentials", "JSON Web Token"):
+        looks_random = kind != _BY_LOOK or (_entropy(secret) > MIN_ENTROPY and not _WORDS.fullmatch(secret))
+        return looks_random and not _SAMPLE.search(secret) and not _PLACEHOLDER.search(secret)
+    if version.suffix in PROSE_SUFFIXES and "EXAMPLE" in secret:
+        return False
+    return _entropy(secret[-20:]) > 1 and not re.search(r"(?i)x{8}|your[-_]", secret)
+
+
+def _entropy(text: str) -> float:
+    return -sum(count / len(text) * log2(count / len(text)) for count in Counter(text).values())
+
+
+def _matches(line: str) -> Iterator[tuple[str, str]]:
+    if len(line) < 16:
+        return
+    for start in range(0, max(len(line) - WINDOW // 2, 1), WINDOW // 2):
+        for kind, pattern in _patterns():
+            for match in pattern.finditer(line, start, start + WINDOW):
+                yield kind, match.groupdict().get("value") or match[0]
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """Only the detectors' patterns are used: run whole, they would try each key against its provider."""
+    detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
+    known = [
+        (kind, pattern)
+        for kind, detector in sorted(detectors.items())
+        if issubclass(detector, RegexBasedDetector) and kind not in _NOISY
+        for pattern in detector().denylist
+    ]
+    return [*known, *((kind, re.compile(pattern)) for kind, pattern in _OWN_PATTERNS.items())]

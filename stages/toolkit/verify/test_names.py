@@ -1,0 +1,77 @@
+"""Matching the names of tests: as people type them, as runners report them, and as source files define them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from stages.toolkit.project.results import TestResult
+from stages.toolkit.syntax.definitions import Definition, words_of
+
+_PLACEHOLDER = re.compile(r"\$\{.*?\}|\$[\w.#]+|%[a-z#]")
+
+
+def tidy_id(typed: str) -> str:
+    path, separator, name = typed.strip().partition("::")
+    return path.replace("\\", "/").removeprefix("./") + separator + name
+
+
+def bare(test_id: str) -> str:
+    """Without the parameters of its row."""
+    return re.sub(r"(?<=\w)\[.*\]$", "", test_id, flags=re.DOTALL)
+
+
+def names_test(typed: str, test_id: str) -> bool:
+    """The whole id, its name alone, a group that holds it, or the function of which it is a row."""
+    typed = tidy_id(typed)
+    if test_id == typed or test_id.startswith(tuple(typed + joint for joint in ("[", "/", "::", " > "))):
+        return True
+    path, _, name = test_id.partition("::") if _has_path(test_id) else ("", "", test_id)
+    typed_path, _, typed_name = typed.partition("::") if _has_path(typed) else ("", "", typed)
+    if typed_path and path and not f"/{path}".endswith(f"/{typed_path}"):
+        return False
+    wanted = words_of(typed_name)
+    parts = re.split(r"::| > |(?<=\w)\.(?=test)", name if bare(typed_name) != typed_name else bare(name))
+    return bool(wanted) and any(words_of(" ".join(parts[at:])) == wanted for at in range(len(parts)))
+
+
+def _has_path(test_id: str) -> bool:
+    return bool(re.match(r"[^:]*[./][^:]*::", test_id))
+
+
+class Owners:
+    """Finds the definition that a reported result came from."""
+
+    def __init__(self, tests: Iterable[Definition]) -> None:
+        self._by_place: dict[str | None, dict[tuple[str, ...], Definition]] = defaultdict(dict)
+        for test in tests:
+            for place in (test.path, str(PurePosixPath(test.path).parent), None):
+                self._by_place[place][test.words] = test
+        self._known: dict[tuple[str | None, str], Definition | None] = {}
+
+    def of(self, result: TestResult) -> Definition | None:
+        key = (result.path, bare(result.name))
+        if key not in self._known:
+            self._known[key] = _owner(key[1], self._by_place.get(result.path, {}))
+        return self._known[key]
+
+
+def _owner(name: str, tests: dict[tuple[str, ...], Definition]) -> Definition | None:
+    """A runner may put modules before the name that the file gives, and subtests or rows after it."""
+    parts = re.split(r"::| > |/", name)[:12] if tests else []
+    spans = sorted(((a, b) for a in range(len(parts)) for b in range(a + 1, len(parts) + 1)), key=lambda s: s[0] - s[1])
+    for start, end in spans:
+        if test := tests.get(words_of(" ".join(parts[start:end]))):
+            return test
+    return next((test for test in tests.values() if _fills(test, name)), None)
+
+
+def _fills(test: Definition, name: str) -> bool:
+    """Whether `name` is the test's title with its placeholders filled in."""
+    pieces = _PLACEHOLDER.split(" > ".join((*test.scope, test.name)))
+    at = 0
+    for piece in pieces:
+        if (at := name.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return len(pieces) > 1 and name.startswith(pieces[0])

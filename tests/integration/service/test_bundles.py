@@ -1,0 +1,43 @@
+"""Unpushed commits are always either in Redis or on the branch, wherever a worker with an empty disk looks first."""
+
+from datetime import UTC, datetime
+
+from bot.publisher.run_ref import EMPTY_TREE
+from bot.store.keys import ThreadKey
+from bot.store.ledger import Bundles
+from bot.store.runs import Runs
+from stages.framework.engine.checkpoint import Branch
+from stages.framework.engine.manifest import load_manifest
+from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.signals import Act, Claim, Finish, Start
+from stages.framework.runtime.commits import recover_objects
+from stages.toolkit.git.repository import ARCUS, Repository
+
+THREAD = ThreadKey(1, 1)
+
+
+async def always(*_):
+    return True
+
+
+async def test_a_push_that_lands_while_a_worker_fetches_loses_it_nothing(redis, tmp_path):
+    maker, empty = await Repository.open(tmp_path / "maker"), await Repository.open(tmp_path / "empty")
+    head = await maker.commit(await maker.with_files(EMPTY_TREE, {"a": b"a"}), [], "Work", ARCUS)
+    runs = Runs(redis, load_manifest(), lease_seconds=20)
+    await runs.apply(THREAD, Start(Act("start", "maintainer", datetime.now(UTC)), *THREAD, "story"))
+    bundles = Bundles(redis, await runs.apply(THREAD, Claim("scaffold", "lease")))
+    await bundles.keep("scaffold", head, await maker.bundle(head, []))
+
+    await bundles.drop(always)
+    assert await bundles.all(), "the step that is running does not know the branch's name"
+
+    branch = Branch(base="main", base_commit=head, head=head, name="arcus/1-1")
+    run = await runs.apply(THREAD, Finish("scaffold", "lease", Outcome(branch=branch)))
+
+    class PushedJustAfterEachFetch:
+        async def fetch_branch(self, name):
+            await bundles.drop(always)
+
+    await recover_objects(empty, PushedJustAfterEachFetch(), run, bundles.all, [head])
+
+    assert await empty.read(head, "a") == b"a" and not await bundles.all()

@@ -1,3 +1,0 @@
-from tests.conversations.conftest import world
-
-__all__ = ["world"]

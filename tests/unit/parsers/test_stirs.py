@@ -1,0 +1,62 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.server.ingress.trimming import Malformed, trim
+from handlers.rechecks import parse_stir
+from tests.support.payloads import payload, pull_request
+from tests.unit.parsers.test_events import JSON, REVIEW
+
+
+def push(**fields):
+    sent = payload("", ref="refs/heads/release/2", after="abc123", created=False, deleted=False) | fields
+    del sent["action"]
+    return "push", sent
+
+
+def status(state="error"):
+    return "status", push(id=7, sha="abc123", state=state)[1]
+
+
+def check(**fields):
+    return "check_run", payload(
+        "completed", check_run={"id": 5, "name": "CI", "pull_requests": [{"number": 4}]} | fields
+    )
+
+
+BOTS_REVIEW = "pull_request_review", payload("submitted", "helper[bot]", pull_request=pull_request(), review=REVIEW)
+
+
+@pytest.mark.parametrize(
+    ("delivery", "base", "pulls"),
+    [(push(), "release/2", ()), (check(), None, (4,)), (BOTS_REVIEW, None, (pull_request()["number"],))],
+)
+def test_a_stir_says_which_pull_requests_it_concerns(delivery, base, pulls):
+    stir = parse_stir(trim(*delivery, 0))
+    assert (stir.base, stir.pull_requests) == (base, pulls)
+
+
+@pytest.mark.parametrize(
+    "delivery",
+    [
+        status("pending"),
+        push(ref="refs/tags/v1"),
+        push(deleted=True),
+        check(pull_requests=[]),
+        check(name="Arcus / proof"),
+    ],
+)
+def test_what_cannot_concern_one_is_dropped_at_the_door(delivery):
+    assert trim(*delivery, 0) is None
+
+
+@settings(derandomize=True, max_examples=150)
+@given(st.sampled_from([push(), check(), status(), BOTS_REVIEW]), JSON, st.data())
+def test_any_part_may_be_of_another_shape(delivery, junk, data):
+    event, sent = delivery
+    try:
+        trimmed = trim(event, sent | {data.draw(st.sampled_from(sorted(sent))): junk}, 0)
+    except Malformed:
+        return
+    stir = trimmed and parse_stir(trimmed)
+    assert not stir or stir.base is not None or stir.pull_requests or stir.commit is not None
