@@ -23,7 +23,7 @@ from benchmarks.parts.fleet import Fleet
 from benchmarks.parts.stand import a_stand, until
 from bot.base.process.logs import set_up_logs
 from bot.demo.person import Person
-from bot.store.poll_cursors import Watches
+from bot.store.poll_cursors import PollCursors
 
 AT_ONCE, REPOSITORIES = 12, 4
 MODEL_SECONDS = 0.3
@@ -166,7 +166,7 @@ async def chaos(runs, seed, servers=2, logs=None):
         async with fleet.running(servers), asyncio.TaskGroup() as tasks:
             github.webhook_url = f"{fleet.urls[0]}/webhook"
             for repository_id in {story.repository.id for story in stories}:
-                await until(partial(Watches(stand.redis).load, repository_id))
+                await until(partial(PollCursors(stand.redis).load, repository_id))
             noting = tasks.create_task(note_calls(model, began))
             playing = tasks.create_task(play_all(stories, began))
             await make_trouble(mishaps, calls, fleet, github, began, playing)

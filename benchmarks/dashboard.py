@@ -23,7 +23,7 @@ TOKEN = "the-benchmark-s-token"
 _VARIANTS: list[dict[str, object]] = [
     {},
     {"state": State.PAUSED},
-    {"halt": Wait(waits_for=WaitFor.REPAIR, digest="", opened_in=0)},
+    {"halt": Wait(waits_for=WaitFor.BLOCKED, digest="", opened_in=0)},
     *[{"state": State.FINISHED}] * 6,
 ]
 

@@ -10,7 +10,7 @@ from benchmarks.parts.stand import Stand, a_stand, cpu_seconds, until
 from bot.demo.github.state import Issue, Repository
 from bot.store.dashboard_index import list_run
 from bot.store.keys import ThreadKey
-from bot.store.poll_cursors import POLLS, Watches
+from bot.store.poll_cursors import POLLS, PollCursors
 from stages.framework.engine.checkpoint import Checkpoint
 
 REPOSITORIES, RUNS_IN_EACH, SECONDS, COMMANDS = 1000, 10, 20, 10
@@ -54,7 +54,7 @@ async def round_of_polls(stand: Stand) -> Figures:
 
 async def all_are_read(stand: Stand, repositories: list[Repository]) -> bool:
     for repository in reversed(repositories):
-        watch = await Watches(stand.redis).load(repository.id)
+        watch = await PollCursors(stand.redis).load(repository.id)
         if not (watch and watch.has_labels):
             return False
     return True

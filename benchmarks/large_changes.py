@@ -18,8 +18,8 @@ PYPROJECT = '[tool.pytest.ini_options]\npythonpath = ["."]\n'
 PER_FILE = 100
 MEASURED = """\
 import resource, sys
-from bot.cli.verify.command import verify
-status = verify(proof=True, json=True, advise=True)
+from bot.cli.verify.command import run_verify
+status = run_verify(proof=True, json=True, advise=True)
 own = resource.getrusage(resource.RUSAGE_SELF)
 print([own.ru_utime + own.ru_stime, own.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)], file=sys.stderr)
 sys.exit(status)

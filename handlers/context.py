@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from handlers.commands.parser import Command
 from handlers.events import Commented, Event
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.manifest import Manifest
 from stages.framework.engine.signals import Act, PersonSignal
@@ -20,14 +20,14 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class Situation:
+class EventContext:
     event: Event
     sender_may_write: bool
     thread: Thread
     issue: Thread | None  # on the pull request of a run that has ended: that run's issue
     run: Checkpoint | None  # the thread's own, or the one that its pull request belongs to
     run_is_merged: bool
-    dossier: Dossier
+    artifacts: Artifacts
     config: RepoConfig
     manifest: Manifest
     budget_cap_usd: float

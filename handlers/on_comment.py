@@ -9,7 +9,7 @@ from typing import get_args
 
 from handlers import replies
 from handlers.commands.parser import Command, parse_commands
-from handlers.context import Decision, Reply, Send, ShowStatus, Situation
+from handlers.context import Decision, EventContext, Reply, Send, ShowStatus
 from handlers.on_label import start
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Wait, WaitFor
 from stages.framework.engine.routes import is_campaign
@@ -32,13 +32,13 @@ from stages.toolkit.config.choices import Landing
 MAX_COMMANDS = 20
 
 
-def commented(situation: Situation, body: str) -> list[Decision]:
-    if decisions := commands_in(situation, body):
+def commented(context: EventContext, body: str) -> list[Decision]:
+    if decisions := commands_in(context, body):
         return decisions
-    run = situation.live_run
-    if not run or not (wait := replied_to(run, body, situation.event.at)):
+    run = context.live_run
+    if not run or not (wait := replied_to(run, body, context.event.at)):
         return []
-    return [Send(Remark(situation.act()), quiet=True), Reply(replies.hint(run), once=f"hint-{wait.id}")]
+    return [Send(Remark(context.act()), quiet=True), Reply(replies.hint(run), once=f"hint-{wait.id}")]
 
 
 def replied_to(run: Checkpoint, body: str, at: datetime) -> Wait | None:
@@ -50,20 +50,20 @@ def replied_to(run: Checkpoint, body: str, at: datetime) -> Wait | None:
     return wait if wait.shown and at >= wait.shown.at else None
 
 
-def commands_in(situation: Situation, body: str) -> list[Decision]:
-    commands = list(dict.fromkeys(parse_commands(body, situation.config.require_prefix)))
+def commands_in(context: EventContext, body: str) -> list[Decision]:
+    commands = list(dict.fromkeys(parse_commands(body, context.config.require_prefix)))
     if len(commands) > MAX_COMMANDS:
         return [Reply(replies.too_many_commands(MAX_COMMANDS))]
     names = [command.name for command in commands]
     return [
-        _MEANINGS[command.name](_Said(situation, command, situation.act(part), names))
+        _MEANINGS[command.name](_Said(context, command, context.act(part), names))
         for part, command in enumerate(commands)
     ]
 
 
 @dataclass(frozen=True)
 class _Said:
-    situation: Situation
+    context: EventContext
     command: Command
     act: Act
     beside: list[str]  # every command of the same comment
@@ -77,14 +77,14 @@ class _Said:
         return Send(signal, self.command, quiet)
 
     def interrupt(self, stage: str, **params: str) -> Send:
-        run = self.situation.run
-        facts = {"by": self.act.by, "text": clean(self.command.text), "thread": str(self.situation.event.number)}
+        run = self.context.run
+        facts = {"by": self.act.by, "text": clean(self.command.text), "thread": str(self.context.event.number)}
         note = replies.QUEUED if run and run.state is State.PAUSED and stage != "ask" else ""
         return Send(Interrupt(self.act, stage, facts | params), self.command, note=note)
 
 
 def _start(said: _Said) -> Decision:
-    choices = {"mode": list(said.situation.manifest.mode), "rigor": list(said.situation.manifest.rigor)}
+    choices = {"mode": list(said.context.manifest.mode), "rigor": list(said.context.manifest.rigor)}
     choices["landing"] = list(get_args(Landing))
     route = "story"
     switches = {"north_star_critical": ["true", "false"]}
@@ -99,49 +99,49 @@ def _start(said: _Said) -> Decision:
             continue
         if value not in (choices | switches).get(key, []) or requested.setdefault(key, value) != value:
             return Reply(replies.bad_start_option(word, choices))
-    return start(said.situation, said.act, route, requested, said.command)
+    return start(said.context, said.act, route, requested, said.command)
 
 
 def _approve(said: _Said) -> Decision:
     first = next(iter(said.words.lower().split()), "").strip("`.,!#")
-    known = [wait.id for wait in said.situation.run.waits()] if said.situation.run else []
+    known = [wait.id for wait in said.context.run.waits()] if said.context.run else []
     looks_like_an_id = first in known or re.fullmatch(r"(?=.*\d)[0-9a-z]{4,64}|[a-f]{6}", first)
     return said.send(Approve(said.act, first if looks_like_an_id else None))
 
 
 def _answer(said: _Said) -> Decision:
-    run, dossier = said.situation.live_run, said.situation.dossier
-    gates = said.situation.manifest.gate
+    run, artifacts = said.context.live_run, said.context.artifacts
+    gates = said.context.manifest.gate
     asking = run and any(step.gate and gates[step.gate].asks_questions for step, _ in run.waiting_steps())
-    if not run or not asking or not dossier.open_questions:
-        return Reply(replies.no_open_question(said.situation.run))
-    given = by_number(said.command.text, dossier.open_questions)
-    if given and (problem := problem_with(given, dossier.open_questions)):
+    if not run or not asking or not artifacts.open_questions:
+        return Reply(replies.no_open_question(said.context.run))
+    given = by_number(said.command.text, artifacts.open_questions)
+    if given and (problem := problem_with(given, artifacts.open_questions)):
         return Reply(replies.unclear_answer(problem))
-    if given and "approve" in said.beside and are_recommended(given, dossier.open_questions):
+    if given and "approve" in said.beside and are_recommended(given, artifacts.open_questions):
         return said.send(Remark(said.act))  # the approval takes these answers, and a step of their own would void it
     return said.interrupt("answer") if said.words else Reply(replies.needs_text("answer"))
 
 
 def _revise(said: _Said) -> Decision:
-    run = said.situation.live_run
+    run = said.context.live_run
     if run is None or not (run.step_of("spec_finalizer") or is_campaign(run.route)):
-        return Reply(replies.nothing_to_revise(said.situation.run))
+        return Reply(replies.nothing_to_revise(said.context.run))
     if run.has_completed("gate:fan_out"):
         return Reply(replies.CHILDREN_ARE_UNDER_WAY)
     return said.interrupt("revise") if said.words else Reply(replies.needs_text("revise"))
 
 
 def _ask(said: _Said) -> Decision:
-    run = said.situation.run
+    run = said.context.run
     if run is None or run.branch is None:
         return Reply(replies.nothing_to_ask_about(run))
     return said.interrupt("ask") if said.words else Reply(replies.needs_text("ask"))
 
 
 def _findings(said: _Said) -> Decision:
-    situation, name = said.situation, said.command.name
-    run, review = situation.run, situation.dossier.review
+    context, name = said.context, said.command.name
+    run, review = context.run, context.artifacts.review
     reviewed_only = run is not None and run.route == "review" and run.state is not State.CANCELLED
     if run is None or (run.ended and not reviewed_only) or not review.open_findings():
         return Reply(replies.no_open_finding(run))
@@ -174,7 +174,7 @@ def _findings(said: _Said) -> Decision:
 
 
 def _waive(said: _Said) -> Decision:
-    run = said.situation.live_run
+    run = said.context.live_run
     delegating = run and run.waiting_steps(WaitFor.CHILDREN)
     if not (delegating or replies.critique_waits(run)):
         return _findings(said)
@@ -187,34 +187,34 @@ def _budget(said: _Said) -> Decision:
     amount = re.fullmatch(
         r"(?i)(?:to\s+)?(?:\$|usd\s*)?\s*(\d{1,7}(?:[.,]\d{1,2})?)\s*(?:\$|usd|dollars?)?[.!]?", said.words
     )
-    usd, cap = float(amount[1].replace(",", ".")) if amount else 0, said.situation.budget_cap_usd
+    usd, cap = float(amount[1].replace(",", ".")) if amount else 0, said.context.budget_cap_usd
     if not 0 < usd <= cap:
         return Reply(replies.bad_budget(said.words, usd, cap))
     return said.send(SetBudget(said.act, usd))
 
 
 def _review(said: _Said) -> Decision:
-    run = said.situation.live_run
-    if not said.situation.event.on_pull_request:
+    run = said.context.live_run
+    if not said.context.event.on_pull_request:
         return Reply(replies.only_on_a_pull_request("/review"))
     if run and run.route == "review":
         return said.send(Remark(said.act))
     if run:
         return Reply(replies.reviewed_by_the_run(run))
-    return start(said.situation, said.act, "review", {}, said.command)
+    return start(said.context, said.act, "review", {}, said.command)
 
 
 def _context(said: _Said) -> Decision:
-    situation, words = said.situation, said.words.lower().strip(".!")
+    context, words = said.context, said.words.lower().strip(".!")
     if words not in ("", "sync"):
         return Reply(replies.needs_text("context"))
-    if words == "sync" and not situation.event.on_pull_request:
+    if words == "sync" and not context.event.on_pull_request:
         return Reply(replies.only_on_a_pull_request("/context sync"))
-    if not words and situation.event.on_pull_request:
+    if not words and context.event.on_pull_request:
         return Reply(replies.CONTEXT_NEEDS_AN_ISSUE)
-    if words and situation.live_run and situation.live_run.has_completed("context_sync"):
+    if words and context.live_run and context.live_run.has_completed("context_sync"):
         return said.send(Rerun(said.act, "context_sync"))
-    return start(situation, said.act, words or "context", {}, said.command)
+    return start(context, said.act, words or "context", {}, said.command)
 
 
 _MEANINGS: dict[str, Callable[[_Said], Decision]] = {
@@ -233,6 +233,6 @@ _MEANINGS: dict[str, Callable[[_Said], Decision]] = {
     "review": _review,
     "context": _context,
     "budget": _budget,
-    "status": lambda said: ShowStatus() if said.situation.run else Reply(replies.standing(None)),
+    "status": lambda said: ShowStatus() if said.context.run else Reply(replies.standing(None)),
     "help": lambda said: Reply(replies.help_text(said.command.unknown)),
 }

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from handlers import replies
 from handlers.commands.parser import Command
-from handlers.context import Decision, Reply, Send, Situation
+from handlers.context import Decision, EventContext, Reply, Send
 from handlers.events import START_LABEL, Labeled, Unlabeled
 from stages.framework.engine.routes import builds
 from stages.framework.engine.signals import Act, Cancel, Start
@@ -12,26 +12,26 @@ from stages.framework.engine.signals import Act, Cancel, Start
 CAMPAIGN_LABEL = "arcus:campaign"
 
 
-def labeled(situation: Situation, event: Labeled) -> list[Decision]:
-    if event.label != START_LABEL or START_LABEL not in situation.thread.labels:
+def labeled(context: EventContext, event: Labeled) -> list[Decision]:
+    if event.label != START_LABEL or START_LABEL not in context.thread.labels:
         return []
-    return [start(situation, situation.act(), "story", {})]
+    return [start(context, context.act(), "story", {})]
 
 
-def unlabeled(situation: Situation, event: Unlabeled) -> list[Decision]:
-    run = situation.live_run
-    if event.label != START_LABEL or START_LABEL in situation.thread.labels or not run or run.number != event.number:
+def unlabeled(context: EventContext, event: Unlabeled) -> list[Decision]:
+    run = context.live_run
+    if event.label != START_LABEL or START_LABEL in context.thread.labels or not run or run.number != event.number:
         return []
-    return [Send(Cancel(situation.act(), f"{event.sender.login} removed `{START_LABEL}`"))]
+    return [Send(Cancel(context.act(), f"{event.sender.login} removed `{START_LABEL}`"))]
 
 
 def start(
-    situation: Situation, act: Act, route: str, requested: Mapping[str, str], command: Command | None = None
+    context: EventContext, act: Act, route: str, requested: Mapping[str, str], command: Command | None = None
 ) -> Decision:
     """On the pull request of a run that has ended, a new attempt belongs to that run's issue."""
-    event, run = situation.event, situation.run
-    thread = situation.issue if situation.issue and builds(route) else situation.thread
-    modes = [mode for mode in situation.manifest.mode if f"arcus:{mode}" in thread.labels]
+    event, run = context.event, context.run
+    thread = context.issue if context.issue and builds(route) else context.thread
+    modes = [mode for mode in context.manifest.mode if f"arcus:{mode}" in thread.labels]
     if len(modes) > 1 and "mode" not in requested:
         return Reply(replies.several_modes(modes))
     if not thread.open:

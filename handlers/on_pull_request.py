@@ -1,7 +1,7 @@
 """Reviews, pushes, the check's button, merges and closings."""
 
 from handlers import on_comment, replies
-from handlers.context import Decision, Reply, Send, Situation
+from handlers.context import Decision, EventContext, Reply, Send
 from handlers.events import ButtonClicked, PullRequestChanged, Reviewed
 from stages.framework.engine.checkpoint import Checkpoint, State, WaitFor
 from stages.framework.engine.signals import (
@@ -21,13 +21,13 @@ from stages.framework.runtime.children import MERGED_EARLY
 APPROVE_BUTTON = "approve"
 
 
-def closed(situation: Situation) -> list[Decision]:
-    event, run, act = situation.event, situation.live_run, situation.act()
-    if run is None or situation.thread.open:
+def closed(context: EventContext) -> list[Decision]:
+    event, run, act = context.event, context.live_run, context.act()
+    if run is None or context.thread.open:
         return []
-    if situation.campaign_branch_deleted:  # the campaign restores it
+    if context.campaign_branch_deleted:  # the campaign restores it
         return [Send(Remark(act), quiet=True)]
-    if not situation.run_is_merged:
+    if not context.run_is_merged:
         what = "pull request" if event.on_pull_request else "issue"
         return [Send(Cancel(act, f"{event.sender.login} closed the {what}"), quiet=True)]
     return [Send(after_merge(run, act), quiet=True)]
@@ -47,27 +47,27 @@ def after_merge(run: Checkpoint, act: Act) -> Steering:
     return Cancel(act, MERGED_EARLY)
 
 
-def reviewed(situation: Situation, event: Reviewed) -> list[Decision]:
-    commands = on_comment.commands_in(situation, event.body)
-    run = situation.live_run
+def reviewed(context: EventContext, event: Reviewed) -> list[Decision]:
+    commands = on_comment.commands_in(context, event.body)
+    run = context.live_run
     if commands or run is None or not (run.branch and run.branch.writable):
         return commands
     if event.state == "changes_requested":
         params = {"by": event.sender.login, "text": event.body, "thread": str(event.number)}
-        return [Send(Interrupt(situation.act(), "revise", params), quiet=True)] if event.body.strip() else []
+        return [Send(Interrupt(context.act(), "revise", params), quiet=True)] if event.body.strip() else []
     gates = {step.gate: wait for step, wait in run.waiting_steps(WaitFor.GATE)}
     if event.state != "approved" or not gates:
         return []
     if "code_review" in gates:
-        return [Send(Approve(situation.act(), only_gate="code_review"))] if situation.sender_may_write else []
+        return [Send(Approve(context.act(), only_gate="code_review"))] if context.sender_may_write else []
     gate, wait = next(iter(gates.items()))
     return [Reply(replies.review_passes_no_such_gate(gate or ""), once=f"review-{wait.id}")]
 
 
-def changed(situation: Situation, event: PullRequestChanged) -> list[Decision]:
-    run, act = situation.live_run, situation.act()
+def changed(context: EventContext, event: PullRequestChanged) -> list[Decision]:
+    run, act = context.live_run, context.act()
     if run is None:
-        if not situation.config.review.auto or event.draft or not situation.thread.open:
+        if not context.config.review.auto or event.draft or not context.thread.open:
             return []
         return [Send(Start(act, event.repository.id, event.number, "review", on_pull_request=True), quiet=True)]
     if event.action != "synchronize" or (run.branch and event.head_sha == run.branch.pushed):
@@ -77,14 +77,14 @@ def changed(situation: Situation, event: PullRequestChanged) -> list[Decision]:
     return [Send(Interrupt(act, "pushed"), quiet=True)]
 
 
-def clicked(situation: Situation, event: ButtonClicked) -> list[Decision]:
+def clicked(context: EventContext, event: ButtonClicked) -> list[Decision]:
     _, wait_id, *_ = [*event.external_id.split(":"), ""]
-    return [Send(Approve(situation.act(), wait_id))] if event.identifier == APPROVE_BUTTON and wait_id else []
+    return [Send(Approve(context.act(), wait_id))] if event.identifier == APPROVE_BUTTON and wait_id else []
 
 
-def rerun_asked(situation: Situation) -> list[Decision]:
+def rerun_asked(context: EventContext) -> list[Decision]:
     """A check shows evidence about a tree, so only what failed to give any is tried again."""
-    run, act = situation.run, situation.act()
-    if run and run.ended and run.route == "review" and situation.thread.open:
+    run, act = context.run, context.act()
+    if run and run.ended and run.route == "review" and context.thread.open:
         return [Send(Start(act, run.repository_id, run.number, "review", on_pull_request=True))]
     return [Send(Resume(act))]

@@ -9,7 +9,7 @@ STIRRING = frozenset(
 )
 
 
-class Stir(BaseModel, frozen=True):
+class Recheck(BaseModel, frozen=True):
     id: str
     installation_id: int
     repository: Repository
@@ -18,19 +18,19 @@ class Stir(BaseModel, frozen=True):
     commit: str | None = None  # the one that got a status, which names no pull request
 
 
-def parse_stir(trimmed: Payload) -> Stir | None:
+def parse_stir(trimmed: Payload) -> Recheck | None:
     try:
         common = {"installation_id": trimmed["installation"]["id"], "repository": trimmed["repository"]}
         match trimmed:
             case {"event": "push", "ref": str(ref), "after": after}:
-                return Stir(**common, id=f"push:{after}", base=ref.removeprefix("refs/heads/"))
+                return Recheck(**common, id=f"push:{after}", base=ref.removeprefix("refs/heads/"))
             case {"event": "check_run", "action": "completed", "check_run": check}:
                 pulls = tuple(pull["number"] for pull in check["pull_requests"])
-                return Stir(**common, id=f"check:{check['id']}:{check.get('completed_at')}", pull_requests=pulls)
+                return Recheck(**common, id=f"check:{check['id']}:{check.get('completed_at')}", pull_requests=pulls)
             case {"event": "status", "id": int(status), "sha": str(commit)}:
-                return Stir(**common, id=f"status:{status}", commit=commit)
+                return Recheck(**common, id=f"status:{status}", commit=commit)
             case {"event": "pull_request_review", "review": review, "pull_request": pull}:
-                return Stir(**common, id=f"review:{review['id']}", pull_requests=(pull["number"],))
+                return Recheck(**common, id=f"review:{review['id']}", pull_requests=(pull["number"],))
     except (KeyError, TypeError, ValueError):
         return None
     return None

@@ -41,7 +41,7 @@ _WAYS_ON = {
     WaitFor.GATE: "`/approve` goes on, `/revise …` asks for a change, and `/ask …` puts a question.",
     WaitFor.CONSENT: "I need consent to change an existing test or rule: `/approve`, or `/revise …`.",
     WaitFor.DECISION: "There are findings to decide on: `/fix`, `/dismiss F1 reason` or `/waive reason`.",
-    WaitFor.REPAIR: "The run is blocked. Mend the cause that I named, then `/resume`.",
+    WaitFor.BLOCKED: "The run is blocked. Mend the cause that I named, then `/resume`.",
     WaitFor.BUDGET: "The run has reached its budget: `/budget N` raises it.",
     WaitFor.CHILDREN: "Its children are under way, and each is steered on its own issue.",
     WaitFor.MERGE: "The pull request is ready: merge it, or ask for a change with `/revise …`.",

@@ -1,7 +1,7 @@
 """From an event to signals and replies. This is the one place that decides who may steer."""
 
 from handlers import on_comment, on_label, on_pull_request, replies
-from handlers.context import Decision, Reply, Send, Situation
+from handlers.context import Decision, EventContext, Reply, Send
 from handlers.events import (
     ButtonClicked,
     Closed,
@@ -16,40 +16,40 @@ from handlers.events import (
 from stages.framework.engine.signals import Cancel
 
 
-def route(situation: Situation) -> list[Decision]:
-    event = situation.event
+def route(context: EventContext) -> list[Decision]:
+    event = context.event
     if isinstance(event, Closed):  # a fact, whoever brought it about
-        return on_pull_request.closed(situation)
+        return on_pull_request.closed(context)
     if isinstance(event, Transferred):
-        cancel = Cancel(situation.act(), "the issue was transferred or deleted")
-        return [Send(cancel, quiet=True)] if situation.live_run else []
+        cancel = Cancel(context.act(), "the issue was transferred or deleted")
+        return [Send(cancel, quiet=True)] if context.live_run else []
     if event.sender.is_bot:  # it never steers, but what it has pushed is on the branch all the same
-        pushed = isinstance(event, PullRequestChanged) and situation.live_run
-        return _as_if_permitted(situation) if pushed else []
-    decisions = _as_if_permitted(situation)
-    if situation.sender_may_write:
+        pushed = isinstance(event, PullRequestChanged) and context.live_run
+        return _as_if_permitted(context) if pushed else []
+    decisions = _as_if_permitted(context)
+    if context.sender_may_write:
         return decisions
     if any(_was_asked_for(decision) for decision in decisions):
         return [Reply(replies.not_permitted(event), once=f"denied-{event.sender.login.lower()}", to_stranger=True)]
     return []
 
 
-def _as_if_permitted(situation: Situation) -> list[Decision]:
-    match event := situation.event:
+def _as_if_permitted(context: EventContext) -> list[Decision]:
+    match event := context.event:
         case Labeled():
-            return on_label.labeled(situation, event)
+            return on_label.labeled(context, event)
         case Unlabeled():
-            return on_label.unlabeled(situation, event)
+            return on_label.unlabeled(context, event)
         case Commented():
-            return on_comment.commented(situation, event.body)
+            return on_comment.commented(context, event.body)
         case Reviewed():
-            return on_pull_request.reviewed(situation, event)
+            return on_pull_request.reviewed(context, event)
         case PullRequestChanged():
-            return on_pull_request.changed(situation, event)
+            return on_pull_request.changed(context, event)
         case ButtonClicked():
-            return on_pull_request.clicked(situation, event)
+            return on_pull_request.clicked(context, event)
         case RerunAsked():
-            return on_pull_request.rerun_asked(situation)
+            return on_pull_request.rerun_asked(context)
     return []
 
 

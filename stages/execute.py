@@ -3,9 +3,9 @@
 from stages.framework.engine.checkpoint import Origin, Step, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
 from stages.framework.runtime.commits import keep, recover
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_floors, check_outcome
-from stages.framework.runtime.stops import NeedsPerson, Refused, enforce, parked
+from stages.framework.runtime.stops import NeedsPerson, Refused, blocked, enforce
 from stages.registry import stage_function
 from stages.toolkit.agents.interface import AgentFailed, BudgetReached
 from stages.toolkit.project.project import SetupFailed
@@ -13,7 +13,7 @@ from stages.toolkit.verify.operator_secrets import scan_for_values
 from stages.toolkit.verify.secrets import scan_commits
 
 
-async def execute(context: Context) -> Outcome:
+async def execute(context: StepContext) -> Outcome:
     """Every failure that a person can act on becomes a handoff."""
     try:
         return await _between_floors(context)
@@ -22,11 +22,11 @@ async def execute(context: Context) -> Outcome:
     except BudgetReached as reached:
         handoff = Handoff(WaitFor.BUDGET, str(reached))
     except AgentFailed as failure:
-        handoff = Handoff(WaitFor.REPAIR, str(failure))
+        handoff = Handoff(WaitFor.BLOCKED, str(failure))
     except SetupFailed as failure:
-        handoff = parked("The repository's set-up failed.", str(failure)).handoff
+        handoff = blocked("The repository's set-up failed.", str(failure)).handoff
     except Refused as refusal:
-        handoff = parked("A floor refused this step.", str(refusal)).handoff
+        handoff = blocked("A floor refused this step.", str(refusal)).handoff
     return failed(context.step, handoff)
 
 
@@ -37,7 +37,7 @@ def failed(step: Step, handoff: Handoff) -> Outcome:
     return Outcome(handoff=handoff)
 
 
-async def _between_floors(context: Context) -> Outcome:
+async def _between_floors(context: StepContext) -> Outcome:
     if context.run.branch:
         await recover(context, context.branch.base_commit, context.branch.head)
     await check_floors(context, context.manifest.stage[context.step.stage].entry_floors)

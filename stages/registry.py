@@ -8,11 +8,11 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 
 PACKAGES = ("planning", "building", "review", "delivery", "campaign", "repo_notes", "interrupts")
 
-StageFunction = Callable[[Context], Awaitable[Outcome]]
+StageFunction = Callable[[StepContext], Awaitable[Outcome]]
 
 
 def stage_function(key: str) -> StageFunction:

@@ -24,7 +24,7 @@ from bot.store.keys import ThreadKey
 from bot.worker.main import do_jobs, open_service
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.manifest import load_manifest
-from stages.toolkit.sandbox.access import Access, Launch, Sandbox
+from stages.toolkit.sandbox.access import Launch, Sandbox, SandboxAccess
 from stages.toolkit.sandbox.proxy import Proxy
 
 _TEST_RUN = re.compile(r"-m pytest(?! --collect-only)")
@@ -53,11 +53,11 @@ class TimedSandbox:
     def __getattr__(self, name: str) -> object:
         return getattr(self._sandbox, name)
 
-    def confine(self, argv: list[str], access: Access) -> list[str]:
+    def confine(self, argv: list[str], access: SandboxAccess) -> list[str]:
         return self._timed(self._sandbox.confine(argv, access), runs_tests=bool(_TEST_RUN.search(argv[-1])))
 
     @asynccontextmanager
-    async def connect(self, argv: list[str], access: Access, proxy: Proxy) -> AsyncIterator[Launch]:
+    async def connect(self, argv: list[str], access: SandboxAccess, proxy: Proxy) -> AsyncIterator[Launch]:
         async with self._sandbox.connect(argv, access, proxy) as launch:
             yield replace(launch, argv=self._timed(launch.argv, runs_tests=False))
 

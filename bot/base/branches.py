@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from itertools import count
 
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import Branch, Checkpoint, State, WaitFor
 from stages.framework.engine.routes import is_campaign
@@ -35,10 +35,10 @@ def free_name(template: str, run: Checkpoint, taken: Collection[str]) -> str:
     return next(name for name in names if not any(f"{ref}/".startswith(f"refs/heads/{name}/") for ref in taken))
 
 
-async def pull_request_title(repository: Repository, run: Checkpoint, branch: Branch, dossier: Dossier) -> str:
+async def pull_request_title(repository: Repository, run: Checkpoint, branch: Branch, artifacts: Artifacts) -> str:
     conventions = await read_conventions(repository, branch.base_commit)
-    if SPEC in dossier:
-        return conventions.subject(commit_kind(dossier.spec.kind), dossier.spec.title)
+    if SPEC in artifacts:
+        return conventions.subject(commit_kind(artifacts.spec.kind), artifacts.spec.title)
     if run.route == "context":
         return conventions.subject("docs", "Describe the repository in .context")
     return conventions.subject(commit_kind("feature"), run.title)

@@ -14,7 +14,7 @@ class Phase(StrEnum):
 
 
 _OF_WAITS = {  # the most pressing first
-    WaitFor.REPAIR: Phase.BLOCKED,
+    WaitFor.BLOCKED: Phase.BLOCKED,
     WaitFor.BUDGET: Phase.BLOCKED,
     WaitFor.GATE: Phase.WAITING,
     WaitFor.CONSENT: Phase.WAITING,

@@ -103,9 +103,9 @@ def verify(
         advise: List what needs consent, and pass.
         json: Print the result as JSON.
     """
-    from bot.cli.verify.command import verify
+    from bot.cli.verify.command import run_verify
 
-    return verify(base, proof=proof, allow=allow or [], advise=advise, json=json)
+    return run_verify(base, proof=proof, allow=allow or [], advise=advise, json=json)
 
 
 @app.command

@@ -53,7 +53,7 @@ def checksums(files: Mapping[str, bytes]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Notary:
+class BackupSigner:
     private_key: str
     earlier_keys: Sequence[rsa.RSAPublicKey] = ()
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 from bot.github.client import RepoClient
 from bot.github.errors import GitHubError, GitHubUnavailable, tolerating
 from bot.github.review_threads import open_threads
-from bot.store.runs import Home
-from stages.framework.runtime.ports import Check, PullRequest, Thread
+from bot.store.runs import InstalledRepository
+from stages.framework.runtime.ports import CiCheck, PullRequest, ReviewThread
 from stages.toolkit.git.repository import GitError, PushRefused, Remote, Repository
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ def issues_closed_by(body: str | None) -> list[int]:
 
 @dataclass(frozen=True)
 class GitHubForge:
-    home: Home
+    home: InstalledRepository
     client: RepoClient
     repository: Repository
 
@@ -88,18 +88,18 @@ class GitHubForge:
         pulls = await self.client.get("pulls", state="open", sort="updated", direction="desc", per_page=100)
         return [pull["number"] for pull in pulls if issue in issues_closed_by(pull["body"])]
 
-    async def open_threads(self, pull_request: int) -> list[Thread]:
+    async def open_threads(self, pull_request: int) -> list[ReviewThread]:
         return await open_threads(self.client, pull_request)
 
-    async def checks(self, commit: str) -> list[Check]:
+    async def checks(self, commit: str) -> list[CiCheck]:
         return [*await self._check_runs(commit), *await self._statuses(commit)]
 
-    async def _statuses(self, commit: str) -> list[Check]:
+    async def _statuses(self, commit: str) -> list[CiCheck]:
         statuses = []
         with tolerating(403, 404):  # the installation has not accepted that permission
             statuses = await self.client.list(f"commits/{commit}/status", "statuses")
         return [
-            Check(
+            CiCheck(
                 id=status["id"],
                 name=status["context"],
                 by="",
@@ -111,9 +111,9 @@ class GitHubForge:
             for status in statuses
         ]
 
-    async def _check_runs(self, commit: str) -> list[Check]:
+    async def _check_runs(self, commit: str) -> list[CiCheck]:
         return [
-            Check(
+            CiCheck(
                 id=check["id"],
                 name=check["name"],
                 by=f"{(slug := (check['app'] or {}).get('slug'))}[bot]",
@@ -125,7 +125,7 @@ class GitHubForge:
             for check in await self.client.list(f"commits/{commit}/check-runs", "check_runs")
         ]
 
-    async def log(self, check: Check) -> AsyncIterator[bytes]:
+    async def log(self, check: CiCheck) -> AsyncIterator[bytes]:
         if check.is_job:
             with contextlib.suppress(GitHubError):  # it has expired, was never written, or is behind a firewall
                 async for chunk in self.client.download(f"actions/jobs/{check.id}/logs"):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.github.client import RepoClient
-from stages.framework.runtime.ports import Comment, Thread
+from stages.framework.runtime.ports import Comment, ReviewThread
 
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
@@ -13,7 +13,7 @@ _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: Stri
 }"""
 
 
-async def open_threads(client: RepoClient, number: int) -> list[Thread]:
+async def open_threads(client: RepoClient, number: int) -> list[ReviewThread]:
     comments = [comment for comment in await client.list(f"pulls/{number}/comments") if comment["user"]]
     if not comments:
         return []
@@ -21,7 +21,7 @@ async def open_threads(client: RepoClient, number: int) -> list[Thread]:
     writers = await client.writers_among(people)
     resolved = await _resolved(client, number)
     threads = {
-        first["id"]: Thread(first["id"], first["path"], first.get("line"), first["diff_hunk"], [])
+        first["id"]: ReviewThread(first["id"], first["path"], first.get("line"), first["diff_hunk"], [])
         for first in comments
         if not first.get("in_reply_to_id") and first["node_id"] not in resolved
     }

@@ -11,7 +11,7 @@ from bot.github.outsider_edits import edited_by_outsider
 from handlers.commands.parser import parse_commands
 from handlers.events import OPENING
 from stages.framework.artifacts.access import MAX_STORY_BYTES, STORY
-from stages.toolkit.base.untrusted import clean, redact, shorten
+from stages.toolkit.base.untrusted import clean, redact, shorten_markdown
 
 LINKED_ISSUES = 3
 
@@ -27,7 +27,7 @@ async def take_story(client: RepoClient, number: int, until: datetime, *, images
         if linked and not await edited_by_outsider(client, linked_number, until):
             posts[f"issues/{linked_number}"] = f"## Linked issue: {clean(linked['title'])}", clean(linked["body"] or "")
     story = "\n\n".join(part.strip() for post in posts.values() for part in post if part.strip())
-    artifacts = {STORY: shorten(redact(story), MAX_STORY_BYTES) + "\n"}
+    artifacts = {STORY: shorten_markdown(redact(story), MAX_STORY_BYTES) + "\n"}
     if images:
         artifacts |= await take_attachments(client, issue["html_url"], {path: post[1] for path, post in posts.items()})
     return issue["title"], artifacts

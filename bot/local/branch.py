@@ -5,7 +5,7 @@ from bot.local.checkout import USUAL_BASES, BadCheckout, LocalCheckout
 from bot.local.forge import HEAD, CheckoutForge, current_branch
 from stages.framework.engine.checkpoint import Branch, Checkpoint
 from stages.framework.engine.signals import Act, Halt, Interrupt, Pushed, Signal
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.stops import blocked
 from stages.toolkit.base.untrusted import code
 from stages.toolkit.git.repository import Remote
 
@@ -41,7 +41,7 @@ async def reconcile(forge: CheckoutForge, run: Checkpoint, branch: Branch, templ
     try:
         refusal = await _move(forge, branch.name, tip, branch.head)
     except BadCheckout as error:
-        refusal = str(parked(f"Git refused to move {code(branch.name)}.", str(error)))
+        refusal = str(blocked(f"Git refused to move {code(branch.name)}.", str(error)))
     return Halt(refusal) if refusal else Pushed(branch.name, branch.head)
 
 
@@ -61,7 +61,7 @@ async def _move(forge: CheckoutForge, name: str, tip: str | None, head: str) -> 
     changed = {path for change in await forge.repository.changes(tip, head) for path in (change.path, change.old_path)}
     if both := [path for path in uncommitted if path in changed]:
         message = f"My commits for {code(name)} change files in which you have uncommitted work. Commit or stash it."
-        return str(parked(message, "\n".join(both[:30])))
+        return str(blocked(message, "\n".join(both[:30])))
     checkout.git(*fetch, head)
     worktree.git("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "-q", head)
     return None

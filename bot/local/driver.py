@@ -15,7 +15,7 @@ from bot.local.ledger import LocalLedger, LocalMeter
 from bot.local.machine import Machine
 from bot.local.store import Store
 from bot.local.story import Story
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from stages.execute import execute, failed
 from stages.framework.artifacts.access import STORY
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, Shown, State, WaitFor
@@ -36,9 +36,9 @@ from stages.framework.engine.signals import (
 )
 from stages.framework.runtime.children import MAX_DEPTH
 from stages.framework.runtime.commits import recover
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.saved_calls import SavedCalls
-from stages.framework.runtime.stops import NeedsPerson, parked
+from stages.framework.runtime.stops import NeedsPerson, blocked
 from stages.toolkit.agents.interface import Agent
 from stages.toolkit.base.untrusted import code
 from stages.toolkit.git.repository import ARCUS, GitError, Identity
@@ -81,8 +81,8 @@ class Driver:
         """Go on after a pause or a kill and, with `retry`, from where the run was blocked."""
         for step, lease in self.run.leases().items():
             self.signal(Lapse(step, lease))
-        blocked = any(wait.waits_for is WaitFor.REPAIR for wait in self.run.waits())
-        if self.run.state is State.PAUSED or (retry and blocked):
+        is_blocked = any(wait.waits_for is WaitFor.BLOCKED for wait in self.run.waits())
+        if self.run.state is State.PAUSED or (retry and is_blocked):
             self.signal(Resume(self.act()))
 
     def mark_shown(self) -> None:
@@ -90,10 +90,10 @@ class Driver:
             if not wait.shown:
                 self.signal(WaitShown(wait.digest, wait.opened_in, Shown(at=datetime.now(UTC))))
 
-    def scene(self) -> Scene:
-        return Scene(
+    def view(self) -> RunView:
+        return RunView(
             run=self.run,
-            dossier=self.store.dossier(),
+            artifacts=self.store.artifacts(),
             manifest=self.machine.manifest,
             usage=self.store.spent(),
             repository_url=None,
@@ -116,7 +116,7 @@ class Driver:
             context = self._context(next(iter(self.run.steps)))
             try:
                 await recover(context, branch.head)
-                signal = await reconcile(self._forge(), self.run, branch, context.dossier.config.branch)
+                signal = await reconcile(self._forge(), self.run, branch, context.artifacts.config.branch)
             except NeedsPerson as stop:
                 signal = Halt(str(stop))
             if signal:
@@ -141,28 +141,28 @@ class Driver:
             for held in self.run.leases().items():
                 self.signal(Lapse(*held, handed_back=True))
 
-    async def _outcome(self, context: Context) -> Outcome:
+    async def _outcome(self, context: StepContext) -> Outcome:
         """The job's boundary: whatever goes wrong, the run ends up in front of a person."""
         try:
             return await execute(context)
         except GitError as error:
-            stop = parked("Git failed.", str(error))
+            stop = blocked("Git failed.", str(error))
         except Exception as error:  # noqa: BLE001
             log = self.store.folder / "fault.log"
             log.write_text(self.machine.redact(traceback.format_exc()), "utf-8", errors="replace")
-            stop = parked(f"I failed by a fault of my own. {code(str(log))} has the details.", type(error).__name__)
+            stop = blocked(f"I failed by a fault of my own. {code(str(log))} has the details.", type(error).__name__)
         return failed(context.step, stop.handoff)
 
     def _forge(self) -> CheckoutForge:
         return CheckoutForge(self.checkout, self.workspace.repository, self.run.branch)
 
-    def _context(self, step: str) -> Context:
+    def _context(self, step: str) -> StepContext:
         machine, forge = self.machine, self._forge()
         ledger = LocalLedger(self.store, step, self._meter, machine.redact, self.tell)
-        return Context(
+        return StepContext(
             run=self.run,
             step=self.run.steps[step],
-            dossier=self.store.dossier(),
+            artifacts=self.store.artifacts(),
             manifest=machine.manifest,
             repository=self.workspace.repository,
             workspace=self.workspace,

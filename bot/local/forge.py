@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from bot.local.checkout import LocalCheckout
 from stages.framework.engine.checkpoint import Branch, Checkpoint
 from stages.framework.runtime.children import SubIssue
-from stages.framework.runtime.ports import Check, PullRequest, Thread
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.ports import CiCheck, PullRequest, ReviewThread
+from stages.framework.runtime.stops import blocked
 from stages.toolkit.git.repository import Repository
 
 # The base of a run that builds on a commit and not on another branch: with a detached head, or an adopted branch.
@@ -42,19 +42,19 @@ class CheckoutForge:
         return commit
 
     async def fetch_pull_request(self, number: int) -> PullRequest:
-        raise parked("A local checkout has no pull requests.")
+        raise blocked("A local checkout has no pull requests.")
 
     async def pull_requests_closing(self, issue: int) -> list[int]:
         return []
 
-    async def open_threads(self, pull_request: int) -> list[Thread]:
+    async def open_threads(self, pull_request: int) -> list[ReviewThread]:
         return []
 
-    async def checks(self, commit: str) -> list[Check]:
+    async def checks(self, commit: str) -> list[CiCheck]:
         return []
 
-    def log(self, check: Check) -> AsyncIterator[bytes]:
-        raise parked("A local checkout has no CI.")
+    def log(self, check: CiCheck) -> AsyncIterator[bytes]:
+        raise blocked("A local checkout has no CI.")
 
     async def sub_issues(self, issue: int) -> list[SubIssue]:
         return []

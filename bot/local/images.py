@@ -3,7 +3,7 @@
 from pathlib import Path
 from urllib.parse import unquote
 
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.images import SCREENSHOTS, images_in
 from stages.framework.artifacts.story_images import sources_in, take_images
 from stages.toolkit.base import files
@@ -26,11 +26,11 @@ async def take_files(story: str, folder: Path) -> dict[str, str]:
     return await take_images(sources_in(story), load)
 
 
-def save_screenshots(dossier: Dossier, beside: Path) -> Path | None:
+def save_screenshots(artifacts: Artifacts, beside: Path) -> Path | None:
     """Where the description's relative addresses point. Returns their folder, if there are any."""
     folder = beside / SCREENSHOTS
     files.remove(folder)
-    for image in images_in(dossier.texts, SCREENSHOTS):
+    for image in images_in(artifacts.texts, SCREENSHOTS):
         folder.mkdir(exist_ok=True)
         (beside / image.name).write_bytes(image.content)
     return folder if folder.exists() else None

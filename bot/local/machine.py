@@ -12,7 +12,7 @@ from bot.local.errors import CannotRun
 from stages.framework.engine.manifest import Manifest, load_manifest
 from stages.toolkit.agents.backends import ConfiguredAgent
 from stages.toolkit.base.untrusted import redact
-from stages.toolkit.sandbox.find import Limits, Sandbox, check_hidden, find_sandbox
+from stages.toolkit.sandbox.find import CommandLimits, Sandbox, check_hidden, find_sandbox
 from stages.toolkit.sandbox.operator_secrets import secrets_in
 from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
@@ -24,7 +24,7 @@ class Machine:
     manifest: Manifest
     agent: ConfiguredAgent
     sandbox: Sandbox
-    limits: Limits
+    limits: CommandLimits
     secrets: tuple[str, ...] = field(repr=False)
 
     async def workspace(self, folder: Path, origin: Origin | None = None) -> Workspace:
@@ -43,6 +43,6 @@ async def open_machine(environ: Mapping[str, str] = os.environ) -> AsyncIterator
     settings = read_settings(WorkSettings)
     check_hidden(environ, *settings.secret_paths)
     async with aclosing(ConfiguredAgent(environ)) as agent:
-        limits = Limits(place=asyncio.Semaphore(settings.max_sandboxes))
+        limits = CommandLimits(place=asyncio.Semaphore(settings.max_sandboxes))
         sandbox = find_sandbox(settings.preferred_sandbox)
         yield Machine(settings, load_manifest(), agent, sandbox, limits, secrets_in(environ))

@@ -7,7 +7,7 @@ from bot.local.driver import Driver
 from bot.messages.status import status_text
 from handlers import replies
 from handlers.commands.table import COMMANDS
-from handlers.context import Decision, Reply, Send, Situation, Thread
+from handlers.context import Decision, EventContext, Reply, Send, Thread
 from handlers.events import Commented, Repository, Sender
 from handlers.router import route
 from stages.framework.engine.signals import Act, Rejected, Start
@@ -19,7 +19,7 @@ _TAKE_TEXT = {command.name for command in COMMANDS if command.free_text}
 
 
 @dataclass(frozen=True)
-class _Typed(Situation):
+class _Typed(EventContext):
     def act(self, part: int = 0) -> Act:
         """It has no address."""
         return Act(f"{self.event.id}/{part}", self.event.sender.login, self.event.at)
@@ -42,7 +42,7 @@ def hear(driver: Driver, typed: str) -> list[str]:
     return list(filter(None, said))
 
 
-def _situation(driver: Driver, body: str) -> Situation:
+def _situation(driver: Driver, body: str) -> EventContext:
     act, run = driver.act(), driver.run
     event = Commented(
         id=act.id,
@@ -62,7 +62,7 @@ def _situation(driver: Driver, body: str) -> Situation:
         issue=None,
         run=run,
         run_is_merged=False,
-        dossier=driver.store.dossier(),
+        artifacts=driver.store.artifacts(),
         config=RepoConfig(),
         manifest=driver.machine.manifest,
         budget_cap_usd=driver.machine.settings.run_budget_cap_usd,
@@ -73,7 +73,7 @@ def _carry_out(driver: Driver, decision: Decision) -> str:
     if isinstance(decision, Reply):
         return decision.text
     if not isinstance(decision, Send):
-        return status_text(driver.scene())
+        return status_text(driver.view())
     if isinstance(decision.signal, Start):
         return NO_START
     try:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bot.local.errors import CannotRun
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
 from stages.framework.engine.manifest import Manifest
 from stages.framework.engine.signals import Signal
@@ -64,9 +64,9 @@ class Store:
         query = "SELECT CAST(value AS BLOB) FROM records WHERE attempt = ? AND kind = ? ORDER BY rowid"
         return [value for (value,) in self._database.execute(query, (self.run.attempt, kind))]
 
-    def dossier(self) -> Dossier:
-        artifacts = self.latest.artifacts if self.latest else {}
-        return Dossier({name: (self.get("text", key) or b"").decode() for name, key in artifacts.items()})
+    def artifacts(self) -> Artifacts:
+        digests = self.latest.artifacts if self.latest else {}
+        return Artifacts({name: (self.get("text", key) or b"").decode() for name, key in digests.items()})
 
     def audit(self) -> list[AuditEntry]:
         return list(map(AuditEntry.model_validate_json, self.all("audit")))

@@ -3,19 +3,19 @@
 import re
 
 from bot.messages.plan import question_text
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from handlers.events import START_LABEL
 from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
 from stages.framework.artifacts.campaign import CAMPAIGN_MD, MAX_CHILDREN, Child
 from stages.framework.artifacts.outline import Section, blocks, bullets, folded
 from stages.framework.artifacts.proof import Discovery
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.runtime.children import Phase, issue_of, phase_of
-from stages.toolkit.base.untrusted import code, fenced, inert, inline, shorten
+from stages.framework.runtime.children import ChildState, child_state, issue_of
+from stages.toolkit.base.untrusted import code, fenced, inert, inline, shorten_markdown
 
 GATES = ("grill", "design", "prp", "fan_out")
 LISTED = 10
-_MARKS: dict[Phase, str] = {
+_MARKS: dict[ChildState, str] = {
     "not started": "⬜",
     "working": "⏳",
     "waiting": "✋",
@@ -31,20 +31,20 @@ _LANDINGS = {
 }
 
 
-def campaign_gate(scene: Scene, gate: str, wait_id: str) -> str:
-    dossier, questions = scene.dossier, scene.dossier.open_questions
+def campaign_gate(view: RunView, gate: str, wait_id: str) -> str:
+    artifacts, questions = view.artifacts, view.artifacts.open_questions
     shown = {"grill": BRIEF_MD, "design": DESIGN, "prp": PRP, "fan_out": CAMPAIGN_MD}[gate]
-    whole = folded(f"All of {shown}", inert(dossier.text(shown)))
+    whole = folded(f"All of {shown}", inert(artifacts.text(shown)))
     if gate == "grill":
         title, body = (
-            f"Choose: round {dossier.brief.round} of the interview",
-            inert(shorten(dossier.brief.summary, 700)),
+            f"Choose: round {artifacts.brief.round} of the interview",
+            inert(shorten_markdown(artifacts.brief.summary, 700)),
         )
     elif gate == "fan_out":
-        title, body = f"Confirm the {len(dossier.campaign.children)} children", _children(scene)
+        title, body = f"Confirm the {len(artifacts.campaign.children)} children", _children(view)
     else:
-        opening = next((part.prose for part in Section.of(dossier.text(shown)).split(2)[1]), "")
-        title, body = f"Confirm the {'design' if gate == 'design' else 'PRP'}", inert(shorten(opening, 1200))
+        opening = next((part.prose for part in Section.of(artifacts.text(shown)).split(2)[1]), "")
+        title, body = f"Confirm the {'design' if gate == 'design' else 'PRP'}", inert(shorten_markdown(opening, 1200))
     ways = (
         ["`/approve` takes the recommended answers", f"`/answer {min(questions)}: b` chooses otherwise"]
         if questions
@@ -56,12 +56,12 @@ def campaign_gate(scene: Scene, gate: str, wait_id: str) -> str:
         *(question_text(number, question) for number, question in questions.items()),
         f"**Reply:** {' · '.join(ways)} · `/revise …` changes it · `/ask …` · `/cancel`",
         whole,
-        " · ".join(filter(None, [scene.links(shown), f"id `{wait_id}`"])),
+        " · ".join(filter(None, [view.links(shown), f"id `{wait_id}`"])),
     )
 
 
-def _children(scene: Scene) -> str:
-    campaign = scene.dossier.campaign
+def _children(view: RunView) -> str:
+    campaign = view.artifacts.campaign
     rows = [
         f"| {child.key}. {f'#{child.issue}' if child.issue else inline(child.title)} "
         f"| {', '.join(map(str, child.blocked_by))} | `{child.mode}` |"
@@ -83,29 +83,29 @@ def _children(scene: Scene) -> str:
     )
 
 
-def children_status(scene: Scene) -> str:
+def children_status(view: RunView) -> str:
     """The graph, and a task list, which is also what links the children where the server has no sub-issues."""
-    run, campaign = scene.run, scene.dossier.campaign
+    run, campaign = view.run, view.artifacts.campaign
     filed = [(child, issue) for child in campaign.wanted() if (issue := issue_of(run, child))]
     if not filed or not run.has_completed("gate:fan_out"):
         return ""
     keys, graph, tasks = {child.key for child, _ in filed}, ["graph LR"], []
     for child, issue in filed:
-        phase = phase_of(scene.children.get(child.key))
+        phase = child_state(view.children.get(child.key))
         words = " ".join(re.findall(r"\w+", child.title))[:40]  # nothing that Mermaid could take for syntax
         graph.append(f'  c{child.key}["{_MARKS[phase]} {issue}: {words}"]')
         graph += [f"  c{blocker} --> c{child.key}" for blocker in child.blocked_by if blocker in keys]
         tasks.append(f"[{'x' if phase == 'delivered' else ' '}] #{issue} {inline(child.title)}: {phase}")
-    total = scene.usage.cost_usd + scene.children_usd
+    total = view.usage.cost_usd + view.children_usd
     return blocks(fenced("\n".join(graph), "mermaid"), bullets(tasks), f"Total cost, with the children: ${total:.2f}")
 
 
-def child_issue(scene: Scene, child: Child, filed: dict[str, int]) -> str:
+def child_issue(view: RunView, child: Child, filed: dict[str, int]) -> str:
     blockers = ", ".join(f"#{filed[f'child-{key}']}" for key in child.blocked_by if f"child-{key}" in filed)
     return blocks(
         inert(child.description),
         f"**Criteria**\n{bullets(map(inline, child.criteria))}",
-        f"Part of #{scene.run.number}, which starts it by itself." + (f" Blocked by {blockers}." if blockers else ""),
+        f"Part of #{view.run.number}, which starts it by itself." + (f" Blocked by {blockers}." if blockers else ""),
     )
 
 
@@ -117,13 +117,13 @@ def discovered_issue(run: Checkpoint, discovery: Discovery, _: dict[str, int]) -
     )
 
 
-def troubles(scene: Scene) -> dict[str, str]:
+def troubles(view: RunView) -> dict[str, str]:
     """One comment for each, by a name of its own."""
-    run, campaign = scene.run, scene.dossier.campaign
+    run, campaign = view.run, view.artifacts.campaign
     found = {}
     for child in campaign.wanted():
-        lost = scene.children.get(child.key)
-        if lost and phase_of(lost) == "lost":
+        lost = view.children.get(child.key)
+        if lost and child_state(lost) == "lost":
             held = ", ".join(f"#{issue_of(run, other)}" for other in campaign.wanted() if child.key in other.blocked_by)
             found[f"lost-{lost.number}-{lost.attempt}"] = blocks(
                 f"### Choose: #{lost.number} will not be delivered",
@@ -131,7 +131,7 @@ def troubles(scene: Scene) -> dict[str, str]:
                 f"**Reply** `/start` on #{lost.number} to try it again (recommended), "
                 "or `/waive reason` here to go on without it.",
             )
-    if stuck := ", ".join(f"#{issue_of(run, child)}" for child in campaign.ordered(scene.children)[1]):
+    if stuck := ", ".join(f"#{issue_of(run, child)}" for child in campaign.ordered(view.children)[1]):
         found["cycle"] = blocks(
             "### Choose: the blockers form a cycle",
             f"None of {stuck} can start. The other children go on.",

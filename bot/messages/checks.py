@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.base.json_object import Json
 from bot.messages.findings import finding_line, finding_list, tally
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from stages.building.tasks.assignment import is_built_as_planned
 from stages.framework.artifacts.access import DESCRIPTION
 from stages.framework.artifacts.description import acceptance_summary, only_keeps_behaviour, proof_rows, proof_table
@@ -31,30 +31,30 @@ class Check:
     approves: str = ""  # the id of the wait that its button approves
 
 
-def checks_for(scene: Scene, code_tree: str) -> list[Check]:
-    run, review = scene.run, scene.dossier.review
-    stuck = any(step.stage in _REVIEWING for step, _ in run.waiting_steps(WaitFor.REPAIR, WaitFor.BUDGET))
-    acceptance = scene.dossier.acceptance
+def checks_for(view: RunView, code_tree: str) -> list[Check]:
+    run, review = view.run, view.artifacts.review
+    stuck = any(step.stage in _REVIEWING for step, _ in run.waiting_steps(WaitFor.BLOCKED, WaitFor.BUDGET))
+    acceptance = view.artifacts.acceptance
     if acceptance.tree == code_tree and acceptance.result(review) == "FAIL":
-        later = [_not_accepted(scene)]
-    elif review.tree == code_tree and review.ladder and is_built_as_planned(scene.dossier):
-        later = [_proof(scene), _review(review)]
-    elif scene.dossier.integration.tree == code_tree:
-        later = [_integration(scene)]
+        later = [_not_accepted(view)]
+    elif review.tree == code_tree and review.ladder and is_built_as_planned(view.artifacts):
+        later = [_proof(view), _review(review)]
+    elif view.artifacts.integration.tree == code_tree:
+        later = [_integration(view)]
     elif stuck:
         later = [Check(REVIEW_CHECK, "failure", "No review took place", "My latest comment says why, and what to do.")]
     else:
         later = []
-    return [*_plan(scene), *later]
+    return [*_plan(view), *later]
 
 
-def _plan(scene: Scene) -> list[Check]:
-    run = scene.run
+def _plan(view: RunView) -> list[Check]:
+    run = view.run
     gate = run.step_of("gate:plan")
-    if gate is None or PLAN not in scene.dossier:
+    if gate is None or PLAN not in view.artifacts:
         return []
-    tasks = [task for task in scene.dossier.plan.tasks if not task.fixes]
-    summary = blocks(bullets(f"Task {task.number}: {inline(task.title)}" for task in tasks), scene.links(SPEC, PLAN))
+    tasks = [task for task in view.artifacts.plan.tasks if not task.fixes]
+    summary = blocks(bullets(f"Task {task.number}: {inline(task.title)}" for task in tasks), view.links(SPEC, PLAN))
     if gate.open_wait:
         return [
             Check(PLAN_CHECK, "action_required", "The plan waits for approval", summary, approves=gate.open_wait.id)
@@ -67,34 +67,34 @@ def _plan(scene: Scene) -> list[Check]:
     return [Check(PLAN_CHECK, "cancelled", "The run was cancelled", summary)] if run.state is State.CANCELLED else []
 
 
-def _not_accepted(scene: Scene) -> Check:
-    found = [finding for finding in scene.dossier.review.blockers() if finding.axis == ACCEPTANCE_AXIS]
-    summary = blocks(acceptance_summary(scene.dossier), finding_list(found, with_detail=True))
+def _not_accepted(view: RunView) -> Check:
+    found = [finding for finding in view.artifacts.review.blockers() if finding.axis == ACCEPTANCE_AXIS]
+    summary = blocks(acceptance_summary(view.artifacts), finding_list(found, with_detail=True))
     return Check(PROOF_CHECK, "failure", "Acceptance: FAIL", summary)
 
 
-def _proof(scene: Scene) -> Check:
-    dossier, review = scene.dossier, scene.dossier.review
-    rows = proof_rows(dossier) if SPEC in dossier else []
+def _proof(view: RunView) -> Check:
+    artifacts, review = view.artifacts, view.artifacts.review
+    rows = proof_rows(artifacts) if SPEC in artifacts else []
     rungs = [f"| {rung.floor} | {rung.verdict} | {inline(rung.summary)} |" for rung in review.ladder]
     doubts = [
         inline(str(problem)) for rung in review.ladder if rung.verdict is Verdict.ESCALATE for problem in rung.problems
     ]
     refusals = [finding for finding in review.open_findings() if finding.by_floor]
     summary = blocks(
-        proof_table(dossier) if rows else "",
-        acceptance_summary(dossier),
+        proof_table(artifacts) if rows else "",
+        acceptance_summary(artifacts),
         "\n".join(["| Floor | Answer | |", "|---|---|---|", *rungs]),
         bullets(doubts),
         finding_list(refusals, with_detail=True),
     )
     untested = any(rung.floor == "tests" and rung.verdict is Verdict.SKIPPED for rung in review.ladder)
-    unproved = [row.requirement.id for row in rows if not row.proved and not only_keeps_behaviour(dossier, row)]
+    unproved = [row.requirement.id for row in rows if not row.proved and not only_keeps_behaviour(artifacts, row)]
     if refusals:
         conclusion, title = "failure", "A floor refuses this change"
     elif doubts:
         conclusion, title = "action_required", "A floor cannot tell"
-    elif dossier.acceptance.result(review) == "WAIVED":
+    elif artifacts.acceptance.result(review) == "WAIVED":
         conclusion, title = "neutral", "Acceptance: WAIVED"
     elif unproved or untested:
         conclusion, title = "neutral", f"Unproved: {', '.join(unproved)}" if unproved else "No tests are configured"
@@ -109,11 +109,11 @@ def _proof(scene: Scene) -> Check:
     )
 
 
-def _integration(scene: Scene) -> Check:
-    shown, scenarios = scene.dossier.integration.tests, scene.dossier.scenarios
+def _integration(view: RunView) -> Check:
+    shown, scenarios = view.artifacts.integration.tests, view.artifacts.scenarios
     conclusion = "success" if len(shown) == len(scenarios) else "neutral"
     title = f"{len(shown)} of {len(scenarios)} scenarios have a passing test"
-    return Check(PROOF_CHECK, conclusion, title, scene.dossier.text(DESCRIPTION))
+    return Check(PROOF_CHECK, conclusion, title, view.artifacts.text(DESCRIPTION))
 
 
 def _review(review: Review) -> Check:

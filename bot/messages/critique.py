@@ -1,26 +1,26 @@
 """How the spec and the plan were challenged, in words."""
 
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from stages.framework.artifacts.access import SPEC_REVIEW
 from stages.framework.artifacts.critique import render_action
 from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.toolkit.base.untrusted import inert, inline
 
 
-def challenges(scene: Scene) -> str:
+def challenges(view: RunView) -> str:
     """For the plan gate: a folded line for each."""
-    critique = scene.dossier.critique
+    critique = view.artifacts.critique
     statuses = [flag.status for flag in critique.flags]
     statuses += [action.status if action.blocks else "noted" for action in critique.actions]
     tally = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
     return blocks(
-        folded("Spec review: the reader and the author", inert(scene.dossier.text(SPEC_REVIEW))),
+        folded("Spec review: the reader and the author", inert(view.artifacts.text(SPEC_REVIEW))),
         folded(f"Critique: {tally}", bullets(map(inline, critique.lines()))),
     )
 
 
-def critique_decision(scene: Scene) -> str:
-    critique, plan = scene.dossier.critique, scene.dossier.plan
+def critique_decision(view: RunView) -> str:
+    critique, plan = view.artifacts.critique, view.artifacts.plan
     standing = [*map(render_action, critique.unresolved_actions()), *(f.render() for f in critique.blocking_flags())]
     spent = (
         "The critique has had all its rounds, and the plan is still flagged." if critique.course == "iterate" else ""

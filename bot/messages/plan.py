@@ -1,26 +1,26 @@
 """The plan gate, on one screen: what will change, the risks, the tasks, the price, and how to reply."""
 
 from bot.messages.critique import challenges
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from stages.framework.artifacts.access import STORY
 from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.plan import PLAN, Task, waves
 from stages.framework.artifacts.questions import Question
 from stages.framework.artifacts.spec import SPEC
 from stages.review.reviewers.panel import AXES
-from stages.toolkit.base.untrusted import code, fenced, inert, inline, shorten
+from stages.toolkit.base.untrusted import code, fenced, inert, inline, shorten_markdown
 
 LISTED = 8
 _PROOFS = {"test": "tests", "unchanged": "existing tests", "command": "a command", "manual": "**by hand**"}
 _EFFORT = {"light": 1, "medium": 2, "heavy": 4}  # of a tester or a builder, in planning calls
 
 
-def plan_gate(scene: Scene, wait_id: str) -> str:
-    dossier = scene.dossier
-    spec, plan, questions = dossier.spec, dossier.plan, dossier.open_questions
+def plan_gate(view: RunView, wait_id: str) -> str:
+    artifacts = view.artifacts
+    spec, plan, questions = artifacts.spec, artifacts.plan, artifacts.open_questions
     changed = ", ".join(map(code, plan.changes_expectations))
-    rivals = ", ".join(f"#{number}" for number in dossier.survey.rivals)
-    failing = len(dossier.survey.failing)
+    rivals = ", ".join(f"#{number}" for number in artifacts.survey.rivals)
+    failing = len(artifacts.survey.failing)
     cautions = [
         *([f"Existing tests or rules that will change: {changed}"] if changed else []),
         *(f"I may not change {code(each.path)}, so that part comes as a patch for you." for each in plan.workflows),
@@ -32,18 +32,18 @@ def plan_gate(scene: Scene, wait_id: str) -> str:
     ways += [f"`/answer {min(questions)}: b` chooses otherwise"] if questions else []
     return blocks(
         f"### {'Choose, then confirm' if questions else 'Confirm'} the plan: {inline(spec.title)}",
-        f"Revised for {inline(dossier.requests[-1].by)}: {inline(dossier.requests[-1].text[:200])}"
-        if dossier.requests
+        f"Revised for {inline(artifacts.requests[-1].by)}: {inline(artifacts.requests[-1].text[:200])}"
+        if artifacts.requests
         else "",
-        inert(shorten(spec.summary, 700)),
-        _reproduction(scene),
+        inert(shorten_markdown(spec.summary, 700)),
+        _reproduction(view),
         _tasks([task for task in plan.tasks if not task.fixes]),
         _risks(cautions, [inline(risk) for risk in plan.risks]),
         *(question_text(number, question) for number, question in questions.items()),
         f"**Reply:** {' · '.join(ways)} · `/revise …` changes it · `/ask …` · `/cancel`",
-        folded("Requirements, approach and assumptions", _detail(scene)),
-        challenges(scene),
-        " · ".join(filter(None, [_estimate(scene), scene.links(STORY, SPEC, PLAN), f"id `{wait_id}`"])),
+        folded("Requirements, approach and assumptions", _detail(view)),
+        challenges(view),
+        " · ".join(filter(None, [_estimate(view), view.links(STORY, SPEC, PLAN), f"id `{wait_id}`"])),
     )
 
 
@@ -75,25 +75,25 @@ def question_text(number: int, question: Question) -> str:
     return f"**Question {number}.** {inline(question.text)}\n{bullets(options)}"
 
 
-def _reproduction(scene: Scene) -> str:
-    found = scene.dossier.reproduction
+def _reproduction(view: RunView) -> str:
+    found = view.artifacts.reproduction
     if found is None:
         return ""
     if found.test is None:
         return f"**I could not reproduce the bug.** {inline(found.message[:500])}"
-    return f"**Reproduced:** {code(found.test)} fails today.\n\n{fenced(shorten(found.message, 400))}"
+    return f"**Reproduced:** {code(found.test)} fails today.\n\n{fenced(shorten_markdown(found.message, 400))}"
 
 
-def _detail(scene: Scene) -> str:
-    spec, plan = scene.dossier.spec, scene.dossier.plan
+def _detail(view: RunView) -> str:
+    spec, plan = view.artifacts.spec, view.artifacts.plan
     lists = {
         "Requirements": [f"{requirement.id}: {requirement.text}" for requirement in spec.requirements],
-        "Decisions": spec.decisions + [f"{q.text} {q.answer}" for q in scene.dossier.questions.values() if q.answer],
+        "Decisions": spec.decisions + [f"{q.text} {q.answer}" for q in view.artifacts.questions.values() if q.answer],
         "Assumptions": spec.assumptions,
         "Out of scope": spec.out_of_scope,
         "Approaches weighed": plan.alternatives,
         "The tasks in full": [f"{task.number}: {task.description}" for task in plan.tasks],
-        "Test cases": [case.render() for case in scene.dossier.cases.cases if scene.run.route == "quick"],
+        "Test cases": [case.render() for case in view.artifacts.cases.cases if view.run.route == "quick"],
     }
     return blocks(
         inert(plan.approach),
@@ -101,9 +101,9 @@ def _detail(scene: Scene) -> str:
     )
 
 
-def _estimate(scene: Scene) -> str:
+def _estimate(view: RunView) -> str:
     """Scaled from what the planning took, on this repository and with this model."""
-    run, tasks = scene.run, scene.dossier.plan.tasks
+    run, tasks = view.run, view.artifacts.plan.tasks
     planning = [step for stage in ("spec_finalizer", "plan") if (step := run.step_of(stage))]
     seconds = [
         (step.ended_at - step.started_at).total_seconds() for step in planning if step.ended_at and step.started_at
@@ -113,10 +113,10 @@ def _estimate(scene: Scene) -> str:
     effort = {task.number: _EFFORT[task.weight] * (2 if task.proof == "test" else 1) for task in tasks}
     wave_of = waves(tasks)
     longest = [max(effort[number] for number in wave_of if wave_of[number] == wave) for wave in set(wave_of.values())]
-    panel = scene.manifest.rigor[run.options.rigor].reviewers
+    panel = view.manifest.rigor[run.options.rigor].reviewers
     reviewers = 0 if panel == "none" else 1 if panel == "one" or run.route == "quick" else len(AXES)
-    suite = scene.dossier.survey.suite_seconds * (2 * len(longest) + 1)
+    suite = view.artifacts.survey.suite_seconds * (2 * len(longest) + 1)
     minutes = max(1, round(((sum(longest) + 2) * sum(seconds) / len(seconds) + suite) / 60))
-    cost = (sum(effort.values()) + reviewers) * scene.usage.cost_usd / sum(max(step.attempt, 1) for step in planning)
-    price = f"${cost:.2f} more and " if scene.usage.priced else ""
-    return f"Expect roughly {price}{minutes} min; spent so far {scene.cost} of ${run.options.budget_usd:g}"
+    cost = (sum(effort.values()) + reviewers) * view.usage.cost_usd / sum(max(step.attempt, 1) for step in planning)
+    price = f"${cost:.2f} more and " if view.usage.priced else ""
+    return f"Expect roughly {price}{minutes} min; spent so far {view.cost} of ${run.options.budget_usd:g}"

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import Checkpoint, WaitFor
 from stages.framework.engine.manifest import Manifest
 from stages.toolkit.agents.interface import Usage
 
 
 @dataclass(frozen=True)
-class Scene:
+class RunView:
     run: Checkpoint
-    dossier: Dossier
+    artifacts: Artifacts
     manifest: Manifest
     usage: Usage
     repository_url: str | None  # None in a local checkout
@@ -34,7 +34,7 @@ class Scene:
     def link(self, artifact: str) -> str | None:
         """To the file on the branch, if the branch carries it."""
         run = self.run
-        carried = run.options.spec_folder and artifact in self.dossier.carried(run.route)
+        carried = run.options.spec_folder and artifact in self.artifacts.carried(run.route)
         if not (self.repository_url and carried and run.branch and run.branch.name):
             return None
         return f"{self.repository_url}/blob/{quote(run.branch.name)}/{quote(run.options.spec_folder)}/{artifact}"

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from bot.base.phase import Phase, phase_of
 from bot.messages.campaign import children_status
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from handlers.replies import standing
 from stages.framework.artifacts.outline import blocks
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
@@ -32,14 +32,14 @@ def label_of(run: Checkpoint) -> Label | None:
     return None if phase is Phase.ENDED else Label[phase.name]
 
 
-def status_text(scene: Scene) -> str:
-    run, label = scene.run, label_of(scene.run)
+def status_text(view: RunView) -> str:
+    run, label = view.run, label_of(view.run)
     if run.state is State.ACTIVE and label:
         headline = _HEADLINES[label]
     else:
         headline = "Delivered" if run.has_completed("deliver") else run.state.capitalize()
     facts = [
-        f"spent {scene.cost} of ${run.options.budget_usd:g}",
+        f"spent {view.cost} of ${run.options.budget_usd:g}",
         f"mode `{run.options.mode}`",
         f"rigor `{run.options.rigor}`",
     ]
@@ -49,9 +49,9 @@ def status_text(scene: Scene) -> str:
         f"### {headline}",
         "" if label is Label.WORKING or run.state is State.FINISHED else standing(run),
         f"The details are on {pull}." if shown_there else "",
-        f"⏸️ {inline(scene.delay)}" if scene.delay and label is Label.WORKING else "",
-        "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := step_title(scene, step))),
-        children_status(scene),
+        f"⏸️ {inline(view.delay)}" if view.delay and label is Label.WORKING else "",
+        "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := step_title(view, step))),
+        children_status(view),
         " · ".join(filter(None, [pull, *facts, "`/help` lists the commands"])),
     )
 
@@ -74,15 +74,15 @@ def _in_order(run: Checkpoint) -> list[Step]:
     return ordered
 
 
-def step_title(scene: Scene, step: Step) -> str:
-    run = scene.run
+def step_title(view: RunView, step: Step) -> str:
+    run = view.run
     if step.gate:
         approval = next((approval for approval in reversed(run.approvals) if approval.gate == step.gate), None)
         if step.complete and approval and approval.by:
             return f"The {step.gate} gate, approved by {inline(approval.by)}"
         return f"The {step.gate} gate" if step.open_wait else ""
-    stage = scene.manifest.stage[step.stage]
-    left_out = step.outcome == "skipped" or not scene.manifest.reaches(run.options.rigor, stage.min_rigor)
+    stage = view.manifest.stage[step.stage]
+    left_out = step.outcome == "skipped" or not view.manifest.reaches(run.options.rigor, stage.min_rigor)
     if left_out or (stage.seldom and step.status is Status.PENDING):
         return ""
     if "title" in step.params:

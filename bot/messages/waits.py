@@ -4,7 +4,7 @@ from bot.messages import campaign
 from bot.messages.critique import critique_decision
 from bot.messages.findings import finding_list, tally
 from bot.messages.plan import plan_gate
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from bot.messages.status import step_title
 from stages.framework.artifacts.access import CONTEXT_SYNC
 from stages.framework.artifacts.description import acceptance_summary, proof_rows, proof_table
@@ -13,21 +13,21 @@ from stages.framework.artifacts.review import REVIEW_MD
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.test_plan import TEST_PLAN
 from stages.framework.engine.checkpoint import State, Step, Wait, WaitFor
-from stages.toolkit.base.untrusted import inert, inline, shorten
+from stages.toolkit.base.untrusted import inert, inline, shorten_markdown
 
 MAX_DETAIL_BYTES = 50_000  # so that how to reply, which comes last, is never what is cut
 
 
-def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
+def wait_text(view: RunView, step: Step | None, wait: Wait) -> str:
     match wait.waits_for:
         case WaitFor.GATE if step and step.gate and step.gate in campaign.GATES:
-            unattended = scene.manifest.gate[step.gate].waits != "always"
+            unattended = view.manifest.gate[step.gate].waits != "always"
             return blocks(
-                campaign.campaign_gate(scene, step.gate, wait.id), _silence(scene, "approve it") if unattended else ""
+                campaign.campaign_gate(view, step.gate, wait.id), _silence(view, "approve it") if unattended else ""
             )
         case WaitFor.GATE if step and step.gate:
-            text = plan_gate(scene, wait.id) if step.gate == "plan" else _later_gate(scene, step.gate, wait.id)
-            return blocks(text, _silence(scene, "approve it"))
+            text = plan_gate(view, wait.id) if step.gate == "plan" else _later_gate(view, step.gate, wait.id)
+            return blocks(text, _silence(view, "approve it"))
         case WaitFor.CONSENT:
             reply = (
                 "`/approve` consents to it, which I recommend if the reason holds · `/revise …` asks for another way"
@@ -38,37 +38,37 @@ def wait_text(scene: Scene, step: Step | None, wait: Wait) -> str:
                 f"**Reply:** {reply} · id `{wait.id}`",
             )
         case WaitFor.DECISION:
-            return critique_decision(scene) if step and step.stage == "critique" else _decision(scene, step, wait)
+            return critique_decision(view) if step and step.stage == "critique" else _decision(view, step, wait)
         case WaitFor.BUDGET:
-            more = min(scene.budget_cap_usd, max(2 * scene.run.options.budget_usd, 5))
+            more = min(view.budget_cap_usd, max(2 * view.run.options.budget_usd, 5))
             reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/cancel`"
             return blocks(
                 "### Choose: the budget is reached",
                 _fitted(inert(wait.message)),
-                f"Spent: {scene.cost}. Nothing finished is lost.",
+                f"Spent: {view.cost}. Nothing finished is lost.",
                 f"**Reply:** {reply}",
             )
-        case WaitFor.REPAIR if step and step.stage == "restored" and step.outputs:
+        case WaitFor.BLOCKED if step and step.stage == "restored" and step.outputs:
             reply = "`/resume` goes on (recommended, unless a floor failed) · `/cancel`"
             return blocks(
                 "### Confirm: go on with this restored run?", _fitted(inert(wait.message)), f"**Reply:** {reply}"
             )
         case WaitFor.MERGE:
-            return _ready(scene)
+            return _ready(view)
     return blocks(
-        f"### Blocked{_during(scene, step)}: this needs you",
+        f"### Blocked{_during(view, step)}: this needs you",
         _fitted(inert(wait.message)),
         "Nothing finished is lost. **Reply** `/resume` once that is mended, or `/cancel`.",
     )
 
 
-def ending_text(scene: Scene) -> str:
-    run, review = scene.run, scene.dossier.review
+def ending_text(view: RunView) -> str:
+    run, review = view.run, view.artifacts.review
     deliver = run.step_of("deliver")
     if run.state is State.CANCELLED:
         again = {"review": "review", "context": "context", "sync": "context sync"}.get(run.route, "start")
         kept = " The branch and the pull request are left as they are." if run.pull_request else ""
-        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {scene.cost}. `/{again}` begins anew."
+        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {view.cost}. `/{again}` begins anew."
     if run.route == "review":
         verdict = (
             "changes requested"
@@ -88,37 +88,37 @@ def ending_text(scene: Scene) -> str:
     if run.route == "sync":
         return blocks(
             "### `.context/` is up to date",
-            inert(scene.dossier.text(CONTEXT_SYNC)) or "This change needed no update to it.",
+            inert(view.artifacts.text(CONTEXT_SYNC)) or "This change needed no update to it.",
         )
-    if deliver and deliver.outcome == "nothing_to_merge" and not scene.children:
+    if deliver and deliver.outcome == "nothing_to_merge" and not view.children:
         return "Finished: nothing needed to change, so there is no pull request."
     if deliver and deliver.outcome == "merged_early":
         return (
             "Delivered: it was merged while I was still working on it. What I had not pushed is dropped, and the "
-            f"checks on its last commit say what is proved. Spent: {scene.cost}."
+            f"checks on its last commit say what is proved. Spent: {view.cost}."
         )
     if deliver and deliver.outcome == "merged_unproved":
         return (
-            f"Merged, with changes that came after my proof and review, so those do not cover it. Spent: {scene.cost}."
+            f"Merged, with changes that came after my proof and review, so those do not cover it. Spent: {view.cost}."
         )
-    return (
-        f"Delivered. Spent: {scene.cost}{f', and ${scene.children_usd:.2f} by the children' if scene.children else ''}."
-    )
+    return f"Delivered. Spent: {view.cost}{f', and ${view.children_usd:.2f} by the children' if view.children else ''}."
 
 
-def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
-    dossier, review = scene.dossier, scene.dossier.review
+def _later_gate(view: RunView, gate: str, wait_id: str) -> str:
+    artifacts, review = view.artifacts, view.artifacts.review
     if gate == "test_plan":
         cases = [
             f"{f'Task {case.task}' if case.task else 'All tasks'}, {inline(case.render())}"
-            for case in dossier.cases.cases
+            for case in artifacts.cases.cases
         ]
         listed = blocks(bullets(cases[:12]), folded(f"{len(cases) - 12} more", bullets(cases[12:])))
         title, body = "the test plan", listed or "No task is proved by test."
     elif gate == "implementation":
         title, body = (
             "the implementation",
-            blocks("Every task is built. The review comes next.", proof_table(dossier), acceptance_summary(dossier)),
+            blocks(
+                "Every task is built. The review comes next.", proof_table(artifacts), acceptance_summary(artifacts)
+            ),
         )
     elif gate == "code_review":
         title, body = (
@@ -126,9 +126,9 @@ def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
             blocks(f"Nothing blocks the change: {tally(review)}.", finding_list(review.open_findings())),
         )
     else:
-        title, body = "the update to `.context/`", inert(dossier.text(CONTEXT_SYNC))
+        title, body = "the update to `.context/`", inert(artifacts.text(CONTEXT_SYNC))
     also = ", as an approving review does" if gate == "code_review" else ""
-    link = scene.links({"test_plan": TEST_PLAN, "code_review": REVIEW_MD}.get(gate, ""))
+    link = view.links({"test_plan": TEST_PLAN, "code_review": REVIEW_MD}.get(gate, ""))
     return blocks(
         f"### Confirm {title}",
         _fitted(body),
@@ -137,22 +137,22 @@ def _later_gate(scene: Scene, gate: str, wait_id: str) -> str:
     )
 
 
-def _decision(scene: Scene, step: Step | None, wait: Wait) -> str:
-    review = scene.dossier.review
+def _decision(view: RunView, step: Step | None, wait: Wait) -> str:
+    review = view.artifacts.review
     first = next((finding.id for finding in review.blockers()), "F1")
     about = "acceptance" if step and step.stage == "acceptance" else "the review"
     return blocks(
         f"### Choose what to do about {about}",
-        _why_decide(scene, step.outcome if step else None, wait.bound_reached),
-        _fitted(finding_list(review.open_findings(), with_detail=True), scene.link(REVIEW_MD)),
+        _why_decide(view, step.outcome if step else None, wait.bound_reached),
+        _fitted(finding_list(review.open_findings(), with_detail=True), view.link(REVIEW_MD)),
         f"**Reply:** `/fix` fixes what blocks (recommended) · `/fix {first}` only that · `/dismiss {first} reason` "
         "drops one · `/waive reason` overrides the verdict",
-        "" if wait.bound_reached else _silence(scene, "fix them"),
+        "" if wait.bound_reached else _silence(view, "fix them"),
     )
 
 
-def _why_decide(scene: Scene, outcome: str | None, bound_reached: bool) -> str:
-    review, acceptance = scene.dossier.review, acceptance_summary(scene.dossier)
+def _why_decide(view: RunView, outcome: str | None, bound_reached: bool) -> str:
+    review, acceptance = view.artifacts.review, acceptance_summary(view.artifacts)
     if outcome == "disputed":
         return blocks(acceptance, "The verifier doubts that the spec asks for what a failing test expects.")
     if outcome == "failed":
@@ -164,31 +164,31 @@ def _why_decide(scene: Scene, outcome: str | None, bound_reached: bool) -> str:
     return f"{rounds} asks for changes: {tally(review)}."
 
 
-def _ready(scene: Scene) -> str:
-    if scene.children:
+def _ready(view: RunView) -> str:
+    if view.children:
         return "### Ready for you to merge\n\nEvery child is delivered, and the whole suite passes on the joined work."
-    if SPEC not in scene.dossier:
+    if SPEC not in view.artifacts:
         return "### Ready for you to merge\n\nRead the change, then merge it. I never merge."
-    rows, review = proof_rows(scene.dossier), scene.dossier.review
+    rows, review = proof_rows(view.artifacts), view.artifacts.review
     left = f"The review left {tally(review)}." if review.axes else "No reviewer has read it."
     fix = ", and `/fix` takes up the findings" if review.open_findings() else ""
     return blocks(
         "### Ready for you to merge",
         f"{sum(row.proved for row in rows)} of {len(rows)} requirements proved: I saw a check fail before the change "
-        f"and pass after it, and the description has the table. {left} Spent: {scene.cost}.",
+        f"and pass after it, and the description has the table. {left} Spent: {view.cost}.",
         f"Merging is yours to do. `/revise …` asks for a change{fix}.",
     )
 
 
 def _fitted(detail: str, link: str | None = None) -> str:
-    return shorten(detail, MAX_DETAIL_BYTES, link)
+    return shorten_markdown(detail, MAX_DETAIL_BYTES, link)
 
 
-def _during(scene: Scene, step: Step | None) -> str:
-    title = step_title(scene, step) if step else ""
+def _during(view: RunView, step: Step | None) -> str:
+    title = step_title(view, step) if step else ""
     return f" at “{title}”" if title else ""
 
 
-def _silence(scene: Scene, action: str) -> str:
-    hours = scene.manifest.mode[scene.run.options.mode].silence_hours
+def _silence(view: RunView, action: str) -> str:
+    hours = view.manifest.mode[view.run.options.mode].silence_hours
     return f"If no maintainer speaks for {hours:g} hours, I will {action} and record that I did." if hours else ""

@@ -1,7 +1,7 @@
 """Pushing the run's branch."""
 
 from bot.base.branches import free_name, owes_a_push
-from bot.publisher.context import Desk
+from bot.publisher.context import PublishContext
 from bot.publisher.refused_push import answer_refusal
 from bot.publisher.signed_commits import must_sign, push_signed
 from bot.store.ledger import Bundles
@@ -12,66 +12,68 @@ from stages.toolkit.config.load import InvalidConfig, load_config
 from stages.toolkit.git.repository import PushRefused
 
 
-async def push_branch(desk: Desk) -> None:
-    run, branch = desk.run, desk.run.branch
+async def push_branch(context: PublishContext) -> None:
+    run, branch = context.run, context.run.branch
     if not branch or not owes_a_push(run, branch) or run.has_completed("deliver"):  # no push follows the merge
         return
-    name = branch.name if branch.name and branch.pushed else await claim_name(desk, branch)
+    name = branch.name if branch.name and branch.pushed else await claim_name(context, branch)
     try:
-        pushed = await _push(desk, branch, name)
+        pushed = await _push(context, branch, name)
     except PushRefused as refusal:
-        await answer_refusal(desk, branch, name, refusal)
+        await answer_refusal(context, branch, name, refusal)
         return
-    await desk.note(Pushed(name, pushed))
-    await _drop_bundles(desk, branch.head, pushed)
+    await context.note(Pushed(name, pushed))
+    await _drop_bundles(context, branch.head, pushed)
 
 
-async def _push(desk: Desk, branch: Branch, name: str) -> str:
-    if await must_sign(desk, branch):
+async def _push(context: PublishContext, branch: Branch, name: str) -> str:
+    if await must_sign(context, branch):
         try:
-            return await push_signed(desk, branch, name)
+            return await push_signed(context, branch, name)
         except NeedsPerson:
-            if desk.run.signed or "cannot sign" not in desk.memory:  # else a person has been told, and has resumed
-                await desk.remember("cannot sign", "yes")
+            if (
+                context.run.signed or "cannot sign" not in context.memory
+            ):  # else a person has been told, and has resumed
+                await context.remember("cannot sign", "yes")
                 raise
     try:
-        await desk.forge.push(f"{branch.head}:refs/heads/{name}")
+        await context.forge.push(f"{branch.head}:refs/heads/{name}")
     except PushRefused as refusal:
         if "verified signatures" not in refusal.reason:
             raise
-        return await push_signed(desk, branch, name)
-    await desk.remember("signs", "")
+        return await push_signed(context, branch, name)
+    await context.remember("signs", "")
     return branch.head
 
 
-async def claim_name(desk: Desk, branch: Branch) -> str:
+async def claim_name(context: PublishContext, branch: Branch) -> str:
     """The configuration is read afresh, so that changing `branch` and `/resume` gets past a ruleset."""
-    forge, run = desk.forge, desk.run
+    forge, run = context.forge, context.run
     try:
         template = (
             await load_config(forge.repository, await forge.fetch_branch(forge.default_branch) or branch.base_commit)
         ).branch
     except InvalidConfig:
-        template = desk.scene.dossier.config.branch
+        template = context.view.artifacts.config.branch
     taken = await forge.remote_refs(f"refs/heads/{template.format(issue=run.number, n='*')}")
     ours = taken.get(f"refs/heads/{branch.name}")
-    if branch.name and ours and ours != branch.base_commit and await _is_part_of(desk, ours, branch):
+    if branch.name and ours and ours != branch.base_commit and await _is_part_of(context, ours, branch):
         return branch.name  # the first push landed, and the word of it was lost
     name = free_name(template, run, taken)
-    await desk.note(Pushed(name, None))
+    await context.note(Pushed(name, None))
     return name
 
 
-async def _is_part_of(desk: Desk, commit: str, branch: Branch) -> bool:
-    repository = desk.forge.repository
-    if commit in desk.run.signed.values():
+async def _is_part_of(context: PublishContext, commit: str, branch: Branch) -> bool:
+    repository = context.forge.repository
+    if commit in context.run.signed.values():
         return True
     return await repository.has(commit) and await repository.is_ancestor(commit, branch.head)
 
 
-async def _drop_bundles(desk: Desk, head: str, pushed: str) -> None:
-    run, repository = desk.run, desk.forge.repository
-    joined = {task.step for task in desk.scene.dossier.proof.tasks}
+async def _drop_bundles(context: PublishContext, head: str, pushed: str) -> None:
+    run, repository = context.run, context.forge.repository
+    joined = {task.step for task in context.view.artifacts.proof.tasks}
     unbuilt = run.has_open_spawned_steps
 
     async def spent(step: str, commit: str) -> bool:
@@ -82,4 +84,4 @@ async def _drop_bundles(desk: Desk, head: str, pushed: str) -> None:
             return True
         return await repository.has(commit) and await repository.is_ancestor(commit, pushed)
 
-    await Bundles(desk.service.redis, run).drop(spent)
+    await Bundles(context.service.redis, run).drop(spent)

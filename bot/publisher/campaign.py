@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.github.errors import GitHubRefused
 from bot.messages import campaign as words
-from bot.publisher.context import Desk
+from bot.publisher.context import PublishContext
 from bot.publisher.issues import file_children
 from bot.publisher.landing import keep_campaign_branch, merge_green_children
 from bot.store.keys import ThreadKey
@@ -15,77 +15,81 @@ from stages.framework.artifacts.campaign import Child
 from stages.framework.artifacts.north_star import NORTH_STAR
 from stages.framework.engine.checkpoint import State, WaitFor
 from stages.framework.engine.signals import Cancel, Interrupt, Rejected, Rerun, Start, Tick
-from stages.framework.runtime.children import issue_of, phase_of, undelivered
+from stages.framework.runtime.children import child_state, issue_of, undelivered
 
 LOOK_AGAIN_SECONDS = 60
 
 
-async def conduct(desk: Desk) -> float | None:
+async def conduct(context: PublishContext) -> float | None:
     """If something will change without a word to this run, the seconds until it should look again."""
-    run, campaign = desk.run, desk.scene.dossier.campaign
+    run, campaign = context.run, context.view.artifacts.campaign
     if run.state is State.CANCELLED:
-        for own in desk.scene.children.values():
+        for own in context.view.children.values():
             if own.parent == run.number:
-                await desk.tell(
-                    own.number, Cancel(desk.act("cancel"), f"#{run.number}, which this is part of, was cancelled")
+                await context.tell(
+                    own.number, Cancel(context.act("cancel"), f"#{run.number}, which this is part of, was cancelled")
                 )
     if run.state is State.FINISHED and run.step_of("delegate"):
-        await _close(desk, run.number)
+        await _close(context, run.number)
     if run.state is not State.ACTIVE or not run.waiting_steps(WaitFor.CHILDREN) or not run.branch:
         return None
 
-    await file_children(desk)
-    base = await keep_campaign_branch(desk)
-    children = desk.scene.children
+    await file_children(context)
+    base = await keep_campaign_branch(context)
+    children = context.view.children
     for child, branch in startable(campaign, children, base):
-        await _start(desk, child, branch)
+        await _start(context, child, branch)
     for stacked, branch in to_retarget(children):
-        await desk.tell(stacked.number, Interrupt(desk.act(f"retarget-{branch}"), "steward", {"base": branch}))
-    checks_pending = campaign.landing == "deep" and await merge_green_children(desk, base)
-    for delivered in [child for child in children.values() if phase_of(child) == "delivered"]:
-        await _close(desk, delivered.number)
-    for name, text in words.troubles(desk.scene).items():
-        await desk.say_once(run.number, f"{name}-{run.attempt}", text)
+        await context.tell(stacked.number, Interrupt(context.act(f"retarget-{branch}"), "steward", {"base": branch}))
+    checks_pending = campaign.landing == "deep" and await merge_green_children(context, base)
+    for delivered in [child for child in children.values() if child_state(child) == "delivered"]:
+        await _close(context, delivered.number)
+    for name, text in words.troubles(context.view).items():
+        await context.say_once(run.number, f"{name}-{run.attempt}", text)
     if not undelivered(campaign, children):
-        await desk.signal(Rerun(desk.act(f"delivered-{run.version}"), "delegate"))
+        await context.signal(Rerun(context.act(f"delivered-{run.version}"), "delegate"))
     unheard = any(child.parent != run.number and not child.ended for child in children.values())
     return LOOK_AGAIN_SECONDS if checks_pending or unheard else None
 
 
-async def report_to_parent(desk: Desk) -> None:
-    run = desk.run
+async def report_to_parent(context: PublishContext) -> None:
+    run = context.run
     if run.parent:
-        news = (phase_of(run), run.branch and run.branch.base)
-        await desk.if_changed("parent knows", news, partial(desk.tell, run.parent, Tick()))
+        news = (child_state(run), run.branch and run.branch.base)
+        await context.if_changed("parent knows", news, partial(context.tell, run.parent, Tick()))
 
 
-async def _start(desk: Desk, child: Child, base: str) -> None:
-    run, dossier = desk.run, desk.scene.dossier
+async def _start(context: PublishContext, child: Child, base: str) -> None:
+    run, artifacts = context.run, context.view.artifacts
     number = issue_of(run, child)
     assert number, "children are filed before any starts"
-    issue = await desk.client.get_or_none(f"issues/{number}")
-    here = issue and issue["html_url"] == f"{desk.scene.repository_url}/issues/{number}"
-    options, artifacts = child_options(run, dossier, child, base), {STORY: child_story(run, dossier, child)}
-    artifacts |= {NORTH_STAR: dossier.text(NORTH_STAR)} if NORTH_STAR in dossier else {}
-    artifacts |= dossier.story_images
-    start = Start(desk.act("start"), run.repository_id, number, "story", False, child.title, options, artifacts)
+    issue = await context.client.get_or_none(f"issues/{number}")
+    here = issue and issue["html_url"] == f"{context.view.repository_url}/issues/{number}"
+    options, inherited = child_options(run, artifacts, child, base), {STORY: child_story(run, artifacts, child)}
+    inherited |= {NORTH_STAR: artifacts.text(NORTH_STAR)} if NORTH_STAR in artifacts else {}
+    inherited |= artifacts.story_images
+    start = Start(context.act("start"), run.repository_id, number, "story", False, child.title, options, inherited)
     if here and issue["state"] == "open":
-        await desk.tell(number, start)
+        await context.tell(number, start)
         return
     # It gets a run that is cancelled before any job is queued, so that every lost child looks the same.
     with contextlib.suppress(Rejected):
-        await desk.service.runs.apply(ThreadKey(run.repository_id, number), start)
-    await desk.tell(number, Cancel(desk.act("gone"), f"the issue was {'closed' if here else 'transferred or deleted'}"))
-    await desk.signal(Tick())
+        await context.service.runs.apply(ThreadKey(run.repository_id, number), start)
+    await context.tell(
+        number, Cancel(context.act("gone"), f"the issue was {'closed' if here else 'transferred or deleted'}")
+    )
+    await context.signal(Tick())
 
 
-async def _close(desk: Desk, number: int) -> None:
+async def _close(context: PublishContext, number: int) -> None:
     """A merge closes an issue only if it is into the default branch."""
 
     async def write() -> None:
-        issue = await desk.client.get_or_none(f"issues/{number}")
+        issue = await context.client.get_or_none(f"issues/{number}")
         if issue and issue["state"] == "open":
             with contextlib.suppress(GitHubRefused):  # it has been moved out of reach
-                await desk.client.write("PATCH", f"issues/{number}", {"state": "closed", "state_reason": "completed"})
+                await context.client.write(
+                    "PATCH", f"issues/{number}", {"state": "closed", "state_reason": "completed"}
+                )
 
-    await desk.if_changed(f"closed {number}", True, write)
+    await context.if_changed(f"closed {number}", True, write)

@@ -9,16 +9,16 @@ from bot.messages.checks import REVIEW_CHECK, Check, checks_for
 from bot.messages.findings import finding_line
 from bot.messages.status import Label, label_of
 from bot.publisher.comments import MAX_BODY_BYTES
-from bot.publisher.context import Desk
+from bot.publisher.context import PublishContext
 from bot.publisher.overflow_link import link_to_whole
-from bot.store.poll_cursors import Watches
+from bot.store.poll_cursors import PollCursors
 from handlers.on_pull_request import APPROVE_BUTTON
 from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.review import REVIEW_MD, Finding
 from stages.framework.engine.checkpoint import State, digest
 from stages.framework.runtime.context import code_tree
 from stages.review.reviewers.diff_pages import paged_diff
-from stages.toolkit.base.untrusted import fenced, inert, shorten
+from stages.toolkit.base.untrusted import fenced, inert, shorten_markdown
 
 log = structlog.get_logger()
 
@@ -28,71 +28,77 @@ MAX_TITLE_CHARACTERS = 255
 _BUTTON = {"label": "Approve", "description": "Build this plan", "identifier": APPROVE_BUTTON}
 
 
-async def publish_checks(desk: Desk) -> None:
-    run, branch = desk.run, desk.run.branch
+async def publish_checks(context: PublishContext) -> None:
+    run, branch = context.run, context.run.branch
     if not (branch and branch.pushed and run.pull_request) or branch.pushed != branch.head:
         return
-    tree = await code_tree(desk.forge.repository, run, branch.head)
-    checks, stopped = checks_for(desk.scene, tree), label_of(run) is not Label.WORKING
+    tree = await code_tree(context.forge.repository, run, branch.head)
+    checks, stopped = checks_for(context.view, tree), label_of(run) is not Label.WORKING
     # A commit that is only passed through gets the review's verdict on it, and no more.
-    if not stopped and desk.memory.get("checks on") != branch.head:
+    if not stopped and context.memory.get("checks on") != branch.head:
         checks = [check for check in checks if check.conclusion == "failure"]
     for check in checks:
-        await desk.if_changed(f"check {check.name}", (branch.head, check), partial(_write, desk, branch.head, check))
-    if stopped and desk.memory.get("checks on") != branch.head:
-        await desk.remember("checks on", branch.head)
-    suggested = [finding for finding in desk.scene.dossier.review.open_findings() if finding.replacement is not None]
-    if stopped and suggested and run.state is not State.CANCELLED and desk.scene.dossier.review.tree == tree:
-        await desk.if_changed(
+        await context.if_changed(
+            f"check {check.name}", (branch.head, check), partial(_write, context, branch.head, check)
+        )
+    if stopped and context.memory.get("checks on") != branch.head:
+        await context.remember("checks on", branch.head)
+    suggested = [
+        finding for finding in context.view.artifacts.review.open_findings() if finding.replacement is not None
+    ]
+    if stopped and suggested and run.state is not State.CANCELLED and context.view.artifacts.review.tree == tree:
+        await context.if_changed(
             "suggestions",
             [f.id for f in suggested],
-            partial(_suggest, desk, branch.base_commit, branch.head, suggested),
+            partial(_suggest, context, branch.base_commit, branch.head, suggested),
         )
 
 
-async def _write(desk: Desk, head: str, check: Check) -> None:
+async def _write(context: PublishContext, head: str, check: Check) -> None:
     """Annotations can only be added, so new content is a new check run, and a retry goes on from GitHub's count."""
-    redact = desk.service.redact
-    external_id = f"{desk.run.number}:{check.approves}:{digest(check)[:16]}"
-    summary = redact(desk.run.with_signed_ids(check.summary))
-    link = await link_to_whole(desk, REVIEW_MD if check.name == REVIEW_CHECK else None, summary, MAX_BODY_BYTES)
+    redact = context.service.redact
+    external_id = f"{context.run.number}:{check.approves}:{digest(check)[:16]}"
+    summary = redact(context.run.with_signed_ids(check.summary))
+    link = await link_to_whole(context, REVIEW_MD if check.name == REVIEW_CHECK else None, summary, MAX_BODY_BYTES)
     title = redact(check.title)[:MAX_TITLE_CHARACTERS]
-    output = {"title": title, "summary": shorten(summary, MAX_BODY_BYTES, link) or title}
+    output = {"title": title, "summary": shorten_markdown(summary, MAX_BODY_BYTES, link) or title}
     notes = [
         note | {"title": redact(note["title"])[:MAX_TITLE_CHARACTERS], "message": _cut(redact(note["message"]))}
         for note in check.annotations
     ]
-    latest = await desk.client.list(f"commits/{head}/check-runs", "check_runs", check_name=check.name)
+    latest = await context.client.list(f"commits/{head}/check-runs", "check_runs", check_name=check.name)
     shown = next((each for each in latest if each["external_id"] == external_id), None)
     if shown is None:
         fields = {"name": check.name, "head_sha": head, "external_id": external_id, "conclusion": check.conclusion}
-        clickable = check.approves and await Watches(desk.service.redis).webhooks_arrive()  # no poll brings a click
+        clickable = (
+            check.approves and await PollCursors(context.service.redis).webhooks_arrive()
+        )  # no poll brings a click
         body = {
-            "details_url": f"{desk.scene.repository_url}/pull/{desk.run.pull_request}",  # where to act on it
+            "details_url": f"{context.view.repository_url}/pull/{context.run.pull_request}",  # where to act on it
             "output": output | {"annotations": notes[:ANNOTATIONS_AT_ONCE]},
             "actions": [_BUTTON] if clickable else [],
         }
-        shown = await desk.client.write("POST", "check-runs", fields | body)
+        shown = await context.client.write("POST", "check-runs", fields | body)
     for at in range(shown["output"]["annotations_count"], len(notes), ANNOTATIONS_AT_ONCE):
         batch = {"output": output | {"annotations": notes[at : at + ANNOTATIONS_AT_ONCE]}}
-        await desk.client.write("PATCH", f"check-runs/{shown['id']}", batch)
+        await context.client.write("PATCH", f"check-runs/{shown['id']}", batch)
 
 
 def _cut(message: str) -> str:
     return message.encode()[:MAX_BODY_BYTES].decode(errors="ignore")
 
 
-async def _suggest(desk: Desk, base: str, head: str, findings: list[Finding]) -> None:
+async def _suggest(context: PublishContext, base: str, head: str, findings: list[Finding]) -> None:
     """One line outside the diff would lose the whole review, so such a finding stays an annotation alone."""
-    pull = f"pulls/{desk.run.pull_request}"
-    hunks = (await paged_diff(desk.forge.repository, base, head, trusted=base)).hunks
-    made = await desk.comments.own(desk.thread, "pulls")
+    pull = f"pulls/{context.run.pull_request}"
+    hunks = (await paged_diff(context.forge.repository, base, head, trusted=base)).hunks
+    made = await context.comments.own(context.thread, "pulls")
     comments = []
     for finding in findings:
         name = f"finding-{digest(finding.id, finding.title)[:12]}"
         in_diff = any(finding.start_line in hunk and finding.end_line in hunk for hunk in hunks.get(finding.path, []))
         text = blocks(finding_line(finding), inert(finding.detail), fenced(finding.replacement or "", "suggestion"))
-        body = desk.comments.body(name, text)
+        body = context.comments.body(name, text)
         # Shortened, redacted or without an invisible character, it would put wrong code in with one click.
         code = (finding.replacement or "").replace("\r\n", "\n")
         if in_diff and name not in made and fenced(code, "suggestion") in body and code in body:
@@ -106,7 +112,7 @@ async def _suggest(desk: Desk, base: str, head: str, findings: list[Finding]) ->
     for at in range(0, len(comments), MAX_SUGGESTIONS):
         review = {"commit_id": head, "event": "COMMENT", "body": "Suggestions that you can apply here."}
         try:
-            await desk.client.write(
+            await context.client.write(
                 "POST", f"{pull}/reviews", review | {"comments": comments[at : at + MAX_SUGGESTIONS]}
             )
         except GitHubRefused as error:  # GitHub's diff can differ from git's; the annotations have it all

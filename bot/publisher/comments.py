@@ -11,9 +11,9 @@ from bot.base.json_object import Json
 from bot.github.client import RepoClient, stamp
 from bot.services.service import Service
 from bot.store.keys import ThreadKey
-from bot.store.runs import Home
+from bot.store.runs import InstalledRepository
 from handlers.commands.table import with_prefix
-from stages.toolkit.base.untrusted import shorten
+from stages.toolkit.base.untrusted import shorten_markdown
 
 MAX_BODY_BYTES = 60_000
 CLOCK_SLACK = timedelta(minutes=10)  # with a clock that is further off, the App cannot sign in
@@ -48,7 +48,7 @@ class Comments:
     """Redis keeps an index of each thread's markers, so a long thread is read once. Losing it costs only requests."""
 
     service: Service
-    home: Home
+    home: InstalledRepository
 
     @property
     def client(self) -> RepoClient:
@@ -58,7 +58,7 @@ class Comments:
         return self.service.redact(with_prefix(text) if self.home.require_prefix else text)
 
     def body(self, name: str, text: str, link: str | None = None) -> str:
-        return f"{shorten(self.worded(text), MAX_BODY_BYTES, link)}\n\n{marker(name)}"
+        return f"{shorten_markdown(self.worded(text), MAX_BODY_BYTES, link)}\n\n{marker(name)}"
 
     async def own(self, thread: int, kind: Kind = "issues") -> dict[str, Posted]:
         """By their markers' names. Anyone can type a marker, so only those in Arcus's own comments count."""

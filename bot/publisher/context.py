@@ -9,9 +9,9 @@ from typing import Any
 
 from bot.github.client import RepoClient
 from bot.github.forge import GitHubForge
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from bot.publisher.comments import Comments
-from bot.services.run_view import load_scene
+from bot.services.run_view import load_run_view
 from bot.services.service import Service
 from bot.store.keys import ThreadKey, run_key
 from stages.framework.engine.checkpoint import Checkpoint, digest
@@ -20,17 +20,17 @@ from stages.framework.engine.signals import Act, Made, Signal
 
 
 @dataclass
-class Desk:
+class PublishContext:
     service: Service
     forge: GitHubForge
-    scene: Scene
+    view: RunView
     # Only spares requests. Every write is safe to repeat without it.
     memory: dict[str, str]
     opened_pull_request: bool = False
 
     @property
     def run(self) -> Checkpoint:
-        return self.scene.run
+        return self.view.run
 
     @property
     def client(self) -> RepoClient:
@@ -61,7 +61,7 @@ class Desk:
         await self.signal(signal)
         run = self.run.model_copy(deep=True)
         note_made(run, signal)
-        self.scene = replace(self.scene, run=run)
+        self.view = replace(self.view, run=run)
 
     async def remember(self, name: str, value: str) -> None:
         redis: Any = self.service.redis
@@ -89,8 +89,8 @@ class Desk:
         await self.if_changed(name, True, partial(self.comments.post_once, thread, name, text))
 
 
-async def open_desk(service: Service, run: Checkpoint) -> Desk:
+async def open_publish_context(service: Service, run: Checkpoint) -> PublishContext:
     redis: Any = service.redis
     memory = {name.decode(): value.decode() for name, value in (await redis.hgetall(run_key(run, "shown"))).items()}
     forge = await service.forge(run.repository_id)
-    return Desk(service, forge, await load_scene(service, run, forge.home), memory)
+    return PublishContext(service, forge, await load_run_view(service, run, forge.home), memory)

@@ -11,7 +11,7 @@ from bot.publisher.comments import Comments
 from bot.services.service import Service
 from bot.store.keys import TIMER, ThreadKey
 from bot.store.locks import Lost, exclusively
-from bot.store.outbox import Letter, Outbox
+from bot.store.outbox import Outbox, OutboxItem
 
 log = structlog.get_logger()
 
@@ -32,7 +32,7 @@ async def send_letters(service: Service, thread: ThreadKey) -> None:
         await service.redis.zadd(TIMER, {thread.chore("outbox"): time.time() + error.retry_after}, xx=True)
 
 
-async def _send(service: Service, thread: ThreadKey, letter: Letter) -> None:
+async def _send(service: Service, thread: ThreadKey, letter: OutboxItem) -> None:
     comments = Comments(service, await service.runs.home(thread.repository_id))
     try:
         if letter.react_to:

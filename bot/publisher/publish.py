@@ -9,7 +9,7 @@ from bot.publisher import conversation
 from bot.publisher.branch import push_branch
 from bot.publisher.campaign import conduct, report_to_parent
 from bot.publisher.checks import publish_checks
-from bot.publisher.context import Desk, open_desk
+from bot.publisher.context import PublishContext, open_publish_context
 from bot.publisher.issues import file_discoveries
 from bot.publisher.pull_request import publish_pull_request
 from bot.publisher.run_ref import push_run_ref
@@ -19,7 +19,7 @@ from bot.store.ledger import Bundles
 from stages.framework.engine.checkpoint import Checkpoint, State
 from stages.framework.engine.signals import Halt
 from stages.framework.runtime.commits import recover_objects
-from stages.framework.runtime.stops import NeedsPerson, parked
+from stages.framework.runtime.stops import NeedsPerson, blocked
 from stages.toolkit.git.repository import GitError
 
 log = structlog.get_logger()
@@ -33,62 +33,65 @@ _GIT_IS_DENIED = re.compile(r"(?i)returned error: 4(?!08|29)|authentication fail
 
 async def publish(service: Service, run: Checkpoint) -> float | None:
     """If something is left for later, the seconds until then. Raises `GitHubUnavailable`."""
-    desk = await open_desk(service, run)
+    context = await open_publish_context(service, run)
     try:
-        again_in = await _publish(desk)
+        again_in = await _publish(context)
     except GitHubUnavailable as error:
         if not isinstance(error, RateLimited):  # the longer an outage has lasted, the less often it is tried
-            pause = min(await desk.failing_for("failing since") / 4, LONGEST_PAUSE_SECONDS)
+            pause = min(await context.failing_for("failing since") / 4, LONGEST_PAUSE_SECONDS)
             error.retry_after = max(error.retry_after, pause)
         raise
     finally:
-        await report_to_parent(desk)
-    await desk.forget("failing since")
+        await report_to_parent(context)
+    await context.forget("failing since")
     return again_in
 
 
-async def _publish(desk: Desk) -> float | None:
-    run = desk.run
-    halt, look_again = (None, None) if run.halt else await _publish_work(desk)
+async def _publish(context: PublishContext) -> float | None:
+    run = context.run
+    halt, look_again = (None, None) if run.halt else await _publish_work(context)
     if halt and run.state is not State.CANCELLED:
-        await desk.signal(halt)
+        await context.signal(halt)
         return None
     try:
-        await conversation.publish_notices(desk)
-        await conversation.publish_waits(desk)
-        await conversation.publish_ending(desk)
-        again_in = await conversation.publish_status(desk)
-        copy_again_in = await push_run_ref(desk)
-        await conversation.publish_label(desk)
+        await conversation.publish_notices(context)
+        await conversation.publish_waits(context)
+        await conversation.publish_ending(context)
+        again_in = await conversation.publish_status(context)
+        copy_again_in = await push_run_ref(context)
+        await conversation.publish_label(context)
     except GitHubRefused as error:  # there is nowhere left to say so
         log.warning("cannot publish", repository=run.repository_id, number=run.number, cause=str(error))
         return None if run.ended else REFUSED_SECONDS
     return min(filter(None, (again_in, look_again, copy_again_in)), default=None)
 
 
-async def _publish_work(desk: Desk) -> tuple[Halt | None, float | None]:
+async def _publish_work(context: PublishContext) -> tuple[Halt | None, float | None]:
     """What other work waits for comes before what only people read."""
-    run = desk.run
+    run = context.run
     try:
         if run.branch:
-            bundles = Bundles(desk.service.redis, run).all
-            await recover_objects(desk.forge.repository, desk.forge, run, bundles, [run.branch.head])
-        await push_branch(desk)
-        if desk.run.branch != run.branch:  # at once, so that the copy knows of all that is on GitHub
-            await push_run_ref(desk)
-        await publish_pull_request(desk)
-        look_again = await conduct(desk)
-        await publish_checks(desk)
-        await publish_stewarding(desk)
-        await file_discoveries(desk)
-        await desk.forget("git failing since")
+            bundles = Bundles(context.service.redis, run).all
+            await recover_objects(context.forge.repository, context.forge, run, bundles, [run.branch.head])
+        await push_branch(context)
+        if context.run.branch != run.branch:  # at once, so that the copy knows of all that is on GitHub
+            await push_run_ref(context)
+        await publish_pull_request(context)
+        look_again = await conduct(context)
+        await publish_checks(context)
+        await publish_stewarding(context)
+        await file_discoveries(context)
+        await context.forget("git failing since")
         return None, look_again
     except GitError as error:
-        if not _GIT_IS_DENIED.search(str(error)) and await desk.failing_for("git failing since") < GIT_PATIENCE_SECONDS:
+        if (
+            not _GIT_IS_DENIED.search(str(error))
+            and await context.failing_for("git failing since") < GIT_PATIENCE_SECONDS
+        ):
             raise GitHubUnavailable(0, str(error)) from error
-        await desk.forget("git failing since")
-        return Halt(str(parked("Git cannot reach the repository.", desk.service.redact(str(error))))), None
+        await context.forget("git failing since")
+        return Halt(str(blocked("Git cannot reach the repository.", context.service.redact(str(error))))), None
     except NeedsPerson as stop:
         return Halt(str(stop)), None
     except GitHubRefused as error:
-        return Halt(str(parked("GitHub refused to show my work.", str(error)))), None
+        return Halt(str(blocked("GitHub refused to show my work.", str(error)))), None

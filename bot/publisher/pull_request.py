@@ -5,9 +5,9 @@ import re
 from bot.base.branches import pull_request_title
 from bot.base.json_object import Json
 from bot.github.errors import GitHubRefused, GitHubUnavailable
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from bot.publisher.comments import MAX_BODY_BYTES, marker
-from bot.publisher.context import Desk
+from bot.publisher.context import PublishContext
 from bot.publisher.overflow_link import link_to_whole
 from bot.publisher.retargeting import retarget
 from bot.publisher.screenshots import with_screenshots
@@ -17,7 +17,7 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import Branch, WaitFor, digest
 from stages.framework.engine.signals import PullRequestOpened
-from stages.toolkit.base.untrusted import inert, shorten
+from stages.toolkit.base.untrusted import inert, shorten_markdown
 
 LEAST_ROOM_BYTES = 2000
 
@@ -26,91 +26,91 @@ _DRAFT = """mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId
 _READY = """mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"""
 
 
-async def publish_pull_request(desk: Desk) -> None:
-    run, branch = desk.run, desk.run.branch
+async def publish_pull_request(context: PublishContext) -> None:
+    run, branch = context.run, context.run.branch
     if not (branch and branch.pushed and run.step_of("deliver")) or run.ended or run.halt:
         return
     if run.pull_request is None:
         if branch.pushed == branch.base_commit:  # GitHub opens none without a commit
             return
-        await _open(desk, branch)
-    if desk.memory.get("base") != branch.base and branch.pushed == branch.head:
-        await retarget(desk, branch.base)
-    ready = desk.scene.ready and branch.pushed == branch.head
+        await _open(context, branch)
+    if context.memory.get("base") != branch.base and branch.pushed == branch.head:
+        await retarget(context, branch.base)
+    ready = context.view.ready and branch.pushed == branch.head
     building = run.has_open_spawned_steps
     building |= bool(run.waiting_steps(WaitFor.GATE)) and not run.has_completed("branch")  # it is back at its plan
     if ready:
-        await desk.if_changed("description", _description(desk.scene), lambda: _describe(desk))
+        await context.if_changed("description", _description(context.view), lambda: _describe(context))
     # Between the two it stays as it is, so that a dismissed finding does not make it flicker.
-    if ready or (building and not run.on_pull_request and "draft" in desk.memory):
-        await desk.if_changed("draft", not ready, lambda: _set_draft(desk, not ready))
+    if ready or (building and not run.on_pull_request and "draft" in context.memory):
+        await context.if_changed("draft", not ready, lambda: _set_draft(context, not ready))
 
 
-async def _open(desk: Desk, branch: Branch) -> None:
-    owner = desk.forge.home.repository.full_name.partition("/")[0]
-    existing = await desk.client.get("pulls", head=f"{owner}:{branch.name}", state="open")
-    pull: Json = existing[0] if existing else await _create(desk, branch)
-    desk.opened_pull_request = True
-    await desk.note(PullRequestOpened(pull["number"]))
-    await desk.remember("base", pull["base"]["ref"])
+async def _open(context: PublishContext, branch: Branch) -> None:
+    owner = context.forge.home.repository.full_name.partition("/")[0]
+    existing = await context.client.get("pulls", head=f"{owner}:{branch.name}", state="open")
+    pull: Json = existing[0] if existing else await _create(context, branch)
+    context.opened_pull_request = True
+    await context.note(PullRequestOpened(pull["number"]))
+    await context.remember("base", pull["base"]["ref"])
 
 
-async def _create(desk: Desk, branch: Branch) -> Json:
-    title = await pull_request_title(desk.forge.repository, desk.run, branch, desk.scene.dossier)
+async def _create(context: PublishContext, branch: Branch) -> Json:
+    title = await pull_request_title(context.forge.repository, context.run, branch, context.view.artifacts)
     fields = {
-        "title": desk.service.redact(title),
+        "title": context.service.redact(title),
         "head": branch.name,
         "base": branch.base,
-        "body": await _block(desk, MAX_BODY_BYTES),
+        "body": await _block(context, MAX_BODY_BYTES),
     }
     try:
-        return dict(await desk.client.write("POST", "pulls", fields | {"draft": True}))
+        return dict(await context.client.write("POST", "pulls", fields | {"draft": True}))
     except GitHubRefused as error:
         if "already exists" in error.message:  # one that landed is not listed yet
             raise GitHubUnavailable(error.status, error.message) from None
         if "draft" not in error.message.lower():
             raise
-    return dict(await desk.client.write("POST", "pulls", fields))
+    return dict(await context.client.write("POST", "pulls", fields))
 
 
-def _description(scene: Scene) -> str:
-    dossier = scene.dossier
-    if scene.ready or SPEC not in dossier:
-        return dossier.text(DESCRIPTION)
+def _description(view: RunView) -> str:
+    artifacts = view.artifacts
+    if view.ready or SPEC not in artifacts:
+        return artifacts.text(DESCRIPTION)
     return blocks(
-        inert(dossier.spec.summary),
+        inert(artifacts.spec.summary),
         "This is a draft. The proof will stand here once the work is done.",
-        scene.links(SPEC, PLAN),
+        view.links(SPEC, PLAN),
     )
 
 
-async def _block(desk: Desk, room: int) -> str:
-    run = desk.run
+async def _block(context: PublishContext, room: int) -> str:
+    run = context.run
     closes = "" if run.on_pull_request else f"{'Asked for in' if run.route == 'context' else 'Closes'} #{run.number}"
-    text = await with_screenshots(desk, run.with_signed_ids(_description(desk.scene)))
-    link = await link_to_whole(desk, DESCRIPTION if desk.scene.ready else SPEC, text, room)
-    return blocks(_START, shorten(desk.service.redact(text), room, link), closes, _END)
+    text = await with_screenshots(context, run.with_signed_ids(_description(context.view)))
+    link = await link_to_whole(context, DESCRIPTION if context.view.ready else SPEC, text, room)
+    return blocks(_START, shorten_markdown(context.service.redact(text), room, link), closes, _END)
 
 
-async def _describe(desk: Desk) -> None:
+async def _describe(context: PublishContext) -> None:
     """What people wrote around Arcus's block is kept. If that leaves no room, the block goes into a comment."""
-    path = f"pulls/{desk.run.pull_request}"
-    body = (await desk.client.get(path))["body"] or ""
+    path = f"pulls/{context.run.pull_request}"
+    body = (await context.client.get(path))["body"] or ""
     before, *after = re.split(f"{_START}.*?{_END}", body, maxsplit=1, flags=re.DOTALL)
     room = MAX_BODY_BYTES - len((before + "".join(after)).encode())
     if room < LEAST_ROOM_BYTES:
-        text = await _block(desk, MAX_BODY_BYTES - LEAST_ROOM_BYTES)
-        await desk.comments.post_once(desk.thread, f"description-{digest(text)[:12]}", text)
-    elif (described := blocks(before.strip(), await _block(desk, room), "".join(after).strip())) != body:
-        await desk.client.write("PATCH", path, {"body": described})
+        text = await _block(context, MAX_BODY_BYTES - LEAST_ROOM_BYTES)
+        await context.comments.post_once(context.thread, f"description-{digest(text)[:12]}", text)
+    elif (described := blocks(before.strip(), await _block(context, room), "".join(after).strip())) != body:
+        await context.client.write("PATCH", path, {"body": described})
 
 
-async def _set_draft(desk: Desk, draft: bool) -> None:
-    pull = await desk.client.get(f"pulls/{desk.run.pull_request}")
+async def _set_draft(context: PublishContext, draft: bool) -> None:
+    pull = await context.client.get(f"pulls/{context.run.pull_request}")
     if pull["state"] != "open" or pull.get("draft", False) == draft:
         return
     try:
-        await desk.client.graphql(_DRAFT if draft else _READY, id=pull["node_id"])
+        await context.client.graphql(_DRAFT if draft else _READY, id=pull["node_id"])
     except GitHubRefused:
         if not draft:  # some plans have no drafts
             raise

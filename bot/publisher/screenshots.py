@@ -2,20 +2,20 @@
 
 from bot.github.backups import REFS
 from bot.github.errors import GitHubUnavailable
-from bot.publisher.context import Desk
+from bot.publisher.context import PublishContext
 from bot.publisher.run_ref import push_run_ref
 
 
-async def with_screenshots(desk: Desk, description: str) -> str:
+async def with_screenshots(context: PublishContext, description: str) -> str:
     """The description, with each image's address pinned to a commit of that ref."""
-    shown = {name: mark for name, mark in desk.scene.dossier.gallery.marks().items() if mark in description}
+    shown = {name: mark for name, mark in context.view.artifacts.gallery.marks().items() if mark in description}
     if not shown:
         return description
-    if again_in := await push_run_ref(desk):
+    if again_in := await push_run_ref(context):
         raise GitHubUnavailable(0, "The screenshots are not pushed yet.", retry_after=again_in)
-    copy = await desk.forge.fetch(f"{REFS}{desk.run.number}")
-    there = await desk.forge.repository.find(copy, list(shown)) if copy else {}
+    copy = await context.forge.fetch(f"{REFS}{context.run.number}")
+    there = await context.forge.repository.find(copy, list(shown)) if copy else {}
     for name, mark in shown.items():
-        pinned = mark.replace(name, f"{desk.scene.repository_url}/blob/{copy}/{name}?raw=true")
+        pinned = mark.replace(name, f"{context.view.repository_url}/blob/{copy}/{name}?raw=true")
         description = description.replace(mark, pinned if name in there else "(GitHub refused the run's ref)")
     return description

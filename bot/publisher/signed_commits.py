@@ -6,11 +6,11 @@ The twin has the same tree and message, and another id. The run learns of it bef
 from urllib.parse import quote
 
 from bot.github.errors import GitHubRefused, GitHubUnavailable
-from bot.publisher.context import Desk
+from bot.publisher.context import PublishContext
 from bot.publisher.upload_tree import upload_tree
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.signals import Signed
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.stops import blocked
 from stages.toolkit.git.repository import PushRefused
 
 _PROTECTION = """query($owner: String!, $name: String!, $ref: String!) {
@@ -23,70 +23,70 @@ _UNSIGNED = (
 )
 
 
-async def must_sign(desk: Desk, branch: Branch) -> bool:
+async def must_sign(context: PublishContext, branch: Branch) -> bool:
     """A rule on where the work is going lets an unsigned push by, and then blocks the merge."""
-    if desk.run.signed:
+    if context.run.signed:
         return True
-    if "signs" not in desk.memory:
-        targets = dict.fromkeys([branch.base, desk.forge.default_branch])
-        await desk.remember("signs", "yes" if any([await _requires_signatures(desk, t) for t in targets]) else "")
-    return bool(desk.memory["signs"])
+    if "signs" not in context.memory:
+        targets = dict.fromkeys([branch.base, context.forge.default_branch])
+        await context.remember("signs", "yes" if any([await _requires_signatures(context, t) for t in targets]) else "")
+    return bool(context.memory["signs"])
 
 
-async def _requires_signatures(desk: Desk, branch: str) -> bool:
+async def _requires_signatures(context: PublishContext, branch: str) -> bool:
     """By a ruleset, or by the older branch protection. A server or a plan that lacks one refuses to be asked."""
     try:
-        rules = await desk.client.list(f"rules/branches/{quote(branch)}")
+        rules = await context.client.list(f"rules/branches/{quote(branch)}")
     except GitHubRefused:
         rules = []
     if any(rule["type"] == "required_signatures" for rule in rules):
         return True
     try:
-        answer = await desk.client.query(_PROTECTION, ref=f"refs/heads/{branch}")
+        answer = await context.client.query(_PROTECTION, ref=f"refs/heads/{branch}")
     except GitHubRefused:
         return False
     return bool(((answer["ref"] or {}).get("refUpdateRule") or {}).get("requiresSignatures"))
 
 
-async def push_signed(desk: Desk, branch: Branch, name: str) -> str:
+async def push_signed(context: PublishContext, branch: Branch, name: str) -> str:
     """Returns the twin of the head, at which the branch now points. Raises `PushRefused` as git would."""
-    repository, login = desk.forge.repository, (await desk.service.github.identity()).login
+    repository, login = context.forge.repository, (await context.service.github.identity()).login
     beyond = [f"^{commit}" for commit in (branch.base_commit, branch.pushed) if commit and await repository.has(commit)]
-    await repository.send_lfs_files(await desk.forge.remote(), branch.head)
+    await repository.send_lfs_files(await context.forge.remote(), branch.head)
     options = ("--reverse", "--topo-order", "-z", "--format=%H %P%n%cn%n%B")
     for record in (await repository.git("log", *options, branch.head, *beyond)).fields:
         ids, committer, message = record.split("\n", 2)
         commit, *parents = ids.split()
         # Anyone else's came from GitHub, as did the twins, whose committer is GitHub.
-        if committer == login and commit not in desk.run.signed:
-            await desk.note(Signed(commit, await _make_twin(desk, commit, parents, message)))
-    twin = desk.run.signed.get(branch.head, branch.head)
-    await _move(desk, name, twin)
-    await desk.forge.fetch_branch(name)
+        if committer == login and commit not in context.run.signed:
+            await context.note(Signed(commit, await _make_twin(context, commit, parents, message)))
+    twin = context.run.signed.get(branch.head, branch.head)
+    await _move(context, name, twin)
+    await context.forge.fetch_branch(name)
     if not await repository.has(twin):
         raise GitHubUnavailable(0, "Git does not show the signed commit yet.")
     return twin
 
 
-async def _make_twin(desk: Desk, commit: str, parents: list[str], message: str) -> str:
+async def _make_twin(context: PublishContext, commit: str, parents: list[str], message: str) -> str:
     fields = {
-        "message": desk.run.with_signed_ids(message),
-        "tree": await upload_tree(desk.client, desk.forge.repository, commit, parents),
-        "parents": [desk.run.signed.get(parent, parent) for parent in parents],
+        "message": context.run.with_signed_ids(message),
+        "tree": await upload_tree(context.client, context.forge.repository, commit, parents),
+        "parents": [context.run.signed.get(parent, parent) for parent in parents],
     }
-    twin = await desk.client.write("POST", "git/commits", fields)  # with an author, it would not be signed
+    twin = await context.client.write("POST", "git/commits", fields)  # with an author, it would not be signed
     if not twin["verification"]["verified"]:
-        raise parked(_UNSIGNED, twin["verification"]["reason"])
+        raise blocked(_UNSIGNED, twin["verification"]["reason"])
     return str(twin["sha"])
 
 
-async def _move(desk: Desk, name: str, commit: str) -> None:
-    tip = await desk.client.branch_tip(name)
+async def _move(context: PublishContext, name: str, commit: str) -> None:
+    tip = await context.client.branch_tip(name)
     try:
         if tip is None:
-            await desk.client.write("POST", "git/refs", {"ref": f"refs/heads/{name}", "sha": commit})
+            await context.client.write("POST", "git/refs", {"ref": f"refs/heads/{name}", "sha": commit})
         elif tip != commit:
-            await desk.client.write("PATCH", f"git/refs/heads/{quote(name)}", {"sha": commit, "force": False})
+            await context.client.write("PATCH", f"git/refs/heads/{quote(name)}", {"sha": commit, "force": False})
     except GitHubRefused as error:
         behind = "not a fast forward" in error.message or "already exists" in error.message
         raise PushRefused(error.message, behind) from None

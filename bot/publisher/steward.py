@@ -5,8 +5,8 @@ from functools import partial
 import structlog
 
 from bot.github.errors import GitHubRefused
-from bot.publisher.context import Desk
-from bot.services.run_view import load_scene
+from bot.publisher.context import PublishContext
+from bot.services.run_view import load_run_view
 from bot.store.keys import ThreadKey
 from stages.delivery.upkeep.obstacles import find_chores, is_stewarded
 from stages.framework.artifacts.outline import blocks
@@ -18,55 +18,59 @@ from stages.toolkit.base.untrusted import code, inert, inline
 log = structlog.get_logger()
 
 
-async def publish_stewarding(desk: Desk) -> None:
-    run, branch = desk.run, desk.run.branch
+async def publish_stewarding(context: PublishContext) -> None:
+    run, branch = context.run, context.run.branch
     if not (branch and run.pull_request) or branch.pushed != branch.head or run.ended:
         return
-    record = Record.of(desk.scene.dossier)
-    commits = {task.number: run.with_signed_ids(task.commit) for task in desk.scene.dossier.proof.tasks}
+    record = Record.of(context.view.artifacts)
+    commits = {task.number: run.with_signed_ids(task.commit) for task in context.view.artifacts.proof.tasks}
     for answer in record.answers:
         if answer.text and (answer.task is None or answer.task in commits):
             text = blocks(inert(answer.text), f"Changed in {commits[answer.task]}." if answer.task else "")
-            await desk.if_changed(f"answer {answer.comment}", True, partial(_answer, desk, answer, text))
+            await context.if_changed(f"answer {answer.comment}", True, partial(_answer, context, answer, text))
     for rerun in record.reruns:
         if rerun.head == branch.head:
-            await desk.if_changed(f"rerun {rerun.check}", True, partial(_rerun, desk, rerun))
+            await context.if_changed(f"rerun {rerun.check}", True, partial(_rerun, context, rerun))
     if is_stewarded(run):
         # Whatever may have made work for the steward has reached the run as an act.
-        await desk.if_changed("looked", (branch.head, len(run.acts_seen)), partial(_look, desk))
+        await context.if_changed("looked", (branch.head, len(run.acts_seen)), partial(_look, context))
 
 
-async def _answer(desk: Desk, answer: Answer, text: str) -> None:
-    path, name = f"pulls/{desk.run.pull_request}/comments", f"answer-{answer.comment}"
-    if name in await desk.comments.own(desk.thread, "pulls"):
+async def _answer(context: PublishContext, answer: Answer, text: str) -> None:
+    path, name = f"pulls/{context.run.pull_request}/comments", f"answer-{answer.comment}"
+    if name in await context.comments.own(context.thread, "pulls"):
         return
     try:
-        await desk.client.write("POST", f"{path}/{answer.thread}/replies", {"body": desk.comments.body(name, text)})
+        await context.client.write(
+            "POST", f"{path}/{answer.thread}/replies", {"body": context.comments.body(name, text)}
+        )
     except GitHubRefused as error:  # the thread is deleted, or the conversation locked
         log.warning("thread not answered", path=path, cause=str(error))
 
 
-async def _rerun(desk: Desk, rerun: Rerun) -> None:
+async def _rerun(context: PublishContext, rerun: Rerun) -> None:
     """GitHub runs one attempt at a time, so all of a workflow's failed jobs go together."""
-    if rerun.check not in {check.id for check in await desk.forge.checks(rerun.head)}:
+    if rerun.check not in {check.id for check in await context.forge.checks(rerun.head)}:
         return  # a newer attempt has taken its place
     try:
-        job = await desk.client.get(f"actions/jobs/{rerun.check}")
-        await desk.client.write("POST", f"actions/runs/{job['run_id']}/rerun-failed-jobs")
+        job = await context.client.get(f"actions/jobs/{rerun.check}")
+        await context.client.write("POST", f"actions/runs/{job['run_id']}/rerun-failed-jobs")
     except GitHubRefused as error:
         if "already running" not in error.message:
             text = f"{code(rerun.name)} died before testing, and I may not rerun it. Please do. {inline(str(error))}"
-            await desk.comments.post_once(desk.thread, f"rerun-{rerun.check}", text)
+            await context.comments.post_once(context.thread, f"rerun-{rerun.check}", text)
 
 
-async def _look(desk: Desk) -> None:
+async def _look(context: PublishContext) -> None:
     """Done here and not in a step, so that a pull request with nothing to mend never stops being ready."""
-    run, service = desk.run, desk.service
+    run, service = context.run, context.service
     login = (await service.github.identity()).login
-    if chores := await find_chores(desk.forge, desk.forge.repository, run, desk.scene.dossier, login):
+    if chores := await find_chores(context.forge, context.forge.repository, run, context.view.artifacts, login):
         # The same chores call for the steward once, unless another step has come between.
         others = sum(step.stage != "steward" for step in run.steps.values())
         act = Act.by_nobody(f"steward-{digest(run.attempt, chores, others)[:16]}")
-        await desk.signal(Interrupt(act, "steward"))
+        await context.signal(Interrupt(act, "steward"))
         # So that this publish does not go on to call it ready.
-        desk.scene = await load_scene(service, await service.runs.load(ThreadKey.of(run)) or run, desk.forge.home)
+        context.view = await load_run_view(
+            service, await service.runs.load(ThreadKey.of(run)) or run, context.forge.home
+        )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from bot.base.json_object import Json
 from bot.github.client import RepoClient
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.stops import blocked
 from stages.toolkit.git.objects import SUBMODULE, Entry
 from stages.toolkit.git.repository import Repository
 
@@ -29,7 +29,7 @@ async def upload_tree(client: RepoClient, repository: Repository, commit: str, p
     for batch in (*_batches(removed), *_batches(written)):  # apart, since a folder may take a file's place
         tree = (await client.write("POST", "git/trees", {"base_tree": tree, "tree": batch}))["sha"]
     if tree != await repository.tree(commit):
-        raise parked(
+        raise blocked(
             "This repository requires signed commits, and GitHub's API did not reproduce the files of mine exactly. "
             "It cannot take a file name that is not UTF-8, so such a change must be made by hand."
         )

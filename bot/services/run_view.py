@@ -1,23 +1,23 @@
 """Reads from the store all that is needed to put a run into words."""
 
 from bot.github.children import GitHubFamily
-from bot.messages.run_view import Scene
+from bot.messages.run_view import RunView
 from bot.services.service import Service
 from bot.store.keys import ThreadKey
 from bot.store.ledger import delay
-from bot.store.runs import Home
+from bot.store.runs import InstalledRepository
 from bot.store.spending import spent
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.runtime.children import child_runs
 
 
-async def load_scene(service: Service, run: Checkpoint, home: Home | None = None) -> Scene:
-    dossier, home = await service.runs.dossier(run), home or await service.runs.home(run.repository_id)
+async def load_run_view(service: Service, run: Checkpoint, home: InstalledRepository | None = None) -> RunView:
+    artifacts, home = await service.runs.artifacts(run), home or await service.runs.home(run.repository_id)
     family = GitHubFamily(service.client(home), service.runs, run.repository_id)
-    children = await child_runs(family, run, dossier.campaign)
-    return Scene(
+    children = await child_runs(family, run, artifacts.campaign)
+    return RunView(
         run=run,
-        dossier=dossier,
+        artifacts=artifacts,
         children=children,
         children_usd=await _cost_of(service, list(children.values())),
         manifest=service.manifest,

@@ -8,14 +8,14 @@ from cachetools import LRUCache
 from redis.asyncio import Redis
 
 from bot.base.settings import Settings
-from bot.github.backups import Notary
+from bot.github.backups import BackupSigner
 from bot.github.children import GitHubFamily
 from bot.github.client import GitHubApp, RepoClient
 from bot.github.forge import GitHubForge
 from bot.services.caches import cache_folder
 from bot.store.keys import ThreadKey
 from bot.store.queue import Queue
-from bot.store.runs import Home, Runs
+from bot.store.runs import InstalledRepository, Runs
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.manifest import Manifest
@@ -23,7 +23,7 @@ from stages.framework.engine.signals import Rejected, Signal
 from stages.toolkit.agents.interface import Agent
 from stages.toolkit.base.untrusted import redact
 from stages.toolkit.git.repository import Identity, Remote
-from stages.toolkit.sandbox.find import Limits, Sandbox
+from stages.toolkit.sandbox.find import CommandLimits, Sandbox
 from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
 
@@ -41,8 +41,8 @@ class Service:
     agent: Agent
     sandbox: Sandbox
     secrets: tuple[str, ...] = field(repr=False)
-    limits: Limits
-    notary: Notary
+    limits: CommandLimits
+    notary: BackupSigner
     _workspaces: LRUCache[int, Workspace] = field(default_factory=lambda: LRUCache(OPEN_REPOSITORIES))
 
     def redact(self, text: str) -> str:
@@ -71,7 +71,7 @@ class Service:
     async def queue_publish(self, thread: ThreadKey) -> None:
         await self.queue.enqueue("publish", *thread, job_id=thread.key("publish"))
 
-    def client(self, home: Home) -> RepoClient:
+    def client(self, home: InstalledRepository) -> RepoClient:
         return self.github.repository(home.installation_id, home.repository.id, home.repository.full_name)
 
     async def forge(self, repository_id: int) -> GitHubForge:

@@ -25,7 +25,7 @@ if redis.call('LLEN', KEYS[1]) == 0 then redis.call('ZREM', KEYS[2], ARGV[2]) en
 """
 
 
-class Letter(BaseModel):
+class OutboxItem(BaseModel):
     format: Format = 1
     name: str
     text: str = ""
@@ -37,19 +37,19 @@ class Outbox:
     redis: Any
     thread: ThreadKey
 
-    async def post(self, letter: Letter, to_stranger: bool = False) -> None:
+    async def post(self, letter: OutboxItem, to_stranger: bool = False) -> None:
         accepted, limit = ("strangers", STRANGERS_ANSWERED) if to_stranger else ("answered", 2**31)
         keys = [self.thread.key(accepted), self.thread.key("outbox"), TIMER]
         due = time.time() + NUDGE_SECONDS
         values = [letter.name, letter.model_dump_json(), self.thread.chore("outbox"), due, limit, KEPT_SECONDS]
         await self.redis.eval(_POST, 3, *keys, *values)
 
-    async def letters(self) -> list[Letter]:
+    async def letters(self) -> list[OutboxItem]:
         """Reactions first."""
-        letters = map(Letter.model_validate_json, await self.redis.lrange(self.thread.key("outbox"), 0, -1))
+        letters = map(OutboxItem.model_validate_json, await self.redis.lrange(self.thread.key("outbox"), 0, -1))
         return sorted(letters, key=lambda letter: letter.react_to is None)
 
-    async def take_off(self, letter: Letter) -> None:
+    async def take_off(self, letter: OutboxItem) -> None:
         await self.redis.eval(
             _TAKE_OFF, 2, self.thread.key("outbox"), TIMER, letter.model_dump_json(), self.thread.chore("outbox")
         )

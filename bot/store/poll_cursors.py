@@ -22,7 +22,7 @@ _HEARD = "arcus:heard"
 _DAY = 24 * 3600
 
 
-class Watch(BaseModel):
+class PollCursor(BaseModel):
     format: Format = 1
     since: AwareDatetime  # what people asked for before this is ignored
     cursor: AwareDatetime | None = None  # the latest change that has been read, by GitHub's clock
@@ -39,20 +39,20 @@ class Watch(BaseModel):
 
 
 @dataclass(frozen=True)
-class Watches:
+class PollCursors:
     redis: Any
 
-    async def load(self, repository_id: int) -> Watch | None:
+    async def load(self, repository_id: int) -> PollCursor | None:
         stored = await self.redis.get(repository_key(repository_id, "watch"))
-        return Watch.model_validate_json(stored) if stored else None
+        return PollCursor.model_validate_json(stored) if stored else None
 
-    async def save(self, repository_id: int, watch: Watch) -> None:
+    async def save(self, repository_id: int, watch: PollCursor) -> None:
         await self.redis.set(repository_key(repository_id, "watch"), watch.model_dump_json())
 
     async def watched(self) -> set[int]:
         return {int(poll) for poll in await self.redis.zrange(POLLS, 0, -1) if poll.isdigit()}
 
-    async def begin(self, repository_id: int, watch: Watch) -> bool:
+    async def begin(self, repository_id: int, watch: PollCursor) -> bool:
         """True if the repository has come back."""
         await self.save(repository_id, watch)
         async with self.redis.pipeline() as pipe:

@@ -10,7 +10,7 @@ from stages.framework.engine.checkpoint import Checkpoint
 from stages.toolkit.base.formats import Format
 
 
-class Place(BaseModel):
+class QueuePosition(BaseModel):
     format: Format = 1
     place: int
     at: datetime
@@ -24,7 +24,7 @@ async def note_place(redis: Any, run: Checkpoint, place: int, patience_seconds: 
         return False
     if shown and shown.place / 2 < place < shown.place * 2:
         return False
-    await redis.set(run_key(run, "place"), Place(place=place, at=now).model_dump_json())
+    await redis.set(run_key(run, "place"), QueuePosition(place=place, at=now).model_dump_json())
     return True
 
 
@@ -33,6 +33,6 @@ async def place_text(redis: Any, run: Checkpoint) -> str:
     return f"Queued for a sandbox: number {shown.place} in line at {shown.at:%H:%M} UTC." if shown else ""
 
 
-async def _noted(redis: Any, run: Checkpoint) -> Place | None:
+async def _noted(redis: Any, run: Checkpoint) -> QueuePosition | None:
     stored = await redis.get(run_key(run, "place"))
-    return Place.model_validate_json(stored) if stored else None
+    return QueuePosition.model_validate_json(stored) if stored else None

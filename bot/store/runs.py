@@ -13,7 +13,7 @@ from bot.store.dashboard_index import count_events, list_run
 from bot.store.keys import TIMER, ThreadKey, repository_key, run_key
 from bot.store.step_queue import write_line
 from handlers.events import Repository
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, State
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.manifest import Manifest
@@ -24,7 +24,7 @@ from stages.toolkit.base.formats import Format
 NUDGE_SECONDS = 5  # a job that was queued at once and has not done its work by then is queued again
 
 
-class Home(BaseModel):
+class InstalledRepository(BaseModel):
     """Where a repository is today, and the installation through which Arcus reaches it."""
 
     format: Format = 1
@@ -141,11 +141,11 @@ class Runs:
 
         return bool(await self._redis.transaction(attempt, thread.key("checkpoint"), value_from_callable=True))
 
-    async def dossier(self, run: Checkpoint | None) -> Dossier:
+    async def artifacts(self, run: Checkpoint | None) -> Artifacts:
         if not run or not run.artifacts:
-            return Dossier({})
+            return Artifacts({})
         texts = await self._redis.hmget(run_key(run, "texts"), list(run.artifacts.values()))
-        return Dossier({name: text.decode() for name, text in zip(run.artifacts, texts, strict=True)})
+        return Artifacts({name: text.decode() for name, text in zip(run.artifacts, texts, strict=True)})
 
     async def audit(self, run: Checkpoint, start: int = 0) -> list[AuditEntry]:
         return [
@@ -157,14 +157,14 @@ class Runs:
             count_events(pipe, run, [entry])
             await pipe.rpush(run_key(run, "audit"), audit_line(entry)).execute()
 
-    async def home(self, repository_id: int) -> Home:
-        return Home.model_validate_json(await self._redis.get(repository_key(repository_id, "home")))
+    async def home(self, repository_id: int) -> InstalledRepository:
+        return InstalledRepository.model_validate_json(await self._redis.get(repository_key(repository_id, "home")))
 
-    async def home_if_known(self, repository_id: int) -> Home | None:
+    async def home_if_known(self, repository_id: int) -> InstalledRepository | None:
         stored = await self._redis.get(repository_key(repository_id, "home"))
-        return Home.model_validate_json(stored) if stored else None
+        return InstalledRepository.model_validate_json(stored) if stored else None
 
-    async def save_home(self, home: Home) -> None:
+    async def save_home(self, home: InstalledRepository) -> None:
         await self._redis.set(repository_key(home.repository.id, "home"), home.model_dump_json())
 
 

@@ -10,7 +10,7 @@ KEPT_SECONDS = 30 * 24 * 3600  # longer than GitHub offers to redeliver
 
 
 @dataclass(frozen=True)
-class Heard:
+class SeenEvents:
     redis: Any
     thread: ThreadKey
 

@@ -44,7 +44,7 @@ def _entries(run: Checkpoint) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Line:
+class StepQueue:
     redis: Any
 
     async def waiting(self) -> list[Turn]:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from bot.base.settings import Settings
-from bot.github.backups import Notary
+from bot.github.backups import BackupSigner
 from bot.github.client import GitHubApp
 from bot.services.caches import keep_pruning
 from bot.services.service import Service
@@ -24,7 +24,7 @@ from bot.worker.jobs.sweep import keep_sweeping
 from bot.worker.polling.schedule import keep_polling
 from stages.framework.engine.manifest import Manifest, load_manifest
 from stages.toolkit.agents.backends import ConfiguredAgent
-from stages.toolkit.sandbox.find import Limits, find_sandbox
+from stages.toolkit.sandbox.find import CommandLimits, find_sandbox
 from stages.toolkit.sandbox.operator_secrets import secrets_in
 
 SHORT_JOBS_AT_ONCE = 32
@@ -57,8 +57,8 @@ async def open_service(
             github=github,
             agent=agent,
             sandbox=find_sandbox(settings.preferred_sandbox),
-            limits=Limits(place=asyncio.Semaphore(settings.max_sandboxes)),
-            notary=Notary(settings.private_key.get_secret_value(), settings.earlier_keys),
+            limits=CommandLimits(place=asyncio.Semaphore(settings.max_sandboxes)),
+            notary=BackupSigner(settings.private_key.get_secret_value(), settings.earlier_keys),
             secrets=(*settings.secrets, *secrets_in(environ)),
         )
 

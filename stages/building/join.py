@@ -5,14 +5,14 @@ from stages.framework.artifacts.audit import citation
 from stages.framework.artifacts.proof import BuiltTask, Proof
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.commits import commit_code, recover
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.earlier_code import has_earlier_code
 from stages.framework.runtime.stops import Refused, enforce
 from stages.toolkit.git.conventions import commit_kind
 
 
-async def run(context: Context) -> Outcome:
-    wave = [BuiltTask.model_validate_json(context.dossier.text(f"{need}.json")) for need in context.step.needs]
+async def run(context: StepContext) -> Outcome:
+    wave = [BuiltTask.model_validate_json(context.artifacts.text(f"{need}.json")) for need in context.step.needs]
     start = await context.code()
     await recover(context, *(task.after for task in wave))
     joined = await _stacked(context, sorted(wave, key=lambda task: task.number), start)
@@ -22,12 +22,12 @@ async def run(context: Context) -> Outcome:
     for task in joined:
         task.commit = await commit_code(context, task.after, _kind(context, task), task.message, _body(context, task))
         context = context.after(Outcome(head=task.commit))
-    proof = Proof(tasks=context.dossier.proof.tasks + joined)
+    proof = Proof(tasks=context.artifacts.proof.tasks + joined)
     name = "done" if len(joined) == len(wave) else "redo"
     return Outcome(name, proof.artifacts(), head=context.branch.head)
 
 
-async def _stacked(context: Context, wave: list[BuiltTask], tree: str) -> list[BuiltTask]:
+async def _stacked(context: StepContext, wave: list[BuiltTask], tree: str) -> list[BuiltTask]:
     """Each task on top of the ones before. One that conflicts is left out, and so is redone."""
     stacked = []
     for task in wave:
@@ -43,7 +43,7 @@ async def _stacked(context: Context, wave: list[BuiltTask], tree: str) -> list[B
     return stacked
 
 
-async def _still_green(context: Context, start: str, joined: list[BuiltTask], wave: list[BuiltTask]) -> bool:
+async def _still_green(context: StepContext, start: str, joined: list[BuiltTask], wave: list[BuiltTask]) -> bool:
     tree = joined[-1].after
     if len(joined) == 1 and any((task.before, task.after) == (start, tree) for task in wave):
         return True
@@ -56,10 +56,10 @@ async def _still_green(context: Context, start: str, joined: list[BuiltTask], wa
     return True
 
 
-def _kind(context: Context, task: BuiltTask) -> str:
-    return "fix" if task.fixes else commit_kind(context.dossier.spec.kind)
+def _kind(context: StepContext, task: BuiltTask) -> str:
+    return "fix" if task.fixes else commit_kind(context.artifacts.spec.kind)
 
 
-def _body(context: Context, task: BuiltTask) -> str:
+def _body(context: StepContext, task: BuiltTask) -> str:
     cited = f", for {', '.join(task.requirements)}" if task.requirements else ""
     return f"{task.summary}\n\n{citation(task.number, context.run.reference)}{cited}."

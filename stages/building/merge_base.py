@@ -12,10 +12,10 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.workflows import WORKFLOWS
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
-from stages.framework.runtime.context import Context
-from stages.framework.runtime.stops import enforce, parked
-from stages.toolkit.base.excerpts import shortened
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
+from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.stops import blocked, enforce
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.base.untrusted import code, plain
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.verify.result import FloorResult, Problem
@@ -59,13 +59,13 @@ async def conflicts_with(repository: Repository, branch: Branch, tip: str | None
     return bool(tip and tip != branch.base_commit and (await try_merge(repository, branch, tip)).conflicts)
 
 
-async def merge_base_in(context: Context, base: str | None = None) -> Branch:
+async def merge_base_in(context: StepContext, base: str | None = None) -> Branch:
     """The branch with its base, or this new one, merged in. What an agent resolved has passed the floors."""
     repository, branch = context.repository, context.branch
     base = base or branch.base
     tip = await context.forge.fetch_branch(base)
     if tip is None:
-        raise parked(f"The branch {code(base)}, into which this work goes, is gone. Restore it.")
+        raise blocked(f"The branch {code(base)}, into which this work goes, is gone. Restore it.")
     moved = branch.model_copy(update={"base": base, "base_commit": tip})
     if tip == branch.base_commit or await repository.is_ancestor(tip, branch.head):
         return moved
@@ -77,22 +77,22 @@ async def merge_base_in(context: Context, base: str | None = None) -> Branch:
     return moved.model_copy(update={"head": await repository.commit(tree, [branch.head, tip], message, context.author)})
 
 
-async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, str]:
+async def _resolve(before: StepContext, moved: Branch, merge: Merge) -> tuple[str, str]:
     repository, old = before.repository, before.branch
     if len(merge.conflicts) > MAX_CONFLICTS or any(path.startswith(WORKFLOWS) for path in merge.conflicts):
-        raise parked(
+        raise blocked(
             f"This conflicts with {code(moved.base)}, and I resolve no workflow and at most {MAX_CONFLICTS} files. "
             "Merge it in yourself, and push.",
             "\n".join(merge.conflicts[: 2 * MAX_CONFLICTS]),
         )
     # With no plan to name them, the expectations that may change are those that the branch has changed already.
-    changed = [] if PLAN in before.dossier else await repository.changed_paths(old.base_commit, old.head)
+    changed = [] if PLAN in before.artifacts else await repository.changed_paths(old.base_commit, old.head)
     context = before.after(Outcome(branch=moved)).consenting_to(changed)
     base, marked = await context.code(moved.base_commit), await context.code(merge.tree)
     project = await context.project()
     installable = not any(map(project.is_manifest, merge.conflicts))  # no package manager reads conflict markers
 
-    async def judge(reply: Reply[Resolution]) -> tuple[str, str]:
+    async def judge(reply: AgentReply[Resolution]) -> tuple[str, str]:
         edited = await repository.changed_paths(marked, reply.tree)
         enforce([FloorResult.of("merge", await _unresolved(repository, merge, reply.tree, edited))])
         tree = await project.refresh_lock(reply.tree) if any(map(project.is_manifest, edited)) else reply.tree
@@ -105,18 +105,20 @@ async def _resolve(before: Context, moved: Branch, merge: Merge) -> tuple[str, s
         return await repository.with_paths_from(tree, old.head, spec_files), reply.answer.summary
 
     async def since_they_parted(rev: str) -> str:
-        return shortened(await repository.diff(old.base_commit, rev, merge.conflicts), MAX_DIFF_CHARACTERS)
+        return cut_middle(await repository.diff(old.base_commit, rev, merge.conflicts), MAX_DIFF_CHARACTERS)
 
     theirs = await repository.log(f"{old.base_commit}..{moved.base_commit}", merge.conflicts, limit=20)
     inputs = {
-        "purpose": context.dossier.intent,
+        "purpose": context.artifacts.intent,
         "conflicts": merge.conflicts,
         "ours": await since_they_parted(old.head),
         "theirs": await since_they_parted(moved.base_commit),
         "their_subjects": [commit.subject for commit in theirs],
-        "test_command": context.dossier.survey.test_command if installable else None,
+        "test_command": context.artifacts.survey.test_command if installable else None,
     }
-    return await insist(context, Brief("conflict_resolver", Resolution, inputs, marked, installable=installable), judge)
+    return await ask_until_accepted(
+        context, AgentRequest("conflict_resolver", Resolution, inputs, marked, installable=installable), judge
+    )
 
 
 async def _unresolved(repository: Repository, merge: Merge, tree: str, edited: list[str]) -> list[Problem]:

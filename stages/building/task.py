@@ -10,10 +10,10 @@ from stages.framework.artifacts.proof import BuiltTask, Witness
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import side_by_side
 from stages.framework.runtime.commits import keep_tree
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     assignment = await Assignment.of(context)
     task = assignment.task
     built = await build(assignment)
@@ -26,7 +26,7 @@ async def run(context: Context) -> Outcome:
         number=task.number,
         step=context.step.id,
         title=task.title,
-        fingerprint=fingerprint(context.dossier, task),
+        fingerprint=fingerprint(context.artifacts, task),
         kind=task.proof,
         requirements=task.requirements,
         fixes=task.fixes,

@@ -3,11 +3,11 @@
 from stages.framework.engine.checkpoint import WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
 from stages.framework.runtime.children import child_runs, undelivered
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 
 
-async def run(context: Context) -> Outcome:
-    campaign = context.dossier.campaign
+async def run(context: StepContext) -> Outcome:
+    campaign = context.artifacts.campaign
     if undelivered(campaign, await child_runs(context.family, context.run, campaign)):
         return Outcome(handoff=Handoff(WaitFor.CHILDREN))
     return Outcome()

@@ -2,8 +2,8 @@
 
 from stages.campaign.design_record import write_design
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     return await write_design(context, refining=False)

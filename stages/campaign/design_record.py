@@ -6,9 +6,9 @@ from stages.framework.artifacts.access import DESCRIPTION
 from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
 from stages.framework.artifacts.outline import Line, Prose, blocks, bullets, document
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 from stages.planning.prompt_inputs import planning_inputs
 from stages.toolkit.base.untrusted import fenced, inert
@@ -64,25 +64,25 @@ def draft_description(summary: str) -> dict[str, str]:
     }
 
 
-async def write_design(context: Context, refining: bool) -> Outcome:
-    dossier = context.dossier
+async def write_design(context: StepContext, refining: bool) -> Outcome:
+    artifacts = context.artifacts
     inputs = await planning_inputs(context) | {
-        "brief": dossier.text(BRIEF_MD),
-        "previous_design": dossier.text(DESIGN),
-        "prp": dossier.text(PRP) if refining else "",
+        "brief": artifacts.text(BRIEF_MD),
+        "previous_design": artifacts.text(DESIGN),
+        "prp": artifacts.text(PRP) if refining else "",
     }
 
     async def outcome(design: Design | None) -> Outcome:
-        artifacts = draft_description(dossier.brief.summary) | ({DESIGN: design.render()} if design else {})
-        head = await commit_specs(context.having(artifacts), "refine the design" if refining else "add the design")
-        return await check_outcome(context, Outcome(artifacts=artifacts, head=head))
+        written = draft_description(artifacts.brief.summary) | ({DESIGN: design.render()} if design else {})
+        head = await commit_specs(context.having(written), "refine the design" if refining else "add the design")
+        return await check_outcome(context, Outcome(artifacts=written, head=head))
 
-    async def judge_design(reply: Reply[Design]) -> Outcome:
+    async def judge_design(reply: AgentReply[Design]) -> Outcome:
         return await outcome(reply.answer)
 
-    async def judge_refinement(reply: Reply[Refinement]) -> Outcome:
+    async def judge_refinement(reply: AgentReply[Refinement]) -> Outcome:
         return await outcome(reply.answer.design)
 
     if refining:
-        return await insist(context, Brief("designer", Refinement, inputs), judge_refinement)
-    return await insist(context, Brief("designer", Design, inputs), judge_design)
+        return await ask_until_accepted(context, AgentRequest("designer", Refinement, inputs), judge_refinement)
+    return await ask_until_accepted(context, AgentRequest("designer", Design, inputs), judge_design)

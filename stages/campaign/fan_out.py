@@ -9,10 +9,10 @@ from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
 from stages.framework.artifacts.campaign import MAX_CHILDREN, Campaign, Child, Slice
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.children import SubIssue
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 from stages.toolkit.base.untrusted import clean, redact
 
@@ -21,42 +21,42 @@ class Slices(BaseModel):
     slices: list[Slice] = Field(min_length=1)
 
 
-async def run(context: Context) -> Outcome:
-    dossier = context.dossier
+async def run(context: StepContext) -> Outcome:
+    artifacts = context.artifacts
     if written := await context.family.sub_issues(context.run.number):
         return await _outcome(context, _milestones(context, written))
 
-    async def judge(reply: Reply[Slices]) -> Outcome:
+    async def judge(reply: AgentReply[Slices]) -> Outcome:
         return await check_outcome(
             context, await _outcome(context, [Child(**dict(each)) for each in reply.answer.slices])
         )
 
     inputs = {
-        "documents": dossier.documents(BRIEF_MD, DESIGN, PRP, SPEC),
-        "scenarios": dossier.scenarios,
-        "requests": dossier.requests,
-        "previous_slices": dossier.campaign.children,
+        "documents": artifacts.documents(BRIEF_MD, DESIGN, PRP, SPEC),
+        "scenarios": artifacts.scenarios,
+        "requests": artifacts.requests,
+        "previous_slices": artifacts.campaign.children,
     }
-    return await insist(context, Brief("slicer", Slices, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("slicer", Slices, inputs), judge)
 
 
-async def _outcome(context: Context, children: list[Child]) -> Outcome:
-    run, dossier = context.run, context.dossier
+async def _outcome(context: StepContext, children: list[Child]) -> Outcome:
+    run, artifacts = context.run, context.artifacts
     order, stuck = Campaign(children=children).ordered()
     kept = {child.key for child in (order + stuck)[:MAX_CHILDREN]}  # in this order, so that none loses a blocker
     campaign = Campaign(
         children=[child for child in children if child.key in kept],
         left_out=[child.title for child in children if child.key not in kept],
-        landing=run.requested.get("landing", dossier.config.landing),
+        landing=run.requested.get("landing", artifacts.config.landing),
         share_usd=round(min(run.options.budget_usd, context.budget_cap_usd / len(kept)), 2),
     )
-    artifacts = campaign.artifacts() | draft_description(dossier.summary)
-    head = await commit_specs(context.having(artifacts), "cut the work into children")
+    outputs = campaign.artifacts() | draft_description(artifacts.summary)
+    head = await commit_specs(context.having(outputs), "cut the work into children")
     name = "deep" if campaign.landing == "deep" else "done"
-    return Outcome(name, artifacts, head=head, open_questions=len(dossier.open_questions))
+    return Outcome(name, outputs, head=head, open_questions=len(artifacts.open_questions))
 
 
-def _milestones(context: Context, issues: list[SubIssue]) -> list[Child]:
+def _milestones(context: StepContext, issues: list[SubIssue]) -> list[Child]:
     """A chain in the order given, unless people have said what blocks what."""
     keys = {issue.number: key for key, issue in enumerate(issues, 1)}
     linked = any(number in keys for issue in issues for number in issue.blocked_by)
@@ -81,7 +81,7 @@ def _milestones(context: Context, issues: list[SubIssue]) -> list[Child]:
     ]
 
 
-def _own_options(context: Context, issue: SubIssue) -> dict[str, str]:
+def _own_options(context: StepContext, issue: SubIssue) -> dict[str, str]:
     """From a label such as `arcus:afk`, or a line such as `rigor: thorough`."""
     options = {}
     for name, values in (("mode", context.manifest.mode), ("rigor", context.manifest.rigor)):

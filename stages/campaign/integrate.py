@@ -9,11 +9,11 @@ from stages.framework.artifacts.campaign import INTEGRATION, Integration
 from stages.framework.artifacts.outline import blocks, bullets
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.children import issue_of
 from stages.framework.runtime.commits import commit_specs, keep
-from stages.framework.runtime.context import Context
-from stages.framework.runtime.stops import Refused, parked
+from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.stops import Refused, blocked
 from stages.toolkit.base.untrusted import code, inert, inline
 from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.verify.report import SuiteSummary
@@ -28,7 +28,7 @@ class Matches(BaseModel):
     matches: list[Match]
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     started_from = context.branch.base_commit
     context = context.after(Outcome(branch=await _with_childrens_merges(context)))
     context = context.after(Outcome(branch=await merge_base_in(context)))
@@ -45,7 +45,7 @@ async def run(context: Context) -> Outcome:
     return Outcome(artifacts=artifacts, branch=context.branch)
 
 
-async def _with_childrens_merges(context: Context) -> Branch:
+async def _with_childrens_merges(context: StepContext) -> Branch:
     """In a deep landing they were merged into this very branch."""
     branch = context.branch
     tip = branch.name and await context.forge.fetch_branch(branch.name)
@@ -54,28 +54,31 @@ async def _with_childrens_merges(context: Context) -> Branch:
     return branch
 
 
-async def _passing_suite(context: Context, tree: str) -> SuiteResult:
+async def _passing_suite(context: StepContext, tree: str) -> SuiteResult:
     project, advice = await context.project(), "Mend that on the base branch or on this one."
     for fresh in (False, True):  # once more, in case a test is flaky
         suite = await project.test(tree, fresh=fresh)
         if suite.fault:
-            raise parked(f"The whole suite cannot be run on the joined work. {advice}", suite.fault_message)
-        if not (new := context.dossier.survey.newly_red(suite)):
+            raise blocked(f"The whole suite cannot be run on the joined work. {advice}", suite.fault_message)
+        if not (new := context.artifacts.survey.newly_red(suite)):
             return suite
-    raise parked(f"Each child passed alone, and together these tests fail. {advice}", "\n".join(new[:30]))
+    raise blocked(f"Each child passed alone, and together these tests fail. {advice}", "\n".join(new[:30]))
 
 
-async def _tests_by_scenario(context: Context, suite: SuiteSummary, changed: list[str]) -> dict[str, list[str]]:
-    dossier = context.dossier
+async def _tests_by_scenario(context: StepContext, suite: SuiteSummary, changed: list[str]) -> dict[str, list[str]]:
+    artifacts = context.artifacts
     given_up = {
-        name for child in dossier.campaign.children if child.key in dossier.campaign.dropped for name in child.scenarios
+        name
+        for child in artifacts.campaign.children
+        if child.key in artifacts.campaign.dropped
+        for name in child.scenarios
     }
-    owed = {name: text for name, text in dossier.scenarios.items() if name not in given_up}
-    earlier = dossier.integration.tests
+    owed = {name: text for name, text in artifacts.scenarios.items() if name not in given_up}
+    earlier = artifacts.integration.tests
     if all(name in earlier and all(map(suite.passed, earlier[name])) for name in owed):
         return {name: earlier[name] for name in owed}
 
-    async def judge(reply: Reply[Matches]) -> dict[str, list[str]]:
+    async def judge(reply: AgentReply[Matches]) -> dict[str, list[str]]:
         tests = {match.scenario: match.tests for match in reply.answer.matches if match.scenario in owed}
         problems = [f"{name} has no test." for name in owed if name not in tests]
         problems += [
@@ -86,29 +89,31 @@ async def _tests_by_scenario(context: Context, suite: SuiteSummary, changed: lis
         return tests
 
     new_tests = [path + name for path, names in suite.passing.items() if path.rstrip(":") in changed for name in names]
-    return await insist(context, Brief("integrator", Matches, {"scenarios": owed, "tests": new_tests[:1000]}), judge)
+    return await ask_until_accepted(
+        context, AgentRequest("integrator", Matches, {"scenarios": owed, "tests": new_tests[:1000]}), judge
+    )
 
 
-def _describe(context: Context, seen: Integration) -> str:
-    dossier, campaign = context.dossier, context.dossier.campaign
+def _describe(context: StepContext, seen: Integration) -> str:
+    artifacts, campaign = context.artifacts, context.artifacts.campaign
     rows = [
         f"| **{name}** {inline(text)} | {', '.join(map(code, seen.tests[name]))} | ✅ passed |"
         if name in seen.tests
         else f"| **{name}** {inline(text)} | | **given up** |"
-        for name, text in dossier.scenarios.items()
+        for name, text in artifacts.scenarios.items()
     ]
     children = [
         f"#{issue_of(context.run, child)} {inline(child.title)}"
         + (f": given up {inline(why)}" if (why := campaign.dropped.get(child.key)) else "")
         for child in campaign.children
     ]
-    excused = " that did not before" if dossier.survey.failing or dossier.survey.unloaded else ""
+    excused = " that did not before" if artifacts.survey.failing or artifacts.survey.unloaded else ""
     return blocks(
         "## Proof",
         "\n".join(["| Scenario | Test | Result |", "|---|---|---|", *rows]),
         f"The whole suite was run on the joined work: {seen.passed} tests pass, and none fails{excused}. "
         "Each child's pull request has its own proof.",
         "## What changed",
-        inert(dossier.summary),
+        inert(artifacts.summary),
         bullets(children),
     )

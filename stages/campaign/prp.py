@@ -5,9 +5,9 @@ from pydantic import BaseModel, Field
 from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
 from stages.framework.artifacts.outline import Line, Prose, bullets, document
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 from stages.planning.prompt_inputs import planning_inputs
 
@@ -25,13 +25,13 @@ class Prp(BaseModel):
         return document("Product requirement prompt", "", sections)
 
 
-async def run(context: Context) -> Outcome:
-    documents = context.dossier.documents(BRIEF_MD, DESIGN)
-    inputs = await planning_inputs(context) | {"documents": documents, "previous_prp": context.dossier.text(PRP)}
+async def run(context: StepContext) -> Outcome:
+    documents = context.artifacts.documents(BRIEF_MD, DESIGN)
+    inputs = await planning_inputs(context) | {"documents": documents, "previous_prp": context.artifacts.text(PRP)}
 
-    async def judge(reply: Reply[Prp]) -> Outcome:
+    async def judge(reply: AgentReply[Prp]) -> Outcome:
         artifacts = {PRP: reply.answer.render()}
         head = await commit_specs(context.having(artifacts), "add the PRP")
         return await check_outcome(context, Outcome(artifacts=artifacts, head=head))
 
-    return await insist(context, Brief("prp_writer", Prp, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("prp_writer", Prp, inputs), judge)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.brief import BRIEF, DESIGN
 from stages.framework.artifacts.campaign import Campaign, Child
 from stages.framework.artifacts.outline import blocks, bullets
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.runtime.children import depth_of, phase_of
-from stages.toolkit.base.untrusted import shorten
+from stages.framework.runtime.children import child_state, depth_of
+from stages.toolkit.base.untrusted import shorten_markdown
 
 DESIGN_BYTES = 20_000
 
@@ -16,7 +16,7 @@ DESIGN_BYTES = 20_000
 def startable(campaign: Campaign, runs: Mapping[int, Checkpoint], base: str) -> list[tuple[Child, str]]:
     """Each child that may start now, with the branch that it starts from and targets."""
     order, _ = campaign.ordered(runs)
-    phases = {child.key: phase_of(runs.get(child.key)) for child in campaign.wanted()}
+    phases = {child.key: child_state(runs.get(child.key)) for child in campaign.wanted()}
     stacked = campaign.landing == "stack"
     enough = ("delivered", "ready") if stacked else ("delivered",)
     free = [
@@ -31,13 +31,15 @@ def startable(campaign: Campaign, runs: Mapping[int, Checkpoint], base: str) -> 
     top = max(live, key=lambda run: run.started_at, default=None)
     if top is None:
         return [(child, base) for child in free[:1]]
-    below = top.branch.name if top.branch and phase_of(top) == "ready" else None
+    below = top.branch.name if top.branch and child_state(top) == "ready" else None
     return [(child, below) for child in free[:1] if below]
 
 
 def to_retarget(runs: Mapping[int, Checkpoint]) -> list[tuple[Checkpoint, str]]:
     """Each open child of a stack whose lower neighbour has landed, with the branch that that one landed in."""
-    landed = {run.branch.name: run.branch.base for run in runs.values() if run.branch and phase_of(run) == "delivered"}
+    landed = {
+        run.branch.name: run.branch.base for run in runs.values() if run.branch and child_state(run) == "delivered"
+    }
     return [
         (run, landed[run.branch.base])
         for run in runs.values()
@@ -45,8 +47,8 @@ def to_retarget(runs: Mapping[int, Checkpoint]) -> list[tuple[Checkpoint, str]]:
     ]
 
 
-def child_options(run: Checkpoint, dossier: Dossier, child: Child, base: str) -> dict[str, str]:
-    campaign = dossier.campaign
+def child_options(run: Checkpoint, artifacts: Artifacts, child: Child, base: str) -> dict[str, str]:
+    campaign = artifacts.campaign
     assert run.branch
     return {
         "parent": str(run.number),
@@ -63,17 +65,17 @@ def child_options(run: Checkpoint, dossier: Dossier, child: Child, base: str) ->
     }
 
 
-def child_story(run: Checkpoint, dossier: Dossier, child: Child) -> str:
+def child_story(run: Checkpoint, artifacts: Artifacts, child: Child) -> str:
     """From what was approved, and not from the issue, which can be edited afterwards."""
-    scenarios = [f"{name}: {text}" for name, text in dossier.scenarios.items() if name in child.scenarios]
-    others = [other.title for other in dossier.campaign.wanted() if other.key in child.blocked_by]
-    decisions = dossier.brief.decisions if BRIEF in dossier else dossier.spec.decisions + dossier.spec.seams
+    scenarios = [f"{name}: {text}" for name, text in artifacts.scenarios.items() if name in child.scenarios]
+    others = [other.title for other in artifacts.campaign.wanted() if other.key in child.blocked_by]
+    decisions = artifacts.brief.decisions if BRIEF in artifacts else artifacts.spec.decisions + artifacts.spec.seams
     sections = {
         "Criteria": bullets(child.criteria),
         "Scenarios that must have a passing test when this is done": bullets(scenarios),
         "Already built": bullets(others),
-        "Out of scope": bullets((dossier.brief if BRIEF in dossier else dossier.spec).out_of_scope),
+        "Out of scope": bullets((artifacts.brief if BRIEF in artifacts else artifacts.spec).out_of_scope),
         f"Decided for the whole of “{run.title}”, of which this is only one part": bullets(decisions),
-        "The design of the whole": shorten(dossier.text(DESIGN), DESIGN_BYTES),
+        "The design of the whole": shorten_markdown(artifacts.text(DESIGN), DESIGN_BYTES),
     }
     return blocks(f"# {child.title}", child.description, *(f"## {k}\n\n{v}" for k, v in sections.items() if v)) + "\n"

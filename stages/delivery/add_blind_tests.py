@@ -4,24 +4,24 @@ from stages.building.blind.worktree import in_vault, run_blind_tests
 from stages.framework.artifacts.review import REVIEW
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.commits import commit_code
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
 from stages.review.reviewers.rounds import carried_over
 
 
-async def still_accepted(context: Context) -> bool:
+async def still_accepted(context: StepContext) -> bool:
     """Later rounds of acceptance ran only what was affected, so the final code meets them all once more."""
-    acceptance = context.dossier.acceptance
+    acceptance = context.artifacts.acceptance
     passed = {check.id for check in acceptance.checks if check.passed}
     if not passed or (acceptance.whole and acceptance.tree == await context.code()):
         return True
-    failures = await run_blind_tests(await in_vault(context), context.dossier.blind.tests)
+    failures = await run_blind_tests(await in_vault(context), context.artifacts.blind.tests)
     return passed.isdisjoint(failures)
 
 
-async def join_blind_tests(context: Context) -> Outcome:
+async def join_blind_tests(context: StepContext) -> Outcome:
     """A file with a waived failure stays out, and so do all if the ladder would refuse them."""
-    blind, acceptance, code = context.dossier.blind, context.dossier.acceptance, await context.code()
+    blind, acceptance, code = context.artifacts.blind, context.artifacts.acceptance, await context.code()
     failed = {check.id for check in acceptance.checks if not check.passed}
     out = {test.path for test in blind.tests if test.id in failed} | set(await context.repository.files(code))
     files = {path: text.encode() for path, text in blind.files.items() if path not in out}

@@ -5,28 +5,28 @@ from stages.delivery.screenshots import take_screenshots
 from stages.framework.artifacts.access import DESCRIPTION
 from stages.framework.artifacts.description import describe
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.records import traced
 from stages.framework.runtime.stops import enforce
-from stages.review.reviewers.rounds import climb_branch
+from stages.review.reviewers.rounds import verify_branch
 
 
-async def run(context: Context) -> Outcome:
-    enforce((await climb_branch(context)).results)
+async def run(context: StepContext) -> Outcome:
+    enforce((await verify_branch(context)).results)
     if not await still_accepted(context):
-        unverified = context.dossier.acceptance.model_copy(update={"tree": ""})
+        unverified = context.artifacts.acceptance.model_copy(update={"tree": ""})
         return Outcome("regressed", unverified.artifacts())
     joined = await join_blind_tests(context)
     screenshots = await take_screenshots(context)
     context = context.after(joined).having(screenshots)
     template = (await context.conventions()).template
     links, patch = await traced(context), await _workflow_patch(context)
-    description = describe(context.run, context.dossier, context.consents, template, links, patch)
+    description = describe(context.run, context.artifacts, context.consents, template, links, patch)
     return Outcome(artifacts={**joined.artifacts, **screenshots, DESCRIPTION: description}, head=joined.head)
 
 
-async def _workflow_patch(context: Context) -> str:
+async def _workflow_patch(context: StepContext) -> str:
     """Empty once a person has committed it."""
     repository, head = context.repository, context.branch.head
-    files = {workflow.path: workflow.content.encode() for workflow in context.dossier.plan.workflows}
+    files = {workflow.path: workflow.content.encode() for workflow in context.artifacts.plan.workflows}
     return await repository.diff(head, await repository.with_files(head, files)) if files else ""

@@ -2,10 +2,10 @@
 
 from stages.framework.engine.checkpoint import WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     if context.branch.head == context.branch.base_commit:
         return Outcome("nothing_to_merge")
     pull = context.run.pull_request and await context.forge.fetch_pull_request(context.run.pull_request)

@@ -8,7 +8,7 @@ from stages.framework.artifacts.images import SCREENSHOTS, as_artifacts
 from stages.framework.artifacts.screenshots import GALLERY, Gallery, Pair
 from stages.framework.engine.checkpoint import digest
 from stages.framework.runtime.agent_calls import side_by_side
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.toolkit.base import files
 from stages.toolkit.base.fit_image import MAX_IMAGE_BYTES, UnusableImage, fitted
 from stages.toolkit.base.image import Image
@@ -29,9 +29,9 @@ class _Side:
     faults: list[str] = field(default_factory=list)
 
 
-async def take_screenshots(context: Context) -> dict[str, str]:
+async def take_screenshots(context: StepContext) -> dict[str, str]:
     """The artifacts, with those of an earlier round emptied."""
-    if not (command := context.dossier.config.commands.screenshot):
+    if not (command := context.artifacts.config.commands.screenshot):
         return {}
     project = await context.project()
     revisions = {"Before": context.branch.base_commit, "After": await context.code()}
@@ -60,7 +60,7 @@ async def take_screenshots(context: Context) -> dict[str, str]:
         unchanged=[name for name in names if name not in changed],
         faults=before.faults + after.faults,
     )
-    earlier = {name: "" for name in context.dossier.texts if name.startswith(SCREENSHOTS)}
+    earlier = {name: "" for name in context.artifacts.texts if name.startswith(SCREENSHOTS)}
     return {**earlier, **as_artifacts(images), GALLERY: gallery.model_dump_json(indent=1)}
 
 

@@ -8,13 +8,13 @@ from stages.framework.artifacts.outline import blocks, bullets
 from stages.framework.artifacts.steward import Record
 from stages.framework.engine.checkpoint import Branch, Origin, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.toolkit.base.untrusted import code
 
 MAX_UNATTENDED_FIXES = 3
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     run, forge = context.run, context.forge
     if await _is_merged(context):
         return Outcome()
@@ -23,7 +23,7 @@ async def run(context: Context) -> Outcome:
     # A request that came first may have opened the work again.
     if any(not step.complete and step.stage != "deliver" for step in run.steps.values() if step.origin is Origin.ROUTE):
         return Outcome()
-    chores = await find_chores(forge, context.repository, run, context.dossier, context.author.name)
+    chores = await find_chores(forge, context.repository, run, context.artifacts, context.author.name)
     if chores.conflict:
         return await _merge(context, context.branch.base)
     if not chores:
@@ -39,13 +39,13 @@ async def run(context: Context) -> Outcome:
     return Outcome("fix" if tending.tasks else "done", tending.artifacts(context), reply=blocks(*tending.reports))
 
 
-async def _is_merged(context: Context) -> bool:
+async def _is_merged(context: StepContext) -> bool:
     number = context.run.pull_request
     return bool(number and (await context.forge.fetch_pull_request(number)).merged)
 
 
-async def _merge(context: Context, base: str) -> Outcome:
-    record, before = Record.of(context.dossier), context.branch
+async def _merge(context: StepContext, base: str) -> Outcome:
+    record, before = Record.of(context.artifacts), context.branch
     conflicts = await conflicts_with(context.repository, before, await context.forge.fetch_branch(base))
     if conflicts and base == before.base:  # a new base follows from a person's merge
         if record.unattended_fixes >= MAX_UNATTENDED_FIXES:
@@ -58,21 +58,21 @@ async def _merge(context: Context, base: str) -> Outcome:
     return Outcome("merged", artifacts, head=branch.head, branch=branch)
 
 
-async def _review_kept(context: Context, merged: Branch) -> dict[str, str]:
+async def _review_kept(context: StepContext, merged: Branch) -> dict[str, str]:
     """A clean merge brings nothing that is this branch's to answer for, so only the ladder runs again."""
-    review = context.dossier.review
+    review = context.artifacts.review
     if review.reviewed_tree != await context.code():
         return {}
     tree, base = await context.code(merged.head), await context.code(merged.base_commit)
     return review.model_copy(update={"reviewed_tree": tree, "reviewed_base": base}).artifacts()
 
 
-def _to_a_person(context: Context, owed: list[str]) -> Outcome:
+def _to_a_person(context: StepContext, owed: list[str]) -> Outcome:
     """Only a person ends this wait, so the count starts over with it."""
-    record = Record.of(context.dossier).model_copy(update={"unattended_fixes": 0})
+    record = Record.of(context.artifacts).model_copy(update={"unattended_fixes": 0})
     message = blocks(
         f"I have made {MAX_UNATTENDED_FIXES} fixes to this pull request unattended, and it needs another:",
         bullets(owed),
         "Look at what I pushed. `/resume` lets me go on, or you can push the fix yourself.",
     )
-    return Outcome(artifacts=record.artifacts(), handoff=Handoff(WaitFor.REPAIR, message))
+    return Outcome(artifacts=record.artifacts(), handoff=Handoff(WaitFor.BLOCKED, message))

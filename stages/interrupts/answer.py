@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from stages.framework.artifacts.outline import Line, bullets
 from stages.framework.artifacts.questions import Question
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
 
 _BY_LETTER = re.compile(r"(?i)q?(\d{1,2})\s*[-:.)=]?\s*\(?([a-f])\b[).]?")
@@ -25,19 +25,19 @@ class Readings(BaseModel):
     answers: list[Reading]
 
 
-async def run(context: Context) -> Outcome:
-    questions, params = context.dossier.open_questions, context.step.params
+async def run(context: StepContext) -> Outcome:
+    questions, params = context.artifacts.open_questions, context.step.params
     given = by_number(params["text"], questions) or await _in_free_words(context, questions)
     if problem := problem_with(given, questions):
         return Outcome("unclear", reply=f"{problem} Nothing has changed.")
     answers = {number: _in_full(text, questions[number]) for number, text in given.items()}
     understood = bullets(f"{questions[number].text} **{text}**" for number, text in answers.items())
-    artifacts = context.dossier.with_answers(answers)
+    artifacts = context.artifacts.with_answers(answers)
     left = len(questions) - len(answers)
     if are_recommended(given, questions):
         reply = f"I understood:\n\n{understood}\n\nThat is what the plan assumes, so it stands."
         return Outcome("as_recommended", artifacts, reply=reply, open_questions=left)
-    artifacts |= context.dossier.with_request(params["by"], f"Answers to open questions:\n{understood}")
+    artifacts |= context.artifacts.with_request(params["by"], f"Answers to open questions:\n{understood}")
     reply = f"I understood:\n\n{understood}\n\nThat differs from what I recommended, so I am planning again."
     return Outcome("differs", artifacts, reply=reply, open_questions=left)
 
@@ -67,15 +67,15 @@ def by_number(text: str, questions: dict[int, Question]) -> dict[int, str]:
     return given if len(given) == len(pairs) else {}
 
 
-async def _in_free_words(context: Context, questions: dict[int, Question]) -> dict[int, str]:
-    async def judge(reply: Reply[Readings]) -> dict[int, str]:
+async def _in_free_words(context: StepContext, questions: dict[int, Question]) -> dict[int, str]:
+    async def judge(reply: AgentReply[Readings]) -> dict[int, str]:
         given = {reading.question: reading.answer for reading in reply.answer.answers}
         if unknown := set(given) - set(questions):
             raise Refused(f"There is no question {min(unknown)}.")
         return given
 
     inputs = {"questions": questions, "text": context.step.params["text"]}
-    return await insist(context, Brief("answer_reader", Readings, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("answer_reader", Readings, inputs), judge)
 
 
 def problem_with(given: dict[int, str], questions: dict[int, Question]) -> str:

@@ -11,7 +11,7 @@ from stages.framework.artifacts.spec import SPEC, Spec
 from stages.framework.artifacts.test_plan import TEST_PLAN, CasePlan
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.routes import is_campaign
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.artifacts import requirements_planned
 from stages.framework.runtime.floors.registry import check_floors
 from stages.framework.runtime.stops import Refused
@@ -22,31 +22,33 @@ _PARSERS |= {DESIGN: str.split, PRP: str.split}
 EDITABLE = frozenset(_PARSERS)
 
 
-def edits_in(context: Context, path: str, content: str) -> dict[str, str]:
+def edits_in(context: StepContext, path: str, content: str) -> dict[str, str]:
     """The artifacts in one carried file that no longer mean what they did."""
     try:
-        parts = context.dossier.uncarried(context.run.route, path.rpartition("/")[2], visible(content))
-        edits = {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.dossier.text(n))}
+        parts = context.artifacts.uncarried(context.run.route, path.rpartition("/")[2], visible(content))
+        edits = {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.artifacts.text(n))}
     except Unreadable as error:
         raise Refused(f"{path}, {error}") from None
     return {name: text.lstrip("\n") for name, text in edits.items()}
 
 
-async def with_edits(context: Context, outcome: Outcome, edits: dict[str, str]) -> Outcome:
+async def with_edits(context: StepContext, outcome: Outcome, edits: dict[str, str]) -> Outcome:
     edited = context.having(edits)
     name = await (_campaign_edit if is_campaign(context.run.route) else _story_edit)(edited, edits)
     diff = "\n".join(
         line
         for file, text in edits.items()
         for line in difflib.unified_diff(
-            context.dossier.text(file).splitlines(), text.splitlines(), file, file, n=1, lineterm=""
+            context.artifacts.text(file).splitlines(), text.splitlines(), file, file, n=1, lineterm=""
         )
     )
     reply = f"I took in the edit. Any approval of the version before it no longer counts.\n\n{fenced(diff, 'diff')}"
-    return replace(outcome, name=name, artifacts=edits, reply=reply, open_questions=len(edited.dossier.open_questions))
+    return replace(
+        outcome, name=name, artifacts=edits, reply=reply, open_questions=len(edited.artifacts.open_questions)
+    )
 
 
-async def _story_edit(edited: Context, edits: dict[str, str]) -> str:
+async def _story_edit(edited: StepContext, edits: dict[str, str]) -> str:
     await check_floors(edited, ["has_requirements", "one_recommendation", "tasks_buildable", "blockers_acyclic"])
     if PLAN not in edits and not edited.quick and await requirements_planned(edited):
         return "spec_edited"
@@ -55,7 +57,7 @@ async def _story_edit(edited: Context, edits: dict[str, str]) -> str:
     return "tests_edited" if set(edits) == {TEST_PLAN} and not edited.quick else "plan_edited"
 
 
-async def _campaign_edit(edited: Context, edits: dict[str, str]) -> str:
+async def _campaign_edit(edited: StepContext, edits: dict[str, str]) -> str:
     if edited.run.has_completed("gate:fan_out"):
         raise Refused("The children have been made from the approved documents, so an edit to those changes nothing.")
     floors = {SPEC: "has_requirements", DESIGN: "design_complete", PRP: "prp_complete"}

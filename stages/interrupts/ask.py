@@ -3,19 +3,19 @@
 from pydantic import BaseModel
 
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, ask
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentRequest, ask
+from stages.framework.runtime.context import StepContext
 
 
 class Explanation(BaseModel):
     text: str
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     base = context.branch.base_commit
     inputs = {
-        "documents": context.dossier.carried("story") | context.dossier.carried("campaign"),
+        "documents": context.artifacts.carried("story") | context.artifacts.carried("campaign"),
         "base": base if await context.code(base) != await context.code() else "",
         "question": context.step.params["text"],
     }
-    return Outcome(reply=(await ask(context, Brief("explainer", Explanation, inputs))).answer.text)
+    return Outcome(reply=(await ask(context, AgentRequest("explainer", Explanation, inputs))).answer.text)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
 from stages.interrupts.artifact_edits import edits_in, with_edits
 from stages.toolkit.base.untrusted import fenced
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     try:
         edits = edits_in(context, context.step.params["file"], context.step.params["content"])
         if not edits:

@@ -2,15 +2,15 @@
 
 from stages.framework.artifacts.review import Waiver
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.review.fix_tasks import with_fix_tasks
 
 
-async def run(context: Context) -> Outcome:
-    params, review = context.step.params, context.dossier.review.model_copy(deep=True)
+async def run(context: StepContext) -> Outcome:
+    params, review = context.step.params, context.artifacts.review.model_copy(deep=True)
     named = [finding for finding in review.open_findings() if finding.id in params["ids"].split()]
     if params["command"] == "fix":
-        return Outcome("fix", with_fix_tasks(context.dossier, named))
+        return Outcome("fix", with_fix_tasks(context.artifacts, named))
     if params["command"] == "waive":
         review.waivers.append(
             Waiver(by=params["by"], reason=params["text"], findings=[finding.id for finding in named])
@@ -20,8 +20,8 @@ async def run(context: Context) -> Outcome:
             finding.status, finding.ruling = "dismissed", f"by {params['by']}: {params['text']}"
     if context.run.has_open_spawned_steps:
         # Fixes have been set in hand, and those that are no longer wanted must not be built.
-        dossier = context.dossier.amended(review.artifacts())
-        proposed = {name for task in dossier.plan.tasks for name in task.fixes}
+        artifacts = context.artifacts.amended(review.artifacts())
+        proposed = {name for task in artifacts.plan.tasks for name in task.fixes}
         wanted = [finding for finding in review.open_findings() if finding.id in proposed and finding not in named]
-        return Outcome("fix", review.artifacts() | with_fix_tasks(dossier, wanted))
+        return Outcome("fix", review.artifacts() | with_fix_tasks(artifacts, wanted))
     return Outcome("ruled" if context.branch.writable else "ruled_on_pull", review.artifacts())

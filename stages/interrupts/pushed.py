@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
-from stages.framework.runtime.stops import Refused, parked
+from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.stops import Refused, blocked
 from stages.interrupts.artifact_edits import EDITABLE, edits_in, with_edits
 from stages.toolkit.base.untrusted import code, fenced, plain
 
 _STANDS = "The last good version stands. Push a correction, or say what you want with `/revise`."
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     ours = context.branch
     theirs = ours.name and await context.forge.fetch_branch(ours.name)
     if not theirs or not ours.pushed:
-        raise parked(f"The branch {code(ours.name or '')} is gone. Restore it, or cancel and start again.")
+        raise blocked(f"The branch {code(ours.name or '')} is gone. Restore it, or cancel and start again.")
     is_ancestor = context.repository.is_ancestor
     if await is_ancestor(ours.pushed, theirs) and (
         context.run.has_made(theirs) or await is_ancestor(theirs, ours.head)
@@ -25,7 +25,7 @@ async def run(context: Context) -> Outcome:
     if (twin := context.run.signed.get(ours.head)) and await context.repository.has(twin):
         context = context.after(Outcome(head=twin))
     branch = await _taken_in(context, ours.pushed, theirs)
-    new_code = "accepted_code" if context.dossier.acceptance.checks else "code"
+    new_code = "accepted_code" if context.artifacts.acceptance.checks else "code"
     name = new_code if await context.code(branch.head) != await context.code() else "done"
     moved = Outcome(name, head=branch.head, branch=branch)
     try:
@@ -35,13 +35,13 @@ async def run(context: Context) -> Outcome:
         return replace(moved, reply=f"I cannot use the edit in {theirs[:7]}.\n\n{fenced(str(refusal))}\n\n{_STANDS}")
 
 
-async def _taken_in(context: Context, known: str, theirs: str) -> Branch:
+async def _taken_in(context: StepContext, known: str, theirs: str) -> Branch:
     repository, branch, head = context.repository, context.branch, theirs
     start = await _merged_by_them_too(context, known, theirs) or known
     if not await repository.is_ancestor(branch.head, theirs) and branch.head != start:
         tree = await repository.apply(start, branch.head, theirs)
         if tree is None:
-            raise parked(
+            raise blocked(
                 f"The push of {theirs[:7]} conflicts with work that I had not pushed yet. Revert it, and I go on."
             )
         parents = [theirs, branch.head] if await repository.is_ancestor(start, theirs) else [theirs]
@@ -52,7 +52,7 @@ async def _taken_in(context: Context, known: str, theirs: str) -> Branch:
     return branch.model_copy(update={"head": head, "pushed": theirs, "base_commit": fork_point or branch.base_commit})
 
 
-async def _merged_by_them_too(context: Context, known: str, theirs: str) -> str | None:
+async def _merged_by_them_too(context: StepContext, known: str, theirs: str) -> str | None:
     """My unpushed merge of the base, if they have made one of their own, which then takes its place."""
     repository, branch = context.repository, context.branch
     if await repository.is_ancestor(branch.base_commit, known) or not await repository.is_ancestor(
@@ -66,11 +66,11 @@ async def _merged_by_them_too(context: Context, known: str, theirs: str) -> str 
     return None
 
 
-async def _edits(context: Context, known: str, theirs: str) -> dict[str, str]:
+async def _edits(context: StepContext, known: str, theirs: str) -> dict[str, str]:
     """The artifacts whose meaning the push changed."""
     folder = context.run.options.spec_folder
     edits: dict[str, str] = {}
-    for file in EDITABLE.intersection(context.dossier.carried(context.run.route)) if folder else ():
+    for file in EDITABLE.intersection(context.artifacts.carried(context.run.route)) if folder else ():
         before, after = [await context.repository.read_text(rev, f"{folder}/{file}") for rev in (known, theirs)]
         if after is not None and after != before:
             edits |= edits_in(context, f"{folder}/{file}", after)

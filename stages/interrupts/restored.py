@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stages.framework.artifacts.acceptance import ACCEPTANCE, BLIND_TESTS
-from stages.framework.artifacts.access import REPRODUCTION, Dossier
+from stages.framework.artifacts.access import REPRODUCTION, Artifacts
 from stages.framework.artifacts.outline import blocks, bullets
 from stages.framework.artifacts.proof import PROOF, Proof
 from stages.framework.engine import graph
@@ -11,10 +11,10 @@ from stages.framework.engine.checkpoint import Origin, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
 from stages.framework.engine.signals import Act, Interrupt, Restore
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import FLOORS
 from stages.framework.runtime.stops import listed
-from stages.review.reviewers.rounds import climb_branch
+from stages.review.reviewers.rounds import verify_branch
 from stages.toolkit.base.untrusted import fenced
 from stages.toolkit.verify.result import FloorResult, Verdict
 
@@ -22,7 +22,7 @@ REPORT = "restored.md"
 _MAKES_COMMITS = ("branch", "integrate", "context_build", "context_sync")  # of these, the first that the route has
 
 
-def take_up(signal: Restore, dossier: Dossier, act: Act) -> Restore:
+def take_up(signal: Restore, artifacts: Artifacts, act: Act) -> Restore:
     """The copy holds no unpushed commit and no blind test, so the stages that made those are done again."""
     run, texts, redo, lost = signal.run.model_copy(deep=True), dict(signal.texts), [], []
     branch = run.branch
@@ -32,11 +32,11 @@ def take_up(signal: Restore, dossier: Dossier, act: Act) -> Restore:
         branch.head, branch.name = branch.pushed or branch.base_commit, branch.name if branch.pushed else None
         redo += [stage for stage in _MAKES_COMMITS if run.step_of(stage)][:1]
         lost.append("work that was not pushed yet")
-    if BLIND_TESTS in run.artifacts and not (run.has_completed("closure") or dossier.acceptance.joined):
+    if BLIND_TESTS in run.artifacts and not (run.has_completed("closure") or artifacts.acceptance.joined):
         texts.pop(ACCEPTANCE, None)
         redo.append("blind_tests")
         lost.append("the blind tests")
-    if (reproduction := dossier.reproduction) and reproduction.test and not dossier.proof.tasks:
+    if (reproduction := artifacts.reproduction) and reproduction.test and not artifacts.proof.tasks:
         texts[REPRODUCTION] = reproduction.model_copy(update={"test": None}).model_dump_json(indent=1)
         lost.append("the test that reproduces the bug")
 
@@ -47,31 +47,31 @@ def take_up(signal: Restore, dossier: Dossier, act: Act) -> Restore:
     return replace(signal, run=run, texts=texts, redo=redo, then=[Interrupt(act, "restored", facts), *looked, *asked])
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     mended = await _without_lost_commits(context) if context.step.params["unpushed"] else Outcome()
     refusals = [result for result in await _floors(context.after(mended)) if result.verdict is not Verdict.PASS]
     if context.step.outputs and context.step.wait is None:  # it has been shown, and a person has resumed it
         return replace(mended, name="refused" if refusals else "done")
     report = _report(context, refusals)
-    return replace(mended, artifacts={**mended.artifacts, REPORT: report}, handoff=Handoff(WaitFor.REPAIR, report))
+    return replace(mended, artifacts={**mended.artifacts, REPORT: report}, handoff=Handoff(WaitFor.BLOCKED, report))
 
 
-async def _without_lost_commits(context: Context) -> Outcome:
+async def _without_lost_commits(context: StepContext) -> Outcome:
     repository, branch = context.repository, context.branch
     held = {commit.sha for commit in await repository.log(f"{branch.base_commit}..{branch.head}")}
     proof = Proof(
-        tasks=[task for task in context.dossier.proof.tasks if context.run.with_signed_ids(task.commit) in held]
+        tasks=[task for task in context.artifacts.proof.tasks if context.run.with_signed_ids(task.commit) in held]
     )
     # A merge of the base may be among them.
     base = await repository.merge_base(branch.base_commit, branch.head) or branch.base_commit
     return Outcome(
-        artifacts=proof.artifacts() if PROOF in context.dossier else {},
+        artifacts=proof.artifacts() if PROOF in context.artifacts else {},
         branch=branch.model_copy(update={"base_commit": base}),
         head=await commit_specs(context, "restore the spec"),
     )
 
 
-async def _floors(context: Context) -> list[FloorResult]:
+async def _floors(context: StepContext) -> list[FloorResult]:
     """Those that the finished steps passed, and the ladder over whatever code the branch holds."""
     names: list[str] = []
     for step in context.run.steps.values():
@@ -87,11 +87,13 @@ async def _floors(context: Context) -> list[FloorResult]:
         for name in dict.fromkeys(names)
     ]
     if await context.code() != await context.code(context.branch.base_commit):
-        results += [result for result in (await climb_branch(context)).results if result.verdict is not Verdict.SKIPPED]
+        results += [
+            result for result in (await verify_branch(context)).results if result.verdict is not Verdict.SKIPPED
+        ]
     return results
 
 
-def _report(context: Context, refusals: list[FloorResult]) -> str:
+def _report(context: StepContext, refusals: list[FloorResult]) -> str:
     facts = context.step.params
     return blocks(
         f"My server lost its records, so I restored this run from its signed copy of {facts['at']}.",

@@ -6,8 +6,8 @@ from collections import Counter
 from stages.framework.artifacts.access import CONTEXT_PACK, STORY
 from stages.framework.artifacts.context_pack import Picks, render_pack
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 from stages.planning.file_ranking import matching_files
 from stages.toolkit.base.untrusted import code
@@ -24,8 +24,8 @@ _DEFINITION = re.compile(
 )
 
 
-async def run(context: Context) -> Outcome:
-    repository, head, story = context.repository, context.branch.head, context.dossier.text(STORY)
+async def run(context: StepContext) -> Outcome:
+    repository, head, story = context.repository, context.branch.head, context.artifacts.text(STORY)
     paths = await repository.files(head)
     guides = await repository.read_many(head, [path for path in paths if path.startswith(GUIDES)][:20])
     submodules = ", ".join(map(code, list(await repository.submodules(head))[:30]))
@@ -37,13 +37,13 @@ async def run(context: Context) -> Outcome:
         "guides": {path: _text(content[: GUIDE_BYTES // len(guides)]) for path, content in guides.items()},
     }
 
-    async def judge(reply: Reply[Picks]) -> Outcome:
+    async def judge(reply: AgentReply[Picks]) -> Outcome:
         contents = await repository.read_many(head, [file.path for file in reply.answer.files])
         picks = reply.answer.model_copy(update={"conventions": [*reply.answer.conventions, *borrowed]})
         pack = render_pack(picks, _within_budget(contents, set(re.findall(r"\w+", story))))
         return await check_outcome(context, Outcome(artifacts={CONTEXT_PACK: pack}))
 
-    return await insist(context, Brief("context_picker", Picks, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("context_picker", Picks, inputs), judge)
 
 
 def _text(content: bytes) -> str:

@@ -5,18 +5,18 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.planning.critics.judge import hear_judge
 from stages.planning.critics.panel import hear_critics
 
 
-async def run(context: Context) -> Outcome:
-    dossier, planning = context.dossier, context.run.step_of("plan")
-    critique = dossier.critique.model_copy(deep=True)
+async def run(context: StepContext) -> Outcome:
+    artifacts, planning = context.artifacts, context.run.step_of("plan")
+    critique = artifacts.critique.model_copy(deep=True)
     # A revision that changed nothing is still a round, and a step that was only set aside is not.
-    revision = digest(dossier.text(SPEC), dossier.text(PLAN), planning and planning.attempt)
+    revision = digest(artifacts.text(SPEC), artifacts.text(PLAN), planning and planning.attempt)
     if critique.heard != revision:
-        _begin_round(critique, len(dossier.requests))
+        _begin_round(critique, len(artifacts.requests))
         critique.course, critique.reason = await _hold_round(context, critique)
         critique.heard = revision
         critique.rounds.append(critique.blockers())
@@ -36,7 +36,7 @@ def _begin_round(critique: Critique, requests: int) -> None:
         action.halt = ""
 
 
-async def _hold_round(context: Context, critique: Critique) -> tuple[Course, str]:
+async def _hold_round(context: StepContext, critique: Critique) -> tuple[Course, str]:
     if critique.rounds and not context.rigor.judge:
         unresolved = critique.unresolved_actions()
         return ("escalate", "The one revision left a North Star action unresolved.") if unresolved else ("proceed", "")

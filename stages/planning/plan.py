@@ -9,9 +9,9 @@ from stages.framework.artifacts.north_star import Resolution
 from stages.framework.artifacts.plan import PLAN, Plan
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 from stages.framework.runtime.stops import Refused
 from stages.planning.prompt_inputs import keeping_fix_tasks, planning_inputs
@@ -30,29 +30,29 @@ class GuidedPlanAnswer(PlanAnswer):
     ] = Field(default=[])
 
 
-async def run(context: Context) -> Outcome:
-    dossier, critique = context.dossier, context.dossier.critique
+async def run(context: StepContext) -> Outcome:
+    artifacts, critique = context.artifacts, context.artifacts.critique
     inputs = await planning_inputs(context) | {
-        "spec": dossier.text(SPEC),
-        "previous_plan": dossier.text(PLAN),
-        "built": dossier.proof.numbers(),
-        "reproduction": dossier.reproduction,
+        "spec": artifacts.text(SPEC),
+        "previous_plan": artifacts.text(PLAN),
+        "built": artifacts.proof.numbers(),
+        "reproduction": artifacts.reproduction,
         "critique": critique,
         "actions": [render_action(action) for action in critique.unresolved_actions()],
     }
 
-    async def judge(reply: Reply[PlanAnswer]) -> Outcome:
-        artifacts = dossier.with_plan(keeping_fix_tasks(context, _whole(reply.answer, dossier.plan)))
+    async def judge(reply: AgentReply[PlanAnswer]) -> Outcome:
+        outputs = artifacts.with_plan(keeping_fix_tasks(context, _whole(reply.answer, artifacts.plan)))
         if isinstance(reply.answer, GuidedPlanAnswer):
-            checked = critique.after_revision(reply.answer.resolutions, dossier.text(PLAN), artifacts[PLAN])
-            artifacts |= checked.artifacts()
-        planned = context.having(artifacts)
-        head = await commit_specs(planned, "revise the plan" if PLAN in dossier else "add the spec and the plan")
-        outcome = Outcome(artifacts=artifacts, head=head, open_questions=len(planned.dossier.open_questions))
+            checked = critique.after_revision(reply.answer.resolutions, artifacts.text(PLAN), outputs[PLAN])
+            outputs |= checked.artifacts()
+        planned = context.having(outputs)
+        head = await commit_specs(planned, "revise the plan" if PLAN in artifacts else "add the spec and the plan")
+        outcome = Outcome(artifacts=outputs, head=head, open_questions=len(planned.artifacts.open_questions))
         return await check_outcome(context, outcome)
 
     answer = GuidedPlanAnswer if critique.unresolved_actions() else PlanAnswer
-    return await insist(context, Brief("planner", answer, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("planner", answer, inputs), judge)
 
 
 def _whole(answer: PlanAnswer, previous: Plan) -> Plan:

@@ -3,30 +3,30 @@
 from stages.framework.artifacts.access import CONTEXT_PACK, STORY
 from stages.framework.artifacts.north_star import NORTH_STAR
 from stages.framework.artifacts.plan import Plan
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
 
 
-async def planning_inputs(context: Context) -> dict[str, object]:
-    dossier = context.dossier
+async def planning_inputs(context: StepContext) -> dict[str, object]:
+    artifacts = context.artifacts
     return {
-        "story": dossier.text(STORY),
-        "pack": dossier.text(CONTEXT_PACK),
-        "north_star": dossier.text(NORTH_STAR),
-        "requests": dossier.requests,
-        "survey": dossier.survey,
-        "rules": dossier.config.prose_rules,
+        "story": artifacts.text(STORY),
+        "pack": artifacts.text(CONTEXT_PACK),
+        "north_star": artifacts.text(NORTH_STAR),
+        "requests": artifacts.requests,
+        "survey": artifacts.survey,
+        "rules": artifacts.config.prose_rules,
         "changelog": (await context.conventions()).changelog,
         "adopted_since": context.branch.base_commit if context.run.on_pull_request else None,
     }
 
 
-def keeping_fix_tasks(context: Context, plan: Plan) -> Plan:
+def keeping_fix_tasks(context: StepContext, plan: Plan) -> Plan:
     """A new plan does not undo the fixes that the branch already holds."""
-    built = set(context.dossier.proof.numbers())
-    fixes = [task for task in context.dossier.plan.tasks if task.fixes and task.number in built]
+    built = set(context.artifacts.proof.numbers())
+    fixes = [task for task in context.artifacts.plan.tasks if task.fixes and task.number in built]
     if taken := {task.number for task in fixes} & {task.number for task in plan.tasks}:
         raise Refused(f"Task {min(taken)} is a fix that is already built. Give your task another number.")
-    required = {requirement.id for requirement in context.dossier.spec.requirements}
+    required = {requirement.id for requirement in context.artifacts.spec.requirements}
     kept = [task.model_copy(update={"requirements": [r for r in task.requirements if r in required]}) for task in fixes]
     return plan.model_copy(update={"tasks": sorted(plan.tasks + kept, key=lambda task: task.number)})

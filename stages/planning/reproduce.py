@@ -7,11 +7,11 @@ from stages.building.tasks.red import take_red
 from stages.framework.artifacts.access import REPRODUCTION, STORY, Reproduction
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import keep_tree
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
-from stages.toolkit.verify.red_green import Claim
+from stages.toolkit.verify.red_green import ClaimedTest
 
 
 class Attempt(BaseModel):
@@ -19,25 +19,29 @@ class Attempt(BaseModel):
     tried: str = Field(description="What you tried, in a sentence or two")
 
 
-async def run(context: Context) -> Outcome:
-    dossier = context.dossier
-    if dossier.spec.kind != "bug" or not dossier.survey.test_command:
-        return Outcome("skipped", {REPRODUCTION: ""} if REPRODUCTION in dossier else {})
-    if dossier.proof.tasks:  # the bug may be fixed by now, so what was seen before stands
+async def run(context: StepContext) -> Outcome:
+    artifacts = context.artifacts
+    if artifacts.spec.kind != "bug" or not artifacts.survey.test_command:
+        return Outcome("skipped", {REPRODUCTION: ""} if REPRODUCTION in artifacts else {})
+    if artifacts.proof.tasks:  # the bug may be fixed by now, so what was seen before stands
         return Outcome()
     before = await context.code()
-    inputs = {"story": dossier.text(STORY), "spec": dossier.text(SPEC), "test_command": dossier.survey.test_command}
+    inputs = {
+        "story": artifacts.text(STORY),
+        "spec": artifacts.text(SPEC),
+        "test_command": artifacts.survey.test_command,
+    }
 
-    async def judge(reply: Reply[Attempt]) -> Reproduction:
+    async def judge(reply: AgentReply[Attempt]) -> Reproduction:
         test = reply.answer.test
         if not test:
             return Reproduction(message=reply.answer.tried)
         await enforce_planned_manifests(context, before, reply.tree)
-        red = await take_red(context, before, before, reply.tree, [Claim(test=test, new_behaviour=True)])
+        red = await take_red(context, before, before, reply.tree, [ClaimedTest(test=test, new_behaviour=True)])
         if red.failures[test].kind == "missing name":
             raise Refused("The test fails on a name that does not exist yet. Show the bug through today's code.")
         await keep_tree(context, red.tree)
         return Reproduction(test=test, message=red.failures[test].message, before=before, after=red.tree)
 
-    reproduction = await insist(context, Brief("reproducer", Attempt, inputs), judge)
+    reproduction = await ask_until_accepted(context, AgentRequest("reproducer", Attempt, inputs), judge)
     return Outcome(artifacts={REPRODUCTION: reproduction.model_dump_json(indent=1)})

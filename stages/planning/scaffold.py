@@ -2,14 +2,14 @@
 
 import asyncio
 
-from stages.framework.artifacts.access import CONFIG, SURVEY, Survey
+from stages.framework.artifacts.access import CONFIG, SURVEY, BaseSurvey
 from stages.framework.artifacts.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_star_questions
 from stages.framework.engine.checkpoint import Branch, Options
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.routes import builds
 from stages.framework.runtime.agent_calls import side_by_side
-from stages.framework.runtime.context import Context
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.stops import blocked
 from stages.toolkit.base.untrusted import code
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
@@ -17,15 +17,15 @@ from stages.toolkit.project.project import Project
 from stages.toolkit.project.results import RED, SuiteResult
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     default_head = await context.forge.fetch_branch(context.forge.default_branch)
     if default_head is None or not await context.repository.files(default_head):
-        raise parked("The repository is empty. Push its first files to its default branch.")
+        raise blocked("The repository is empty. Push its first files to its default branch.")
     text = await context.repository.read_text(default_head, CONFIG_PATH) or ""
     try:
         config = parse_config(text)
     except InvalidConfig as error:
-        raise parked("The configuration on the default branch is invalid.", str(error)) from None
+        raise blocked("The configuration on the default branch is invalid.", str(error)) from None
 
     options = _options(context, config)
     branch = await (_adopt(context) if context.run.on_pull_request else _new_branch(context, config, default_head))
@@ -39,13 +39,13 @@ async def run(context: Context) -> Outcome:
     return Outcome(artifacts=artifacts, options=options, branch=branch)
 
 
-def _options(context: Context, config: RepoConfig) -> Options:
+def _options(context: StepContext, config: RepoConfig) -> Options:
     run = context.run
     rigor = run.requested.get("rigor") or config.rigor or Options().rigor
     # Whoever starts the run can add it, and cannot take it away.
     critical = config.north_star_critical or run.requested.get("north_star_critical") == "true"
     if critical and not context.manifest.reaches(rigor, "full"):
-        raise parked(
+        raise blocked(
             f"`north_star_critical` cannot go with `rigor={rigor}`. Cancel, and start again at `full` or above."
         )
     return Options(
@@ -58,53 +58,53 @@ def _options(context: Context, config: RepoConfig) -> Options:
     )
 
 
-async def _north_star(context: Context, default_head: str, options: Options) -> str:
+async def _north_star(context: StepContext, default_head: str, options: Options) -> str:
     names = [path for path in await context.repository.files(default_head) if path.lower() == NORTH_STAR.lower()]
     text = await context.repository.read_text(default_head, names[0]) or "" if names else ""
-    text = context.dossier.text(NORTH_STAR) or text  # a child is given its campaign's
+    text = context.artifacts.text(NORTH_STAR) or text  # a child is given its campaign's
     if len(text) > MAX_CHARACTERS:
-        raise parked(f"`{NORTH_STAR}` is longer than {MAX_CHARACTERS:,} characters. Shorten it on the default branch.")
+        raise blocked(f"`{NORTH_STAR}` is longer than {MAX_CHARACTERS:,} characters. Shorten it on the default branch.")
     if "\0" in text:
-        raise parked(f"`{NORTH_STAR}` is not UTF-8 text. Save it as UTF-8 on the default branch.")
+        raise blocked(f"`{NORTH_STAR}` is not UTF-8 text. Save it as UTF-8 on the default branch.")
     judged = builds(context.run.route) or context.run.route == "review"
     if options.north_star_critical and judged and not read_star_questions(text):
         fault = f"`{NORTH_STAR}` has no numbered questions" if names else f"there is no `{NORTH_STAR}`"
-        raise parked(f"`north_star_critical` is set, and on the default branch {fault}. The form is:", FORM)
+        raise blocked(f"`north_star_critical` is set, and on the default branch {fault}. The form is:", FORM)
     return text
 
 
-async def _new_branch(context: Context, config: RepoConfig, default_head: str) -> Branch:
+async def _new_branch(context: StepContext, config: RepoConfig, default_head: str) -> Branch:
     base = context.run.requested.get("base") or config.base or context.forge.default_branch
     head = default_head if base == context.forge.default_branch else await context.forge.fetch_branch(base)
     if head is None:
-        raise parked(
+        raise blocked(
             f"The base is {code(base)}, and there is no such branch. Create it, or set `base` in `{CONFIG_PATH}`."
         )
     return Branch(base=base, base_commit=head, head=head)
 
 
-async def _adopt(context: Context) -> Branch:
+async def _adopt(context: StepContext) -> Branch:
     pull = await context.forge.fetch_pull_request(context.run.number)
     writes = context.run.route != "review"
     if writes and pull.from_fork:
-        raise parked(
+        raise blocked(
             "This pull request's branch is in a fork, where I cannot push. Cancel, then use `/review` instead."
         )
     if writes and pull.branch == context.forge.default_branch:
-        raise parked("This pull request's branch is the default branch, to which I never push. Use another branch.")
+        raise blocked("This pull request's branch is the default branch, to which I never push. Use another branch.")
     base_head = await context.forge.fetch_branch(pull.base)
     fork_point = base_head and await context.repository.merge_base(base_head, pull.head)
     if not fork_point:
-        raise parked(f"This pull request has no history in common with {code(pull.base)}. Rebase it on that branch.")
+        raise blocked(f"This pull request has no history in common with {code(pull.base)}. Rebase it on that branch.")
     return Branch(
         base=pull.base, base_commit=fork_point, head=pull.head, name=pull.branch, pushed=pull.head, writable=writes
     )
 
 
-async def _survey(context: Context, config: RepoConfig, branch: Branch) -> Survey:
+async def _survey(context: StepContext, config: RepoConfig, branch: Branch) -> BaseSurvey:
     project = await Project.open(context.workspace, branch.base_commit, config)
     suite = await try_base(project, branch.base)
-    return Survey(
+    return BaseSurvey(
         test_command=project.commands.test_command,
         tests=len(suite.tests),
         skipped=sum(test.status == "skipped" for test in suite.tests),
@@ -120,9 +120,9 @@ async def try_base(project: Project, name: str) -> SuiteResult:
     suite = await project.test(project.base)
     missing = "".join(f"{note}\n" for note in (await project.filled(project.base)).notes())
     if suite.fault and suite.fault != "not_configured":
-        raise parked(f"The tests cannot be run on {code(name)}.", missing + suite.fault_message)
+        raise blocked(f"The tests cannot be run on {code(name)}.", missing + suite.fault_message)
     if suite.load_errors and not any(test.status == "passed" for test in suite.tests):
         first = suite.load_errors[0]
         advice = f"Mend them, or set `[commands] setup` in `{CONFIG_PATH}`."
-        raise parked(f"The tests on {code(name)} do not load. {advice}", f"{missing}{first.path}: {first.message}")
+        raise blocked(f"The tests on {code(name)} do not load. {advice}", f"{missing}{first.path}: {first.message}")
     return suite

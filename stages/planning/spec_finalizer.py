@@ -8,10 +8,10 @@ from stages.framework.artifacts.plan import PLAN, Plan, Task
 from stages.framework.artifacts.spec import SPEC, Spec, SpecContent
 from stages.framework.artifacts.test_plan import TEST_PLAN, Case, CasePlan
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.children import MAX_DEPTH, depth_of
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 from stages.planning.prompt_inputs import keeping_fix_tasks, planning_inputs
 
@@ -29,21 +29,21 @@ class SpecAnswer(SpecContent):
     several: bool = False
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     # The quick route has no critique, so it must be no way round one.
-    challenged = context.run.options.north_star_critical or bool(context.dossier.critique.blockers())
+    challenged = context.run.options.north_star_critical or bool(context.artifacts.critique.blockers())
     may_be_small = context.rigor.allows_quick and not challenged
     may_be_several = (
-        depth_of(context.run) < MAX_DEPTH and not context.run.on_pull_request and PLAN not in context.dossier
+        depth_of(context.run) < MAX_DEPTH and not context.run.on_pull_request and PLAN not in context.artifacts
     )
     inputs = await planning_inputs(context) | {
-        "previous_spec": context.dossier.text(SPEC),
+        "previous_spec": context.artifacts.text(SPEC),
         "may_be_small": may_be_small,
         "may_be_several": may_be_several,
         "points": {},
     }
 
-    async def judge(reply: Reply[SpecAnswer]) -> Outcome:
+    async def judge(reply: AgentReply[SpecAnswer]) -> Outcome:
         spec = Spec(**dict(reply.answer), grounded_on=context.branch.head)
         if reply.answer.several and may_be_several:
             return await check_outcome(context, Outcome("several", {SPEC: spec.render()}))
@@ -51,11 +51,11 @@ async def run(context: Context) -> Outcome:
             return await check_outcome(context, Outcome(artifacts={SPEC: spec.render()}))
         return await check_outcome(context, await _small(context.having({SPEC: spec.render()}), reply.answer.small))
 
-    return await insist(context, Brief("spec_writer", SpecAnswer, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("spec_writer", SpecAnswer, inputs), judge)
 
 
-async def _small(context: Context, change: SmallChange) -> Outcome:
-    spec = context.dossier.spec
+async def _small(context: StepContext, change: SmallChange) -> Outcome:
+    spec = context.artifacts.spec
     cases = CasePlan(cases=[]).joined_by([case.model_copy(update={"task": 1}) for case in change.cases])
     task = Task(
         number=1,
@@ -67,7 +67,7 @@ async def _small(context: Context, change: SmallChange) -> Outcome:
         proof="test" if change.cases else "unchanged" if spec.kind in ("refactor", "docs") else "manual",
     )
     plan = Plan(approach="", tasks=[task], changes_expectations=change.changes_expectations, risks=change.risks)
-    artifacts = {SPEC: spec.render(), TEST_PLAN: cases.render()} | context.dossier.with_plan(
+    artifacts = {SPEC: spec.render(), TEST_PLAN: cases.render()} | context.artifacts.with_plan(
         keeping_fix_tasks(context, plan)
     )
     head = await commit_specs(context.having(artifacts), "add the spec", route="quick")

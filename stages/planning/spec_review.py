@@ -8,8 +8,8 @@ from stages.framework.artifacts.access import SPEC_REVIEW, STORY
 from stages.framework.artifacts.outline import Line, bullets
 from stages.framework.artifacts.spec import SPEC, Spec, SpecContent
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, ask, insist
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask, ask_until_accepted
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 from stages.framework.runtime.stops import Refused
 from stages.planning.prompt_inputs import planning_inputs
@@ -34,21 +34,23 @@ class RevisedSpec(SpecContent):
     responses: list[Response]
 
 
-async def run(context: Context) -> Outcome:
-    dossier = context.dossier
-    inputs = {"story": dossier.text(STORY), "spec": dossier.text(SPEC), "requests": dossier.requests}
-    reading = (await ask(context, Brief("spec_reader", Reading, inputs))).answer
+async def run(context: StepContext) -> Outcome:
+    artifacts = context.artifacts
+    inputs = {"story": artifacts.text(STORY), "spec": artifacts.text(SPEC), "requests": artifacts.requests}
+    reading = (await ask(context, AgentRequest("spec_reader", Reading, inputs))).answer
     points = {number: f"{point.where} is {point.kind}: {point.text}" for number, point in enumerate(reading.points, 1)}
     if not points:
         return Outcome(artifacts={SPEC_REVIEW: "The reader found nothing ambiguous, untestable or contradictory.\n"})
 
-    async def judge(reply: Reply[RevisedSpec]) -> Outcome:
+    async def judge(reply: AgentReply[RevisedSpec]) -> Outcome:
         responses = {response.point: response.text for response in reply.answer.responses}
         if missing := points.keys() - responses.keys():
             raise Refused(f"`responses` has nothing for point {min(missing)}.")
-        spec = Spec(**dict(reply.answer), grounded_on=dossier.spec.grounded_on)
+        spec = Spec(**dict(reply.answer), grounded_on=artifacts.spec.grounded_on)
         sides = bullets(f"**Reader:** {text}\n  - **Author:** {responses[number]}" for number, text in points.items())
         return await check_outcome(context, Outcome(artifacts={SPEC: spec.render(), SPEC_REVIEW: f"{sides}\n"}))
 
-    revising = {"previous_spec": dossier.text(SPEC), "may_be_small": False, "may_be_several": False, "points": points}
-    return await insist(context, Brief("spec_writer", RevisedSpec, await planning_inputs(context) | revising), judge)
+    revising = {"previous_spec": artifacts.text(SPEC), "may_be_small": False, "may_be_several": False, "points": points}
+    return await ask_until_accepted(
+        context, AgentRequest("spec_writer", RevisedSpec, await planning_inputs(context) | revising), judge
+    )

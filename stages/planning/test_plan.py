@@ -7,39 +7,39 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.test_plan import PLANNED_FOR, TEST_PLAN, CasePlan
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_specs
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_outcome
 
 
-async def run(context: Context) -> Outcome:
-    dossier = context.dossier
-    tested = dossier.plan.tested_tasks()
-    digests = {str(task.number): task_digest(dossier, task) for task in tested}
-    planned_for = json.loads(dossier.text(PLANNED_FOR) or "{}")
+async def run(context: StepContext) -> Outcome:
+    artifacts = context.artifacts
+    tested = artifacts.plan.tested_tasks()
+    digests = {str(task.number): task_digest(artifacts, task) for task in tested}
+    planned_for = json.loads(artifacts.text(PLANNED_FOR) or "{}")
     wanted = [int(number) for number in digests if planned_for.get(number) != digests[number]]
     current = {task.number for task in tested} - set(wanted)
     kept = CasePlan(
-        cases=[case for case in dossier.cases.cases if case.task in current or (case.task is None and current)]
+        cases=[case for case in artifacts.cases.cases if case.task in current or (case.task is None and current)]
     )
 
     async def outcome(cases: CasePlan) -> Outcome:
-        artifacts = {TEST_PLAN: cases.render(), PLANNED_FOR: json.dumps(digests)}
-        head = await commit_specs(context.having(artifacts), "agree the spec and plan the tests")
-        return await check_outcome(context, Outcome(artifacts=artifacts, head=head))
+        outputs = {TEST_PLAN: cases.render(), PLANNED_FOR: json.dumps(digests)}
+        head = await commit_specs(context.having(outputs), "agree the spec and plan the tests")
+        return await check_outcome(context, Outcome(artifacts=outputs, head=head))
 
-    async def judge(reply: Reply[CasePlan]) -> Outcome:
+    async def judge(reply: AgentReply[CasePlan]) -> Outcome:
         return await outcome(kept.joined_by([case for case in reply.answer.cases if case.task not in current]))
 
     if not wanted:
         return await outcome(kept)
     inputs = {
-        "spec": dossier.text(SPEC),
-        "plan": dossier.text(PLAN),
+        "spec": artifacts.text(SPEC),
+        "plan": artifacts.text(PLAN),
         "tasks": wanted,
-        "reproduction": dossier.reproduction,
-        "requests": dossier.requests,
-        "previous_cases": dossier.text(TEST_PLAN),
+        "reproduction": artifacts.reproduction,
+        "requests": artifacts.requests,
+        "previous_cases": artifacts.text(TEST_PLAN),
     }
-    return await insist(context, Brief("test_planner", CasePlan, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("test_planner", CasePlan, inputs), judge)

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from stages.framework.artifacts.access import DESCRIPTION
 from stages.framework.artifacts.outline import Prose, bullets
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_code
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
 from stages.repo_notes.files import FOLDER, context_paths, stamped
 from stages.toolkit.base.untrusted import inert
@@ -23,10 +23,10 @@ class Written(BaseModel):
     summary: Prose = Field(description="What you wrote or corrected, for the pull request")
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     repository, before = context.repository, await context.code()
 
-    async def judge(reply: Reply[Written]) -> Outcome:
+    async def judge(reply: AgentReply[Written]) -> Outcome:
         tree, _ = await stamped(context, reply.tree)
         paths = await context_paths(context, tree)
         if missing := [FOLDER + name for name in NOTES if not any(path.startswith(FOLDER + name) for path in paths)]:
@@ -36,8 +36,8 @@ async def run(context: Context) -> Outcome:
         head = await commit_code(context, tree, "docs", "describe the repository in .context", reply.answer.summary)
         return Outcome(artifacts={DESCRIPTION: inert(reply.answer.summary)}, head=head)
 
-    return await insist(
-        context, Brief("context_writer", Written, {"notes": await context_paths(context, before)}), judge
+    return await ask_until_accepted(
+        context, AgentRequest("context_writer", Written, {"notes": await context_paths(context, before)}), judge
     )
 
 

@@ -6,12 +6,12 @@ from stages.framework.artifacts.access import CONTEXT_SYNC
 from stages.framework.artifacts.outline import Prose
 from stages.framework.artifacts.review import REVIEW
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_code
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.repo_notes.files import FOLDER, context_paths, stamped
 from stages.review.reviewers.rounds import carried_over
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.base.untrusted import fenced
 
 DIFF_CHARACTERS = 60_000
@@ -22,7 +22,7 @@ class Synced(BaseModel):
     reason: Prose = Field(description="What had become untrue, or that nothing had")
 
 
-async def run(context: Context) -> Outcome:
+async def run(context: StepContext) -> Outcome:
     before = await context.code()
     notes = await context_paths(context, before)
     if not notes:
@@ -35,7 +35,7 @@ async def run(context: Context) -> Outcome:
         for path, text in texts.items()
     }
 
-    async def judge(reply: Reply[Synced]) -> Outcome:
+    async def judge(reply: AgentReply[Synced]) -> Outcome:
         tree, changed = await stamped(context, reply.tree)
         if not changed:
             return Outcome()
@@ -43,10 +43,12 @@ async def run(context: Context) -> Outcome:
         artifacts = {
             CONTEXT_SYNC: f"{reply.answer.reason}\n\n{fenced(await context.repository.diff(before, tree), 'diff')}\n"
         }
-        if REVIEW in context.dossier:
+        if REVIEW in context.artifacts:
             artifacts[REVIEW] = await carried_over(context, head)
         return Outcome(artifacts=artifacts, head=head)
 
-    return await insist(
-        context, Brief("context_keeper", Synced, {"notes": shown, "diff": shortened(diff, DIFF_CHARACTERS)}), judge
+    return await ask_until_accepted(
+        context,
+        AgentRequest("context_keeper", Synced, {"notes": shown, "diff": cut_middle(diff, DIFF_CHARACTERS)}),
+        judge,
     )

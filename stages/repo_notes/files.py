@@ -2,7 +2,7 @@
 
 import re
 
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import enforce
 from stages.toolkit.verify.result import FloorResult, Problem
 
@@ -10,11 +10,11 @@ FOLDER = ".context/"
 _STAMP = re.compile(r"\A<!-- as of commit \w+ -->\r?\n")
 
 
-async def context_paths(context: Context, rev: str) -> list[str]:
+async def context_paths(context: StepContext, rev: str) -> list[str]:
     return await context.repository.files_under(rev, FOLDER)
 
 
-async def stamped(context: Context, written: str) -> tuple[str, list[str]]:
+async def stamped(context: StepContext, written: str) -> tuple[str, list[str]]:
     """An agent's edit, with each note that it touched stamped with its commit. Refuses an edit of anything else."""
     repository, before = context.repository, await context.code()
     changed = await repository.changed_paths(before, written)

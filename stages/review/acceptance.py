@@ -4,18 +4,18 @@ from stages.building.blind.worktree import in_vault, run_blind_tests
 from stages.framework.artifacts.acceptance import Acceptance, BlindTest, Check, affected_requirements
 from stages.framework.artifacts.review import ACCEPTANCE_AXIS, Review
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.earlier_code import has_earlier_code
 from stages.review.blind_failures import Discrepancy, describe_failures
 from stages.review.fix_tasks import with_fix_tasks
 
 
-async def run(context: Context) -> Outcome:
-    dossier, review = context.dossier, context.dossier.review.model_copy(deep=True)
-    acceptance = dossier.acceptance.model_copy(deep=True)
-    if acceptance.written_for != dossier.blind.written_for:
-        acceptance = Acceptance(written_for=dossier.blind.written_for)
-    if dossier.blind.tests and acceptance.tree != await context.code():
+async def run(context: StepContext) -> Outcome:
+    artifacts, review = context.artifacts, context.artifacts.review.model_copy(deep=True)
+    acceptance = artifacts.acceptance.model_copy(deep=True)
+    if acceptance.written_for != artifacts.blind.written_for:
+        acceptance = Acceptance(written_for=artifacts.blind.written_for)
+    if artifacts.blind.tests and acceptance.tree != await context.code():
         await _verify(context.having(acceptance.artifacts()), acceptance, review)
     for finding in review.open_findings():
         if finding.axis == ACCEPTANCE_AXIS and all(check.finding != finding.id for check in acceptance.checks):
@@ -23,14 +23,14 @@ async def run(context: Context) -> Outcome:
 
     failures = acceptance.failures(review)
     owed = [finding for finding in review.findings if any(check.finding == finding.id for check in failures)]
-    artifacts = acceptance.artifacts() | (review.artifacts() if review.findings else {})
-    artifacts |= with_fix_tasks(dossier.amended(artifacts), owed)
+    outputs = acceptance.artifacts() | (review.artifacts() if review.findings else {})
+    outputs |= with_fix_tasks(artifacts.amended(outputs), owed)
     if not failures:
-        return Outcome("accepted" if acceptance.checks else "skipped", artifacts)
-    return Outcome("disputed" if any(check.disputed for check in failures) else "failed", artifacts)
+        return Outcome("accepted" if acceptance.checks else "skipped", outputs)
+    return Outcome("disputed" if any(check.disputed for check in failures) else "failed", outputs)
 
 
-async def _verify(context: Context, acceptance: Acceptance, review: Review) -> None:
+async def _verify(context: StepContext, acceptance: Acceptance, review: Review) -> None:
     tests, vault = await _affected(context, acceptance), await in_vault(context)
     failures = await run_blind_tests(vault, tests)
     await context.ledger.record("verified", f"{', '.join(test.id for test in tests)}: {len(failures)} failing")
@@ -43,17 +43,17 @@ async def _verify(context: Context, acceptance: Acceptance, review: Review) -> N
         elif test.id not in waived:
             checks[test.id] = Check(id=test.id, requirement=test.requirement, passed=True)
     acceptance.checks, acceptance.tree = list(checks.values()), await context.code()
-    acceptance.whole = tests == context.dossier.blind.tests
+    acceptance.whole = tests == context.artifacts.blind.tests
 
 
-async def _affected(context: Context, acceptance: Acceptance) -> list[BlindTest]:
+async def _affected(context: StepContext, acceptance: Acceptance) -> list[BlindTest]:
     """The first time all, and then what failed and what the changes since could have broken."""
-    tests = context.dossier.blind.tests
+    tests = context.artifacts.blind.tests
     if not await has_earlier_code(context, acceptance.tree):
         return tests
     project = await context.project()
     changed = await context.repository.changed_paths(acceptance.tree, await context.code())
-    touched = affected_requirements(context.dossier.plan.tasks, [p for p in changed if not project.is_test_side(p)])
+    touched = affected_requirements(context.artifacts.plan.tasks, [p for p in changed if not project.is_test_side(p)])
     passed = {check.id for check in acceptance.checks if check.passed}
     return [test for test in tests if test.requirement in touched or test.id not in passed]
 

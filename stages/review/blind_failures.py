@@ -8,8 +8,8 @@ from stages.building.blind.worktree import with_blind_tests
 from stages.framework.artifacts.outline import Line, Name, blocks
 from stages.framework.artifacts.review import ACCEPTANCE_AXIS, Finding
 from stages.framework.artifacts.spec import SPEC
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
 
 
@@ -38,12 +38,12 @@ class Report(BaseModel):
     discrepancies: list[Discrepancy]
 
 
-async def describe_failures(vault: Context, failures: Mapping[str, str]) -> dict[str, Discrepancy]:
+async def describe_failures(vault: StepContext, failures: Mapping[str, str]) -> dict[str, Discrepancy]:
     if not failures:
         return {}
-    blind, paths = vault.dossier.blind, set(await vault.repository.files(await vault.code()))
+    blind, paths = vault.artifacts.blind, set(await vault.repository.files(await vault.code()))
 
-    async def judge(reply: Reply[Report]) -> dict[str, Discrepancy]:
+    async def judge(reply: AgentReply[Report]) -> dict[str, Discrepancy]:
         reported = {entry.id.strip().upper(): entry for entry in reply.answer.discrepancies}
         for name in failures:
             if (entry := reported.get(name)) is None:
@@ -55,5 +55,7 @@ async def describe_failures(vault: Context, failures: Mapping[str, str]) -> dict
         return {name: reported[name] for name in failures}
 
     failed = [(test, failures[test.id]) for test in blind.tests if test.id in failures]
-    inputs = {"spec": vault.dossier.text(SPEC), "failed": failed}
-    return await insist(vault, Brief("verifier", Report, inputs, await with_blind_tests(vault)), judge)
+    inputs = {"spec": vault.artifacts.text(SPEC), "failed": failed}
+    return await ask_until_accepted(
+        vault, AgentRequest("verifier", Report, inputs, await with_blind_tests(vault)), judge
+    )

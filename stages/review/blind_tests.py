@@ -9,34 +9,34 @@ from stages.framework.artifacts.acceptance import BLIND_TESTS, BlindTest, BlindT
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
-from stages.toolkit.verify.red_green import Claim
+from stages.toolkit.verify.red_green import ClaimedTest
 
 
 class Design(BaseModel):
     tests: list[BlindTest] = Field(min_length=1, max_length=200)
 
 
-async def run(context: Context) -> Outcome:
-    dossier, written_for = context.dossier, digest(context.dossier.text(SPEC))
-    tested = dossier.plan.tested_tasks()
-    required = list(dossier.spec.texts([name for task in tested for name in task.requirements]))
+async def run(context: StepContext) -> Outcome:
+    artifacts, written_for = context.artifacts, digest(context.artifacts.text(SPEC))
+    tested = artifacts.plan.tested_tasks()
+    required = list(artifacts.spec.texts([name for task in tested for name in task.requirements]))
     if not required:
         return Outcome("skipped", {BLIND_TESTS: BlindTests(written_for=written_for).model_dump_json()})
     vault = await in_vault(context.after(Outcome(head=context.branch.base_commit)))
-    base, planned = await vault.code(), sorted(dossier.plan.files())
+    base, planned = await vault.code(), sorted(artifacts.plan.files())
     taken = {*planned, *await vault.repository.files(base)}
 
-    async def judge(reply: Reply[Design]) -> Outcome:
+    async def judge(reply: AgentReply[Design]) -> Outcome:
         await enforce_planned_manifests(vault, base, reply.tree)
         tests = [test.model_copy(update={"id": f"A{n}"}) for n, test in enumerate(reply.answer.tests, 1)]
         paths = await vault.repository.changed_paths(base, reply.tree)
         if clash := taken.intersection(paths):
             raise Refused(f"{min(clash)} exists or belongs to a task. Write new files only.", restart_from=base)
         _check_coverage(tests, paths, required)
-        claims = [Claim(test=test.test, new_behaviour=test.fails_today) for test in tests]
+        claims = [ClaimedTest(test=test.test, new_behaviour=test.fails_today) for test in tests]
         red = await take_red(vault, base, base, reply.tree, claims)
         contents = await vault.repository.read_many(red.tree, paths)
         files = {path: content.decode(errors="replace") for path, content in contents.items()}
@@ -44,12 +44,12 @@ async def run(context: Context) -> Outcome:
         return Outcome(artifacts={BLIND_TESTS: blind.model_dump_json(indent=1)})
 
     inputs = {
-        "spec": dossier.text(SPEC),
+        "spec": artifacts.text(SPEC),
         "required": required,
         "planned": planned,
-        "test_command": dossier.survey.test_command,
+        "test_command": artifacts.survey.test_command,
     }
-    return await insist(vault, Brief("test_designer", Design, inputs), judge)
+    return await ask_until_accepted(vault, AgentRequest("test_designer", Design, inputs), judge)
 
 
 def _check_coverage(tests: list[BlindTest], paths: list[str], required: list[str]) -> None:

@@ -1,13 +1,13 @@
 """`/review`: there is no plan, so the reviewers run whatever the ladder says, and nothing is written to the branch."""
 
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.review.reviewers.reverted_hunks import find_unmissed_hunks
-from stages.review.reviewers.rounds import climb_branch, hear_reviewers, with_ladder
+from stages.review.reviewers.rounds import hear_reviewers, verify_branch, with_ladder
 
 
-async def run(context: Context) -> Outcome:
-    ladder = await climb_branch(context)
+async def run(context: StepContext) -> Outcome:
+    ladder = await verify_branch(context)
     review = await with_ladder(context, ladder, consent_by_dismissal=True)
     await hear_reviewers(context, review, ladder.notes_for_reviewers)
     await find_unmissed_hunks(context, review)

@@ -201,7 +201,7 @@ async def test_the_interview_the_floors_and_the_gates_that_wait_in_every_mode(wo
     await world.command("/approve")
     await world.expect("Confirm the plan")
     child = await world.service.runs.load(world.key._replace(number=(await children(world))[0]))
-    assert (await world.service.runs.dossier(child)).star_questions == {1: "Is it still small?"}
+    assert (await world.service.runs.artifacts(child)).star_questions == {1: "Is it still small?"}
     for reason in ("no scenario", "not a Mermaid C4", "leaves out S1", "form a cycle", "No slice completes S1"):
         assert reason in await world.refusals()
     await world.say("/revise too late")

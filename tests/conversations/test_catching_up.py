@@ -7,7 +7,7 @@ from bot.base.phase import Phase
 from bot.demo.model.turns import answer
 from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
 from bot.store.dashboard_index import RunId, phase_key
-from bot.store.poll_cursors import Watches
+from bot.store.poll_cursors import PollCursors
 from bot.worker.jobs.expiry import expire_runs
 from bot.worker.jobs.publish import publish_thread
 from bot.worker.polling.catch_up import catch_up
@@ -21,7 +21,7 @@ LIGHT = 'rigor = "light"\n'
 
 async def poll(world):
     await discover(world.service)
-    for repository_id in await Watches(world.service.redis).watched():
+    for repository_id in await PollCursors(world.service.redis).watched():
         await catch_up(world.service, repository_id)
     await look_at_ready(world.service)
     await world.idle()
@@ -149,7 +149,7 @@ async def test_a_run_follows_its_repository_and_stands_still_while_it_is_out_of_
 
     lifecycle.uninstall("beta")
     await poll(world)
-    assert (await world.run()).halt and not await Watches(world.service.redis).watched()
+    assert (await world.run()).halt and not await PollCursors(world.service.redis).watched()
     lifecycle.install("beta")
     await poll(world)
     await eventually(world.unread)
@@ -165,17 +165,17 @@ async def test_by_default_only_the_owner_of_the_app_is_served(world):
     world.github.add_issue("guest/calc", "Mine bitcoin")
     await (await world.person("maintainer", "guest/calc")).label(1, "arcus:start")
     await poll(world)
-    assert await Watches(world.service.redis).watched() == {world.repository.id}
+    assert await PollCursors(world.service.redis).watched() == {world.repository.id}
     assert not [r for r in world.github.requests if r.actor == "arcus[bot]" and "guest" in r.path]
     assert not repository.issues[1].comments and not world.calls()
 
     added = await world.github.add_repository("acme/more", calc.FILES)
     await poll(world)
-    assert await Watches(world.service.redis).watched() == {world.repository.id, added.id}
+    assert await PollCursors(world.service.redis).watched() == {world.repository.id, added.id}
 
     world.github.lifecycle.suspend("acme")
     await poll(world)
-    assert not await Watches(world.service.redis).watched()
+    assert not await PollCursors(world.service.redis).watched()
 
 
 async def test_labels_that_must_wait_for_their_turn_cost_the_polls_no_request(world):

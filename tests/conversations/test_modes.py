@@ -82,7 +82,7 @@ async def test_an_approval_beside_the_recommended_answer_counts(world):
     await world.to_plan_gate()
     await world.command("/answer 1: a\n/approve")
     await world.expect("Confirm the test plan")
-    assert (await world.service.runs.dossier(await world.run())).questions[1].answer == "Accept them"
+    assert (await world.service.runs.artifacts(await world.run())).questions[1].answer == "Accept them"
 
 
 async def test_gated_stops_where_stop_after_says(world):

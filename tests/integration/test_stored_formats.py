@@ -10,16 +10,16 @@ import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 import bot
-from bot.github.backups import CHECKPOINT, Notary
+from bot.github.backups import CHECKPOINT, BackupSigner
 from bot.publisher.run_ref import EMPTY_TREE
 from bot.store.keys import ThreadKey
-from bot.store.outbox import Letter
-from bot.store.poll_cursors import Watch
-from bot.store.queue_position import Place
+from bot.store.outbox import OutboxItem
+from bot.store.poll_cursors import PollCursor
+from bot.store.queue_position import QueuePosition
 from bot.store.redis_server import FORMAT_KEY, NoRedis, check_redis, connect
-from bot.store.runs import Home, Runs
+from bot.store.runs import InstalledRepository, Runs
 from bot.store.spending import spent
-from bot.store.step_queue import Line
+from bot.store.step_queue import StepQueue
 from stages.building.tasks.assignment import is_built_as_planned
 from stages.framework.artifacts.acceptance import ACCEPTANCE, BLIND_TESTS
 from stages.framework.artifacts.campaign import CAMPAIGN
@@ -41,10 +41,10 @@ RECORDS = {
     "checkpoint": Checkpoint,
     "audit": AuditEntry,
     "calls": SavedCall,
-    "home": Home,
-    "outbox": Letter,
-    "place": Place,
-    "watch": Watch,
+    "home": InstalledRepository,
+    "outbox": OutboxItem,
+    "place": QueuePosition,
+    "watch": PollCursor,
 }
 # Locks, marks and hints that lapse within a day, so that no later version has to read them.
 PASSING = [
@@ -121,19 +121,19 @@ async def test_every_stored_record_opens_whole_and_every_run_can_be_steered(samp
     runs, stored = await load(redis, sample)
     assert stored
     waiting = {(*ThreadKey.of(run), step.id) for run in stored for step in runnable(run)}
-    assert {(*turn.thread, turn.step) for turn in await Line(redis).waiting()} == waiting
+    assert {(*turn.thread, turn.step) for turn in await StepQueue(redis).waiting()} == waiting
     for run in stored:
-        dossier = await runs.dossier(run)
-        artifacts = {
-            PROOF: dossier.proof,
-            REVIEW: dossier.review,
-            CAMPAIGN: dossier.campaign,
-            ACCEPTANCE: dossier.acceptance,
-            BLIND_TESTS: dossier.blind,
-            STEWARD: Record.of(dossier),
+        artifacts = await runs.artifacts(run)
+        models = {
+            PROOF: artifacts.proof,
+            REVIEW: artifacts.review,
+            CAMPAIGN: artifacts.campaign,
+            ACCEPTANCE: artifacts.acceptance,
+            BLIND_TESTS: artifacts.blind,
+            STEWARD: Record.of(artifacts),
         }
-        for name in artifacts.keys() & run.artifacts.keys():
-            assert holds(artifacts[name].model_dump(mode="json"), json.loads(dossier.text(name)))
+        for name in models.keys() & run.artifacts.keys():
+            assert holds(models[name].model_dump(mode="json"), json.loads(artifacts.text(name)))
         assert run.ended or (await runs.apply(ThreadKey.of(run), Cancel(act(), "it is a sample"))).ended
 
 
@@ -141,8 +141,8 @@ async def test_every_stored_record_opens_whole_and_every_run_can_be_steered(samp
 async def test_a_stored_story_goes_on(sample, redis):
     runs, [run] = await load(redis, sample)
     assert await runs.find(ThreadKey(run.repository_id, run.pull_request)) == run
-    dossier = await runs.dossier(run)
-    assert dossier.questions[1].answer == "Accept them" and is_built_as_planned(dossier)
+    artifacts = await runs.artifacts(run)
+    assert artifacts.questions[1].answer == "Accept them" and is_built_as_planned(artifacts)
     calls = [SavedCall.model_validate_json(text) for model, text in records_in(sample) if model is SavedCall]
     assert sum(call.usage.cost_usd for call in calls) == pytest.approx((await spent(redis, run)).cost_usd)
 
@@ -155,7 +155,7 @@ async def test_a_stored_story_goes_on(sample, redis):
 async def test_a_stored_copy_is_still_believed(sample, tmp_path):
     stored, repository = json.loads(sample.read_text()), await Repository.open(tmp_path / "git")
     tree = await repository.with_files(EMPTY_TREE, {name: text.encode() for name, text in stored["files"].items()})
-    notary = Notary(private_key(), [load_pem_public_key(stored["public_key"].encode())])
+    notary = BackupSigner(private_key(), [load_pem_public_key(stored["public_key"].encode())])
 
     copy = await notary.latest(
         repository, await repository.commit(tree, [], "Copy", ARCUS), ThreadKey(*stored["thread"])

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from stages.toolkit.agents.backends import ConfiguredAgent
 from stages.toolkit.agents.interface import AgentCall, BudgetReached, Tier, Usage
-from stages.toolkit.agents.limits import Limits
+from stages.toolkit.agents.limits import CallLimits
 
 
 def drawn(size, colour="red", kind="PNG"):
@@ -45,7 +45,7 @@ class Purse:
 
 async def ask(environ, limits=None, **call):
     quick_waits = {"first_wait_seconds": 0.001, "longest_wait_seconds": 0.01}
-    agent = ConfiguredAgent(environ, Limits(**quick_waits | (limits or {})))
+    agent = ConfiguredAgent(environ, CallLimits(**quick_waits | (limits or {})))
     defaults = {"name": CALL, "tier": Tier.MEDIUM, "instructions": "Judge.", "prompt": "The work.", "meter": Purse()}
     try:
         return await agent.run(AgentCall(**{"answer": Verdict, **defaults, **call}))

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import psutil
 
 from bot.store.keys import ThreadKey
-from bot.store.runs import Home, Runs
+from bot.store.runs import InstalledRepository, Runs
 from bot.store.spending import RedisMeter
 from handlers.events import Repository
 from stages.framework.engine.graph import runnable
@@ -35,7 +35,7 @@ class Board:
         self.redis, self.runs = redis, Runs(redis, load_manifest(), lease_seconds=20)
 
     async def open(self):
-        await self.runs.save_home(Home(installation_id=1, repository=REPOSITORY))
+        await self.runs.save_home(InstalledRepository(installation_id=1, repository=REPOSITORY))
         return self
 
     async def signal(self, number, signal):

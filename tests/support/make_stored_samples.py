@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import serialization
 from bot.base.process.logs import set_up_logs
 from bot.demo.model.turns import answer, hold
 from bot.github.backups import REFS, SEAL
-from bot.store.poll_cursors import Watches
+from bot.store.poll_cursors import PollCursors
 from bot.store.redis_server import check_redis, connect, private_redis
 from bot.store.spending import spent
 from stages.toolkit.base.formats import FORMAT
@@ -86,7 +86,7 @@ async def backlog(world):
     world.github.faults.bad_gateway("POST */reactions", landed=False, times=None)
     await world.maintainer.comment(1, "/budget 30")
     await eventually(lambda: redis.keys("*:outbox"))
-    await Watches(redis).end(404)
+    await PollCursors(redis).end(404)
     busy = await dump(world.redis_url)
     await world.stop_worker()
     await world.maintainer.comment(1, "/status")

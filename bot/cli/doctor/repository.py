@@ -15,7 +15,7 @@ from bot.github.errors import GitHubError, GitHubRefused
 from bot.github.forge import GitHubForge
 from bot.local.checkout import BadCheckout, LocalCheckout
 from bot.local.forge import CheckoutForge
-from bot.store.runs import Home
+from bot.store.runs import InstalledRepository
 from stages.framework.runtime.stops import NeedsPerson
 from stages.planning.scaffold import try_base
 from stages.toolkit.config.load import InvalidConfig, load_config
@@ -58,7 +58,7 @@ async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str) 
         yield fault("It is archived, so nothing can be written to it.", "Unarchive it in its settings.")
     if found.get("has_issues") is False:
         yield warning("It has no issues, so runs can start only on pull requests.", "Turn them on in its settings.")
-    home = Home.model_validate({"installation_id": installation["id"], "repository": found})
+    home = InstalledRepository.model_validate({"installation_id": installation["id"], "repository": found})
     async with _scratch() as (folder, repository):
         forge = GitHubForge(home, github.repository(installation["id"], found["id"], found["full_name"]), repository)
         async for finding in _rehearse(forge, Origin(forge.remote, github.token_to_read), folder, settings):

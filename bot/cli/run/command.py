@@ -116,40 +116,40 @@ def _go_on(driver: Driver, terminal: Terminal, request: Request) -> None:
 
 
 async def _conclude(driver: Driver, terminal: Terminal, request: Request) -> Exit:
-    run, scene = driver.run, driver.scene()
+    run, view = driver.run, driver.view()
     if run.state is State.CANCELLED:
-        terminal.say(f"Cancelled: {inline(run.ended_because)}. Any branch is left as it is. Spent: {scene.cost}.")
+        terminal.say(f"Cancelled: {inline(run.ended_because)}. Any branch is left as it is. Spent: {view.cost}.")
         return Exit.STOPPED
     if run.ended:
-        terminal.say(ending_text(scene))
+        terminal.say(ending_text(view))
         return Exit.READY
     if driver.is_ready:
         await _hand_over(driver, terminal, request)
         return Exit.READY
     awaited = {wait.waits_for for wait in run.waits()}
-    if run.state is State.PAUSED or WaitFor.REPAIR in awaited:
+    if run.state is State.PAUSED or WaitFor.BLOCKED in awaited:
         more = ""
     elif WaitFor.BUDGET in awaited:
         more = " --budget DOLLARS"
     else:
         more = " --say REPLY" if WaitFor.DECISION in awaited else " --say /approve"
     terminal.line(f"\nThe run is kept. To go on: {request.command}{more}")
-    return Exit.STOPPED if awaited & {WaitFor.REPAIR, WaitFor.BUDGET} else Exit.WAITING
+    return Exit.STOPPED if awaited & {WaitFor.BLOCKED, WaitFor.BUDGET} else Exit.WAITING
 
 
 async def _hand_over(driver: Driver, terminal: Terminal, request: Request) -> None:
-    scene, branch = driver.scene(), driver.run.branch
+    view, branch = driver.view(), driver.run.branch
     assert branch and branch.name
-    title = await pull_request_title(driver.workspace.repository, scene.run, branch, scene.dossier)
+    title = await pull_request_title(driver.workspace.repository, view.run, branch, view.artifacts)
     file = driver.store.folder / DESCRIPTION
-    file.write_text(driver.machine.redact(scene.dossier.text(DESCRIPTION)) + "\n", "utf-8")
-    terminal.say(f"# {inline(title)}\n\n{scene.dossier.text(DESCRIPTION)}")
-    if folder := save_screenshots(scene.dossier, file.parent):
+    file.write_text(driver.machine.redact(view.artifacts.text(DESCRIPTION)) + "\n", "utf-8")
+    terminal.say(f"# {inline(title)}\n\n{view.artifacts.text(DESCRIPTION)}")
+    if folder := save_screenshots(view.artifacts, file.parent):
         terminal.line(f"\nThe screenshots are in {folder}. GitHub shows them once you drag them into the description.")
     base = [] if branch.base == HEAD else ["--base", branch.base]
     pull = ["gh", "pr", "create", *base, "--head", branch.name, "--title", title, "--body-file", str(file)]
     terminal.line(
-        f"\nReady. Spent: {scene.cost}.\n"
+        f"\nReady. Spent: {view.cost}.\n"
         f"  Branch:       {branch.name}\n"
         f"  Description:  {file}\n"
         f"  To open it:   {shlex.join(['git', 'push', 'origin', branch.name])} && {shlex.join(pull)}\n"

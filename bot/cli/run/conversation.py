@@ -74,11 +74,11 @@ class Conversation:
         self._notices_told = len(self.driver.run.notices)
 
     def _tell_waits(self, unfolded: bool = False) -> None:
-        scene, run = self.driver.scene(), self.driver.run
+        view, run = self.driver.view(), self.driver.run
         for step, wait in [(None, run.halt)] if run.halt else run.waiting_steps():
             if unfolded or (wait.digest, wait.opened_in) not in self._waits_told:
                 self._waits_told.add((wait.digest, wait.opened_in))
-                self.terminal.say(wait_text(scene, step, wait), unfolded=unfolded)
+                self.terminal.say(wait_text(view, step, wait), unfolded=unfolded)
                 if self.terminal.attended and wait.waits_for is WaitFor.GATE:
                     self.terminal.say(ALSO_HERE)
         self.driver.mark_shown()

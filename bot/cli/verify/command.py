@@ -22,14 +22,14 @@ from stages.toolkit.sandbox.find import NoSandbox, find_sandbox
 from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
 from stages.toolkit.verify.change import PROSE_SUFFIXES
-from stages.toolkit.verify.ladder import Progress, climb
+from stages.toolkit.verify.ladder import Progress, verify
 from stages.toolkit.verify.report import LadderReport
 from stages.toolkit.verify.result import FloorResult, Verdict
 
 EXIT_CODES = {Verdict.PASS: 0, Verdict.REFUSE: 1, Verdict.ESCALATE: 2}
 
 
-def verify(
+def run_verify(
     base: str | None = None,
     *,
     proof: bool = False,
@@ -72,7 +72,7 @@ async def judge(
         )
         project = await Project.open(workspace, start, await load_config(repository, tip))
         allow = [what.strip().removeprefix(f"{checkout.root}/") for what in allow]
-        report = await climb(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
+        report = await verify(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
         paths = [change.path for change in await repository.changes(start, head)]
     except (BadCheckout, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
         return "", LadderReport(results=[FloorResult.escalate("checkout", str(error))])

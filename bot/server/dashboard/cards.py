@@ -7,7 +7,7 @@ from typing import Any
 from bot.base.phase import Phase, phase_of
 from bot.store.dashboard_index import RunId, phase_key
 from bot.store.keys import attempt_key, repository_key
-from bot.store.runs import Home
+from bot.store.runs import InstalledRepository
 from bot.store.spending import read_usage
 from handlers.events import Repository
 from stages.framework.engine.checkpoint import Checkpoint, State, Status, Step, WaitFor
@@ -16,7 +16,7 @@ from stages.framework.engine.manifest import Manifest
 from stages.toolkit.agents.interface import Usage
 
 _NEEDS = {
-    WaitFor.REPAIR: "Mend the cause, then resume",
+    WaitFor.BLOCKED: "Mend the cause, then resume",
     WaitFor.BUDGET: "Raise the budget",
     WaitFor.CONSENT: "Consent to a changed test or rule",
     WaitFor.DECISION: "Decide on the findings",
@@ -96,7 +96,7 @@ async def load_cards(redis: Any, manifest: Manifest, ids: list[RunId]) -> list[C
         for each, (earlier, latest, home) in zip(ids, stored, strict=True):
             run = Checkpoint.model_validate_json(earlier or latest) if earlier or latest else None
             if run and run.attempt == each.attempt:
-                found.append((run, Home.model_validate_json(home).repository if home else None))
+                found.append((run, InstalledRepository.model_validate_json(home).repository if home else None))
                 pipe.hgetall(attempt_key(each.thread, each.attempt, "spent"))
                 pipe.zscore(phase_key(phase_of(run)), str(each))
         facts = await pipe.execute()

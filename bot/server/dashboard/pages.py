@@ -32,7 +32,7 @@ from stages.toolkit.base.image import Image
 from stages.toolkit.base.untrusted import redact
 
 AT_A_GLANCE, ON_A_PAGE = 8, 50  # runs of one phase
-_EXPLAINED = (WaitFor.REPAIR, WaitFor.BUDGET, WaitFor.CONSENT)  # their messages are written for people
+_EXPLAINED = (WaitFor.BLOCKED, WaitFor.BUDGET, WaitFor.CONSENT)  # their messages are written for people
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,12 @@ class Dashboard:
 
     async def run(self, request: Request) -> Response:
         card = await self._card(request)
-        run, dossier = card.run, await self._runs.dossier(card.run)
+        run, artifacts = card.run, await self._runs.artifacts(card.run)
         audit = await self._runs.audit(run)
         calls = await saved_calls(self.redis, run)
-        rows = proof_rows(dossier) if PROOF in dossier and SPEC in dossier else []
+        rows = proof_rows(artifacts) if PROOF in artifacts and SPEC in artifacts else []
         messages = dict.fromkeys(wait.message for wait in run.waits() if wait.waits_for in _EXPLAINED)
-        issues = filter(None, (issue_of(run, child) for child in dossier.campaign.children))
+        issues = filter(None, (issue_of(run, child) for child in artifacts.campaign.children))
         children = await self._runs.load_many([ThreadKey(run.repository_id, number) for number in issues])
         return page(
             "run.html",
@@ -82,8 +82,8 @@ class Dashboard:
             card=card,
             messages=[redact(message, self.secrets) for message in messages],
             timeline=Timeline(run, self.manifest, audit, calls, datetime.now(UTC)),
-            proof=[(row, only_keeps_behaviour(dossier, row)) for row in rows],
-            review=dossier.review,
+            proof=[(row, only_keeps_behaviour(artifacts, row)) for row in rows],
+            review=artifacts.review,
             calls=len(calls),
             audit=audit,
         )
@@ -99,12 +99,12 @@ class Dashboard:
 
     async def artifact(self, request: Request) -> Response:
         card, name = await self._card(request), request.path_params["name"]
-        dossier = await self._runs.dossier(card.run)
-        if name not in dossier:
+        artifacts = await self._runs.artifacts(card.run)
+        if name not in artifacts:
             raise HTTPException(404)
         if is_image(name):
-            return page("image.html", card=card, image=Image(name, file_of(name, dossier.text(name))))
-        return page("artifact.html", card=card, name=name, text=redact(dossier.text(name), self.secrets))
+            return page("image.html", card=card, image=Image(name, file_of(name, artifacts.text(name))))
+        return page("artifact.html", card=card, name=name, text=redact(artifacts.text(name), self.secrets))
 
     @property
     def _runs(self) -> Runs:

@@ -7,12 +7,12 @@ from bot.github.client import RepoClient
 from bot.github.outsider_edits import edited_by_outsider
 from bot.github.story import take_story
 from bot.messages.status import status_text
-from bot.services.run_view import load_scene
+from bot.services.run_view import load_run_view
 from bot.services.service import Service
 from bot.store.keys import ThreadKey
-from bot.store.outbox import Letter, Outbox
+from bot.store.outbox import Outbox, OutboxItem
 from handlers import replies
-from handlers.context import Decision, Reply, Send, Situation
+from handlers.context import Decision, EventContext, Reply, Send
 from handlers.events import Commented
 from stages.framework.artifacts.review import REVIEW
 from stages.framework.engine.checkpoint import WaitFor, digest
@@ -22,36 +22,36 @@ from stages.framework.engine.signals import Approve, Rejected, Start, Why
 SHOWING_SECONDS = 5
 
 
-async def carry_out(service: Service, situation: Situation, decisions: list[Decision]) -> None:
+async def carry_out(service: Service, context: EventContext, decisions: list[Decision]) -> None:
     """One reaction if any command took effect, and one reply for all that needs words."""
-    event = situation.event
+    event = context.event
     outbox = Outbox(service.redis, ThreadKey(event.repository.id, event.number))
     words: list[str] = []
     for decision in decisions:
         if isinstance(decision, Send):
-            took_effect, said = await _send(service, situation, decision)
+            took_effect, said = await _send(service, context, decision)
             words += [said] if said else []
             if took_effect and decision.command and isinstance(event, Commented):
-                await outbox.post(Letter(name=f"reaction-{event.comment_id}", react_to=event.comment_id))
+                await outbox.post(OutboxItem(name=f"reaction-{event.comment_id}", react_to=event.comment_id))
         elif not isinstance(decision, Reply):
-            words += [status_text(await load_scene(service, situation.run))] if situation.run else []
+            words += [status_text(await load_run_view(service, context.run))] if context.run else []
         elif decision.once:
-            await outbox.post(Letter(name=decision.once, text=decision.text), decision.to_stranger)
+            await outbox.post(OutboxItem(name=decision.once, text=decision.text), decision.to_stranger)
         else:
             words.append(decision.text)
     if words:
-        await outbox.post(Letter(name=f"reply-{digest(event.id)[:12]}", text="\n\n".join(dict.fromkeys(words))))
+        await outbox.post(OutboxItem(name=f"reply-{digest(event.id)[:12]}", text="\n\n".join(dict.fromkeys(words))))
 
 
-async def _send(service: Service, situation: Situation, send: Send) -> tuple[bool, str]:
-    signal, event = send.signal, situation.event
-    number = signal.number if isinstance(signal, Start) else situation.run.number if situation.run else event.number
+async def _send(service: Service, context: EventContext, send: Send) -> tuple[bool, str]:
+    signal, event = send.signal, context.event
+    number = signal.number if isinstance(signal, Start) else context.run.number if context.run else event.number
     thread = ThreadKey(event.repository.id, number)
     if isinstance(signal, Start):
         client = service.client(await service.runs.home(thread.repository_id))
-        signal = await _with_story(client, situation, signal)
+        signal = await _with_story(client, context, signal)
         # Asked after the snapshot, so that no edit fits in between.
-        if not situation.live_run and await edited_by_outsider(client, number, signal.act.at):
+        if not context.live_run and await edited_by_outsider(client, number, signal.act.at):
             return False, "" if send.quiet else replies.EDITED_SINCE
     if isinstance(signal, Approve):
         await _until_shown(service, thread)
@@ -64,11 +64,11 @@ async def _send(service: Service, situation: Situation, send: Send) -> tuple[boo
     return True, send.note
 
 
-async def _with_story(client: RepoClient, situation: Situation, start: Start) -> Start:
+async def _with_story(client: RepoClient, context: EventContext, start: Start) -> Start:
     title, artifacts = await take_story(client, start.number, start.act.at, images=builds(start.route))
     # What was reviewed and dismissed before stays so, whatever ran on this pull request in between.
-    if start.route in ("review", "sync") and REVIEW in situation.dossier:
-        artifacts[REVIEW] = situation.dossier.text(REVIEW)
+    if start.route in ("review", "sync") and REVIEW in context.artifacts:
+        artifacts[REVIEW] = context.artifacts.text(REVIEW)
     return replace(start, title=title, artifacts=artifacts)
 
 

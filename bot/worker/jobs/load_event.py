@@ -8,7 +8,7 @@ from itertools import takewhile
 from bot.github.client import WRITERS, RepoClient
 from bot.github.errors import GONE, tolerating
 from bot.services.service import Service
-from handlers.context import Situation, Thread
+from handlers.context import EventContext, Thread
 from handlers.events import (
     Closed,
     Event,
@@ -26,7 +26,7 @@ from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 
 
-async def look(service: Service, client: RepoClient, event: Event, run: Checkpoint | None) -> Situation | None:
+async def look(service: Service, client: RepoClient, event: Event, run: Checkpoint | None) -> EventContext | None:
     may_write, thread, config = await asyncio.gather(
         _may_write(client, event.sender),
         _thread(client, None if isinstance(event, Transferred) else event.number),
@@ -44,14 +44,14 @@ async def look(service: Service, client: RepoClient, event: Event, run: Checkpoi
         if isinstance(event, Closed) and run and run.pull_request
         else None
     )
-    return Situation(
+    return EventContext(
         event=event,
         sender_may_write=may_write,
         thread=thread,
         issue=await _thread(client, own_issue) if own_issue else None,
         run=run,
         run_is_merged=bool(pull and pull["merged"]),
-        dossier=await service.runs.dossier(run),
+        artifacts=await service.runs.artifacts(run),
         config=config,
         manifest=service.manifest,
         budget_cap_usd=service.settings.run_budget_cap_usd,

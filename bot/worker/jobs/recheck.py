@@ -5,7 +5,7 @@ import contextlib
 from bot.github.client import segment
 from bot.services.service import Service
 from bot.store.keys import ThreadKey
-from handlers.rechecks import Stir
+from handlers.rechecks import Recheck
 from stages.building.merge_base import conflicts_with
 from stages.delivery.upkeep.obstacles import is_stewarded
 from stages.framework.engine.checkpoint import Checkpoint
@@ -13,7 +13,7 @@ from stages.framework.engine.signals import Act, Remark
 from stages.toolkit.git.repository import GitError
 
 
-async def stir_runs(service: Service, stir: Stir) -> None:
+async def stir_runs(service: Service, stir: Recheck) -> None:
     """A run that is not ready yet needs no hint: it looks when it becomes so."""
     if not await service.runs.any_pull_request(stir.repository.id):
         return

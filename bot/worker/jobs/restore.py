@@ -15,11 +15,11 @@ from bot.publisher.comments import Comments, ending_name
 from bot.services.service import Service
 from bot.store.keys import ThreadKey, repository_key
 from bot.store.locks import Lost, exclusively
-from bot.store.poll_cursors import Watches
-from bot.store.runs import Home
+from bot.store.poll_cursors import PollCursors
+from bot.store.runs import InstalledRepository
 from bot.store.spending import restore_spending
 from handlers.on_pull_request import after_merge
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.images import text_of
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, digest
 from stages.framework.engine.signals import Act, Cancel, Rejected, Restore, Steering
@@ -37,7 +37,7 @@ class _Unsigned(Exception):
     pass
 
 
-async def restore_runs(service: Service, home: Home) -> None:
+async def restore_runs(service: Service, home: InstalledRepository) -> None:
     """Returns once Redis knows every run of the repository. It looks once, and then costs one Redis command."""
     done, lock = repository_key(home.repository.id, "restored"), repository_key(home.repository.id, "restorer")
     # What this Arcus could not read, one that is newer or has more keys tries again.
@@ -48,7 +48,7 @@ async def restore_runs(service: Service, home: Home) -> None:
 
     async def restore_all() -> None:
         if not await is_done():
-            await Watches(service.redis).met(home.repository.id)
+            await PollCursors(service.redis).met(home.repository.id)
             await service.redis.set(done, b"all" if await _restore_all(service, home) else abilities)
 
     while not await is_done():
@@ -71,7 +71,7 @@ async def sign_afresh(service: Service) -> None:
     await service.redis.set(SIGNING_KEY, fingerprint)
 
 
-async def _restore_all(service: Service, home: Home) -> bool:
+async def _restore_all(service: Service, home: InstalledRepository) -> bool:
     """False if a copy had to be left."""
     client, repository_id = service.client(home), home.repository.id
     threads = [ThreadKey(repository_id, number) for number in await _numbers(client)]
@@ -128,7 +128,7 @@ async def _signal(service: Service, forge: GitHubForge, run: Checkpoint, copy: C
         return Restore(run, at, texts, audit)
     if ending := await _ending(service, forge, run, act):
         return Restore(run, at, texts, audit, then=[ending])
-    return take_up(Restore(run, at, texts, audit), Dossier(texts), act)
+    return take_up(Restore(run, at, texts, audit), Artifacts(texts), act)
 
 
 async def _ending(service: Service, forge: GitHubForge, run: Checkpoint, act: Act) -> Steering | None:

@@ -8,10 +8,10 @@ from bot.github.errors import GitHubUnavailable
 from bot.publisher.outbox import send_letters
 from bot.services.service import Service
 from bot.store.keys import ThreadKey
-from bot.store.poll_cursors import INSTALLATIONS, Watches
+from bot.store.poll_cursors import INSTALLATIONS, PollCursors
 from bot.store.queue import TryLater
-from bot.store.runs import Home
-from bot.store.seen_events import Heard
+from bot.store.runs import InstalledRepository
+from bot.store.seen_events import SeenEvents
 from bot.worker.allowed_owners import is_allowed
 from bot.worker.jobs.apply_decisions import carry_out
 from bot.worker.jobs.load_event import as_logged, look
@@ -43,7 +43,7 @@ LOG_LAG_SECONDS = 10  # after that, a label that its issue's log lacks is left t
 
 
 async def route_event(service: Service, payload: Payload) -> None:
-    watches = Watches(service.redis)
+    watches = PollCursors(service.redis)
     if not payload.get("polled"):
         await watches.note_webhook()
     if payload["event"] in LIFECYCLE:
@@ -51,7 +51,7 @@ async def route_event(service: Service, payload: Payload) -> None:
     event, stir = parse_event(payload), parse_stir(payload)
     if not (about := event or stir):
         return None
-    home = Home(installation_id=about.installation_id, repository=about.repository)
+    home = InstalledRepository(installation_id=about.installation_id, repository=about.repository)
     try:
         if not await is_allowed(service, owner := home.repository.full_name.partition("/")[0]):
             log.warning("ignored: to serve this owner, add it to ARCUS_ALLOWED_OWNERS", owner=owner)
@@ -65,7 +65,7 @@ async def route_event(service: Service, payload: Payload) -> None:
         raise TryLater(error.retry_after) from error
 
 
-async def _identified(service: Service, home: Home, event: Event, received_at: float) -> Event | None:
+async def _identified(service: Service, home: InstalledRepository, event: Event, received_at: float) -> Event | None:
     if not isinstance(event, Labeled | Unlabeled):
         return event
     if event.label != START_LABEL:  # the others count as they stand when a run starts
@@ -76,14 +76,14 @@ async def _identified(service: Service, home: Home, event: Event, received_at: f
     return logged
 
 
-async def _route_once(service: Service, home: Home, event: Event) -> None:
+async def _route_once(service: Service, home: InstalledRepository, event: Event) -> None:
     thread = ThreadKey(event.repository.id, event.number)
-    heard, run = Heard(service.redis, thread), await service.runs.find(thread)
+    heard, run = SeenEvents(service.redis, thread), await service.runs.find(thread)
     if await heard.has(event):
         return
-    if _may_matter(event, run) and (situation := await look(service, service.client(home), event, run)):
-        await service.runs.save_home(home.model_copy(update={"require_prefix": situation.config.require_prefix}))
-        await carry_out(service, situation, route(situation))
+    if _may_matter(event, run) and (context := await look(service, service.client(home), event, run)):
+        await service.runs.save_home(home.model_copy(update={"require_prefix": context.config.require_prefix}))
+        await carry_out(service, context, route(context))
     await heard.note(event)
     await send_letters(service, thread)
 

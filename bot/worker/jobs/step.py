@@ -15,14 +15,14 @@ from bot.store.keys import ThreadKey
 from bot.store.ledger import RedisLedger
 from bot.store.locks import Lost, while_held
 from bot.store.spending import RedisMeter
-from bot.store.step_queue import Line
+from bot.store.step_queue import StepQueue
 from stages.execute import execute, failed
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.signals import Claim, Finish, Lapse, Rejected, Why
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.saved_calls import SavedCalls
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.stops import blocked
 from stages.toolkit.base.formats import NewerFormat
 from stages.toolkit.git.repository import GitError
 
@@ -55,7 +55,7 @@ async def run_step(service: Service, stop: asyncio.Event) -> None:
 
 
 async def _claim_next(service: Service, lease: str) -> tuple[Checkpoint, str] | None:
-    line = Line(service.redis)
+    line = StepQueue(service.redis)
     waiting = await line.waiting()
     for turn in waiting:
         try:
@@ -95,18 +95,18 @@ async def _outcome(service: Service, agent: DrainingAgent, run: Checkpoint, step
             if (git_failures := git_failures + 1) < GIT_TRIES:
                 await asyncio.sleep(git_failures)
                 continue
-            stop = parked("Git failed.", str(error))
+            stop = blocked("Git failed.", str(error))
         except GitHubRefused as error:
-            stop = parked("GitHub refused a request.", str(error))
+            stop = blocked("GitHub refused a request.", str(error))
         except NewerFormat as error:
-            stop = parked(f"I cannot read one of this run's records. {error}")
+            stop = blocked(f"I cannot read one of this run's records. {error}")
         except Exception as error:
             log.exception("step failed")
-            stop = parked("I failed by a fault of my own. The operator's log has the details.", type(error).__name__)
+            stop = blocked("I failed by a fault of my own. The operator's log has the details.", type(error).__name__)
         return failed(run.steps[step], stop.handoff)
 
 
-async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step: str, lease: str) -> Context:
+async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step: str, lease: str) -> StepContext:
     thread, settings = ThreadKey.of(run), service.settings
     forge = await service.forge(run.repository_id)
     on_timer = thread.chore("lease", step, lease)
@@ -123,10 +123,10 @@ async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step
         partial(service.queue_publish, thread),
         agent.close,
     )
-    return Context(
+    return StepContext(
         run=run,
         step=run.steps[step],
-        dossier=await service.runs.dossier(run),
+        artifacts=await service.runs.artifacts(run),
         manifest=service.manifest,
         repository=forge.repository,
         workspace=await service.workspace(run.repository_id),

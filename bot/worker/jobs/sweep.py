@@ -13,7 +13,7 @@ from bot.store.keys import TIMER, ThreadKey, read_chore
 from bot.store.locks import RENEWAL_SECONDS
 from bot.store.queue_position import note_place
 from bot.store.runs import NUDGE_SECONDS
-from bot.store.step_queue import Line
+from bot.store.step_queue import StepQueue
 from bot.store.timers import take_due
 from stages.framework.engine.signals import Lapse, Rejected, Tick
 from stages.toolkit.base.formats import NewerFormat
@@ -46,7 +46,7 @@ async def keep_sweeping(service: Service) -> None:
 
 async def _places(service: Service) -> dict[ThreadKey, int]:
     """Of each run's first step in the line."""
-    waiting = await Line(service.redis).waiting()
+    waiting = await StepQueue(service.redis).waiting()
     return {turn.thread: place for place, turn in reversed(list(enumerate(waiting, 1)))}
 
 

@@ -13,8 +13,8 @@ from bot.publisher.labels import create_labels
 from bot.server.ingress.trimming import trim
 from bot.services.service import Service
 from bot.store.inbox import InboxWriter
-from bot.store.poll_cursors import Watch, Watches
-from bot.store.runs import Home
+from bot.store.poll_cursors import PollCursor, PollCursors
+from bot.store.runs import InstalledRepository
 from bot.worker.jobs.restore import restore_runs
 from bot.worker.polling.listed_events import ListedAct, Reader
 from handlers.events import Payload
@@ -22,8 +22,8 @@ from handlers.events import Payload
 log = structlog.get_logger()
 
 
-async def catch_up(service: Service, repository_id: int) -> Watch | None:
-    watches, home = Watches(service.redis), await service.runs.home(repository_id)
+async def catch_up(service: Service, repository_id: int) -> PollCursor | None:
+    watches, home = PollCursors(service.redis), await service.runs.home(repository_id)
     watch, client = await watches.load(repository_id), service.client(home)
     if watch is None or await client.quota_is_low():  # what is left belongs to the runs
         return watch
@@ -49,9 +49,9 @@ async def catch_up(service: Service, repository_id: int) -> Watch | None:
     return watch
 
 
-async def _offer_labels(service: Service, home: Home) -> bool:
+async def _offer_labels(service: Service, home: InstalledRepository) -> bool:
     """False if they must wait for the runs' writes. A large installation waits for hours, so that costs no request."""
-    watches = Watches(service.redis)
+    watches = PollCursors(service.redis)
     if await watches.labels_must_wait(home.installation_id):
         return False
     try:
@@ -88,7 +88,7 @@ def _is_a_fact(act: ListedAct) -> bool:
     return bool(act.payload["action"] == "closed")
 
 
-async def _deliver(service: Service, home: Home, acts: list[ListedAct]) -> None:
+async def _deliver(service: Service, home: InstalledRepository, acts: list[ListedAct]) -> None:
     """In one write and in order, to the queue that webhooks go to."""
     inbox = InboxWriter(service.redis)
     envelope = {"installation": {"id": home.installation_id}, "repository": home.repository.model_dump()}

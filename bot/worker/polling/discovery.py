@@ -8,8 +8,8 @@ import structlog
 from bot.github.errors import GitHubError, GitHubRefused
 from bot.services.service import Service
 from bot.store.dashboard_index import live_threads
-from bot.store.poll_cursors import Watch, Watches
-from bot.store.runs import Home
+from bot.store.poll_cursors import PollCursor, PollCursors
+from bot.store.runs import InstalledRepository
 from bot.worker.allowed_owners import is_allowed
 from handlers.events import Payload, Repository
 from stages.framework.engine.signals import Halt
@@ -24,7 +24,7 @@ OUT_OF_REACH = (
 
 
 async def discover(service: Service) -> None:
-    watches, began = Watches(service.redis), time.time()
+    watches, began = PollCursors(service.redis), time.time()
     watched, listed_at = await watches.watched(), await watches.listed_at()
     served: set[int] = set()
     unknown: set[int] = set()  # installations that GitHub did not list this time
@@ -59,7 +59,7 @@ async def _repositories(service: Service, installation: Payload) -> list[Reposit
 async def _move_home(service: Service, installation_id: int, repository: Repository) -> None:
     known = await service.runs.home_if_known(repository.id)
     prefixed = bool(known and known.require_prefix)
-    home = Home(installation_id=installation_id, repository=repository, require_prefix=prefixed)
+    home = InstalledRepository(installation_id=installation_id, repository=repository, require_prefix=prefixed)
     if home != known:
         await service.runs.save_home(home)
 
@@ -72,15 +72,15 @@ def _served_since(installation: Payload, listed_at: float) -> datetime:
 
 
 async def _begin(service: Service, repository_id: int, since: datetime) -> None:
-    watches = Watches(service.redis)
+    watches = PollCursors(service.redis)
     # One that comes back keeps its cursor, so that what was merged or closed meanwhile is noticed.
-    watch = await watches.load(repository_id) or Watch(since=since)
+    watch = await watches.load(repository_id) or PollCursor(since=since)
     if await watches.begin(repository_id, watch.model_copy(update={"since": since})):
         for thread in await live_threads(service.redis, repository_id):
             await service.queue_publish(thread)
 
 
-async def _is_gone(service: Service, home: Home) -> bool:
+async def _is_gone(service: Service, home: InstalledRepository) -> bool:
     """A list that changes while it is paged through can leave one out."""
     try:
         repository = await service.client(home).get("")
@@ -93,4 +93,4 @@ async def _end(service: Service, repository_id: int) -> None:
     log.info("repository no longer served", repository=repository_id)
     for thread in await live_threads(service.redis, repository_id):
         await service.offer(thread, Halt(OUT_OF_REACH))
-    await Watches(service.redis).end(repository_id)
+    await PollCursors(service.redis).end(repository_id)

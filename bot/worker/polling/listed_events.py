@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.github.client import RepoClient, stamp
 from bot.services.service import Service
 from bot.store.keys import ThreadKey
-from bot.store.seen_events import Heard
+from bot.store.seen_events import SeenEvents
 from handlers.events import Payload
 
 _PUSHER = {"login": "", "type": "Bot"}  # no list names them, and a push counts whoever made it
@@ -70,7 +70,7 @@ class Reader:
                     )
 
     async def _change(self, thread: ThreadKey, pull: Payload, *, is_live: bool) -> ListedAct | None:
-        heard, head = Heard(self.service.redis, thread), pull["head"]["sha"]
+        heard, head = SeenEvents(self.service.redis, thread), pull["head"]["sha"]
         known_head, was_draft = await heard.head() or (None, False)
         sender = pull["user"]
         if known_head is None and not is_live:

@@ -11,7 +11,7 @@ from bot.services.service import Service
 from bot.store.dashboard_index import RunId, phase_key
 from bot.store.keys import repository_key, run_key
 from bot.worker.jobs.recheck import stir_runs
-from handlers.rechecks import Stir
+from handlers.rechecks import Recheck
 from stages.delivery.upkeep.obstacles import is_stewarded
 from stages.framework.engine.checkpoint import Checkpoint, digest
 
@@ -39,7 +39,7 @@ async def _look(service: Service, run: Checkpoint) -> None:
     client = service.client(home)
     if await client.quota_is_low():
         return
-    hint = Stir(id="", installation_id=home.installation_id, repository=home.repository)
+    hint = Recheck(id="", installation_id=home.installation_id, repository=home.repository)
     base, bases, etags = run.branch.base, repository_key(run.repository_id, "bases"), run_key(run, "etags")
 
     if found := await _if_changed(client, await redis.hget(bases, base), "commits", sha=base, per_page=1):

@@ -12,7 +12,7 @@ from redis.exceptions import RedisError
 from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.services.service import Service
 from bot.store.locks import Lost, exclusively
-from bot.store.poll_cursors import EXPIRY, INSTALLATIONS, POLLS, READY, Watches
+from bot.store.poll_cursors import EXPIRY, INSTALLATIONS, POLLS, READY, PollCursors
 from bot.store.timers import take_due
 from bot.worker.jobs.expiry import expire_runs
 from bot.worker.polling.catch_up import catch_up
@@ -48,12 +48,12 @@ async def _poll(service: Service, poll: str) -> None:
     lease = service.runs.lease_seconds
     with contextlib.suppress(Lost, RedisError):  # it is still due, for whoever takes it next
         again_in = await exclusively(service.redis, f"{POLLS}:{poll}:lock", lease, partial(_attempt, service, poll))
-        await Watches(service.redis).put_off(poll, again_in)
+        await PollCursors(service.redis).put_off(poll, again_in)
 
 
 async def _attempt(service: Service, poll: str) -> float:
     """A job's boundary. Returns the seconds until the next time."""
-    watches = Watches(service.redis)
+    watches = PollCursors(service.redis)
     await watches.note_begun(poll)
     usual = service.settings.poll_seconds * (SLOWER_WITH_WEBHOOKS if await watches.webhooks_arrive() else 1)
     idle = max(usual, await service.redis.zcard(POLLS) / IDLE_POLLS_A_SECOND)

@@ -3,13 +3,13 @@
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import digest
 from stages.framework.runtime.commits import commit_code
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 
 
-async def without_outdated_tests(context: Context) -> str:
+async def without_outdated_tests(context: StepContext) -> str:
     """The head, without the tests that joined it under an earlier spec."""
-    acceptance = context.dossier.acceptance
-    if not acceptance.joined or acceptance.written_for == digest(context.dossier.text(SPEC)):
+    acceptance = context.artifacts.acceptance
+    if not acceptance.joined or acceptance.written_for == digest(context.artifacts.text(SPEC)):
         return context.branch.head
     tree = await context.repository.with_files(await context.code(), dict.fromkeys(acceptance.joined))
     return await commit_code(context, tree, "test", "remove the acceptance tests", "The spec changed.")

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stages.framework.artifacts.acceptance import BlindTest
-from stages.framework.runtime.context import Context
-from stages.framework.runtime.stops import parked
-from stages.toolkit.base.excerpts import shortened
+from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.stops import blocked
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.git.repository import Remote, Repository
 from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.sandbox.workspace import Workspace
@@ -18,7 +18,7 @@ from stages.toolkit.verify.red import LIMITS, load_error_of
 from stages.toolkit.verify.test_names import names_test
 
 
-async def in_vault(context: Context) -> Context:
+async def in_vault(context: StepContext) -> StepContext:
     shared, folder = context.workspace, context.workspace.folder / "blind"
     repository = await Repository.open(folder / "git")
     if not await repository.has(head := context.branch.head):
@@ -29,22 +29,24 @@ async def in_vault(context: Context) -> Context:
     return replace(context, repository=repository, workspace=workspace, blind=True)
 
 
-async def with_blind_tests(vault: Context) -> str:
+async def with_blind_tests(vault: StepContext) -> str:
     """The head's code with the tests. A file that has joined the branch is taken as it stands there."""
-    dossier = vault.dossier
-    files = {path: text.encode() for path, text in dossier.blind.files.items() if path not in dossier.acceptance.joined}
+    artifacts = vault.artifacts
+    files = {
+        path: text.encode() for path, text in artifacts.blind.files.items() if path not in artifacts.acceptance.joined
+    }
     return await vault.repository.with_files(await vault.code(), files)
 
 
-async def run_blind_tests(vault: Context, tests: Sequence[BlindTest]) -> dict[str, str]:
+async def run_blind_tests(vault: StepContext, tests: Sequence[BlindTest]) -> dict[str, str]:
     """How each one failed that did, by its id. That text may quote the test."""
     if not tests:
         return {}
     project = await vault.project()
     suite = await project.test(await with_blind_tests(vault), only=sorted({test.path for test in tests}))
     if suite.fault and suite.fault not in LIMITS:
-        raise parked(f"The blind tests could not be run (`{suite.fault}`). See that the repository's own still can.")
-    return {test.id: shortened(failure) for test in tests if (failure := _failure(test, suite))}
+        raise blocked(f"The blind tests could not be run (`{suite.fault}`). See that the repository's own still can.")
+    return {test.id: cut_middle(failure) for test in tests if (failure := _failure(test, suite))}
 
 
 def _failure(test: BlindTest, suite: SuiteResult) -> str:

@@ -9,8 +9,8 @@ from stages.building.tasks.green import Green, take_green
 from stages.building.tasks.red import CONSENT_FIELD, Frozen, write_tests
 from stages.framework.artifacts.outline import Line
 from stages.framework.artifacts.proof import Discovery
-from stages.framework.runtime.agent_calls import Brief, Reply, discard, insist
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, discard
+from stages.framework.runtime.stops import blocked
 
 
 class BuilderAnswer(BaseModel):
@@ -29,7 +29,7 @@ class ChildsBuilderAnswer(BuilderAnswer):
 @dataclass(frozen=True)
 class Built:
     frozen: Frozen
-    reply: Reply[BuilderAnswer]
+    reply: AgentReply[BuilderAnswer]
     green: Green
 
 
@@ -42,17 +42,17 @@ async def build(assignment: Assignment) -> Built:
     if not tested:  # there is no tester to answer
         await discard(assignment.context, [first])
         message = f"The builder of task {assignment.task.number} holds an existing test to be wrong."
-        raise parked(f"{message} If it is, `/revise` the plan to name it.", first.answer.wrong_test)
+        raise blocked(f"{message} If it is, `/revise` the plan to name it.", first.answer.wrong_test)
     frozen = await write_tests(assignment, frozen, first.answer.wrong_test)
     second = await _try_building(assignment, frozen, dispute=first.answer.wrong_test)
     if isinstance(second, Built):
         return second
     await discard(assignment.context, [first, second])
     sides = f"Builder: {second.answer.wrong_test}\n\nTester: {frozen.stands_by or 'I changed the test once.'}"
-    raise parked(f"The builder and the tester of task {assignment.task.number} disagree about a test.", sides)
+    raise blocked(f"The builder and the tester of task {assignment.task.number} disagree about a test.", sides)
 
 
-async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "") -> Built | Reply[BuilderAnswer]:
+async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "") -> Built | AgentReply[BuilderAnswer]:
     context = assignment.context
     inputs = assignment.inputs() | {
         "tests": frozen.tests,
@@ -61,7 +61,7 @@ async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "
         "stands_by": frozen.stands_by,
     }
 
-    async def judge(reply: Reply[BuilderAnswer]) -> Built | Reply[BuilderAnswer]:
+    async def judge(reply: AgentReply[BuilderAnswer]) -> Built | AgentReply[BuilderAnswer]:
         if reply.answer.wrong_test:
             return reply
         green = await take_green(assignment, frozen, reply.tree, reply.answer.needs_consent)
@@ -69,4 +69,6 @@ async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "
         return Built(frozen, reply, green)
 
     answer = ChildsBuilderAnswer if context.run.parent else BuilderAnswer
-    return await insist(context, Brief("builder", answer, inputs, frozen.tree, assignment.tier), judge)
+    return await ask_until_accepted(
+        context, AgentRequest("builder", answer, inputs, frozen.tree, assignment.tier), judge
+    )

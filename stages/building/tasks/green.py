@@ -8,12 +8,12 @@ from stages.building.tasks.docs_only import only_docs
 from stages.building.tasks.manifests import enforce_planned_manifests
 from stages.building.tasks.red import Frozen
 from stages.framework.artifacts.workflows import WORKFLOWS
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused, consent_needed, enforce
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.verify.consent import Consent
-from stages.toolkit.verify.ladder import climb
+from stages.toolkit.verify.ladder import verify
 from stages.toolkit.verify.red_green import check_frozen, see_green
 from stages.toolkit.verify.report import LadderReport
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
@@ -48,17 +48,17 @@ async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_c
         await ask_if_only_consent_lacks(context, results, parent, tree, f"Task {assignment.task.number}: {reason}")
     await enforce_with_tests_restored(results)
     if assignment.task.command and (finished := await run_command(assignment, tree)).exit_code != 0:
-        raise Refused(f"`{assignment.task.command}` must succeed, and it fails:\n{shortened(finished.output)}")
+        raise Refused(f"`{assignment.task.command}` must succeed, and it fails:\n{cut_middle(finished.output)}")
     return Green(tree, ladder)
 
 
 async def judge_tree(
-    context: Context, parent: str, tree: str, tests: Sequence[str]
+    context: StepContext, parent: str, tree: str, tests: Sequence[str]
 ) -> tuple[list[FloorResult], LadderReport]:
     """These tests pass, those of the tasks before still do, and the ladder holds."""
     project, near = await context.project(), await context.repository.changed_paths(parent, tree)
-    ladder = await climb(project, parent, tree, allow=context.consents, near=near)
-    proving = [test for test in context.dossier.proof.tests() if test not in context.dossier.review.retired_tests]
+    ladder = await verify(project, parent, tree, allow=context.consents, near=near)
+    proving = [test for test in context.artifacts.proof.tests() if test not in context.artifacts.review.retired_tests]
     consent = Consent(context.consents)
     standing = [test for test in proving if not consent.covers_test(test)]
     owed = [*tests, *(standing if ladder.verdict is Verdict.PASS else [])]
@@ -66,13 +66,13 @@ async def judge_tree(
 
 
 async def ask_if_only_consent_lacks(
-    context: Context, results: list[FloorResult], old: str, new: str, reason: str
+    context: StepContext, results: list[FloorResult], old: str, new: str, reason: str
 ) -> None:
     blockers = [problem for result in results if result.verdict is Verdict.REFUSE for problem in result.blockers]
     if blockers and all(problem.needs_consent for problem in blockers):
         paths = sorted({problem.path or problem.subject.partition("::")[0] for problem in blockers})
         diff = await context.repository.diff(old, new, paths) or await context.repository.diff(old, new)
-        raise consent_needed(reason, blockers, shortened(diff, 20_000))
+        raise consent_needed(reason, blockers, cut_middle(diff, 20_000))
 
 
 async def run_command(assignment: Assignment, tree: str) -> Finished:

@@ -1,14 +1,14 @@
 """A changed manifest runs set-up again, which has a network. So an agent may change only those that the plan names."""
 
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import enforce
 from stages.toolkit.verify.result import FloorResult, Problem
 
 
-async def enforce_planned_manifests(context: Context, given: str, written: str) -> None:
+async def enforce_planned_manifests(context: StepContext, given: str, written: str) -> None:
     """Call it before anything installs `written`, and before any other refusal, as the next try is installed too."""
     project, repository = await context.project(), context.repository
-    planned = context.dossier.plan.files()
+    planned = context.artifacts.plan.files()
     changed = await repository.changed_paths(given, written)
     if strays := [path for path in changed if project.is_manifest(path) and path not in planned]:
         message = "the plan does not name this manifest, so your edit to it is undone."

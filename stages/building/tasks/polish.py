@@ -6,10 +6,10 @@ from stages.building.tasks.assignment import Assignment
 from stages.building.tasks.build import Built
 from stages.building.tasks.green import Green, take_green
 from stages.framework.artifacts.outline import Line
-from stages.framework.runtime.agent_calls import Brief, ask
+from stages.framework.runtime.agent_calls import AgentRequest, ask
 from stages.framework.runtime.stops import NeedsPerson, Refused
 from stages.toolkit.agents.interface import GaveUp, LimitReached, MalformedAnswer
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 
 DIFF_CHARACTERS = 60_000
 _NO_ANSWER = (GaveUp, LimitReached, MalformedAnswer)
@@ -28,9 +28,9 @@ async def simplify(assignment: Assignment, built: Built) -> Green:
     if not context.rigor.simplifier or assignment.task.weight == "light":
         return built.green
     diff = await repository.diff(built.frozen.tree, built.green.tree)
-    inputs = assignment.inputs() | {"diff": shortened(diff, DIFF_CHARACTERS), "tests": built.frozen.tests}
+    inputs = assignment.inputs() | {"diff": cut_middle(diff, DIFF_CHARACTERS), "tests": built.frozen.tests}
     try:
-        reply = await ask(context, Brief("simplifier", Simplified, inputs, built.green.tree))
+        reply = await ask(context, AgentRequest("simplifier", Simplified, inputs, built.green.tree))
         own = await repository.changed_paths(built.frozen.tree, built.green.tree)
         if strayed := set(await repository.changed_paths(built.green.tree, reply.tree)) - set(own):
             raise Refused(f"It touched {min(strayed)}, which is not the task's own.")
@@ -46,11 +46,11 @@ async def check_against_spec(assignment: Assignment, built: Built) -> list[str]:
         return []
     diff = await context.repository.diff(assignment.parent, built.green.tree)
     inputs = assignment.inputs() | {
-        "diff": shortened(diff, DIFF_CHARACTERS),
+        "diff": cut_middle(diff, DIFF_CHARACTERS),
         "test_command": None,
         "may_change": context.consents,
     }
     try:
-        return (await ask(context, Brief("spec_checker", SpecNotes, inputs, built.green.tree))).answer.notes
+        return (await ask(context, AgentRequest("spec_checker", SpecNotes, inputs, built.green.tree))).answer.notes
     except _NO_ANSWER:
         return ["The spec check of this task gave no answer."]

@@ -8,15 +8,15 @@ from pydantic import BaseModel, Field
 from stages.building.tasks.assignment import Assignment
 from stages.building.tasks.manifests import enforce_planned_manifests
 from stages.framework.artifacts.proof import Witness
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import recover
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused, enforce
 from stages.toolkit.verify.bar.bar import Bar
 from stages.toolkit.verify.classify import read_change
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.consent import Consent
-from stages.toolkit.verify.red_green import Claim, RedFailure, see_red
+from stages.toolkit.verify.red_green import ClaimedTest, RedFailure, see_red
 from stages.toolkit.verify.result import FloorResult
 
 CONSENT_FIELD = "Only if you had to change an existing test, suppression or threshold beyond those listed: why"
@@ -54,7 +54,7 @@ class Frozen:
 
 
 async def take_red(
-    context: Context, parent: str, given: str, written: str, claims: Sequence[Claim], will_ask: bool = False
+    context: StepContext, parent: str, given: str, written: str, claims: Sequence[ClaimedTest], will_ask: bool = False
 ) -> SeenRed:
     """`given` is the parent with any test that is frozen already. With `will_ask`, consent is asked for at green."""
     project = await context.project()
@@ -72,12 +72,12 @@ async def write_tests(assignment: Assignment, disputed: Frozen | None = None, di
     given, reproducing = await _with_reproduction(assignment)
     inputs = assignment.inputs() | {
         "cases": list(cases.values()),
-        "always": context.dossier.cases.of_task(None),
+        "always": context.artifacts.cases.of_task(None),
         "reproducing": reproducing,
         "dispute": dispute,
     }
 
-    async def judge(reply: Reply[TesterAnswer]) -> Frozen:
+    async def judge(reply: AgentReply[TesterAnswer]) -> Frozen:
         await enforce_planned_manifests(context, given, reply.tree)
         pairs = [(pair.case.strip().upper(), pair.test.strip()) for pair in reply.answer.tests]
         if missing := [name for name in cases if name not in dict(pairs)]:
@@ -87,7 +87,7 @@ async def write_tests(assignment: Assignment, disputed: Frozen | None = None, di
         ]
         shown += [("bug", reproducing, assignment.task.requirements, True)] if reproducing else []
         new = {test for _, test, _, new_behaviour in shown if new_behaviour}
-        claims = [Claim(test=test, new_behaviour=test in new) for test in dict.fromkeys(row[1] for row in shown)]
+        claims = [ClaimedTest(test=test, new_behaviour=test in new) for test in dict.fromkeys(row[1] for row in shown)]
         red = await take_red(context, assignment.parent, given, reply.tree, claims, bool(reply.answer.needs_consent))
         witnesses = [
             _witness(name, test, requirements, red.failures.get(test) if new_behaviour else None)
@@ -97,7 +97,7 @@ async def write_tests(assignment: Assignment, disputed: Frozen | None = None, di
         return Frozen(red.tree, witnesses, reply.answer.needs_consent, reply.answer.stands_by)
 
     tree = disputed.tree if disputed else given
-    return await insist(context, Brief("tester", TesterAnswer, inputs, tree, assignment.tier), judge)
+    return await ask_until_accepted(context, AgentRequest("tester", TesterAnswer, inputs, tree, assignment.tier), judge)
 
 
 def _witness(case: str, test: str, requirements: list[str], failure: RedFailure | None) -> Witness:

@@ -9,12 +9,12 @@ from stages.delivery.upkeep.fixes import Fix, Tending, check_each_once, check_fi
 from stages.framework.artifacts.outline import Line
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.steward import Record, Rerun
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
-from stages.framework.runtime.context import Context
-from stages.framework.runtime.ports import Check
-from stages.toolkit.base.excerpts import shortened
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
+from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.ports import CiCheck
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.base.untrusted import code
-from stages.toolkit.verify.secrets import redacted
+from stages.toolkit.verify.secrets import redact_scanned
 
 FAILURES_AT_ONCE = 5
 MAX_SUMMARY_CHARACTERS = 4000
@@ -37,17 +37,17 @@ class Diagnoses(BaseModel):
     diagnoses: list[Diagnosis]
 
 
-async def mend_ci(context: Context, failures: list[Check]) -> Tending:
+async def mend_ci(context: StepContext, failures: list[CiCheck]) -> Tending:
     failing_on_base = await _failing_on_base(context)
     if inherited := [check for check in failures if check.name in failing_on_base]:
         base = code(context.branch.base)
-        return _report(context, Tending(Record.of(context.dossier)), inherited, f"It fails on {base} too.")
+        return _report(context, Tending(Record.of(context.artifacts)), inherited, f"It fails on {base} too.")
     failures = failures[:FAILURES_AT_ONCE]
 
-    async def judge(reply: Reply[Diagnoses]) -> Tending:
+    async def judge(reply: AgentReply[Diagnoses]) -> Tending:
         diagnoses = reply.answer.diagnoses
         check_each_once("check", len(failures), [number for each in diagnoses for number in each.checks])
-        tending = Tending(Record.of(context.dossier), unattended=True)
+        tending = Tending(Record.of(context.artifacts), unattended=True)
         for diagnosis in diagnoses:
             _act_on(context, tending, diagnosis, [failures[number - 1] for number in diagnosis.checks])
         return await tending.checked(context)
@@ -58,10 +58,10 @@ async def mend_ci(context: Context, failures: list[Check]) -> Tending:
         "changed": changed[:MAX_PATHS],
         "checks": [await _written_out(context, check) for check in failures],
     }
-    return await insist(context, Brief("ci_reader", Diagnoses, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("ci_reader", Diagnoses, inputs), judge)
 
 
-async def _failing_on_base(context: Context) -> set[str]:
+async def _failing_on_base(context: StepContext) -> set[str]:
     """By each check's latest result: on the base as it is now, or else where this branch left it."""
     branch = context.branch
     commits = dict.fromkeys(filter(None, [branch.base_commit, await context.forge.fetch_branch(branch.base)]))
@@ -70,15 +70,15 @@ async def _failing_on_base(context: Context) -> set[str]:
     return {name for name, check in latest.items() if check.failed}
 
 
-async def _written_out(context: Context, check: Check) -> str:
+async def _written_out(context: StepContext, check: CiCheck) -> str:
     log = await excerpt(context.forge.log(check)) or "It has no log that I can read."
-    summary = shortened(check.summary, MAX_SUMMARY_CHARACTERS)
-    return redacted("\n\n".join(filter(None, [f"{check.name}: {check.conclusion}", summary, log])))
+    summary = cut_middle(check.summary, MAX_SUMMARY_CHARACTERS)
+    return redact_scanned("\n\n".join(filter(None, [f"{check.name}: {check.conclusion}", summary, log])))
 
 
-def _act_on(context: Context, tending: Tending, diagnosis: Diagnosis, checks: list[Check]) -> None:
+def _act_on(context: StepContext, tending: Tending, diagnosis: Diagnosis, checks: list[CiCheck]) -> None:
     head, record = context.branch.head, tending.record
-    if diagnosis.fix and PLAN in context.dossier:
+    if diagnosis.fix and PLAN in context.artifacts:
         tending.add_task(context, diagnosis.fix, f"CI fails in {_names(checks)}. {diagnosis.cause}")
         record.settled += [(head, check.name) for check in checks]
     elif diagnosis.action != "rerun" or not all(check.is_job for check in checks):
@@ -89,11 +89,11 @@ def _act_on(context: Context, tending: Tending, diagnosis: Diagnosis, checks: li
         record.reruns += [Rerun(head=head, name=check.name, check=check.id) for check in checks]
 
 
-def _report(context: Context, tending: Tending, checks: list[Check], why: str) -> Tending:
+def _report(context: StepContext, tending: Tending, checks: list[CiCheck], why: str) -> Tending:
     tending.record.settled += [(context.branch.head, check.name) for check in checks]
     tending.reports.append(f"CI fails in {_names(checks)}, and I am leaving that to you. {why}")
     return tending
 
 
-def _names(checks: list[Check]) -> str:
+def _names(checks: list[CiCheck]) -> str:
     return ", ".join(dict.fromkeys(code(check.name) for check in checks))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from stages.framework.artifacts.outline import Line, Name
 from stages.framework.artifacts.plan import Task
 from stages.framework.artifacts.steward import Record
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.registry import check_floors
 from stages.framework.runtime.stops import Refused
 from stages.review.fix_tasks import next_task_number, requested_task
@@ -30,11 +30,11 @@ class Tending:
     reports: list[str] = field(default_factory=list)
     unattended: bool = False  # no writer asked for any of its tasks
 
-    def add_task(self, context: Context, fix: Fix, cause: str) -> int:
-        dossier = context.dossier
-        number = next_task_number(dossier) + len(self.tasks)
+    def add_task(self, context: StepContext, fix: Fix, cause: str) -> int:
+        artifacts = context.artifacts
+        number = next_task_number(artifacts) + len(self.tasks)
         task = requested_task(
-            dossier,
+            artifacts,
             number,
             fixes=f"S{number}",
             title=fix.title,
@@ -45,12 +45,12 @@ class Tending:
         self.tasks.append(task)
         return number
 
-    def artifacts(self, context: Context) -> dict[str, str]:
+    def artifacts(self, context: StepContext) -> dict[str, str]:
         if not self.tasks:
             return self.record.artifacts()
-        return self.record.artifacts() | context.dossier.with_tasks(context.dossier.plan.tasks + self.tasks)
+        return self.record.artifacts() | context.artifacts.with_tasks(context.artifacts.plan.tasks + self.tasks)
 
-    async def checked(self, context: Context) -> "Tending":
+    async def checked(self, context: StepContext) -> "Tending":
         await check_floors(context.having(self.artifacts(context)), ["tasks_buildable"])
         return self
 

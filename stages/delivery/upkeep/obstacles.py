@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from stages.building.merge_base import conflicts_with
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.steward import Record
 from stages.framework.engine.checkpoint import Branch, Checkpoint, State, WaitFor
-from stages.framework.runtime.ports import Check, Forge, Thread
+from stages.framework.runtime.ports import CiCheck, Forge, ReviewThread
 from stages.toolkit.git.repository import Repository
 
 
@@ -15,8 +15,8 @@ class Chores:
     """Only the most urgent kind is filled in, since mending it may change the others."""
 
     conflict: str | None = None  # the base's commit
-    threads: list[Thread] = field(default_factory=list)
-    failures: list[Check] = field(default_factory=list)
+    threads: list[ReviewThread] = field(default_factory=list)
+    failures: list[CiCheck] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.conflict or self.threads or self.failures)
@@ -30,32 +30,34 @@ def is_stewarded(run: Checkpoint) -> bool:
     return not run.halt and run.requested.get("stacked_on") != branch.base
 
 
-async def find_chores(forge: Forge, repository: Repository, run: Checkpoint, dossier: Dossier, login: str) -> Chores:
+async def find_chores(
+    forge: Forge, repository: Repository, run: Checkpoint, artifacts: Artifacts, login: str
+) -> Chores:
     """`login` is Arcus's own."""
     assert run.branch and run.pull_request, "only a pull request is stewarded"
-    record, tip = Record.of(dossier), await forge.fetch_branch(run.branch.base)
+    record, tip = Record.of(artifacts), await forge.fetch_branch(run.branch.base)
     if await conflicts_with(repository, run.branch, tip):
         return Chores(conflict=tip)
-    threads = [_heeded(thread, dossier, login) for thread in await forge.open_threads(run.pull_request)]
+    threads = [_heeded(thread, artifacts, login) for thread in await forge.open_threads(run.pull_request)]
     answered = {answer.comment for answer in record.answers}
     if owed := [thread for thread in threads if (claim := thread.claim) and claim.id not in answered]:
         return Chores(threads=owed)
     return Chores(failures=await _failures(forge, run.branch, record, login))
 
 
-def _heeded(thread: Thread, dossier: Dossier, login: str) -> Thread:
+def _heeded(thread: ReviewThread, artifacts: Artifacts, login: str) -> ReviewThread:
     """Strangers are not heard. A review bot is heard once in a thread, so that two bots never talk for ever."""
     comments = [
         replace(comment, own=comment.by == login)
         for comment in thread.comments
         if comment.by_writer
         or comment.by == login
-        or (comment.id == thread.id and comment.by.lower() in dossier.config.review.bots)
+        or (comment.id == thread.id and comment.by.lower() in artifacts.config.review.bots)
     ]
     return replace(thread, comments=comments)
 
 
-async def _failures(forge: Forge, branch: Branch, record: Record, login: str) -> list[Check]:
+async def _failures(forge: Forge, branch: Branch, record: Record, login: str) -> list[CiCheck]:
     checks = [check for check in await forge.checks(branch.head) if check.by != login]
     running = {check.suite for check in checks if check.conclusion is None}  # a suite cannot be rerun before it ends
     rerun = {each.check for each in record.reruns}

@@ -9,10 +9,10 @@ from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.steward import Answer, Record
-from stages.framework.runtime.agent_calls import Brief, Reply, insist
-from stages.framework.runtime.context import Context
-from stages.framework.runtime.ports import Thread
-from stages.toolkit.base.excerpts import shortened
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
+from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.ports import ReviewThread
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.base.untrusted import clean
 
 THREADS_AT_ONCE = 20
@@ -40,11 +40,11 @@ class Responses(BaseModel):
     responses: list[Response]
 
 
-async def answer_threads(context: Context, threads: list[Thread]) -> Tending:
-    dossier, threads = context.dossier, threads[:THREADS_AT_ONCE]
+async def answer_threads(context: StepContext, threads: list[ReviewThread]) -> Tending:
+    artifacts, threads = context.artifacts, threads[:THREADS_AT_ONCE]
     claims = [claim for thread in threads if (claim := thread.claim)]
-    if PLAN not in dossier:
-        record = Record.of(dossier)
+    if PLAN not in artifacts:
+        record = Record.of(artifacts)
         told = {answer.thread for answer in record.answers}
         record.answers += [
             Answer(thread=thread.id, comment=claim.id, text="" if thread.id in told else _NO_PLAN)
@@ -52,10 +52,10 @@ async def answer_threads(context: Context, threads: list[Thread]) -> Tending:
         ]
         return Tending(record)
 
-    async def judge(reply: Reply[Responses]) -> Tending:
+    async def judge(reply: AgentReply[Responses]) -> Tending:
         responses = sorted(reply.answer.responses, key=lambda response: response.thread)
         check_each_once("thread", len(threads), [response.thread for response in responses])
-        tending = Tending(Record.of(dossier), unattended=True)
+        tending = Tending(Record.of(artifacts), unattended=True)
         for thread, claim, response in zip(threads, claims, responses, strict=True):
             text = blocks(response.reply.strip(), _PROPOSED if response.action == "propose" else "")
             answer = Answer(thread=thread.id, comment=claim.id, text="" if response.action == "none" else text)
@@ -66,16 +66,16 @@ async def answer_threads(context: Context, threads: list[Thread]) -> Tending:
         return await tending.checked(context)
 
     inputs = {
-        "documents": dossier.documents(SPEC, PLAN),
+        "documents": artifacts.documents(SPEC, PLAN),
         "threads": [_written_out(thread) for thread in threads],
     }
-    return await insist(context, Brief("thread_reader", Responses, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("thread_reader", Responses, inputs), judge)
 
 
-def _written_out(thread: Thread) -> str:
+def _written_out(thread: ReviewThread) -> str:
     place = f"line {thread.line}" if thread.line else "the whole file, or lines that have changed since"
     comments = [
-        f"{'You' if comment.own else comment.by} wrote:\n{shortened(clean(comment.text), MAX_COMMENT_CHARACTERS)}"
+        f"{'You' if comment.own else comment.by} wrote:\n{cut_middle(clean(comment.text), MAX_COMMENT_CHARACTERS)}"
         for comment in thread.comments[:1] + thread.comments[1:][-LAST_COMMENTS:]
     ]
     return blocks(f"On {thread.path}, {place}:", "\n".join(thread.hunk.splitlines()[-12:]), *comments)

@@ -38,7 +38,7 @@ SURVEY = "survey.json"
 MAX_STORY_BYTES = 200_000
 
 
-class Survey(BaseModel):
+class BaseSurvey(BaseModel):
     """What `scaffold` found on the base."""
 
     test_command: str | None = None
@@ -75,7 +75,7 @@ class Reproduction(BaseModel):
 
 
 @dataclass(frozen=True)
-class Dossier:
+class Artifacts:
     texts: Mapping[str, str]
 
     def __contains__(self, name: str) -> bool:
@@ -87,8 +87,8 @@ class Dossier:
     def documents(self, *names: str) -> dict[str, str]:
         return {name: self.text(name) for name in names}
 
-    def amended(self, texts: Mapping[str, str]) -> "Dossier":
-        return Dossier({**self.texts, **texts})
+    def amended(self, texts: Mapping[str, str]) -> "Artifacts":
+        return Artifacts({**self.texts, **texts})
 
     @cached_property
     def config(self) -> RepoConfig:
@@ -167,8 +167,8 @@ class Dossier:
         return {name: text for name, text in self.texts.items() if name.startswith(STORY_IMAGES) or name == LEGEND}
 
     @cached_property
-    def survey(self) -> Survey:
-        return Survey.model_validate_json(self.text(SURVEY) or "{}")
+    def survey(self) -> BaseSurvey:
+        return BaseSurvey.model_validate_json(self.text(SURVEY) or "{}")
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -201,7 +201,7 @@ class Dossier:
         return self.with_plan(self.plan.model_copy(update={"tasks": tasks}))
 
     def with_answers(self, answers: Mapping[int, str], *, agreed: bool = False) -> dict[str, str]:
-        copy = Dossier(self.texts)
+        copy = Artifacts(self.texts)
         for number, question in copy.questions.items():
             question.answer = answers.get(number, question.answer)
         if SPEC not in self:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.plan import Task
 from stages.framework.artifacts.proof import BuiltTask
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
@@ -30,13 +30,13 @@ def citation(task: int, issue: str) -> str:
     return f"Task {task} of {issue}"
 
 
-def trace(dossier: Dossier, issue: str, commits: Mapping[str, str]) -> list[Link]:
+def trace(artifacts: Artifacts, issue: str, commits: Mapping[str, str]) -> list[Link]:
     """`commits` has the body of each commit that the branch adds, newest first."""
     links = []
-    for row in dossier.proof.rows(dossier.spec, dossier.review.retired_tests):
+    for row in artifacts.proof.rows(artifacts.spec, artifacts.review.retired_tests):
         name = row.requirement.id
-        tasks = [task for task in dossier.plan.tasks if name in task.requirements]
-        links += [_link(dossier, name, task, issue, commits) for task in tasks]
+        tasks = [task for task in artifacts.plan.tasks if name in task.requirements]
+        links += [_link(artifacts, name, task, issue, commits) for task in tasks]
         if not tasks:
             links.append(Link(name, broken="no task of the plan cites it"))
         elif "test" in row.kinds and not row.proved:
@@ -44,8 +44,8 @@ def trace(dossier: Dossier, issue: str, commits: Mapping[str, str]) -> list[Link
     return links
 
 
-def _link(dossier: Dossier, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> Link:
-    built = next((built for built in dossier.proof.tasks if built.number == task.number), None)
+def _link(artifacts: Artifacts, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> Link:
+    built = next((built for built in artifacts.proof.tasks if built.number == task.number), None)
     if built is None:
         return Link(name, task.number, broken=f"task {task.number} was not built")
     commit = _commit_of(built, issue, commits)
@@ -53,7 +53,7 @@ def _link(dossier: Dossier, name: str, task: Task, issue: str, commits: Mapping[
         advice = f"Restore it, or push a commit whose body says “{citation(task.number, issue)}”"
         return Link(name, task.number, broken=f"{built.commit[:7]} of task {task.number} is off the branch. {advice}")
     seen = dict.fromkeys(witness.name for witness in built.witnesses if name in witness.requirements)
-    tests = [test for test in seen if test not in dossier.review.retired_tests]
+    tests = [test for test in seen if test not in artifacts.review.retired_tests]
     return Link(name, task.number, commit, tests, "passed" if tests else _RESULTS.get(built.kind, "replaced"))
 
 

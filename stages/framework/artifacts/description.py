@@ -4,7 +4,7 @@ import re
 import shlex
 
 from stages.framework.artifacts.acceptance import BLIND_TESTS
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.audit import Link, trace_table
 from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.proof import ProofRow
@@ -19,68 +19,70 @@ _APPLY = "I may not change workflows, so no proof covers this part. Read it, and
 
 
 def describe(
-    run: Checkpoint, dossier: Dossier, consents: list[str], template: str, links: list[Link], patch: str
+    run: Checkpoint, artifacts: Artifacts, consents: list[str], template: str, links: list[Link], patch: str
 ) -> str:
     assert run.branch
-    proved = any(row.proved and "test" in row.kinds for row in proof_rows(dossier))
+    proved = any(row.proved and "test" in row.kinds for row in proof_rows(artifacts))
     words = ["arcus", "verify", "--base", run.branch.base_commit[:12], *(["--proof"] if proved else [])]
     command = shlex.join(words + [word for what in consents for word in ("--allow", what)])
     walkthrough = blocks(
-        inert(dossier.spec.summary),
-        bullets(f"{task.commit[:7]} {inline(task.summary)}" for task in dossier.proof.tasks),
+        inert(artifacts.spec.summary),
+        bullets(f"{task.commit[:7]} {inline(task.summary)}" for task in artifacts.proof.tasks),
     )
-    answers = [f"{inline(q.text)} **{inline(q.answer)}**" for q in dossier.questions.values() if q.answer]
+    answers = [f"{inline(q.text)} **{inline(q.answer)}**" for q in artifacts.questions.values() if q.answer]
     return blocks(
         "## Proof",
-        proof_table(dossier),
-        dossier.gallery.render(),
-        acceptance_summary(dossier),
+        proof_table(artifacts),
+        artifacts.gallery.render(),
+        acceptance_summary(artifacts),
         f"To see it yourself, check out this branch and run:\n\n{fenced(command, 'sh')}",
         _section("A patch for a person", patch and blocks(_APPLY, fenced(patch, "diff"))),
         _in_template(template, walkthrough),
-        _section("Left for a person", bullets(map(inline, dossier.plan.for_a_person))),
+        _section("Left for a person", bullets(map(inline, artifacts.plan.for_a_person))),
         _section("Questions, and the answers taken", bullets(answers)),
-        _section("Waived in the plan's critique", bullets(map(inline, dossier.critique.waivers()))),
-        _section("Review", review_summary(dossier)),
+        _section("Waived in the plan's critique", bullets(map(inline, artifacts.critique.waivers()))),
+        _section("Review", review_summary(artifacts)),
         folded("Audit: from requirement to result", trace_table(links)),
     )
 
 
-def proof_rows(dossier: Dossier) -> list[ProofRow]:
-    return dossier.proof.rows(dossier.spec, dossier.review.retired_tests)
+def proof_rows(artifacts: Artifacts) -> list[ProofRow]:
+    return artifacts.proof.rows(artifacts.spec, artifacts.review.retired_tests)
 
 
-def only_keeps_behaviour(dossier: Dossier, row: ProofRow) -> bool:
+def only_keeps_behaviour(artifacts: Artifacts, row: ProofRow) -> bool:
     """Only in a refactor do the existing tests stand in for a new one."""
-    return dossier.spec.kind == "refactor" and row.kinds == {"unchanged"} and bool(dossier.survey.test_command)
+    return artifacts.spec.kind == "refactor" and row.kinds == {"unchanged"} and bool(artifacts.survey.test_command)
 
 
-def proof_table(dossier: Dossier) -> str:
+def proof_table(artifacts: Artifacts) -> str:
     lines = ["| Requirement | Test | Before | After |", "|---|---|---|---|"]
-    for row in proof_rows(dossier):
+    for row in proof_rows(artifacts):
         name = f"**{row.requirement.id}** {inline(row.requirement.text)}"
         for witness in row.witnesses:
             before = f"❌ failed ({witness.before})" if witness.before else "did not fail"
             lines.append(f"| {name} | {code(witness.name)} | {before} | ✅ passed |")
             name = row.requirement.id
         if not row.witnesses:
-            kind = "unchanged" if only_keeps_behaviour(dossier, row) else "manual"
+            kind = "unchanged" if only_keeps_behaviour(artifacts, row) else "manual"
             lines.append(f"| {name} | {_WITHOUT_A_TEST[kind]} | | |")
-    for task in dossier.proof.tasks:
+    for task in artifacts.proof.tasks:
         own = [witness for witness in task.witnesses if not witness.requirements and witness.before]
         lines += [f"| {inline(task.title)} | {code(w.name)} | ❌ failed ({w.before}) | ✅ passed |" for w in own]
-    changed = [f"{code(problem.subject)}: {inline(problem.message)}" for problem in dossier.review.changed_expectations]
+    changed = [
+        f"{code(problem.subject)}: {inline(problem.message)}" for problem in artifacts.review.changed_expectations
+    ]
     return blocks(
         "\n".join(lines), "Existing expectations that changed, with consent:" if changed else "", bullets(changed)
     )
 
 
-def acceptance_summary(dossier: Dossier) -> str:
-    acceptance, review = dossier.acceptance, dossier.review
+def acceptance_summary(artifacts: Artifacts) -> str:
+    acceptance, review = artifacts.acceptance, artifacts.review
     if not (result := acceptance.result(review)):
         return (
             "Acceptance: no blind tests, since no requirement is proved by test."
-            if BLIND_TESTS in dossier and not dossier.blind.tests
+            if BLIND_TESTS in artifacts and not artifacts.blind.tests
             else ""
         )
     passed = sum(check.passed for check in acceptance.checks)
@@ -95,9 +97,9 @@ def acceptance_summary(dossier: Dossier) -> str:
     return blocks(f"**Acceptance: {result}.** {counts}{joined}{kept_off}", bullets(waived))
 
 
-def review_summary(dossier: Dossier) -> str:
-    review = dossier.review
-    builders = ", ".join(sorted({code(task.model) for task in dossier.proof.tasks}))
+def review_summary(artifacts: Artifacts) -> str:
+    review = artifacts.review
+    builders = ", ".join(sorted({code(task.model) for task in artifacts.proof.tasks}))
     counts = [(status, sum(f.status == status for f in review.findings)) for status in ("fixed", "dismissed", "open")]
     tally = ", ".join(f"{count} {status}" for status, count in counts if count) or "none"
     reviewed = (

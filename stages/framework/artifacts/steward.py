@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.toolkit.base.formats import Format
 
 STEWARD = "steward.json"
@@ -31,8 +31,8 @@ class Record(BaseModel):
     settled: list[tuple[str, str]] = []  # the failures, by commit and name, that were fixed or reported
 
     @classmethod
-    def of(cls, dossier: Dossier) -> Self:
-        return cls.model_validate_json(dossier.text(STEWARD) or "{}")
+    def of(cls, artifacts: Artifacts) -> Self:
+        return cls.model_validate_json(artifacts.text(STEWARD) or "{}")
 
     def artifacts(self) -> dict[str, str]:
         return {STEWARD: self.model_dump_json(indent=1)}

@@ -41,7 +41,7 @@ class WaitFor(StrEnum):
     GATE = "gate"
     CONSENT = "consent"  # to a change of an existing test or rule
     DECISION = "decision"  # on whether a loop goes round again
-    REPAIR = "repair"  # the run is parked
+    BLOCKED = "repair"  # a fault stops the run until a person fixes it
     BUDGET = "budget"
     MERGE = "merge"
     CHILDREN = "children"  # other runs, and not a person

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step
-from stages.framework.engine.manifest import Rule
+from stages.framework.engine.manifest import OutcomeRule
 from stages.framework.engine.outcome import NewStep
 
 
@@ -64,7 +64,7 @@ def lay_route(run: Checkpoint, route: str, layers: list[list[str]]) -> None:
     run.route, run.steps = route, laid | run.steps
 
 
-def spawn(run: Checkpoint, parent: Step, rule: Rule, new_steps: Sequence[NewStep]) -> None:
+def spawn(run: Checkpoint, parent: Step, rule: OutcomeRule, new_steps: Sequence[NewStep]) -> None:
     """Put waves of steps between a step and its dependants."""
     if not rule.spawn:
         return

@@ -15,7 +15,7 @@ class Entry(BaseModel, extra="forbid", frozen=True):
     pass
 
 
-class Rule(Entry):
+class OutcomeRule(Entry):
     """What follows one outcome of a stage."""
 
     floors: list[str] = []  # beside the stage's own
@@ -43,10 +43,10 @@ class Stage(Entry):
     reads: list[str] = []  # when these artifacts are unchanged, a step that was reset keeps its result
     min_rigor: str | None = None
     aside: bool = False  # runs beside everything else, and changes nothing
-    on: dict[str, Rule] = {}
+    on: dict[str, OutcomeRule] = {}
 
-    def rule(self, outcome: str) -> Rule:
-        return self.on.get(outcome, Rule())
+    def rule(self, outcome: str) -> OutcomeRule:
+        return self.on.get(outcome, OutcomeRule())
 
 
 class Gate(Entry):

@@ -79,7 +79,7 @@ def _interrupt(draft: Draft, signal: Interrupt) -> None:
 
 def _resume(draft: Draft) -> None:
     run = draft.run
-    parked = [step for step, _ in run.waiting_steps(WaitFor.REPAIR, WaitFor.BUDGET)]
+    parked = [step for step, _ in run.waiting_steps(WaitFor.BLOCKED, WaitFor.BUDGET)]
     if not (parked or run.halt or run.state is State.PAUSED):
         raise Rejected(Why.NOTHING_TO_RESUME)
     run.state, run.halt = State.ACTIVE, None

@@ -149,7 +149,7 @@ def _lapse(draft: Draft, step: Step) -> None:
         graph.set_aside(step)
     else:  # it may be the step that kills its workers
         message = f"{MAX_LAPSES} workers have stopped while running this step. The operator's log may say why."
-        take_outcome(draft, step, Outcome(handoff=Handoff(WaitFor.REPAIR, message)))
+        take_outcome(draft, step, Outcome(handoff=Handoff(WaitFor.BLOCKED, message)))
 
 
 def _answer_silence(draft: Draft) -> None:
@@ -175,7 +175,7 @@ def _halt(draft: Draft, signal: Halt) -> None:
     if run.state is State.FINISHED:  # its last commits never arrived
         run.state = State.ACTIVE
     run.halt = Wait(
-        waits_for=WaitFor.REPAIR, digest=digest(signal.message), opened_in=run.version, message=signal.message
+        waits_for=WaitFor.BLOCKED, digest=digest(signal.message), opened_in=run.version, message=signal.message
     )
     draft.record("halted", digest=run.halt.digest)
 

@@ -13,7 +13,7 @@ def open_wait(draft: Draft, step: Step, wait: Wait) -> None:
     earlier = [step.wait, *draft.run.waits()]
     same = next((other for other in earlier if other and other.digest == wait.digest), None)
     step.status, step.lease, step.wait = Status.AWAITING_HANDOFF, None, (same or wait).model_copy(deep=True)
-    if wait.waits_for is WaitFor.REPAIR:  # the repair may be a push
+    if wait.waits_for is WaitFor.BLOCKED:  # the repair may be a push
         step.began_on = None
     if not same:
         draft.record("waiting", step, gate=step.gate, digest=wait.digest, detail=wait.waits_for)

@@ -13,9 +13,9 @@ from prompts.loader import Prompt, render, with_legend
 from stages.framework.artifacts.images import LEGEND, STORY_IMAGES, images_in
 from stages.framework.engine.checkpoint import digest
 from stages.framework.runtime.commits import keep_tree, recover
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.ports import SavedCall
-from stages.framework.runtime.stops import NeedsPerson, Refused, parked
+from stages.framework.runtime.stops import NeedsPerson, Refused, blocked
 from stages.toolkit.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, ProviderFailed, Tier
 
 T = TypeVar("T", bound=BaseModel)
@@ -26,7 +26,7 @@ _WITHHELD = "(withheld, as it may quote a blind test)"
 
 
 @dataclass(frozen=True)
-class Brief(Generic[T]):
+class AgentRequest(Generic[T]):
     role: str
     answer: type[T]
     inputs: Mapping[str, object]
@@ -41,21 +41,23 @@ class Brief(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Reply(Generic[T]):
+class AgentReply(Generic[T]):
     answer: T
     tree: str  # as the agent left it
     saved: SavedCall
 
 
-async def ask(context: Context, brief: Brief[T]) -> Reply[T]:
+async def ask(context: StepContext, brief: AgentRequest[T]) -> AgentReply[T]:
     prompt = render(brief.role, brief.inputs)
     return await _call(context, brief, prompt, (prompt, 1))
 
 
-async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], Awaitable[R]]) -> R:
+async def ask_until_accepted(
+    context: StepContext, brief: AgentRequest[T], judge: Callable[[AgentReply[T]], Awaitable[R]]
+) -> R:
     """Ask until `judge` stops raising `Refused`, and park the run if it never does."""
     role = context.manifest.role[brief.role]
-    replies: list[Reply[T]] = []
+    replies: list[AgentReply[T]] = []
     first = prompt = render(brief.role, brief.inputs)
     public = ""
     for nth_try in range(1, TRIES + 1):
@@ -68,7 +70,7 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
             return await judge(reply)
         except NeedsPerson as stop:
             if context.blind:  # its first line is Arcus's own, and the rest a runner's
-                raise parked(str(stop).partition("\n")[0], _WITHHELD) from None
+                raise blocked(str(stop).partition("\n")[0], _WITHHELD) from None
             raise
         except Refused as refused:
             prompt = render(brief.role, brief.inputs, str(refused), reply.answer.model_dump_json(exclude_defaults=True))
@@ -76,10 +78,10 @@ async def insist(context: Context, brief: Brief[T], judge: Callable[[Reply[T]], 
             public = _WITHHELD if context.blind else str(refused)
             await context.ledger.record("refused", f"{brief.label}: {public}")
     await discard(context, replies)
-    raise parked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
+    raise blocked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
 
 
-async def discard(context: Context, replies: Iterable[Reply[T]]) -> None:
+async def discard(context: StepContext, replies: Iterable[AgentReply[T]]) -> None:
     """So that `/resume` asks afresh, and does not replay answers that led nowhere."""
     for reply in replies:
         await context.calls.discard(reply.saved)
@@ -93,17 +95,19 @@ async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
     return [result for result in results if not isinstance(result, BaseException)]
 
 
-async def _call(context: Context, brief: Brief[T], prompt: Prompt, known_by: tuple[Prompt, int]) -> Reply[T]:
+async def _call(
+    context: StepContext, brief: AgentRequest[T], prompt: Prompt, known_by: tuple[Prompt, int]
+) -> AgentReply[T]:
     tree = brief.tree or await context.code()
     key = digest(brief.label, tree, *known_by)
     saved = await context.calls.find(key)
     if saved is None or not await _work_is_at_hand(context, saved):
         name = await context.calls.next_name(f"{context.run.number}/{context.step.id}/{brief.label}/")
         saved = await _run_agent(context, brief, prompt, tree, name, key)
-    return Reply(brief.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
+    return AgentReply(brief.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
 
 
-async def _work_is_at_hand(context: Context, saved: SavedCall) -> bool:
+async def _work_is_at_hand(context: StepContext, saved: SavedCall) -> bool:
     if context.blind:
         if saved.commit and not await context.repository.has(saved.commit):
             await context.repository.unbundle(base64.b64decode(saved.pack))
@@ -116,10 +120,12 @@ async def _work_is_at_hand(context: Context, saved: SavedCall) -> bool:
     return True
 
 
-async def _run_agent(context: Context, brief: Brief[T], prompt: Prompt, tree: str, name: str, key: str) -> SavedCall:
+async def _run_agent(
+    context: StepContext, brief: AgentRequest[T], prompt: Prompt, tree: str, name: str, key: str
+) -> SavedCall:
     role, ledger = context.manifest.role[brief.role], context.ledger
     tier = brief.tier or role.tier
-    shown = context.dossier.story_images if role.images else {}
+    shown = context.artifacts.story_images if role.images else {}
     async with AsyncExitStack() as stack:
         worktree = None
         if role.access is not Access.NONE:

@@ -9,7 +9,7 @@ from stages.framework.engine.checkpoint import Checkpoint, State, WaitFor
 
 MAX_DEPTH = 3  # of children that prove compound themselves
 MERGED_EARLY = "the pull request was merged before I had finished with it"
-Phase = Literal["not started", "working", "waiting", "blocked", "ready", "delivered", "lost"]
+ChildState = Literal["not started", "working", "waiting", "blocked", "ready", "delivered", "lost"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class SubIssue:
     blocked_by: list[int]
 
 
-class Family(Protocol):
+class Children(Protocol):
     async def sub_issues(self, issue: int) -> list[SubIssue]:
         """The open ones."""
 
@@ -36,21 +36,21 @@ def issue_of(run: Checkpoint, child: Child) -> int | None:
     return child.issue or run.issues.get(child.name)
 
 
-async def child_runs(family: Family, run: Checkpoint, campaign: Campaign) -> dict[int, Checkpoint]:
+async def child_runs(family: Children, run: Checkpoint, campaign: Campaign) -> dict[int, Checkpoint]:
     """By key. A run that was cancelled before this campaign began is none of its own."""
     issues = {child.key: issue for child in campaign.children if (issue := issue_of(run, child))}
     runs = await family.runs(issues.values())
     found = {key: runs[issue] for key, issue in issues.items() if issue in runs}
-    return {key: own for key, own in found.items() if own.started_at >= run.started_at or phase_of(own) != "lost"}
+    return {key: own for key, own in found.items() if own.started_at >= run.started_at or child_state(own) != "lost"}
 
 
-def phase_of(run: Checkpoint | None) -> Phase:
+def child_state(run: Checkpoint | None) -> ChildState:
     if run is None:
         return "not started"
     if run.ended:
         return "delivered" if run.has_completed("deliver") or run.ended_because == MERGED_EARLY else "lost"
     awaited = {wait.waits_for for wait in run.waits()} - {WaitFor.CHILDREN}
-    if awaited & {WaitFor.REPAIR, WaitFor.BUDGET}:
+    if awaited & {WaitFor.BLOCKED, WaitFor.BUDGET}:
         return "blocked"
     if awaited == {WaitFor.MERGE} and run.state is State.ACTIVE:
         # Until that is on show, its last commits may not be pushed.
@@ -59,4 +59,4 @@ def phase_of(run: Checkpoint | None) -> Phase:
 
 
 def undelivered(campaign: Campaign, runs: dict[int, Checkpoint]) -> list[Child]:
-    return [child for child in campaign.wanted() if phase_of(runs.get(child.key)) != "delivered"]
+    return [child for child in campaign.wanted() if child_state(runs.get(child.key)) != "delivered"]

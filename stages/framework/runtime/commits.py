@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.ports import Forge
-from stages.framework.runtime.stops import parked
+from stages.framework.runtime.stops import blocked
 from stages.toolkit.base.untrusted import as_file, redact, visible
 from stages.toolkit.git.repository import Repository
-from stages.toolkit.verify.secrets import redacted
+from stages.toolkit.verify.secrets import redact_scanned
 
 
-async def commit(context: Context, tree: str, parent: str, kind: str, subject: str, body: str = "") -> str:
+async def commit(context: StepContext, tree: str, parent: str, kind: str, subject: str, body: str = "") -> str:
     """`parent` itself if the tree is the same. `kind` is the conventional-commit type, where those are used."""
     repository = context.repository
     if tree == await repository.tree(parent):
@@ -22,52 +22,52 @@ async def commit(context: Context, tree: str, parent: str, kind: str, subject: s
     return await repository.commit(tree, [parent], message, context.author)
 
 
-def _hidden(context: Context, text: str) -> str:
-    return redacted(redact(visible(text), context.secrets))
+def _hidden(context: StepContext, text: str) -> str:
+    return redact_scanned(redact(visible(text), context.secrets))
 
 
-async def commit_code(context: Context, code: str, kind: str, subject: str, body: str = "") -> str:
+async def commit_code(context: StepContext, code: str, kind: str, subject: str, body: str = "") -> str:
     """Make the head's code this tree, and leave the spec files as they are."""
     repository, head = context.repository, context.branch.head
     tree = await repository.with_paths_from(code, head, await _spec_files(context))
     return await commit(context, tree, head, kind, subject, body)
 
 
-async def commit_specs(context: Context, subject: str, route: str | None = None) -> str:
+async def commit_specs(context: StepContext, subject: str, route: str | None = None) -> str:
     """Bring the branch's spec files into line with the artifacts."""
     folder, head = context.run.options.spec_folder, context.branch.head
     if not folder:
         return head
     carried = {
         f"{folder}/{name}": as_file(_hidden(context, text)).encode()
-        for name, text in context.dossier.carried(route or context.run.route).items()
+        for name, text in context.artifacts.carried(route or context.run.route).items()
     }
     # Those of the route before go. What a person has put in the folder stays.
-    own = [f"{folder}/{name}" for name in context.dossier.carried("story")]
+    own = [f"{folder}/{name}" for name in context.artifacts.carried("story")]
     files: Mapping[str, bytes | None] = dict.fromkeys(own) | carried
     tree = await context.repository.with_files(head, files)
     return await commit(context, tree, head, "docs", f"{subject} for {context.run.reference}")
 
 
-async def _spec_files(context: Context) -> list[str]:
+async def _spec_files(context: StepContext) -> list[str]:
     folder = context.run.options.spec_folder
     return await context.repository.files_under(context.branch.head, folder) if folder else []
 
 
-async def keep(context: Context, commit_id: str) -> None:
+async def keep(context: StepContext, commit_id: str) -> None:
     known = [sha for sha in (context.branch.base_commit, context.branch.pushed) if sha]
     if commit_id not in known and not context.blind:  # any worker may unpack a bundle where builders read
         await context.ledger.keep_bundle(commit_id, await context.repository.bundle(commit_id, known))
 
 
-async def keep_tree(context: Context, tree: str) -> str:
+async def keep_tree(context: StepContext, tree: str) -> str:
     """Keep work that is on no branch yet. Returns the commit that carries it."""
     carrier = await context.repository.commit(tree, [context.branch.head], "Work in progress", context.author)
     await keep(context, carrier)
     return carrier
 
 
-async def recover(context: Context, *objects: str) -> None:
+async def recover(context: StepContext, *objects: str) -> None:
     await recover_objects(context.repository, context.forge, context.run, context.ledger.bundles, objects)
 
 
@@ -94,4 +94,6 @@ async def recover_objects(
     for bundle in kept:
         await repository.unbundle(bundle)
     if lost := await missing():
-        raise parked(f"`{lost[0][:12]}` is no longer in the repository. Restore the branch, or cancel and start again.")
+        raise blocked(
+            f"`{lost[0][:12]}` is no longer in the repository. Restore the branch, or cancel and start again."
+        )

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from stages.framework.artifacts.access import Dossier
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import Branch, Checkpoint, Step
 from stages.framework.engine.manifest import Manifest, Rigor
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.children import Family
+from stages.framework.runtime.children import Children
 from stages.framework.runtime.ports import Forge, Ledger
 from stages.framework.runtime.saved_calls import SavedCalls
 from stages.toolkit.agents.interface import Agent
@@ -18,10 +18,10 @@ from stages.toolkit.sandbox.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Context:
+class StepContext:
     run: Checkpoint
     step: Step
-    dossier: Dossier
+    artifacts: Artifacts
     manifest: Manifest
     repository: Repository
     workspace: Workspace
@@ -29,7 +29,7 @@ class Context:
     forge: Forge
     ledger: Ledger
     calls: SavedCalls
-    family: Family
+    family: Children
     author: Identity
     budget_cap_usd: float
     secrets: tuple[str, ...] = field(default=(), repr=False)  # the operator's, which no commit may hold
@@ -51,10 +51,10 @@ class Context:
     @property
     def consents(self) -> list[str]:
         """The existing tests, suppressions and thresholds that a person has agreed may change."""
-        return self.dossier.plan.changes_expectations + self.run.consents
+        return self.artifacts.plan.changes_expectations + self.run.consents
 
     async def project(self) -> Project:
-        return await Project.open(self.workspace, self.branch.base_commit, self.dossier.config)
+        return await Project.open(self.workspace, self.branch.base_commit, self.artifacts.config)
 
     async def conventions(self) -> Conventions:
         return await read_conventions(self.repository, self.branch.base_commit)
@@ -66,18 +66,18 @@ class Context:
     async def base_code(self) -> str:
         return await self.code(self.branch.base_commit)
 
-    def after(self, outcome: Outcome) -> "Context":
+    def after(self, outcome: Outcome) -> "StepContext":
         """The context as it would be with this outcome taken in."""
         branch = outcome.branch or self.run.branch
         if branch and outcome.head:
             branch = branch.model_copy(update={"head": outcome.head})
         run = self.run.model_copy(update={"branch": branch})
-        return replace(self, run=run, dossier=self.dossier.amended(outcome.artifacts))
+        return replace(self, run=run, artifacts=self.artifacts.amended(outcome.artifacts))
 
-    def consenting_to(self, more: Sequence[str]) -> "Context":
+    def consenting_to(self, more: Sequence[str]) -> "StepContext":
         return replace(self, run=self.run.model_copy(update={"consents": [*self.run.consents, *more]}))
 
-    def having(self, artifacts: Mapping[str, str]) -> "Context":
+    def having(self, artifacts: Mapping[str, str]) -> "StepContext":
         return self.after(Outcome(artifacts=artifacts))
 
 

@@ -32,7 +32,7 @@ class Comment:
 
 
 @dataclass(frozen=True)
-class Thread:
+class ReviewThread:
     """A conversation on a line of a pull request."""
 
     id: int  # that of its first comment
@@ -48,7 +48,7 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class Check:
+class CiCheck:
     id: int
     name: str
     by: str
@@ -75,13 +75,13 @@ class Forge(Protocol):
 
     async def pull_requests_closing(self, issue: int) -> list[int]: ...
 
-    async def open_threads(self, pull_request: int) -> list[Thread]:
+    async def open_threads(self, pull_request: int) -> list[ReviewThread]:
         """Those that nobody has resolved."""
 
-    async def checks(self, commit: str) -> list[Check]:
+    async def checks(self, commit: str) -> list[CiCheck]:
         """The latest attempt of each."""
 
-    def log(self, check: Check) -> AsyncIterator[bytes]:
+    def log(self, check: CiCheck) -> AsyncIterator[bytes]:
         """In pieces. There are none if it has no log, or that cannot be had."""
 
 

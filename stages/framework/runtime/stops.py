@@ -25,8 +25,8 @@ class NeedsPerson(Exception):
         self.handoff = handoff
 
 
-def parked(message: str, detail: str = "") -> NeedsPerson:
-    return NeedsPerson(Handoff(WaitFor.REPAIR, f"{message}\n\n{fenced(detail)}" if detail else message))
+def blocked(message: str, detail: str = "") -> NeedsPerson:
+    return NeedsPerson(Handoff(WaitFor.BLOCKED, f"{message}\n\n{fenced(detail)}" if detail else message))
 
 
 def past_budget(budget_usd: float) -> BudgetReached:
@@ -51,4 +51,4 @@ def enforce(results: Iterable[FloorResult], restart_from: str | None = None) -> 
         raise Refused("\n\n".join(reasons), restart_from)
     for result in results:
         if result.verdict is Verdict.ESCALATE:
-            raise parked(f"The {result.floor} floor cannot tell whether the work is right.", listed(result.problems))
+            raise blocked(f"The {result.floor} floor cannot tell whether the work is right.", listed(result.problems))

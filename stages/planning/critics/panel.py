@@ -8,8 +8,8 @@ from stages.framework.artifacts.north_star import Action, Concern, plan_sections
 from stages.framework.artifacts.outline import Line
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
-from stages.framework.runtime.agent_calls import Brief, Reply, insist, side_by_side
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, side_by_side
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.north_star import north_star_inputs, tied_to_questions
 
 LENSES = ("intent", "scope", "reach", "order", "proof")
@@ -32,19 +32,19 @@ class GuidedCriticism(Criticism):
     actions: list[Concern] = Field(max_length=10)
 
 
-def case_file(context: Context, critique: Critique) -> dict[str, object]:
+def case_file(context: StepContext, critique: Critique) -> dict[str, object]:
     """What every role of the critique is told."""
-    dossier = context.dossier
+    artifacts = context.artifacts
     return {
-        "documents": dossier.documents(STORY, SPEC, PLAN),
-        "requests": dossier.requests,
-        "built": dossier.proof.numbers(),
+        "documents": artifacts.documents(STORY, SPEC, PLAN),
+        "requests": artifacts.requests,
+        "built": artifacts.proof.numbers(),
         "actions": [render_action(action) for action in critique.unresolved_actions()],
         "round": len(critique.rounds) + 1,
     }
 
 
-async def hear_critics(context: Context, critique: Critique) -> None:
+async def hear_critics(context: StepContext, critique: Critique) -> None:
     lenses = LENSES if context.rigor.critics == "each_lens" else (EVERY_LENS,)
     answers = await side_by_side(_hear(context, critique, lens) for lens in lenses)
     for lens, answer in zip(lenses, answers, strict=True):
@@ -58,7 +58,7 @@ async def hear_critics(context: Context, critique: Critique) -> None:
             await _raise_action(context, critique, concern)
 
 
-async def _hear(context: Context, critique: Critique, lens: str) -> Criticism:
+async def _hear(context: StepContext, critique: Critique, lens: str) -> Criticism:
     own = [flag for flag in critique.open_flags() if flag.lens == lens]
     inputs = case_file(context, critique) | north_star_inputs(context)
     inputs |= {
@@ -67,13 +67,13 @@ async def _hear(context: Context, critique: Critique, lens: str) -> Criticism:
         "earlier": [line for line in critique.lines() if line not in [flag.render() for flag in own]],
     }
 
-    async def judge(reply: Reply[Criticism]) -> Criticism:
+    async def judge(reply: AgentReply[Criticism]) -> Criticism:
         if isinstance(reply.answer, GuidedCriticism):
             tied_to_questions(context, reply.answer.actions)
         return reply.answer
 
-    answer = GuidedCriticism if context.dossier.star_questions else Criticism
-    return await insist(context, Brief("critic", answer, inputs, seat=lens), judge)
+    answer = GuidedCriticism if context.artifacts.star_questions else Criticism
+    return await ask_until_accepted(context, AgentRequest("critic", answer, inputs, seat=lens), judge)
 
 
 def raise_flag(critique: Critique, objection: Objection, lens: str) -> None:
@@ -88,13 +88,13 @@ def raise_flag(critique: Critique, objection: Objection, lens: str) -> None:
         twin.status, twin.detail, twin.blocking = "open", objection.detail, twin.blocking or objection.blocking
 
 
-async def _raise_action(context: Context, critique: Critique, concern: Concern) -> None:
+async def _raise_action(context: StepContext, critique: Critique, concern: Concern) -> None:
     def gist(of: Concern) -> tuple[object, ...]:
         return of.question, of.type, of.category, of.concern.casefold(), of.blocks
 
     if any(action.status != "resolved" and gist(action) == gist(concern) for action in critique.actions):
         return
-    dossier = context.dossier
-    places = [*plan_sections(dossier.text(PLAN)), *dossier.plan.files()]
+    artifacts = context.artifacts
+    places = [*plan_sections(artifacts.text(PLAN)), *artifacts.plan.files()]
     halt = concern.why_it_halts([*places, *await context.repository.files(context.branch.head)])
     critique.actions.append(Action(**dict(concern), id=f"N{len(critique.actions) + 1}", halt=halt))

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.critique import TIEBREAKS, Course, Critique, Flag
 from stages.framework.artifacts.outline import Line
-from stages.framework.runtime.agent_calls import Brief, ask, side_by_side
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentRequest, ask, side_by_side
+from stages.framework.runtime.context import StepContext
 from stages.planning.critics.panel import case_file
 
 SIDES = ("plan", "flag")
@@ -22,16 +22,16 @@ class Decision(BaseModel):
     reason: Line = Field(description="Why, and what the planner must do or a person must decide")
 
 
-async def break_tie(context: Context, critique: Critique, flag: Flag) -> tuple[Course, str]:
+async def break_tie(context: StepContext, critique: Critique, flag: Flag) -> tuple[Course, str]:
     if critique.tiebreaks >= TIEBREAKS:
         return "escalate", f"{flag.id} is contested, and this plan has had its {TIEBREAKS} tiebreaks."
     critique.tiebreaks += 1
     inputs = case_file(context, critique) | {"flag": flag}
     pleas = await side_by_side(
-        ask(context, Brief("advocate", Argument, inputs | {"side": side}, seat=side)) for side in SIDES
+        ask(context, AgentRequest("advocate", Argument, inputs | {"side": side}, seat=side)) for side in SIDES
     )
     arguments = {side: plea.answer.argument for side, plea in zip(SIDES, pleas, strict=True)}
-    decision = (await ask(context, Brief("tiebreaker", Decision, inputs | {"arguments": arguments}))).answer
+    decision = (await ask(context, AgentRequest("tiebreaker", Decision, inputs | {"arguments": arguments}))).answer
     flag.reopened, flag.ruling = 0, f"Tiebreaker: {decision.reason}"
     if decision.choice == "plan":
         flag.status = "overruled"

@@ -4,9 +4,9 @@ from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.outline import Line
 from stages.framework.artifacts.review import Finding
-from stages.framework.runtime.agent_calls import Brief, ask, side_by_side
-from stages.framework.runtime.context import Context
-from stages.toolkit.base.excerpts import shortened
+from stages.framework.runtime.agent_calls import AgentRequest, ask, side_by_side
+from stages.framework.runtime.context import StepContext
+from stages.toolkit.base.excerpts import cut_middle
 
 AT_ONCE = 8
 DIFF_CHARACTERS = 30_000
@@ -17,19 +17,19 @@ class Examination(BaseModel):
     reason: Line = Field(description="The code or the requirement that confirms or refutes it")
 
 
-async def cross_examine(context: Context, findings: list[Finding]) -> None:
+async def cross_examine(context: StepContext, findings: list[Finding]) -> None:
     """No model's word clears a blocking North Star action."""
     doubted = [finding for finding in findings if not finding.north_star]
     for at in range(0, len(doubted), AT_ONCE):
         await side_by_side(_examine(context, finding) for finding in doubted[at : at + AT_ONCE])
 
 
-async def _examine(context: Context, finding: Finding) -> None:
-    dossier = context.dossier
-    inputs = {"intent": dossier.intent, "requests": dossier.requests, "finding": finding}
+async def _examine(context: StepContext, finding: Finding) -> None:
+    artifacts = context.artifacts
+    inputs = {"intent": artifacts.intent, "requests": artifacts.requests, "finding": finding}
     base = await context.base_code()
     diff = await context.repository.diff(base, await context.code(), [finding.path])
-    inputs |= {"diff": shortened(diff, DIFF_CHARACTERS)}
-    examination = (await ask(context, Brief("cross_examiner", Examination, inputs, seat=finding.id))).answer
+    inputs |= {"diff": cut_middle(diff, DIFF_CHARACTERS)}
+    examination = (await ask(context, AgentRequest("cross_examiner", Examination, inputs, seat=finding.id))).answer
     if not examination.holds:
         finding.status, finding.ruling = "dismissed", f"on cross-examination: {examination.reason}"

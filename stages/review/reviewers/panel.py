@@ -8,8 +8,8 @@ from stages.building.tasks.docs_only import only_docs
 from stages.framework.artifacts.north_star import Concern
 from stages.framework.artifacts.outline import Line, Prose
 from stages.framework.artifacts.review import Finding, Review, Severity
-from stages.framework.runtime.agent_calls import Brief, Reply, insist, side_by_side
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, side_by_side
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.north_star import north_star_inputs, tied_to_questions
 from stages.framework.runtime.stops import Refused
 from stages.review.reviewers.diff_pages import PagedDiff
@@ -67,7 +67,7 @@ class Opinion:
     model: str
 
 
-async def choose_axes(context: Context, paths: list[str]) -> list[str]:
+async def choose_axes(context: StepContext, paths: list[str]) -> list[str]:
     if context.rigor.reviewers == "none":
         return []
     if context.rigor.reviewers == "one" or context.quick:
@@ -78,16 +78,16 @@ async def choose_axes(context: Context, paths: list[str]) -> list[str]:
     return list(AXES if has_history else AXES[:-1])
 
 
-async def convene(context: Context, review: Review, diff: PagedDiff, tool_notes: str) -> list[Opinion]:
+async def convene(context: StepContext, review: Review, diff: PagedDiff, tool_notes: str) -> list[Opinion]:
     """A reviewer that gives no answer stops the step: silence is never an approval."""
-    dossier, pages = context.dossier, diff.pages or ["(nothing that is meant for reading)"]
+    artifacts, pages = context.artifacts, diff.pages or ["(nothing that is meant for reading)"]
     history = await context.repository.log(context.branch.base_commit, list(diff.hunks)[:100], limit=30)
     inputs = north_star_inputs(context) | {
-        "intent": dossier.intent,
-        "requests": dossier.requests,
-        "built": dossier.proof.tasks,
+        "intent": artifacts.intent,
+        "requests": artifacts.requests,
+        "built": artifacts.proof.tasks,
         "retired": review.retired_tests,
-        "rules": dossier.config.prose_rules,
+        "rules": artifacts.config.prose_rules,
         "tool_notes": tool_notes,
         "ladder": [problem for result in review.ladder for problem in result.blockers][:30],
         "later_round": bool(review.reviewed_tree),
@@ -104,13 +104,13 @@ async def convene(context: Context, review: Review, diff: PagedDiff, tool_notes:
 
 
 async def _hear(
-    context: Context, review: Review, inputs: dict[str, object], axis: str, number: int, page: str
+    context: StepContext, review: Review, inputs: dict[str, object], axis: str, number: int, page: str
 ) -> Opinion:
     # A finding whose axis no longer sits goes to the first that does.
     heard = [f for f in review.open_findings() if f.by_reviewer and number == 1]
     own = [finding for finding in heard if axis == (finding.axis if finding.axis in review.axes else review.axes[0])]
 
-    async def judge(reply: Reply[ReviewerAnswer]) -> Opinion:
+    async def judge(reply: AgentReply[ReviewerAnswer]) -> Opinion:
         findings = [await _placed(context, remark, axis, review.round) for remark in reply.answer.findings]
         if isinstance(reply.answer, GuidedAnswer):
             for action in tied_to_questions(context, reply.answer.actions):
@@ -123,11 +123,11 @@ async def _hear(
 
     seat = axis if number == 1 else f"{axis}_page{number}"
     seat_inputs = inputs | {"axis": axis, "page": number, "diff": page, "open_findings": own}
-    answer = GuidedAnswer if context.dossier.star_questions else ReviewerAnswer
-    return await insist(context, Brief("reviewer", answer, seat_inputs, seat=seat), judge)
+    answer = GuidedAnswer if context.artifacts.star_questions else ReviewerAnswer
+    return await ask_until_accepted(context, AgentRequest("reviewer", answer, seat_inputs, seat=seat), judge)
 
 
-async def _placed(context: Context, remark: Remark, axis: str, review_round: int) -> Finding:
+async def _placed(context: StepContext, remark: Remark, axis: str, review_round: int) -> Finding:
     path, end = remark.path.removeprefix("./"), remark.end_line or remark.start_line
     content = await context.repository.read(context.branch.head, path)
     if content is None:

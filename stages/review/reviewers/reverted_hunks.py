@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from stages.framework.artifacts.review import HUNKS_AXIS, Finding, Review
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.review.reviewers.findings import replace_findings
 from stages.toolkit.project.project import Project
 from stages.toolkit.verify.change import Version
@@ -41,7 +41,7 @@ def _span(start: str, length: str | None) -> range:
     return range(first, first + count)
 
 
-async def find_unmissed_hunks(context: Context, review: Review) -> None:
+async def find_unmissed_hunks(context: StepContext, review: Review) -> None:
     """The dearest check, so it waits until nothing else blocks, unless it has findings of its own to look at again."""
     due = not review.blockers() or any(finding.axis == HUNKS_AXIS for finding in review.open_findings())
     if not (context.rigor.reverts_hunks and review.ladder_passed and due):
@@ -50,8 +50,8 @@ async def find_unmissed_hunks(context: Context, review: Review) -> None:
     passing = passes(await project.test(review.tree))
     hunks = [hunk async for hunk in _source_hunks(context, project, review.tree)] if passing else []
     # Where the plan promised no new behaviour, no test can be expected to miss a hunk.
-    promised = {path for task in context.dossier.proof.tasks if task.kind == "test" for path in task.files}
-    excused = {path for task in context.dossier.proof.tasks for path in task.files} - promised
+    promised = {path for task in context.artifacts.proof.tasks if task.kind == "test" for path in task.files}
+    excused = {path for task in context.artifacts.proof.tasks for path in task.files} - promised
     found = []
     for hunk in hunks[:MAX_HUNKS]:
         suite = await project.test(await repository.with_files(review.tree, {hunk.path: hunk.reverted}))
@@ -63,7 +63,7 @@ async def find_unmissed_hunks(context: Context, review: Review) -> None:
     replace_findings(review, [HUNKS_AXIS], found)
 
 
-async def _source_hunks(context: Context, project: Project, tree: str) -> AsyncIterator[Hunk]:
+async def _source_hunks(context: StepContext, project: Project, tree: str) -> AsyncIterator[Hunk]:
     """Not those that change only comments, layout or the tests inside a source file."""
     base = await context.base_code()
     for file in (await read_change(project, base, tree)).files:

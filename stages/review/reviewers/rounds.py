@@ -2,7 +2,7 @@
 
 from stages.framework.artifacts.review import LADDER_AXIS, PROOF_AXIS, Finding, Review
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.earlier_code import has_earlier_code
 from stages.framework.runtime.stops import enforce
 from stages.review.reviewers.cross_examination import cross_examine
@@ -10,36 +10,38 @@ from stages.review.reviewers.diff_pages import paged_diff
 from stages.review.reviewers.findings import admit, follow_lines, replace_findings, worth_keeping
 from stages.review.reviewers.panel import choose_axes, convene
 from stages.toolkit.base.untrusted import fenced
-from stages.toolkit.verify.ladder import climb
+from stages.toolkit.verify.ladder import verify
 from stages.toolkit.verify.report import LadderReport
 from stages.toolkit.verify.result import Problem, Verdict
 
 
-async def climb_branch(context: Context) -> LadderReport:
+async def verify_branch(context: StepContext) -> LadderReport:
     base = await context.base_code()
-    return await climb(await context.project(), base, await context.code(), allow=context.consents)
+    return await verify(await context.project(), base, await context.code(), allow=context.consents)
 
 
-async def with_ladder(context: Context, ladder: LadderReport, consent_by_dismissal: bool = False) -> Review:
+async def with_ladder(context: StepContext, ladder: LadderReport, consent_by_dismissal: bool = False) -> Review:
     """The review so far, moved to the head's code, with what the ladder says of that."""
-    review, tree = context.dossier.review.model_copy(deep=True), await context.code()
+    review, tree = context.artifacts.review.model_copy(deep=True), await context.code()
     if await has_earlier_code(context, review.tree):
         await follow_lines(context.repository, review, tree)
     review.tree, review.ladder, review.warnings_block = tree, ladder.results, context.rigor.warnings_block
     review.changed_expectations = ladder.changed_expectations
-    review.retired_tests = [test for test in context.dossier.proof.tests() if ladder.suite and not ladder.passed(test)]
+    review.retired_tests = [
+        test for test in context.artifacts.proof.tests() if ladder.suite and not ladder.passed(test)
+    ]
 
     refusals = [result for result in ladder.results if result.verdict is Verdict.REFUSE]
     found = [_refusal(r.floor, problem, consent_by_dismissal) for r in refusals for problem in r.blockers]
-    found += [] if refusals or not context.dossier.proof.tasks else _unproved(context, review)
+    found += [] if refusals or not context.artifacts.proof.tasks else _unproved(context, review)
     replace_findings(review, (LADDER_AXIS, PROOF_AXIS), found)
     return review
 
 
-async def carried_over(context: Context, head: str) -> str:
+async def carried_over(context: StepContext, head: str) -> str:
     """`review.json` for a head that differs by what needs no review: the ladder runs again, and the rest is kept."""
     before, context = await context.code(), context.after(Outcome(head=head))
-    ladder = await climb_branch(context)
+    ladder = await verify_branch(context)
     enforce(ladder.results)
     review = await with_ladder(context, ladder)
     if review.reviewed_tree == before:
@@ -47,7 +49,7 @@ async def carried_over(context: Context, head: str) -> str:
     return review.model_dump_json(indent=1)
 
 
-async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> None:
+async def hear_reviewers(context: StepContext, review: Review, tool_notes: str) -> None:
     """Later rounds look only at the open findings and at what has changed since the last."""
     if review.reviewed_tree == review.tree:
         return
@@ -70,7 +72,7 @@ async def hear_reviewers(context: Context, review: Review, tool_notes: str) -> N
     review.reviewed_tree, review.reviewed_base = review.tree, base
 
 
-async def _reviewed_on(context: Context, review: Review, base: str) -> str:
+async def _reviewed_on(context: StepContext, review: Review, base: str) -> str:
     """What was reviewed before, as it would be on today's base, so that merging the base in is nothing new."""
     repository = context.repository
     if not await has_earlier_code(context, review.reviewed_tree):
@@ -97,8 +99,8 @@ def _refusal(floor: str, problem: Problem, consent_by_dismissal: bool) -> Findin
     )
 
 
-def _unproved(context: Context, review: Review) -> list[Finding]:
-    rows = context.dossier.proof.rows(context.dossier.spec, review.retired_tests)
+def _unproved(context: StepContext, review: Review) -> list[Finding]:
+    rows = context.artifacts.proof.rows(context.artifacts.spec, review.retired_tests)
     return [
         Finding(
             axis=PROOF_AXIS,

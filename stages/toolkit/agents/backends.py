@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from stages.toolkit.agents.interface import Access, AgentCall, AgentResult, T, Tier
-from stages.toolkit.agents.limits import Limits
+from stages.toolkit.agents.limits import CallLimits
 from stages.toolkit.agents.models import Model, choose_models
 
 if TYPE_CHECKING:
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 class ConfiguredAgent:
     """Gives each call to its tier's back end. Making one is cheap, and raises `NoModel` with what to set."""
 
-    def __init__(self, environ: Mapping[str, str], limits: Limits | None = None) -> None:
+    def __init__(self, environ: Mapping[str, str], limits: CallLimits | None = None) -> None:
         self._choice = choose_models(environ)
-        self._limits = limits or Limits()
+        self._limits = limits or CallLimits()
         self._connections: dict[Model, Connection] = {}
         self._connecting = asyncio.Lock()
 

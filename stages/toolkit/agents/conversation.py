@@ -8,10 +8,10 @@ from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCall
 
 from stages.toolkit.agents.files import ToolError
 from stages.toolkit.agents.interface import GaveUp, T
-from stages.toolkit.agents.invalid_answers import CUT_OFF, Slips, explain
+from stages.toolkit.agents.invalid_answers import CUT_OFF, InvalidAnswers, explain
 from stages.toolkit.agents.requester import Requester
 from stages.toolkit.agents.sender import Sender
-from stages.toolkit.agents.tools import TOOLS, Bench
+from stages.toolkit.agents.tools import TOOLS, ToolContext
 
 NO_CALL = "A reply without a tool call is not read. Call `answer` with your result, or `give_up`."
 
@@ -27,10 +27,10 @@ class Conversation(Generic[T]):
         self._call = call = sender.call
         self._redact = sender.redact
         self._tools = TOOLS[call.access]
-        self._bench = Bench(call.worktree, call.access) if call.worktree else None
+        self._bench = ToolContext(call.worktree, call.access) if call.worktree else None
         self._requester = Requester(sender, {**self._tools, "answer": call.answer, "give_up": GiveUp})
         self._history = self._requester.history
-        self._slips = Slips(sender)
+        self._slips = InvalidAnswers(sender)
 
     async def answer(self) -> T:
         while (answer := await self._take(await self._requester.next_reply())) is None:

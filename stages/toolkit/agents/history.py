@@ -14,7 +14,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from stages.toolkit.agents.token_estimate import IMAGE_BYTES, Gauge
+from stages.toolkit.agents.token_estimate import IMAGE_BYTES, TokenEstimate
 from stages.toolkit.agents.transcript import Transcript, text_of
 from stages.toolkit.base.image import Image
 
@@ -27,7 +27,7 @@ class History:
     def __init__(self, prompt: str, images: Sequence[Image], fixed_bytes: int, transcript: Transcript) -> None:
         """`fixed_bytes` is the size of what every request repeats: the instructions and the tools."""
         self.messages: list[ModelMessage] = []
-        self.gauge = Gauge(fixed_bytes + len(images) * IMAGE_BYTES)
+        self.gauge = TokenEstimate(fixed_bytes + len(images) * IMAGE_BYTES)
         self._prompt = prompt
         self._images = len(images)
         self._transcript = transcript  # it keeps what is compacted here

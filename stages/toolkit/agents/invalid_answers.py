@@ -12,7 +12,7 @@ ERRORS_SHOWN = 10
 CUT_OFF = "The reply was cut off at the output limit, so none of it was used. Send less at a time."
 
 
-class Slips:
+class InvalidAnswers:
     def __init__(self, sender: Sender[Any]) -> None:
         self._sender = sender
         self._in_a_row = 0

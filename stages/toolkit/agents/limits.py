@@ -8,7 +8,7 @@ SPLIT_THE_WORK = "Try again, or split the work into smaller tasks."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
+class CallLimits:
     requests: int = 150
     seconds: float = 45 * 60  # waiting for an absent provider does not count
     cost_usd: float = 10

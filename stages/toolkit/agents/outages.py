@@ -8,7 +8,7 @@ from json import JSONDecodeError
 from pydantic_ai import exceptions as errors
 
 from stages.toolkit.agents.interface import AgentFailed, LimitReached, ProviderFailed
-from stages.toolkit.agents.limits import Limits
+from stages.toolkit.agents.limits import CallLimits
 from stages.toolkit.agents.models import Model
 
 PASSING_ERRORS = {
@@ -85,7 +85,7 @@ def _is_policy(error: errors.ModelAPIError) -> bool:
 class Outage:
     """The failures of one request so far."""
 
-    def __init__(self, model: Model, limits: Limits) -> None:
+    def __init__(self, model: Model, limits: CallLimits) -> None:
         self._model = model
         self._limits = limits
         self._back_off = limits.first_wait_seconds

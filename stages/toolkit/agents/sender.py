@@ -21,9 +21,9 @@ from stages.toolkit.agents.interface import (
     T,
     Usage,
 )
-from stages.toolkit.agents.limits import SPLIT_THE_WORK, Limits
+from stages.toolkit.agents.limits import SPLIT_THE_WORK, CallLimits
 from stages.toolkit.agents.outages import REWORD, Outage
-from stages.toolkit.agents.token_estimate import BYTES_PER_TOKEN, Gauge
+from stages.toolkit.agents.token_estimate import BYTES_PER_TOKEN, TokenEstimate
 from stages.toolkit.agents.transcript import Transcript
 
 # What a provider adds around the text: its own words on tools, and the frame of each message.
@@ -35,7 +35,7 @@ Request = Callable[[], Awaitable[ModelResponse]]
 
 class Sender(Generic[T]):
     def __init__(
-        self, call: AgentCall[T], connection: Connection, limits: Limits, redact: Callable[[str], str]
+        self, call: AgentCall[T], connection: Connection, limits: CallLimits, redact: Callable[[str], str]
     ) -> None:
         self.call = call
         self.connection = connection
@@ -65,7 +65,9 @@ class Sender(Generic[T]):
             minutes = self.limits.seconds / 60
             raise LimitReached(f"The agent gave no answer in {minutes:.0f} minutes. {SPLIT_THE_WORK}") from None
 
-    async def send(self, gauge: Gauge, request: Request, lighten: Callable[[ModelAPIError], bool]) -> ModelResponse:
+    async def send(
+        self, gauge: TokenEstimate, request: Request, lighten: Callable[[ModelAPIError], bool]
+    ) -> ModelResponse:
         """`lighten` may change the request after an error, and then says so: it is sent again at once."""
         outage, waited = Outage(self.connection.model, self.limits), False
         while True:
@@ -96,7 +98,7 @@ class Sender(Generic[T]):
         if self.call.on_wait:
             await self.call.on_wait(why)
 
-    async def _metered(self, gauge: Gauge, request: Request) -> ModelResponse:
+    async def _metered(self, gauge: TokenEstimate, request: Request) -> ModelResponse:
         estimate = self.connection.highest_cost(gauge.tokens(bytes_per_token=1) + FRAMING_TOKENS)
         async with self.call.meter.reserve(estimate) as charge:
             started = time.monotonic()
@@ -116,7 +118,7 @@ class Sender(Generic[T]):
             raise ModelConnectionError(self.connection.model.name, "The reply broke off.")
         return reply
 
-    def _unreported(self, gauge: Gauge, seconds: float) -> RequestUsage:
+    def _unreported(self, gauge: TokenEstimate, seconds: float) -> RequestUsage:
         """A provider bills a request that it has begun on, though its count never arrives."""
         return RequestUsage(
             input_tokens=gauge.tokens(),
@@ -125,7 +127,7 @@ class Sender(Generic[T]):
             output_tokens=min(int(seconds * ASSUMED_TOKENS_A_SECOND), self.connection.output_tokens),
         )
 
-    def _charge(self, charge: Charge, tokens: RequestUsage, gauge: Gauge) -> None:
+    def _charge(self, charge: Charge, tokens: RequestUsage, gauge: TokenEstimate) -> None:
         usage = self.connection.usage(tokens, gauge.size)
         self._usage += usage
         charge(usage)

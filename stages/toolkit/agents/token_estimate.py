@@ -9,7 +9,7 @@ IMAGE_BYTES = 5000  # an image counts as this much text: providers charge by its
 
 
 @dataclass
-class Gauge:
+class TokenEstimate:
     size: int = 0
     counted_tokens: int = 0  # by the provider, when the size was `counted_size`
     counted_size: int = 0

@@ -18,7 +18,7 @@ COMMAND_SECONDS, MAX_COMMAND_SECONDS = 300, 1200
 
 
 @dataclass(frozen=True)
-class Bench:
+class ToolContext:
     """What one call's tools work on."""
 
     worktree: Worktree
@@ -28,7 +28,7 @@ class Bench:
 
 class Tool(BaseModel, extra="forbid"):
     @abstractmethod
-    async def use(self, bench: Bench) -> str: ...
+    async def use(self, bench: ToolContext) -> str: ...
 
 
 class Read(Tool):
@@ -38,7 +38,7 @@ class Read(Tool):
     offset: int = 1
     limit: int = 500
 
-    async def use(self, bench: Bench) -> str:
+    async def use(self, bench: ToolContext) -> str:
         text = bench.outputs.kept.get(self.path) or await load(bench.worktree, self.path)
         return page(text, max(self.offset, 1), max(self.limit, 1))
 
@@ -49,7 +49,7 @@ class Search(Tool):
     pattern: str
     path: str = "."
 
-    async def use(self, bench: Bench) -> str:
+    async def use(self, bench: ToolContext) -> str:
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIP", "-e", self.pattern]
         finished = await bench.worktree.run(
             shlex.join([*grep, "--", self.path or "."]),
@@ -70,7 +70,7 @@ class Shell(Tool):
     command: str
     seconds: int = COMMAND_SECONDS
 
-    async def use(self, bench: Bench) -> str:
+    async def use(self, bench: ToolContext) -> str:
         finished = await bench.worktree.run(
             self.command, writable=bench.access is Access.WRITE, timeout=min(max(self.seconds, 1), MAX_COMMAND_SECONDS)
         )
@@ -86,7 +86,7 @@ class Edit(Tool):
     new: str
     all: bool = False
 
-    async def use(self, bench: Bench) -> str:
+    async def use(self, bench: ToolContext) -> str:
         text = await load(bench.worktree, self.path)
         edited = await asyncio.to_thread(replace_passage, text, self.old, self.new, everywhere=self.all)
         await save(bench.worktree, self.path, edited)
@@ -99,7 +99,7 @@ class Write(Tool):
     path: str
     content: str
 
-    async def use(self, bench: Bench) -> str:
+    async def use(self, bench: ToolContext) -> str:
         original = ""
         with suppress(ToolError):
             original = await load(bench.worktree, self.path)

@@ -155,7 +155,7 @@ def redact(text: str, secrets: Iterable[str] = ()) -> str:
     return _CREDENTIAL.sub(rf"\1\2{REDACTED}", _TOKEN.sub(_placeholder, text))
 
 
-def shorten(markdown: str, limit_bytes: int, link: str | None = None) -> str:
+def shorten_markdown(markdown: str, limit_bytes: int, link: str | None = None) -> str:
     """Fit Markdown into a size, ending at a block where that wastes little, with what was open closed."""
     if len(markdown.encode()) <= limit_bytes:
         return markdown

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from stages.toolkit.config.schema import CONFIG_PATH, Commands, RepoConfig, Review, Rule, Table, Verify, plain_name
+from stages.toolkit.config.schema import (
+    CONFIG_PATH,
+    CommandsTable,
+    RepoConfig,
+    ReviewTable,
+    Rule,
+    Table,
+    Verify,
+    plain_name,
+)
 
 if TYPE_CHECKING:
     from stages.toolkit.git.repository import Repository
@@ -19,9 +28,9 @@ MAX_DOTS = 500  # in a line: the TOML parser takes quadratic time and memory ove
 FAULTS_NAMED = 20
 _TABLES: dict[str, type[Table]] = {
     "": RepoConfig,
-    "commands": Commands,
+    "commands": CommandsTable,
     "verify": Verify,
-    "review": Review,
+    "review": ReviewTable,
     "rules": Rule,
 }
 _HEADER = re.compile(r"\s*+\[\[?\s*+[\"']?([\w -]++)[\"']?\s*+\]\]?\s*(#.*)?$")

@@ -109,7 +109,7 @@ class Table(BaseModel, extra="forbid", frozen=True):
         return plain
 
 
-class Commands(Table):
+class CommandsTable(Table):
     """Each replaces the command that Arcus would find by itself."""
 
     setup: Text | None = Field(
@@ -148,7 +148,7 @@ class Verify(Table):
     )
 
 
-class Review(Table):
+class ReviewTable(Table):
     """Reviews of pull requests."""
 
     auto: bool = Field(default=False, description="Reviews writers' pull requests unasked.")
@@ -209,14 +209,14 @@ class RepoConfig(Table):
         default=20, gt=0, allow_inf_nan=False, description="What one run may spend, within the operator's cap."
     )
     require_prefix: bool = Field(default=False, description="Only `/arcus approve` counts, and not `/approve`.")
-    commands: Commands = Commands()
+    commands: CommandsTable = CommandsTable()
     env: dict[Annotated[str, AfterValidator(_variable_name)], Variable] = Field(
         default={},
         description="The variables that commands get. Nothing is inherited from the machine. "
         "Numbers and booleans become text, and names keep their case.",
     )
     verify: Verify = Verify()
-    review: Review = Review()
+    review: ReviewTable = ReviewTable()
     rules: Many[Rule] = []
 
     @property

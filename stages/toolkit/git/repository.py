@@ -17,7 +17,7 @@ from stages.toolkit.git.objects import FILE, PROGRAM, SUBMODULE, Entry, Objects,
 from stages.toolkit.git.process import GitError, GitOutput, git, in_thread
 from stages.toolkit.git.remote import PushRefused, Remote
 
-__all__ = ["ARCUS", "Change", "Commit", "Entry", "GitError", "Identity", "PushRefused", "Remote", "Repository"]
+__all__ = ["ARCUS", "Commit", "Entry", "FileChange", "GitError", "Identity", "PushRefused", "Remote", "Repository"]
 
 T = TypeVar("T")
 Status = Literal["added", "modified", "deleted", "renamed"]
@@ -39,7 +39,7 @@ ARCUS = Identity("Arcus", "arcus@localhost")
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     path: str
     status: Status
     old_path: str | None = None
@@ -219,7 +219,7 @@ class Repository:
         hits = {os.fsdecode(name).removeprefix(f"{tree}:"): int(count) for name, found, count in rows if found}
         return dict(sorted(hits.items(), key=lambda hit: -hit[1])[:limit])
 
-    async def changes(self, old: str, new: str) -> list[Change]:
+    async def changes(self, old: str, new: str) -> list[FileChange]:
         output = await self._about(
             [old, new], "diff-tree", "-r", "-z", "-M", "--name-status", "--end-of-options", old, new
         )
@@ -227,7 +227,7 @@ class Repository:
         changes = []
         for letter in fields:
             old_path = next(fields) if letter[0] == "R" else None
-            changes.append(Change(next(fields), STATUSES[letter[0]], old_path))
+            changes.append(FileChange(next(fields), STATUSES[letter[0]], old_path))
         return changes
 
     async def changed_paths(self, old: str, new: str) -> list[str]:

@@ -14,7 +14,7 @@ from stages.toolkit.project.layout import ASIDE, Layout
 from stages.toolkit.project.runners import junit
 from stages.toolkit.project.runners.registry import runner_of
 from stages.toolkit.project.runners.runner import Runner
-from stages.toolkit.project.shell import Command, is_plain, join, split
+from stages.toolkit.project.shell import ShellCommand, is_plain, join, split
 
 GENERATOR = re.compile(r"((ba)?sh |python |node )?[\w./-]*(generate|codegen|compile)[\w./-]*\.(sh|py|[cm]?js)\b")
 INTERPRETER = re.compile(r"(.*/)?((ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|lua|tclsh|Rscript)")
@@ -37,25 +37,25 @@ NARROWING = (
 
 @dataclass(frozen=True)
 class Suite:
-    command: Command
+    command: ShellCommand
     runner: Runner
-    before: tuple[Command, ...] = ()  # What builds or generates the files that it needs.
+    before: tuple[ShellCommand, ...] = ()  # What builds or generates the files that it needs.
 
 
 @dataclass(frozen=True)
 class Commands:
     packages: tuple[Package, ...]
-    setup: Command | None  # None leaves it to each package's ecosystem.
+    setup: ShellCommand | None  # None leaves it to each package's ecosystem.
     suites: tuple[Suite, ...]
-    checks: dict[CheckName, tuple[Command, ...]]
-    seen: tuple[Command, ...]  # Everything in the jobs that those came from, for what they install.
+    checks: dict[CheckName, tuple[ShellCommand, ...]]
+    seen: tuple[ShellCommand, ...]  # Everything in the jobs that those came from, for what they install.
 
     @property
     def test_command(self) -> str | None:
         steps = [command.from_root for suite in self.suites for command in (*suite.before, suite.command)]
         return " && ".join(dict.fromkeys(steps)) or None
 
-    def found(self) -> list[tuple[str, Command]]:
+    def found(self) -> list[tuple[str, ShellCommand]]:
         """Each command with its name under `[commands]`. A command knows its `source`."""
         setup = [("setup", self.setup)] if self.setup else []
         tests = [("test", suite.command) for suite in self.suites]
@@ -73,26 +73,26 @@ def find_commands(layout: Layout, config: RepoConfig) -> Commands:
     suites = [_with_builds_of_setup(layout, suite, config.commands.setup or "") for suite in suites]
     packages = _needed(packages, suites)
     checks = {name: _checks(layout, config, name, packages, jobs) for name in get_args(CheckName)}
-    setup = None if config.commands.setup is None else Command((config.commands.setup,), source=CONFIG_PATH)
+    setup = None if config.commands.setup is None else ShellCommand((config.commands.setup,), source=CONFIG_PATH)
     used = [command for commands in checks.values() for command in expand(layout, _parts(commands))]
     seen = (*sources, *used, *(command for suite in suites for command in (*suite.before, suite.command)))
     return Commands(tuple(packages), setup, tuple(suites), {k: v for k, v in checks.items() if v}, seen)
 
 
-def _parts(commands: tuple[Command, ...]) -> list[Command]:
+def _parts(commands: tuple[ShellCommand, ...]) -> list[ShellCommand]:
     return [part for command in commands for part in split(command.script, command.folder)]
 
 
-def _is_ours(layout: Layout, command: Command) -> bool:
+def _is_ours(layout: Layout, command: ShellCommand) -> bool:
     return not command.folder or (command.folder in layout.folders and not ASIDE.search(f"{command.folder}/"))
 
 
 def _discovered_suites(
-    layout: Layout, packages: list[Package], jobs: list[list[Command]]
-) -> tuple[list[Suite], list[Command]]:
+    layout: Layout, packages: list[Package], jobs: list[list[ShellCommand]]
+) -> tuple[list[Suite], list[ShellCommand]]:
     """For each package, the suites of the first job that runs all its tests, else of the first that runs some."""
     suites: list[Suite] = []
-    sources: list[Command] = []
+    sources: list[ShellCommand] = []
     for package in packages:
         offers = [(job, list(_suites_in(layout, job, packages, package))) for job in jobs]
         offers = [(job, offered) for job, offered in offers if offered]
@@ -103,7 +103,7 @@ def _discovered_suites(
     return suites, sources
 
 
-def _suites_in(layout: Layout, job: list[Command], packages: list[Package], package: Package) -> Iterator[Suite]:
+def _suites_in(layout: Layout, job: list[ShellCommand], packages: list[Package], package: Package) -> Iterator[Suite]:
     for position, command in enumerate(job):
         runner = runner_of(command)
         if runner and owner(packages, runner.ecosystem, command.folder) == package:
@@ -111,7 +111,7 @@ def _suites_in(layout: Layout, job: list[Command], packages: list[Package], pack
             yield Suite(runner.normalise(command), runner, tuple(dict.fromkeys(before)))
 
 
-def _prepares(layout: Layout, command: Command, runner: Runner) -> bool:
+def _prepares(layout: Layout, command: ShellCommand, runner: Runner) -> bool:
     if GENERATOR.match(" ".join(command.argv)):
         return any(layout.has(command.folder, word.removeprefix("./")) for word in command.argv[:2])
     if runner.ecosystem != "node" or runner_of(command):
@@ -120,7 +120,7 @@ def _prepares(layout: Layout, command: Command, runner: Runner) -> bool:
     return emits or kind_of(command) == "build" or ("pretest" in command.via and not tool_of(command))
 
 
-def _is_narrow(command: Command) -> bool:
+def _is_narrow(command: ShellCommand) -> bool:
     names_one = any(re.search(r"::|(^|/)test_\w+\.py$|\.(test|spec)\.\w+$", a) and "*" not in a for a in command.argv)
     return names_one or (not command.starts_with("python", "-m", "unittest") and bool({*NARROWING} & {*command.argv}))
 
@@ -135,7 +135,7 @@ def _distinct(suites: list[Suite]) -> list[Suite]:
     return list(kept.values())
 
 
-def _scope(command: Command) -> list[str]:
+def _scope(command: ShellCommand) -> list[str]:
     paths = [word for word in command.argv[1:] if "/" in word and not word.startswith("-")]
     return [*paths, *command.values("--config", "-c", "--project")]
 
@@ -147,9 +147,9 @@ def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:
     steps = expand(layout, split(script, source=CONFIG_PATH))
     writes_its_own = config.verify.report or "ARCUS_REPORT" in script
     if writes_its_own or not is_plain(script) or not steps or not runner_of(steps[-1]):
-        return [Suite(Command((script,), source=CONFIG_PATH), junit.RUNNER)]
+        return [Suite(ShellCommand((script,), source=CONFIG_PATH), junit.RUNNER)]
     suites = []
-    before: list[Command] = []
+    before: list[ShellCommand] = []
     for step in steps:
         if runner := runner_of(step):
             suites.append(Suite(runner.normalise(step), runner, tuple(before)))
@@ -184,19 +184,19 @@ def _needed(packages: list[Package], suites: list[Suite]) -> list[Package]:
 
 
 def _checks(
-    layout: Layout, config: RepoConfig, name: CheckName, packages: list[Package], jobs: list[list[Command]]
-) -> tuple[Command, ...]:
+    layout: Layout, config: RepoConfig, name: CheckName, packages: list[Package], jobs: list[list[ShellCommand]]
+) -> tuple[ShellCommand, ...]:
     if (script := getattr(config.commands, name)) is not None:
         steps = expand(layout, split(script, source=CONFIG_PATH))
         is_known = name in ("lint", "format") and is_plain(script) and steps and all(map(tool_of, steps))
-        return tuple(steps) if is_known else (Command((script,), source=CONFIG_PATH),) if script else ()
-    found: list[Command] = []
+        return tuple(steps) if is_known else (ShellCommand((script,), source=CONFIG_PATH),) if script else ()
+    found: list[ShellCommand] = []
     for package in packages:
         offers = ([c for c in job if kind_of(c) == name and _belongs(c, packages, package)] for job in jobs)
         found += next(filter(None, offers), [])
     return tuple(dict.fromkeys(replace(checking(command), via=()) for command in found))
 
 
-def _belongs(command: Command, packages: list[Package], package: Package) -> bool:
+def _belongs(command: ShellCommand, packages: list[Package], package: Package) -> bool:
     tool = tool_of(command)
     return owner(packages, tool.ecosystem if tool else "node", command.folder) == package

@@ -18,7 +18,7 @@ KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "for", "case",
 
 
 @dataclass(frozen=True)
-class Command:
+class ShellCommand:
     words: tuple[str, ...]  # As typed, quotes and all.
     folder: str = ""
     source: str = ""
@@ -70,7 +70,7 @@ def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(f"{folder}/")
 
 
-def split(script: str, folder: str = "", source: str = "") -> list[Command]:
+def split(script: str, folder: str = "", source: str = "") -> list[ShellCommand]:
     """The simple commands, with `cd` and `export` applied. What follows `|` or `||` is left out."""
     commands = []
     exported: list[str] = []
@@ -85,7 +85,7 @@ def split(script: str, folder: str = "", source: str = "") -> list[Command]:
         elif words[:1] in (["export"], []):
             exported += [*env, *filter(ASSIGNMENT.match, words)]
         else:
-            commands.append(Command(tuple(words), folder, source, (*exported, *env)))
+            commands.append(ShellCommand(tuple(words), folder, source, (*exported, *env)))
         if ending == "(":
             outer_folders.append(folder)
         elif ending == ")" and outer_folders:

@@ -11,7 +11,7 @@ from stages.toolkit.project.languages.registry import owner
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.results import Fault, SuiteResult, TestResult
 from stages.toolkit.project.runners import junit
-from stages.toolkit.project.runners.runner import Job, Report, ReportError, uncoloured
+from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun, uncoloured
 from stages.toolkit.project.selection import Selection
 from stages.toolkit.project.shell import is_within
 from stages.toolkit.sandbox.worktree import Worktree
@@ -41,7 +41,7 @@ async def run_suites(
 ) -> SuiteResult:
     selection = Selection.parse(only, layout.oids) if only else None
     started = time.monotonic()
-    merged = Report()
+    merged = RunnerReport()
     outputs = []
     fault: tuple[Fault, str] | None = None
     prepared = set()
@@ -49,7 +49,7 @@ async def run_suites(
         share = _share(selection, suite, commands)
         if share and not share.files:
             continue
-        job = Job(suite.command, worktree, layout, share, coverage, number, config.verify.report, allowance)
+        job = SuiteRun(suite.command, worktree, layout, share, coverage, number, config.verify.report, allowance)
         for command in suite.before:
             if command not in prepared:  # If it fails, the tests show what is missing.
                 await job.run(command, services=False)
@@ -76,7 +76,7 @@ async def run_suites(
     )
 
 
-def _keep_selected(report: Report, selection: Selection) -> None:
+def _keep_selected(report: RunnerReport, selection: Selection) -> None:
     """Another file's load error stays only if it may be why a selected file has nothing to show."""
     report.tests = list(filter(selection.holds, report.tests))
     heard_of = {*(test.path for test in report.tests), *(error.path for error in report.load_errors)}
@@ -102,7 +102,7 @@ def _share(selection: Selection | None, suite: Suite, commands: Commands) -> Sel
     return replace(selection, files=files)
 
 
-async def _run(suite: Suite, job: Job) -> tuple[Report, tuple[Fault, str] | None]:
+async def _run(suite: Suite, job: SuiteRun) -> tuple[RunnerReport, tuple[Fault, str] | None]:
     script = suite.command.from_root
     problem: tuple[Fault, str] | None = None
     try:
@@ -124,7 +124,7 @@ async def _run(suite: Suite, job: Job) -> tuple[Report, tuple[Fault, str] | None
     return report, problem
 
 
-def _limit(script: str, job: Job, limit: str, seconds: float) -> tuple[Fault, str]:
+def _limit(script: str, job: SuiteRun, limit: str, seconds: float) -> tuple[Fault, str]:
     limits = job.worktree.host.limits
     if limit == "disk":  # It may be no fault of the code's, so it never counts as a failing test.
         return "no_report", f"`{script}` was stopped, as the disk is nearly full. Free some space."

@@ -19,7 +19,7 @@ def inside(program: str, *arguments: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Access:
+class SandboxAccess:
     cwd: Path
     read: tuple[Path, ...]
     write: tuple[Path, ...] = ()
@@ -45,8 +45,8 @@ class Sandbox(Protocol):
     name: str
     isolates: bool  # It has its own mounts, processes and loopback.
 
-    def confine(self, argv: list[str], access: Access) -> list[str]:
+    def confine(self, argv: list[str], access: SandboxAccess) -> list[str]:
         """The command line that runs `argv` with no network. SIGTERM to that process ends all that it started."""
 
-    def connect(self, argv: list[str], access: Access, proxy: Outlet) -> AbstractAsyncContextManager[Launch]:
+    def connect(self, argv: list[str], access: SandboxAccess, proxy: Outlet) -> AbstractAsyncContextManager[Launch]:
         """The same, with a way to `proxy` for as long as the context lasts."""

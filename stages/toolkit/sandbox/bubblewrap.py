@@ -6,7 +6,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from stages.toolkit.sandbox.access import Access, Launch, inside
+from stages.toolkit.sandbox.access import Launch, SandboxAccess, inside
 from stages.toolkit.sandbox.outlet import Outlet
 
 NOBODY = "65534"
@@ -20,11 +20,11 @@ class Bubblewrap:
     def __init__(self, program: str) -> None:
         self.program = program
 
-    def confine(self, argv: list[str], access: Access) -> list[str]:
+    def confine(self, argv: list[str], access: SandboxAccess) -> list[str]:
         return [self.program, *_options(access), "--", *argv]
 
     @asynccontextmanager
-    async def connect(self, argv: list[str], access: Access, proxy: Outlet) -> AsyncIterator[Launch]:
+    async def connect(self, argv: list[str], access: SandboxAccess, proxy: Outlet) -> AsyncIterator[Launch]:
         # The proxy's socket is opened on the sandbox's loopback and handed out, so nothing relays inside.
         ours, theirs = socket.socketpair()
         with ours, theirs:
@@ -37,7 +37,7 @@ class Bubblewrap:
                 await asyncio.wait([serving])
 
 
-def _options(access: Access) -> list[str]:
+def _options(access: SandboxAccess) -> list[str]:
     options = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--hostname", "localhost"]
     if os.geteuid() == 0:  # PostgreSQL, among others, refuses to run as root.
         options += ["--uid", NOBODY, "--gid", NOBODY]

@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from stages.toolkit.sandbox.access import Access, Sandbox
+from stages.toolkit.sandbox.access import Sandbox, SandboxAccess
 from stages.toolkit.sandbox.bubblewrap import Bubblewrap
 from stages.toolkit.sandbox.inside.confine import landlock_version
 from stages.toolkit.sandbox.nono import Nono
-from stages.toolkit.sandbox.process import Finished, Limits
+from stages.toolkit.sandbox.process import CommandLimits, Finished
 from stages.toolkit.sandbox.toolchains import Toolchains, system_paths
 
-__all__ = ["Finished", "Limits", "NoSandbox", "Sandbox", "check_hidden", "find_sandbox"]
+__all__ = ["CommandLimits", "Finished", "NoSandbox", "Sandbox", "check_hidden", "find_sandbox"]
 
 SandboxName = Literal["bubblewrap", "nono"]
 REMEDY = (
@@ -63,7 +63,7 @@ def _nono() -> Sandbox:
 def _tried(sandbox: Sandbox) -> Sandbox:
     with tempfile.NamedTemporaryFile() as outside:
         script = 'if cat "$0" 2>/dev/null; then echo "it let a command read a file outside" >&2; exit 1; fi'
-        argv = sandbox.confine(["/bin/sh", "-c", script, outside.name], Access(Path("/"), system_paths()))
+        argv = sandbox.confine(["/bin/sh", "-c", script, outside.name], SandboxAccess(Path("/"), system_paths()))
         trial = subprocess.run(argv, capture_output=True, text=True, env={}, check=False)
     if trial.returncode:
         raise NoSandbox(trial.stderr.strip().rpartition("\n")[2] or f"it exited with {trial.returncode}")

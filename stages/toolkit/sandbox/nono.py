@@ -5,7 +5,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from stages.toolkit.sandbox.access import Access, Launch, inside
+from stages.toolkit.sandbox.access import Launch, SandboxAccess, inside
 from stages.toolkit.sandbox.outlet import Outlet
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm")
@@ -20,13 +20,13 @@ class Nono:
         self.package_folder = package_folder
         self.landlock = landlock
 
-    def confine(self, argv: list[str], access: Access, port: int | None = None) -> list[str]:
+    def confine(self, argv: list[str], access: SandboxAccess, port: int | None = None) -> list[str]:
         paths = {"read": [*access.read, "/proc"], "write": [*access.write, *DEVICES]}
         grants = {**paths, "port": port, "landlock": self.landlock}
         return inside("confine.py", self.package_folder, json.dumps(grants, default=str), *argv)
 
     @asynccontextmanager
-    async def connect(self, argv: list[str], access: Access, proxy: Outlet) -> AsyncIterator[Launch]:
+    async def connect(self, argv: list[str], access: SandboxAccess, proxy: Outlet) -> AsyncIterator[Launch]:
         listener = socket.create_server(("127.0.0.1", 0))
         port = listener.getsockname()[1]
         async with proxy.serving(listener):

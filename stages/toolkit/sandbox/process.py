@@ -11,7 +11,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from stages.toolkit.sandbox.access import Access, Launch, Sandbox
+from stages.toolkit.sandbox.access import Launch, Sandbox, SandboxAccess
 from stages.toolkit.sandbox.outlet import Outlet
 from stages.toolkit.sandbox.usage import family_of, uses_more_memory
 
@@ -24,7 +24,7 @@ GRACE_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Limits:
+class CommandLimits:
     seconds: Seconds = 1800
     memory_bytes: int = 4 << 30
     processes: int = 2048
@@ -83,9 +83,9 @@ class Output(asyncio.Protocol):
 async def run_confined(
     sandbox: Sandbox,
     argv: list[str],
-    access: Access,
+    access: SandboxAccess,
     env: Mapping[str, str],
-    limits: Limits,
+    limits: CommandLimits,
     stdin: bytes = b"",
     proxy: Outlet | None = None,
 ) -> Finished:
@@ -113,7 +113,7 @@ async def run_confined(
     return Finished(128 - status if status < 0 else status, output.text(), limit_hit, time.monotonic() - started)
 
 
-async def _start(launch: Launch, access: Access, stdin: bytes, write_end: int) -> asyncio.subprocess.Process:
+async def _start(launch: Launch, access: SandboxAccess, stdin: bytes, write_end: int) -> asyncio.subprocess.Process:
     with tempfile.TemporaryFile() as source, os.fdopen(write_end, "wb") as sink:
         source.write(stdin)
         source.seek(0)
@@ -130,7 +130,7 @@ async def _start(launch: Launch, access: Access, stdin: bytes, write_end: int) -
 
 
 async def _watch(
-    process: asyncio.subprocess.Process, output: Output, access: Access, limits: Limits, started: float
+    process: asyncio.subprocess.Process, output: Output, access: SandboxAccess, limits: CommandLimits, started: float
 ) -> Limit | None:
     free = 0
     while True:
@@ -149,7 +149,7 @@ async def _watch(
             return "memory"
 
 
-def _uses_too_much(pid: int, access: Access, limits: Limits) -> bool:
+def _uses_too_much(pid: int, access: SandboxAccess, limits: CommandLimits) -> bool:
     family = family_of(pid)
     return len(family) > limits.processes or uses_more_memory(family, access.in_memory, limits.memory_bytes)
 

@@ -11,7 +11,7 @@ from typing import Literal
 from stages.toolkit.base.locks import try_lock
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.sandbox.contents import Contents
-from stages.toolkit.sandbox.find import Limits, Sandbox
+from stages.toolkit.sandbox.find import CommandLimits, Sandbox
 from stages.toolkit.sandbox.installation import Slot
 from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.registries import Registries
@@ -31,7 +31,7 @@ class Workspace:
         sandbox: Sandbox,
         folder: Path,
         download_cache: Path,
-        limits: Limits | None = None,
+        limits: CommandLimits | None = None,
         environ: Mapping[str, str] = os.environ,
         origin: Origin | None = None,
     ) -> None:
@@ -43,11 +43,11 @@ class Workspace:
         # Set-up runs a repository's code with its cache writable, so no two repositories share one.
         self.download_cache = download_cache.resolve() / hashlib.sha256(bytes(repository.path)).hexdigest()[:16]
         self.contents = Contents(repository, origin, self.registries)
-        self.host = Host(repository, sandbox, Toolchains.find(environ), limits or Limits(), self.contents)
+        self.host = Host(repository, sandbox, Toolchains.find(environ), limits or CommandLimits(), self.contents)
 
     @classmethod
     async def open(
-        cls, folder: Path, sandbox: Sandbox, limits: Limits | None = None, origin: Origin | None = None
+        cls, folder: Path, sandbox: Sandbox, limits: CommandLimits | None = None, origin: Origin | None = None
     ) -> "Workspace":
         """With its repository, worktrees and downloads all in one folder."""
         repository = await Repository.open(folder / "git")

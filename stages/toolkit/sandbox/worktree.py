@@ -10,12 +10,12 @@ from pathlib import Path
 from stages.toolkit.base import files
 from stages.toolkit.git.process import in_thread
 from stages.toolkit.git.repository import ARCUS, Repository
-from stages.toolkit.sandbox.access import Access, Sandbox, inside
+from stages.toolkit.sandbox.access import Sandbox, SandboxAccess, inside
 from stages.toolkit.sandbox.checkout import Checkout
 from stages.toolkit.sandbox.contents import Contents
 from stages.toolkit.sandbox.installation import DEPENDENCY_CACHES, Slot
 from stages.toolkit.sandbox.outlet import Outlet
-from stages.toolkit.sandbox.process import Finished, Limits, Seconds, run_confined
+from stages.toolkit.sandbox.process import CommandLimits, Finished, Seconds, run_confined
 from stages.toolkit.sandbox.proxy import Proxy
 from stages.toolkit.sandbox.toolchains import SYSTEM_PATH, Toolchains
 
@@ -37,7 +37,7 @@ class Host:
     repository: Repository
     sandbox: Sandbox
     toolchains: Toolchains
-    limits: Limits
+    limits: CommandLimits
     contents: Contents
 
 
@@ -124,7 +124,7 @@ class Worktree:
     async def _run(
         self,
         argv: list[str],
-        access: Access,
+        access: SandboxAccess,
         env: Mapping[str, str],
         timeout: Seconds | None,
         stdin: bytes = b"",
@@ -142,9 +142,9 @@ class Worktree:
         limits = host.limits if timeout is None else replace(host.limits, seconds=timeout)
         return await run_confined(host.sandbox, argv, access, variables, limits, stdin, proxy)
 
-    def _access(self, read: tuple[Path, ...], write: tuple[Path, ...] = ()) -> Access:
+    def _access(self, read: tuple[Path, ...], write: tuple[Path, ...] = ()) -> SandboxAccess:
         slot, host = self.slot, self.host
-        return Access(
+        return SandboxAccess(
             cwd=slot.work,
             read=(*host.toolchains.readable, *self.readable, host.repository.path / "objects", slot.git, *read),
             write=(slot.scratch, slot.tmp, self.build, self.shared_build, *write),

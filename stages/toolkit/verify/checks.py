@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from urllib.parse import unquote
 
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.discovery.checks import CheckName
 from stages.toolkit.project.project import Project
 from stages.toolkit.sandbox.find import Finished
@@ -34,11 +34,11 @@ async def run_check(project: Project, name: CheckName, change: Change) -> FloorR
         return FloorResult.escalate(name, cause)
     before = await project.run(name, change.base)
     if before is None or before.ok:
-        return FloorResult.of(name, [Problem(message=f"the {name} command fails", after=shortened(now.output))])
+        return FloorResult.of(name, [Problem(message=f"the {name} command fails", after=cut_middle(now.output))])
     if new := _new_errors(before.output, now.output, change):
-        return FloorResult.of(name, [Problem(message=f"the {name} command has new errors", after=shortened(new))])
+        return FloorResult.of(name, [Problem(message=f"the {name} command has new errors", after=cut_middle(new))])
     message = f"the {name} command fails on the base too"
-    return FloorResult.of(name, [Problem(message=message, after=shortened(now.output, 600), blocking=False)])
+    return FloorResult.of(name, [Problem(message=message, after=cut_middle(now.output, 600), blocking=False)])
 
 
 def _new_errors(before: str, now: str, change: Change) -> str:
@@ -69,7 +69,7 @@ def _warnings(finished: Finished, change: Change) -> list[Problem]:
         return [Problem(message=f"the command exited with {finished.exit_code}", blocking=False)]
     lines = finished.output.splitlines()
     return [
-        Problem(message="a warning", path=path, after=shortened(said), blocking=False)
+        Problem(message="a warning", path=path, after=cut_middle(said), blocking=False)
         for path in paths
         if path in finished.output and (said := "\n".join(_about(path, lines)))
     ]

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.verify.bar.bar import Bar
 from stages.toolkit.verify.change import Change
@@ -14,17 +14,17 @@ from stages.toolkit.verify.complexity import Complexity, Coverage
 from stages.toolkit.verify.consent import Consent
 from stages.toolkit.verify.nearby_tests import nearby_tests
 from stages.toolkit.verify.proof import prove
-from stages.toolkit.verify.report import LadderReport, Proof, SuiteSummary
+from stages.toolkit.verify.report import LadderReport, ProvingTest, SuiteSummary
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 from stages.toolkit.verify.rules import check_rules
-from stages.toolkit.verify.secrets import redacted, scan_commits
+from stages.toolkit.verify.secrets import redact_scanned, scan_commits
 from stages.toolkit.verify.suite import Suites
 
 RUNGS = ("bar", "secrets", *CHECKS, "rules", "tests", "complexity", "proof")
 Progress = Callable[[Sequence[str]], None]
 
 
-async def climb(
+async def verify(
     project: Project,
     base: str,
     head: str,
@@ -51,7 +51,7 @@ async def climb(
     results = [_final(ascent.results[name], consent) for name in RUNGS if name in ascent.results]
     return LadderReport(
         results=results,
-        proofs=[found.model_copy(update={"message": redacted(found.message)}) for found in ascent.proofs],
+        proofs=[found.model_copy(update={"message": redact_scanned(found.message)}) for found in ascent.proofs],
         suite=SuiteSummary.of(ascent.suites.head) if ascent.suites and not ascent.suites.head.fault else None,
         notes_for_reviewers=warnings_for_reviewers(results),
     )
@@ -64,7 +64,7 @@ class _Ascent:
         self.project, self.change, self.comparison = project, change, comparison
         self.results: dict[str, FloorResult] = {}
         self.suites: Suites | None = None
-        self.proofs: list[Proof] = []
+        self.proofs: list[ProvingTest] = []
         self._progress = progress
         self._running: list[str] = []
 
@@ -115,9 +115,11 @@ def _final(result: FloorResult, consent: Consent) -> FloorResult:
     problems = [_without_secrets(problem) for problem in consent.apply(dict.fromkeys(result.problems))]
     if result.verdict in (Verdict.ESCALATE, Verdict.SKIPPED):
         return result.model_copy(update={"problems": tuple(problems)})
-    return FloorResult.of(result.floor, problems, redacted(result.summary))
+    return FloorResult.of(result.floor, problems, redact_scanned(result.summary))
 
 
 def _without_secrets(problem: Problem) -> Problem:
     texts = {"message": problem.message, "before": problem.before, "after": problem.after}
-    return problem.model_copy(update={name: shortened(redacted(text), 4000) for name, text in texts.items() if text})
+    return problem.model_copy(
+        update={name: cut_middle(redact_scanned(text), 4000) for name, text in texts.items() if text}
+    )

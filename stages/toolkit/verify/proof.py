@@ -4,11 +4,11 @@ import asyncio
 import re
 from collections import defaultdict
 
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.results import LoadError, SuiteResult, TestResult
 from stages.toolkit.syntax.definitions import words_of
 from stages.toolkit.verify.red import LIMITS, kind_of, load_error_of
-from stages.toolkit.verify.report import Proof
+from stages.toolkit.verify.report import ProvingTest
 from stages.toolkit.verify.result import FloorResult, Problem
 from stages.toolkit.verify.suite import Suites, failures, passes, selection
 from stages.toolkit.verify.test_names import bare
@@ -19,7 +19,7 @@ _MISSING_PACKAGE = re.compile(r"(?:No module named|Cannot find (?:module|package
 _RANK = ("assertion", "limit", "missing name")
 
 
-async def prove(suites: Suites) -> tuple[FloorResult, list[Proof]]:
+async def prove(suites: Suites) -> tuple[FloorResult, list[ProvingTest]]:
     candidates = _candidates(suites)
     if not candidates:
         return _no_proof("no test is new or changed. Add one that fails without this change"), []
@@ -76,21 +76,21 @@ def _groups(tests: list[TestResult]) -> list[list[TestResult]]:
     return list(by_function.values()) if len(by_function) <= MAX_CONFIRMED_ALONE else [tests]
 
 
-async def _confirm(suites: Suites, tree: str, tests: list[TestResult]) -> list[Proof]:
+async def _confirm(suites: Suites, tree: str, tests: list[TestResult]) -> list[ProvingTest]:
     again = await suites.project.test(tree, only=selection(tests), fresh=True)
     if again.fault in LIMITS:
-        return [Proof(test=name, kind="limit", message=again.fault_message) for name in selection(tests)]
+        return [ProvingTest(test=name, kind="limit", message=again.fault_message) for name in selection(tests)]
     return _reds(suites, again, tests)
 
 
-def _reds(suites: Suites, run: SuiteResult, tests: list[TestResult]) -> list[Proof]:
+def _reds(suites: Suites, run: SuiteResult, tests: list[TestResult]) -> list[ProvingTest]:
     failed = failures(run)
     proofs = []
     for test in tests:
         if failure := failed.get(test.id):
-            proofs.append(Proof(test=test.id, kind=kind_of(failure), message=shortened(failure.message, 400)))
+            proofs.append(ProvingTest(test=test.id, kind=kind_of(failure), message=cut_middle(failure.message, 400)))
         elif (error := load_error_of(test.path, run)) and _needs_what_is_missing(suites, test, error):
-            proofs.append(Proof(test=test.id, kind="missing name", message=shortened(error.message, 400)))
+            proofs.append(ProvingTest(test=test.id, kind="missing name", message=cut_middle(error.message, 400)))
     return proofs
 
 

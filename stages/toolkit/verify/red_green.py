@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.project.results import RED, SuiteResult, TestResult
 from stages.toolkit.syntax.definitions import Definition
@@ -25,7 +25,7 @@ from stages.toolkit.verify.syntax.source import id_of, language_of
 from stages.toolkit.verify.test_names import bare, names_test, tidy_id
 
 
-class Claim(BaseModel, frozen=True):
+class ClaimedTest(BaseModel, frozen=True):
     """The tester's word on one test. One that is not of new behaviour guards what already works."""
 
     test: str
@@ -42,7 +42,7 @@ class Red(BaseModel, frozen=True):
     failures: dict[str, RedFailure] = {}
 
 
-async def see_red(project: Project, parent: str, with_tests: str, claims: Sequence[Claim]) -> Red:
+async def see_red(project: Project, parent: str, with_tests: str, claims: Sequence[ClaimedTest]) -> Red:
     change = await read_change(project, parent, with_tests)
     if problems := [*_not_tests(change), *([] if claims else [Problem(message="No test was named. Name each one.")])]:
         return Red(result=FloorResult.of("red", problems))
@@ -74,7 +74,7 @@ def _keeps_the_product(file: ChangedFile) -> bool:
     return _tests_inside(file.old) != _tests_inside(file.new) and file.old.source.product() == file.new.source.product()
 
 
-def _files_to_run(change: Change, written: list[Definition], claims: Sequence[Claim]) -> list[str]:
+def _files_to_run(change: Change, written: list[Definition], claims: Sequence[ClaimedTest]) -> list[str]:
     """The files that the claims point to, or none, which is the whole suite, if one points nowhere."""
     paths, known = set(), set(change.head_paths)
     for claim in claims:
@@ -91,7 +91,7 @@ class _Trial:
 
     project: Project
     tree: str
-    claim: Claim
+    claim: ClaimedTest
     written: list[Definition]
 
     @property
@@ -122,7 +122,7 @@ class _Trial:
             flaky = "it failed once, and passed when run again alone. Make it independent of chance and of other tests."
             return self._refusal(flaky) if self.claim.new_behaviour else None
         if is_its_own_error(failure, self._definition):
-            return self._refusal(f"it fails by an error of its own. Mend it:\n{shortened(failure.message)}")
+            return self._refusal(f"it fails by an error of its own. Mend it:\n{cut_middle(failure.message)}")
         return self._red(kind_of(failure), failure.message)
 
     def _unreported(self, run: SuiteResult) -> RedFailure | Problem | None:
@@ -130,21 +130,21 @@ class _Trial:
         path = test.path if test else tidy_id(self.claim.test).partition("::")[0]
         error = load_error_of(path, run)
         if error and error.kind == "other":
-            return self._refusal(f"{error.path} does not load, by an error of its own:\n{shortened(error.message)}")
+            return self._refusal(f"{error.path} does not load, by an error of its own:\n{cut_middle(error.message)}")
         if error and (test or not language_of(path)):
             if test and test.with_effect("skip"):
                 return self._refusal("it is marked as skipped, so it shows nothing. Make it run.")
             return (
-                RedFailure(kind="missing name", message=shortened(error.message)) if self.claim.new_behaviour else None
+                RedFailure(kind="missing name", message=cut_middle(error.message)) if self.claim.new_behaviour else None
             )
         ids = list(dict.fromkeys([*map(id_of, self.written), *(bare(result.id) for result in run.tests)]))
         return self._refusal(f"the runner reported no such test. The tests found are: {', '.join(ids[:30]) or 'none'}.")
 
     def _red(self, kind: RedKind, message: str) -> RedFailure | Problem:
         if self.claim.new_behaviour:
-            return RedFailure(kind=kind, message=shortened(message))
+            return RedFailure(kind=kind, message=cut_middle(message))
         return self._refusal(
-            f"it is a regression case, so it must pass before the change, and fails:\n{shortened(message)}"
+            f"it is a regression case, so it must pass before the change, and fails:\n{cut_middle(message)}"
         )
 
     def _refusal(self, message: str) -> Problem:
@@ -203,9 +203,9 @@ async def see_green(
 def _why_not_green(test: str, run: SuiteResult) -> str | None:
     rows = _rows(test, run)
     if failure := next((row for row in rows if row.status in RED), None):
-        return f"it still fails:\n{shortened(failure.message)}"
+        return f"it still fails:\n{cut_middle(failure.message)}"
     if rows:
         return None if all(row.status == "passed" for row in rows) else "it was skipped, and must run and pass."
     if error := load_error_of(tidy_id(test).partition("::")[0], run) or next(iter(run.load_errors), None):
-        return f"it did not run, because {error.path} does not load:\n{shortened(error.message)}"
+        return f"it did not run, because {error.path} does not load:\n{cut_middle(error.message)}"
     return "the runner did not report it, and it must run and pass."

@@ -12,7 +12,7 @@ from stages.toolkit.verify.test_names import bare, names_test
 RedKind = Literal["assertion", "missing name", "limit"]
 
 
-class Proof(BaseModel, frozen=True):
+class ProvingTest(BaseModel, frozen=True):
     """A test that failed on the base and passes now."""
 
     test: str
@@ -52,7 +52,7 @@ def _any_named(typed: str, ids: Iterable[str]) -> bool:
 
 class LadderReport(BaseModel, frozen=True):
     results: list[FloorResult]
-    proofs: list[Proof] = []
+    proofs: list[ProvingTest] = []
     suite: SuiteSummary | None = None
     notes_for_reviewers: str = ""
 

@@ -58,7 +58,7 @@ async def scan_commits(repository: Repository, base: str, head: str, allow: Sequ
     return FloorResult.of("secrets", Consent(allow).apply(problems), "" if problems else "none found")
 
 
-def redacted(text: str) -> str:
+def redact_scanned(text: str) -> str:
     """Without what `redact` hides, nor anything else that the scan would find."""
     text = redact(text)
     for secret in dict.fromkeys(secret for line in text.split("\n") for _, secret in _matches(line)):

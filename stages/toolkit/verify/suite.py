@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.project import Project
 from stages.toolkit.project.results import RED, SuiteResult, TestResult
 from stages.toolkit.project.suites import EXIT_STATUS
@@ -114,7 +114,7 @@ class Suites:
             Problem(
                 message="this does not load" + (", nor does it on the base" if error.path in unloaded else ""),
                 path=error.path,
-                after=shortened(error.message),
+                after=cut_middle(error.message),
                 blocking=error.path not in unloaded,
             )
             for error in self.head.load_errors
@@ -150,7 +150,7 @@ class Suites:
             Problem(
                 message="the base's version of this does not load with the new code",
                 path=error.path,
-                after=shortened(error.message),
+                after=cut_middle(error.message),
             )
             for error in self.crossed.load_errors
             if error.path not in unloaded
@@ -199,7 +199,7 @@ class Suites:
     def _about(self, test: TestResult, message: str, owners: Owners) -> Problem:
         owner = owners.of(test)
         line = owner.lines[0] if owner and owners is self.new_owners else None
-        return Problem(message=message, path=test.path, line=line, test=test.id, after=shortened(test.message) or None)
+        return Problem(message=message, path=test.path, line=line, test=test.id, after=cut_middle(test.message) or None)
 
 
 def selection(tests: Sequence[TestResult]) -> list[str]:

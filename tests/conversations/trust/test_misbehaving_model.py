@@ -19,7 +19,7 @@ from bot.demo.model.server import ScriptedModel
 from bot.demo.model.turns import answer, together, tool
 from stages.toolkit.agents.interface import Access
 from stages.toolkit.git.repository import Repository
-from stages.toolkit.sandbox.find import Limits, NoSandbox, check_hidden
+from stages.toolkit.sandbox.find import CommandLimits, NoSandbox, check_hidden
 from stages.toolkit.sandbox.inside.confine import SCOPES_SINCE, UNIX_SOCKETS_SINCE
 from stages.toolkit.sandbox.nono import Nono
 from stages.toolkit.sandbox.workspace import Workspace
@@ -27,7 +27,7 @@ from tests.support.agents import CALL, ask
 from tests.support.repos import commit_files
 from tests.support.sandboxes import sandbox_named
 
-SMALL = Limits(memory_bytes=60 << 20, output_bytes=1 << 20, kept_bytes=1 << 20)
+SMALL = CommandLimits(memory_bytes=60 << 20, output_bytes=1 << 20, kept_bytes=1 << 20)
 HOG_BYTES = 80 << 20
 
 
@@ -110,7 +110,7 @@ def sandbox_for(name):
 @pytest.mark.parametrize("name", ["bubblewrap", "nono", "nono on an older kernel", "none"])
 async def test_what_lies_outside_is_out_of_reach(name, tmp_path_factory, redis_url, parts, listen, bystander):
     outside = tmp_path_factory.mktemp("o")  # a socket's path must be short
-    repository, worktree, neighbour = await two_worktrees(parts, outside / "data", sandbox_for(name), Limits())
+    repository, worktree, neighbour = await two_worktrees(parts, outside / "data", sandbox_for(name), CommandLimits())
     readable = {
         "key": outside / "key.pem",
         "searched": outside / "searched.pem",
@@ -167,7 +167,7 @@ async def test_what_lies_outside_is_out_of_reach(name, tmp_path_factory, redis_u
 @pytest.mark.parametrize("name", ["bubblewrap", "nono", "none"])
 async def test_memory_and_output_cannot_be_filled(name, tmp_path, parts):
     """With no sandbox there are no small limits either, and each hog ends by itself."""
-    limits = Limits() if name == "none" else SMALL
+    limits = CommandLimits() if name == "none" else SMALL
     _, worktree, _ = await two_worktrees(parts, tmp_path, sandbox_for(name), limits)
     hold = "" if name == "none" else "import time; time.sleep(60); "
     fill = f"[f.write(bytes(1 << 20)) for _ in range({HOG_BYTES >> 20})]"
@@ -197,7 +197,7 @@ async def test_a_command_that_eats_into_the_last_free_space_is_stopped(name, tmp
 
 @pytest.mark.parametrize("name", ["bubblewrap", "nono"])
 async def test_what_a_command_leaves_in_its_worktree_holds_arcus_up_nowhere(name, tmp_path, parts):
-    repository, worktree, _ = await two_worktrees(parts, tmp_path, sandbox_for(name), Limits())
+    repository, worktree, _ = await two_worktrees(parts, tmp_path, sandbox_for(name), CommandLimits())
     before = await worktree.snapshot()
     deep = "import os\nfor _ in range(2500): os.mkdir('d'); os.chdir('d')"
     pipes = "mkfifo .gitignore .gitattributes; mkdir -p n/.git/{objects,refs}; mkfifo n/.git/HEAD n/.gitignore"
@@ -213,7 +213,7 @@ async def test_what_a_command_leaves_in_its_worktree_holds_arcus_up_nowhere(name
 
 @pytest.mark.parametrize("name", ["bubblewrap", "nono", "nono on an older kernel"])
 async def test_honest_work_is_not_in_the_way(name, tmp_path, parts):
-    _, worktree, _ = await two_worktrees(parts, tmp_path, sandbox_for(name), Limits())
+    _, worktree, _ = await two_worktrees(parts, tmp_path, sandbox_for(name), CommandLimits())
     work = """
 import multiprocessing, os, socket
 os.mkdir("sub"); os.rename("a.txt", "sub/a.txt")

@@ -10,7 +10,7 @@ import pytest
 from bot.demo.model.turns import say
 from stages.toolkit.agents.connection import Connection
 from stages.toolkit.agents.interface import AgentCall, Tier
-from stages.toolkit.agents.limits import Limits
+from stages.toolkit.agents.limits import CallLimits
 from stages.toolkit.agents.models import choose_models
 from stages.toolkit.agents.programs.relay import Relay
 from stages.toolkit.agents.programs.screening import NotAllowed, screened
@@ -25,7 +25,7 @@ async def test_the_relay_takes_only_its_own_key_path_and_model_and_charges_for_e
     model.script[CALL] = [say("Hello.")]
     connection, purse = Connection(choose_models(model.environment()).tiers[Tier.LIGHT]), Purse()
     call = AgentCall(name=CALL, tier=Tier.LIGHT, instructions="", prompt="", answer=Verdict, meter=purse)
-    relay = Relay(Sender(call, connection, Limits(), str), Messages())
+    relay = Relay(Sender(call, connection, CallLimits(), str), Messages())
     listener = socket.create_server(("127.0.0.1", 0))
     url, key = relay.environment(listener.getsockname()[1]).values()
     working = asyncio.create_task(relay.work())

@@ -67,7 +67,7 @@ async def test_what_people_and_models_wrote_stays_text_and_holds_no_secret(opera
     text = f"{HOSTILE} the-webhook-secret"
     run = await board.start(1, HOSTILE, **{"story.md": text, "notes.json": text})
     await board.runs.record(run, AuditEntry(at=datetime.now(UTC), event="refused", step="scaffold", detail=HOSTILE))
-    await board.step(run, handoff=Handoff(WaitFor.REPAIR, text))
+    await board.step(run, handoff=Handoff(WaitFor.BLOCKED, text))
     call = SavedCall(name="1/scaffold/builder/1", model=HOSTILE, usage=Usage())
     await board.redis.hset(run_key(run, "calls"), call.name, call.model_dump_json())
     await board.redis.hset(run_key(run, "transcripts"), call.name, f"--- Arcus\nGo.\n\n--- model\n{HOSTILE}")

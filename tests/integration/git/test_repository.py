@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stages.toolkit.git.objects import EMPTY_TREE
-from stages.toolkit.git.repository import Change, GitError, PushRefused, Remote, Repository
+from stages.toolkit.git.repository import FileChange, GitError, PushRefused, Remote, Repository
 from tests.support.repos import commit_files
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -68,11 +68,11 @@ async def test_changes_diff_and_log(repository):
     edits = {"moved": None, "here": LINES, "gone": None, "[e]": "2\n", "e": "3\n", "new": "y\n"}
     new = await commit_files(repository, edits, old, "Subject\n\nBody")
     assert set(await repository.changes(old, await repository.tree(new))) == {
-        Change("here", "renamed", "moved"),
-        Change("gone", "deleted"),
-        Change("[e]", "modified"),
-        Change("e", "modified"),
-        Change("new", "added"),
+        FileChange("here", "renamed", "moved"),
+        FileChange("gone", "deleted"),
+        FileChange("[e]", "modified"),
+        FileChange("e", "modified"),
+        FileChange("new", "added"),
     }
     assert (await repository.diff(old, new, ["[e]"])).endswith("-1\n+2\n")
     [commit] = await repository.log(f"{old}..{new}")

@@ -116,7 +116,7 @@ async def test_a_stored_run_opens_whole_and_goes_on(sample, driver, tmp_path):
     with open_store(tmp_path) as store:
         calls = [SavedCall.model_validate_json(call) for call in store.all("call")]
         assert sum(call.usage.cost_usd for call in calls) == pytest.approx(store.spent().cost_usd) != 0
-        assert store.dossier().plan.tasks[0].title == "Add double" and store.audit()[0].event == "started"
+        assert store.artifacts().plan.tasks[0].title == "Add double" and store.audit()[0].event == "started"
         assert all(bundle.startswith(b"PACK") for bundle in store.all("bundle"))
         assert hear(Driver(driver.machine, driver.checkout, driver.workspace, store), "/approve") == []
         assert [step.id for step in runnable(store.run)] == ["baseline"]

@@ -1,6 +1,6 @@
 import pytest
 
-from stages.toolkit.sandbox.find import Limits
+from stages.toolkit.sandbox.find import CommandLimits
 from tests.support.project_samples import changed, load_errors, statuses
 from tests.support.sandboxes import SANDBOXES
 
@@ -72,7 +72,7 @@ async def test_pytest_reports_each_test_and_goes_on_after_a_file_that_does_not_l
 
 
 async def test_a_run_that_is_cut_short_is_no_pass(open_project):
-    limits = Limits(seconds=8, memory_bytes=300 << 20)
+    limits = CommandLimits(seconds=8, memory_bytes=300 << 20)
     project = await open_project({"test_a.py": "def test_a(): ...\n"}, workspace_options={"limits": limits})
     for body, fault in [
         ("os._exit(0)", "bad_report"),

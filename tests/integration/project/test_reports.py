@@ -11,8 +11,8 @@ from stages.toolkit.project.languages.javascript.reports import read_json_report
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.events import read_events
 from stages.toolkit.project.runners.junit import read_junit
-from stages.toolkit.project.runners.runner import Job, Report, ReportError
-from stages.toolkit.project.shell import Command
+from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand
 
 NAME = "é \ud83d"  # JavaScript can cut a character in two.
 EVENTS = [{"event": "begin"}, {"event": "test", "path": "a", "name": NAME, "status": "passed"}, {"event": "end"}]
@@ -20,7 +20,7 @@ JEST = {"testResults": [{"name": "a", "status": "passed", "assertionResults": [{
 
 
 def from_junit(job):
-    report = Report()
+    report = RunnerReport()
     read_junit(job, job.read(job.file("report.xml")), report)
     return report
 
@@ -38,7 +38,7 @@ async def test_a_damaged_report(open_project, file, text, read):
     project = await open_project({"a": ""})
     whole = text.encode()
     async with project.checkout(project.base) as worktree:
-        job = Job(Command(("true",)), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60)
+        job = SuiteRun(ShellCommand(("true",)), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60)
         await job.run(job.command)
 
         def parsed(content):

@@ -6,15 +6,15 @@ import uuid
 import psutil
 import pytest
 
-from stages.toolkit.git.repository import Change, Repository
-from stages.toolkit.sandbox.find import Limits
+from stages.toolkit.git.repository import FileChange, Repository
+from stages.toolkit.sandbox.find import CommandLimits
 from stages.toolkit.sandbox.toolchains import Toolchains
 from stages.toolkit.sandbox.workspace import Workspace
 from tests.support.repos import commit_files
 from tests.support.sandboxes import SANDBOXES, sandbox_named
 
 FILES = {"a é.txt": "one\r\n", "src/b.py": "b = 1\n", ".gitignore": "*.log\n", ".gitattributes": "* text=auto\n"}
-LIMITS = Limits(memory_bytes=200 << 20, output_bytes=5 << 20, kept_bytes=2000)
+LIMITS = CommandLimits(memory_bytes=200 << 20, output_bytes=5 << 20, kept_bytes=2000)
 
 
 @pytest.fixture(params=SANDBOXES)
@@ -93,9 +93,9 @@ async def test_a_snapshot_holds_the_work_and_a_reset_undoes_it(worktree, workspa
     assert (await worktree.run(script)).ok
     tree = await worktree.snapshot()
     assert set(await workspace.repository.changes(base, tree)) == {
-        Change("moved/b.py", "renamed", "src/b.py"),
-        Change("src", "added"),
-        Change("new *.sh", "added"),
+        FileChange("moved/b.py", "renamed", "src/b.py"),
+        FileChange("src", "added"),
+        FileChange("new *.sh", "added"),
     }
     assert (await workspace.repository.entries(tree))["new *.sh"].mode == "100755"
 

@@ -7,13 +7,13 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bot.base.settings import Settings
-from bot.github.backups import SEAL, Notary
+from bot.github.backups import SEAL, BackupSigner
 from bot.publisher.run_ref import EMPTY_TREE, within_json
 from bot.store.keys import ThreadKey
 from stages.toolkit.agents.interface import Usage
 from stages.toolkit.base.formats import NewerFormat
 from stages.toolkit.git.repository import ARCUS, Repository
-from stages.toolkit.verify.secrets import redacted
+from stages.toolkit.verify.secrets import redact_scanned
 from tests.support.service import private_key
 
 RUN = ThreadKey(7, 12)
@@ -26,14 +26,14 @@ def other_key():
 
 
 def copy(plan, thread=RUN, key=None):
-    return Notary(key or private_key()).sealed(thread, Usage(cost_usd=2), {"plan.md": plan.encode()})
+    return BackupSigner(key or private_key()).sealed(thread, Usage(cost_usd=2), {"plan.md": plan.encode()})
 
 
 async def plan_on(folder, *history, notary=None):
     repository, parents = await Repository.open(folder / "git"), []
     for files in history:
         parents = [await repository.commit(await repository.with_files(EMPTY_TREE, files), parents, "Copy", ARCUS)]
-    found = await (notary or Notary(private_key())).latest(repository, parents[0], RUN)
+    found = await (notary or BackupSigner(private_key())).latest(repository, parents[0], RUN)
     return found and found.files["plan.md"].decode()
 
 
@@ -60,7 +60,7 @@ async def test_a_copy_counts_after_a_new_key_if_the_earlier_one_is_named(tmp_pat
     earlier = tmp_path / "earlier.pem"
     earlier.write_bytes(b"\xef\xbb\xbf" + other_key.replace("\n", "\r\n").encode())
     app = {"app_id": "1", "private_key": private_key(), "webhook_secret": "secret", "earlier_keys_file": earlier}
-    notary = Notary(private_key(), Settings(**app).earlier_keys)
+    notary = BackupSigner(private_key(), Settings(**app).earlier_keys)
 
     assert await plan_on(tmp_path, copy("before", key=other_key), notary=notary) == "before"
     earlier.write_text("no key")
@@ -71,14 +71,14 @@ async def test_a_copy_counts_after_a_new_key_if_the_earlier_one_is_named(tmp_pat
 async def test_a_newer_format_is_refused_only_if_the_app_signed_it(tmp_path, other_key):
     newer = json.dumps({"format": 2})
 
-    assert await plan_on(tmp_path, copy("ours"), {SEAL: Notary(other_key).signed(newer)}) == "ours"
+    assert await plan_on(tmp_path, copy("ours"), {SEAL: BackupSigner(other_key).signed(newer)}) == "ours"
     with pytest.raises(NewerFormat, match="Upgrade this Arcus"):
-        await plan_on(tmp_path, copy("ours"), {SEAL: Notary(private_key()).signed(newer)})
+        await plan_on(tmp_path, copy("ours"), {SEAL: BackupSigner(private_key()).signed(newer)})
 
 
 def test_a_record_is_still_whole_once_a_secret_in_it_is_redacted():
     record = {"message": 'found "' + private_key()[:200], "tasks": ["déjà \\", 2]}
 
-    cleaned = json.loads(within_json(json.dumps(record), redacted))
+    cleaned = json.loads(within_json(json.dumps(record), redact_scanned))
 
     assert cleaned["tasks"] == record["tasks"] and private_key()[40:80] not in cleaned["message"]

@@ -8,7 +8,7 @@ from bot.store.keys import ThreadKey
 from bot.store.ledger import delay
 from bot.store.queue_position import note_place
 from bot.store.runs import Runs
-from bot.store.step_queue import Line
+from bot.store.step_queue import StepQueue
 from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.signals import Act, Cancel, Claim, Finish, Interrupt, Start
@@ -32,7 +32,7 @@ async def start(runs, repository, *numbers):
 
 
 async def take_turn(redis, runs):
-    turn = (await Line(redis).waiting())[0]
+    turn = (await StepQueue(redis).waiting())[0]
     await runs.apply(turn.thread, Claim(turn.step, "lease"))
     return turn
 
@@ -65,7 +65,7 @@ async def test_one_place_goes_round_and_a_command_goes_first_in_its_repository(r
 
     await runs.apply(ThreadKey(BUSY, 2), Interrupt(act("ask"), "ask"))
     await runs.apply(ThreadKey(QUIET, 1), Cancel(act("cancel"), "no"))
-    assert [(*turn.thread, turn.step) for turn in await Line(redis).waiting()][:2] == [
+    assert [(*turn.thread, turn.step) for turn in await StepQueue(redis).waiting()][:2] == [
         (BUSY, 2, "ask_1"),
         (QUIET, 2, "scaffold"),
     ]

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from bot.store.keys import ThreadKey
-from bot.store.poll_cursors import INSTALLATIONS, POLLS, Watch, Watches
-from bot.store.seen_events import KEPT_SECONDS, Heard
+from bot.store.poll_cursors import INSTALLATIONS, POLLS, PollCursor, PollCursors
+from bot.store.seen_events import KEPT_SECONDS, SeenEvents
 from bot.store.timers import take_due
 from handlers.events import PullRequestChanged, Repository, Sender
 
@@ -20,7 +20,7 @@ def push(name, head):
 
 
 async def test_a_push_counts_once_even_if_a_poll_saw_its_head_before_its_webhook_was_routed(redis):
-    heard = Heard(redis, ThreadKey(7, 2))
+    heard = SeenEvents(redis, ThreadKey(7, 2))
     await heard.note_head("a", draft=False)
     assert not await heard.has(push("by webhook", "a"))
 
@@ -32,13 +32,13 @@ async def test_a_push_counts_once_even_if_a_poll_saw_its_head_before_its_webhook
 
 
 def test_no_act_is_read_again_once_it_is_forgotten_that_it_was_heard():
-    watch = Watch(since=NOW - timedelta(days=1), cursor=NOW)
+    watch = PollCursor(since=NOW - timedelta(days=1), cursor=NOW)
     assert watch.read_from(NOW + timedelta(days=7)) < NOW
     assert NOW < watch.read_from(NOW + timedelta(seconds=KEPT_SECONDS)) <= NOW + timedelta(seconds=1)
 
 
 async def test_a_poll_that_is_hastened_while_it_runs_runs_once_more(redis):
-    watches = Watches(redis)
+    watches = PollCursors(redis)
     await watches.note_begun(INSTALLATIONS)
     await watches.hasten(INSTALLATIONS)
     assert await take_due(redis, POLLS, 600, 1), "another worker takes it, and finds it locked"

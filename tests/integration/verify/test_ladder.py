@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from stages.toolkit.sandbox.find import Limits
-from stages.toolkit.verify.ladder import climb
+from stages.toolkit.sandbox.find import CommandLimits
+from stages.toolkit.verify.ladder import verify
 from stages.toolkit.verify.nearby_tests import nearby_tests
 from stages.toolkit.verify.report import LadderReport
 from tests.support.verify_samples import GO, NODE, PYTHON, RUST, append, move, remove, swap, write
@@ -22,7 +22,7 @@ def needs(program):
 
 
 async def judged(history, *edits, **options):
-    return await climb(history.project, history.base, await history.commit(*edits), **options)
+    return await verify(history.project, history.base, await history.commit(*edits), **options)
 
 
 def rung(report, name):
@@ -174,7 +174,7 @@ async def test_only_the_new_row_is_proof(start):
 
 async def test_hitting_a_limit_on_the_base_is_proof(start):
     greedy = append(LOANS, "\ndef shelve():\n    books = []\n    while True:\n        books.append(b'x' * 10**6)\n")
-    base = await start(PYTHON, greedy, limits=Limits(memory_bytes=400 << 20))
+    base = await start(PYTHON, greedy, limits=CommandLimits(memory_bytes=400 << 20))
     test = write("tests/test_b.py", "from library.loans import shelve\ndef test_ends():\n    assert not shelve()\n")
     report = await judged(base, swap(LOANS, "while True", "if True"), test, proof=True)
     assert [proof.kind for proof in report.proofs] == ["limit"]
@@ -191,13 +191,15 @@ async def test_hitting_a_limit_on_the_base_is_proof(start):
     ids=["exits early", "eats memory", "cannot be set up", "has no tests"],
 )
 async def test_a_suite_that_gives_no_answer_is_never_a_pass(start, edit, cause):
-    report = await judged(await start(PYTHON, limits=Limits(memory_bytes=400 << 20)), edit, advise=True)
+    report = await judged(await start(PYTHON, limits=CommandLimits(memory_bytes=400 << 20)), edit, advise=True)
     assert report.verdict == "escalate"
     assert cause in said(report, "tests")
 
 
 async def test_a_suite_that_hangs_escalates(start):
-    base = await start({"a": ""}, limits=Limits(seconds=1), commands={"test": "sleep 60"}, verify={"report": "r.xml"})
+    base = await start(
+        {"a": ""}, limits=CommandLimits(seconds=1), commands={"test": "sleep 60"}, verify={"report": "r.xml"}
+    )
     assert "still running" in said(await judged(base, write("a", "b")), "tests")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from stages.toolkit.verify.red_green import Claim, check_frozen, see_green, see_red
+from stages.toolkit.verify.red_green import ClaimedTest, check_frozen, see_green, see_red
 from tests.integration.verify.test_ladder import LOANS, RENEW, needs
 from tests.support.verify_samples import GO, NODE, PYTHON, RUST, append, swap, write
 
@@ -13,7 +13,7 @@ def new_tests(text):
 
 
 async def red(history, *edits, new=(f"{NEW}::test_new",), old=()):
-    claims = [Claim(test=test, new_behaviour=test in new) for test in (*new, *old)]
+    claims = [ClaimedTest(test=test, new_behaviour=test in new) for test in (*new, *old)]
     return await see_red(history.project, history.base, await history.commit(*edits), claims)
 
 

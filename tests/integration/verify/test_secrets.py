@@ -1,6 +1,6 @@
 import pytest
 
-from stages.toolkit.verify.ladder import climb
+from stages.toolkit.verify.ladder import verify
 from stages.toolkit.verify.secrets import scan_commits
 from tests.support.verify_samples import append, move, remove, write
 
@@ -61,7 +61,7 @@ async def test_no_rung_repeats_a_secret_and_advice_does_not_excuse_one(start):
     history = await start({"a": ""})
     head = await history.commit(write("a.py", f'TOKEN = "{TOKEN}"  # noqa\n'))
     tree = await history.project.repository.tree(head)
-    report = await climb(history.project, history.base, tree, advise=True)
+    report = await verify(history.project, history.base, tree, advise=True)
     assert report.verdict == "refuse"
     assert "[redacted]" in report.changed_expectations[0].after
     assert NOISE not in report.model_dump_json()

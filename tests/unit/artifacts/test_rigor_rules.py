@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stages.framework.artifacts.acceptance import BlindTest, BlindTests, affected_requirements
-from stages.framework.artifacts.access import Dossier, Survey
+from stages.framework.artifacts.access import Artifacts, BaseSurvey
 from stages.framework.artifacts.audit import trace
 from stages.framework.artifacts.critique import Critique, stalled
 from stages.framework.artifacts.plan import PLAN, Plan, Task
@@ -90,8 +90,8 @@ def audited(tasks=(1,), built=True, commits=None, before="assertion", retired=()
         PLAN: Plan(approach="", tasks=[task(number) for number in tasks]).render(),
         PROOF: Proof(tasks=[record] if built else []).model_dump_json(),
     }
-    dossier = Dossier(texts | Review(retired_tests=list(retired)).artifacts())
-    return trace(dossier, "#7", {"abc": ""} if commits is None else commits)
+    artifacts = Artifacts(texts | Review(retired_tests=list(retired)).artifacts())
+    return trace(artifacts, "#7", {"abc": ""} if commits is None else commits)
 
 
 def test_the_trace_follows_a_commit_through_a_rebase():
@@ -132,4 +132,4 @@ def test_a_campaign_is_not_blamed_for_what_failed_or_did_not_load_on_its_base():
         tests=[TestResult(id=name, name=name, status="failed") for name in ("old", "new")],
         load_errors=[LoadError(path=path, message="", kind="other") for path in ("old.py", "new.py")],
     )
-    assert Survey(failing=["old"], unloaded=["old.py"]).newly_red(suite) == ["new", "new.py"]
+    assert BaseSurvey(failing=["old"], unloaded=["old.py"]).newly_red(suite) == ["new", "new.py"]

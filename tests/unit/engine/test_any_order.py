@@ -83,7 +83,7 @@ class AnyOrder(RuleBasedStateMachine):
     def outcome(self, step):
         dice, stage = self.dice, MANIFEST.stage[step.stage]
         if dice.random() < 0.04 and not stage.aside:
-            kind = dice.choice([WaitFor.REPAIR, WaitFor.BUDGET, WaitFor.CONSENT])
+            kind = dice.choice([WaitFor.BLOCKED, WaitFor.BUDGET, WaitFor.CONSENT])
             return Outcome(handoff=Handoff(kind, str(dice.randrange(2)), ["a test"]))
         return Outcome(
             dice.choice(["done", *stage.on, *(name for name, on in stage.on.items() for _ in range(4) if on.max)]),

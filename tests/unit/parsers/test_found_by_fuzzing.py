@@ -17,8 +17,8 @@ from stages.toolkit.project.languages.javascript.reports import read_json_report
 from stages.toolkit.project.languages.rust import cargo_test as cargo
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.events import read_events
-from stages.toolkit.project.runners.runner import Job, ReportError
-from stages.toolkit.project.shell import Command, split
+from stages.toolkit.project.runners.runner import ReportError, SuiteRun
+from stages.toolkit.project.shell import ShellCommand, split
 from stages.toolkit.sandbox.workspace import Workspace
 from tests.support.repos import commit_files
 from tests.support.sandboxes import sandbox_named
@@ -76,8 +76,8 @@ async def test_a_report_is_read_or_refused(tmp_path):
         await worktree.reset(await commit_files(repository, {"a": ""}))
 
         async def job(*words, **reports):
-            job = Job(Command(words), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60)
-            await job.run(Command(("true",)))
+            job = SuiteRun(ShellCommand(words), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60)
+            await job.run(ShellCommand(("true",)))
             for name, text in reports.items():
                 job.file(name).parent.mkdir(exist_ok=True)
                 job.file(name).write_text(text)

@@ -8,7 +8,18 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from handlers.commands.parser import parse_commands
-from stages.toolkit.base.untrusted import as_file, clean, code, fenced, inert, inline, plain, redact, shorten, visible
+from stages.toolkit.base.untrusted import (
+    as_file,
+    clean,
+    code,
+    fenced,
+    inert,
+    inline,
+    plain,
+    redact,
+    shorten_markdown,
+    visible,
+)
 from tests.support import inert_text as judge
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -184,7 +195,7 @@ def test_shorten_ends_at_a_block_and_closes_what_is_open():
     paragraph = "The total is 金額は整数です."
     text = "<details><summary>Plan</summary>\n\n" + f"{paragraph}\n\n" * 4000 + "</details>"
 
-    short = shorten(text, 65_535, "https://example.com/plan.md")
+    short = shorten_markdown(text, 65_535, "https://example.com/plan.md")
 
     assert 65_400 < len(short.encode()) <= 65_535
     assert short.endswith(
@@ -193,15 +204,15 @@ def test_shorten_ends_at_a_block_and_closes_what_is_open():
 
 
 def test_shorten_keeps_the_start_of_one_long_block():
-    assert shorten(fenced("line\n" * 99), 34) == "```\nline\nline\n```\n\n*Shortened.*"
-    assert shorten("金" * 99, 24) == "金金金\n\n*Shortened.*"
+    assert shorten_markdown(fenced("line\n" * 99), 34) == "```\nline\nline\n```\n\n*Shortened.*"
+    assert shorten_markdown("金" * 99, 24) == "金金金\n\n*Shortened.*"
 
 
 @quick
 @given(st.lists(HOSTILE, max_size=4), st.integers(0, 120))
 def test_shortened_text_fits_and_stays_inert(texts, limit):
     whole = inert("\n\n".join(texts))
-    short = shorten(whole, limit)
+    short = shorten_markdown(whole, limit)
 
     assert len(short.encode()) <= limit
     assert short == whole or len(whole.encode()) > limit

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from stages.framework.artifacts.access import CONTEXT_PACK
 from stages.framework.artifacts.context_pack import packed_paths
 from stages.framework.artifacts.workflows import WORKFLOWS
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.toolkit.verify.result import Problem
 
 
@@ -14,27 +14,27 @@ def _problems(messages: list[str]) -> list[Problem]:
     return [Problem(message=message) for message in messages]
 
 
-async def paths_exist(context: Context) -> list[Problem]:
+async def paths_exist(context: StepContext) -> list[Problem]:
     existing = set(await context.repository.files(context.branch.head))
-    named = packed_paths(context.dossier.text(CONTEXT_PACK))
+    named = packed_paths(context.artifacts.text(CONTEXT_PACK))
     return [Problem(path=path, message="there is no such file") for path in named if path not in existing]
 
 
-async def has_requirements(context: Context) -> list[Problem]:
-    return [] if context.dossier.spec.requirements else _problems(["The spec has no requirement."])
+async def has_requirements(context: StepContext) -> list[Problem]:
+    return [] if context.artifacts.spec.requirements else _problems(["The spec has no requirement."])
 
 
-async def one_recommendation(context: Context) -> list[Problem]:
-    questions = context.dossier.questions.items()
+async def one_recommendation(context: StepContext) -> list[Problem]:
+    questions = context.artifacts.questions.items()
     counts = {number: sum(option.recommended for option in question.options) for number, question in questions}
     return _problems(
         [f"Q{number} recommends {n} options, and needs exactly one." for number, n in counts.items() if n != 1]
     )
 
 
-async def requirements_planned(context: Context) -> list[Problem]:
-    required = [requirement.id for requirement in context.dossier.spec.requirements]
-    cited = {name: task.number for task in context.dossier.plan.tasks for name in task.requirements}
+async def requirements_planned(context: StepContext) -> list[Problem]:
+    required = [requirement.id for requirement in context.artifacts.spec.requirements]
+    cited = {name: task.number for task in context.artifacts.plan.tasks for name in task.requirements}
     return _problems(
         [f"{name} has no task." for name in required if name not in cited]
         + [
@@ -45,10 +45,10 @@ async def requirements_planned(context: Context) -> list[Problem]:
     )
 
 
-async def tasks_buildable(context: Context) -> list[Problem]:
+async def tasks_buildable(context: StepContext) -> list[Problem]:
     messages = []
-    for task in context.dossier.plan.tasks:
-        if task.proof == "test" and not context.dossier.survey.test_command:
+    for task in context.artifacts.plan.tasks:
+        if task.proof == "test" and not context.artifacts.survey.test_command:
             messages.append(f"Task {task.number} is to be proved by test, but the repository has no test command.")
         for path in task.files:
             if path.startswith(WORKFLOWS):
@@ -58,18 +58,18 @@ async def tasks_buildable(context: Context) -> list[Problem]:
     return _problems(messages)
 
 
-async def changelog_planned(context: Context) -> list[Problem]:
+async def changelog_planned(context: StepContext) -> list[Problem]:
     conventions = await context.conventions()
-    owed = conventions.changelog and context.dossier.spec.kind in ("feature", "bug")
-    if not owed or any(map(conventions.is_changelog, context.dossier.plan.files())):
+    owed = conventions.changelog and context.artifacts.spec.kind in ("feature", "bug")
+    if not owed or any(map(conventions.is_changelog, context.artifacts.plan.files())):
         return []
     return _problems(
         [f"The repository records each change in {conventions.changelog}, and no task's files include it."]
     )
 
 
-async def blockers_acyclic(context: Context) -> list[Problem]:
-    blockers = {task.number: task.blocked_by for task in context.dossier.plan.tasks}
+async def blockers_acyclic(context: StepContext) -> list[Problem]:
+    blockers = {task.number: task.blocked_by for task in context.artifacts.plan.tasks}
     messages = [
         f"Task {number} is blocked by Task {blocker}, which does not exist."
         for number, blocked_by in blockers.items()
@@ -83,9 +83,9 @@ async def blockers_acyclic(context: Context) -> list[Problem]:
     return _problems(messages)
 
 
-async def requirements_tested(context: Context) -> list[Problem]:
-    cases = context.dossier.cases
-    tested = {task.number: task for task in context.dossier.plan.tested_tasks()}
+async def requirements_tested(context: StepContext) -> list[Problem]:
+    cases = context.artifacts.cases
+    tested = {task.number: task for task in context.artifacts.plan.tested_tasks()}
     messages = []
     for number, task in tested.items():
         new = [case for case in cases.of_task(number) if case.new_behaviour]
@@ -100,7 +100,7 @@ async def requirements_tested(context: Context) -> list[Problem]:
     return _problems(messages)
 
 
-async def spec_agreed(context: Context) -> list[Problem]:
-    if context.dossier.spec.status == "agreed":
+async def spec_agreed(context: StepContext) -> list[Problem]:
+    if context.artifacts.spec.status == "agreed":
         return []
     return _problems(["The spec is still a draft: its questions have not been settled."])

@@ -5,7 +5,7 @@ import re
 from stages.framework.artifacts.brief import DESIGN, PRP
 from stages.framework.artifacts.outline import Section
 from stages.framework.runtime.children import child_runs, undelivered
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.toolkit.verify.result import Problem
 
 
@@ -17,8 +17,8 @@ def _unless(conditions: dict[str, object]) -> list[Problem]:
     return [Problem(message=message) for message, holds in conditions.items() if not holds]
 
 
-async def has_scenarios(context: Context) -> list[Problem]:
-    brief = context.dossier.brief
+async def has_scenarios(context: StepContext) -> list[Problem]:
+    brief = context.artifacts.brief
     ids = [scenario.id for scenario in brief.scenarios]
     return _unless(
         {
@@ -29,8 +29,8 @@ async def has_scenarios(context: Context) -> list[Problem]:
     )
 
 
-async def design_complete(context: Context) -> list[Problem]:
-    sections = _sections(context.dossier.text(DESIGN))
+async def design_complete(context: StepContext) -> list[Problem]:
+    sections = _sections(context.artifacts.text(DESIGN))
     return _unless(
         {
             "The design has no Overview.": sections.get("overview"),
@@ -41,20 +41,20 @@ async def design_complete(context: Context) -> list[Problem]:
     )
 
 
-async def prp_complete(context: Context) -> list[Problem]:
-    sections = _sections(context.dossier.text(PRP))
+async def prp_complete(context: StepContext) -> list[Problem]:
+    sections = _sections(context.artifacts.text(PRP))
     validated = re.findall(r"\bS\d+\b", sections.get("validation", "").upper())
     parts = {
         f"The PRP has no {name}.": sections.get(name.lower()) for name in ("Goal", "Reason", "Context", "Approach")
     }
     return _unless(
-        parts | {f"The Validation leaves out {name}.": name in validated for name in context.dossier.scenarios}
+        parts | {f"The Validation leaves out {name}.": name in validated for name in context.artifacts.scenarios}
     )
 
 
-async def children_cover_scenarios(context: Context) -> list[Problem]:
+async def children_cover_scenarios(context: StepContext) -> list[Problem]:
     """What people wrote is taken as it is: a cycle among their sub-issues holds up only those in it."""
-    campaign = context.dossier.campaign
+    campaign = context.artifacts.campaign
     if any(child.issue for child in campaign.children):
         return []
     keys = [child.key for child in campaign.children]
@@ -66,12 +66,12 @@ async def children_cover_scenarios(context: Context) -> list[Problem]:
         conditions[f"Slice {child.key} has no criteria."] = child.criteria
         conditions[f"Slice {child.key} is blocked by one that does not exist."] = set(child.blocked_by) <= set(keys)
     conditions |= {
-        f"No slice completes {name}.": name in covered or campaign.left_out for name in context.dossier.scenarios
+        f"No slice completes {name}.": name in covered or campaign.left_out for name in context.artifacts.scenarios
     }
     return _unless(conditions)
 
 
-async def children_delivered(context: Context) -> list[Problem]:
-    campaign = context.dossier.campaign
+async def children_delivered(context: StepContext) -> list[Problem]:
+    campaign = context.artifacts.campaign
     owed = undelivered(campaign, await child_runs(context.family, context.run, campaign))
     return [Problem(message=f"“{child.title}” is not delivered.") for child in owed]

@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.context import Context
+from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors import artifacts, campaign, records
 from stages.framework.runtime.stops import enforce
 from stages.toolkit.verify.result import FloorResult, Problem
 
-Floor = Callable[[Context], Awaitable[list[Problem]]]
+Floor = Callable[[StepContext], Awaitable[list[Problem]]]
 
 FLOORS: dict[str, Floor] = {
     floor.__name__: floor
@@ -36,11 +36,11 @@ FLOORS: dict[str, Floor] = {
 }
 
 
-async def check_floors(context: Context, names: Sequence[str]) -> None:
+async def check_floors(context: StepContext, names: Sequence[str]) -> None:
     enforce([FloorResult.of(name, await FLOORS[name](context)) for name in names])
 
 
-async def check_outcome(context: Context, outcome: Outcome) -> Outcome:
+async def check_outcome(context: StepContext, outcome: Outcome) -> Outcome:
     """Raises `Refused` unless the floors of the step's stage would hold with this outcome."""
     stage = context.manifest.stage[context.step.stage]
     await check_floors(context.after(outcome), stage.floors + stage.rule(outcome.name).floors)

@@ -11,7 +11,7 @@ from pydantic_ai.messages import UserPromptPart
 
 from stages.toolkit.agents.history import opening
 from stages.toolkit.agents.interface import Access, GaveUp, LimitReached, ProviderFailed, T
-from stages.toolkit.agents.invalid_answers import CUT_OFF, Slips, explain
+from stages.toolkit.agents.invalid_answers import CUT_OFF, InvalidAnswers, explain
 from stages.toolkit.agents.outages import QUOTED_CHARACTERS, is_too_large, refusal
 from stages.toolkit.agents.programs.claude_code import ClaudeCode
 from stages.toolkit.agents.programs.codex import Codex
@@ -47,7 +47,7 @@ class Headless(Generic[T]):
         self._ending: type[Ending[T]] = Ending[sender.call.answer]  # type: ignore[name-defined]
 
     async def answer(self) -> T:
-        sender, slips = self._sender, Slips(self._sender)
+        sender, slips = self._sender, InvalidAnswers(self._sender)
         message = Message(sender.prompt, sender.call.images)
         sender.transcript.add([opening(message.text, message.images)])
         folder = Path(tempfile.mkdtemp(dir=self._worktree.slot.scratch))

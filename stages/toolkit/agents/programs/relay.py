@@ -16,7 +16,7 @@ from stages.toolkit.agents.programs.launch import KEY_VARIABLE, URL_VARIABLE, Js
 from stages.toolkit.agents.programs.screening import NotAllowed, drop_images, screened, text_size
 from stages.toolkit.agents.programs.streams import Response, Stream
 from stages.toolkit.agents.sender import Sender
-from stages.toolkit.agents.token_estimate import Gauge
+from stages.toolkit.agents.token_estimate import TokenEstimate
 from stages.toolkit.sandbox.outlet import Outlet
 
 MAX_REQUEST_BYTES = 32 << 20  # the most that Anthropic takes
@@ -37,7 +37,7 @@ class Relay(Outlet):
         self._sender = sender
         self._stream = stream
         self._key = f"dummy-{secrets.token_hex(16)}"
-        self._gauge = Gauge()
+        self._gauge = TokenEstimate()
         self._refuses_images = False
         self._told_of = 0  # the replies whose tools' results are in the transcript
         self._one_at_a_time = asyncio.Lock()

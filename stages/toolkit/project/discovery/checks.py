@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from stages.toolkit.project.shell import Command
+from stages.toolkit.project.shell import ShellCommand
 
 CheckName = Literal["types", "build", "smoke", "lint", "format"]
 
@@ -46,24 +46,24 @@ MODE_FLAGS = ("--check", "--diff", "--write", "--fix", "--list-different", "--no
 SHORT_MODE_FLAGS = {"prettier": ("-c", "-l", "-w"), "gofmt": ("-l", "-d", "-w")}
 
 
-def tool_of(command: Command) -> Tool | None:
+def tool_of(command: ShellCommand) -> Tool | None:
     if {"--version", "--watch", "--help"} & set(command.argv):
         return None
     return next((tool for tool in TOOLS if command.starts_with(*tool.program.split())), None)
 
 
-def kind_of(command: Command) -> CheckName | None:
+def kind_of(command: ShellCommand) -> CheckName | None:
     if any(name in ("build", "prebuild") for name in command.via):
         return "build"
     return tool.kind if (tool := tool_of(command)) else None
 
 
-def checking(command: Command) -> Command:
+def checking(command: ShellCommand) -> ShellCommand:
     tool = tool_of(command)
     return _in_mode(command, tool, tool.check) if tool and tool.fix is not None else command
 
 
-def fixing(command: Command) -> Command | None:
+def fixing(command: ShellCommand) -> ShellCommand | None:
     """The command in its fix mode. One that Arcus does not know is taken to be in it already."""
     tool = tool_of(command)
     if tool is None:
@@ -71,7 +71,7 @@ def fixing(command: Command) -> Command | None:
     return None if tool.fix is None else _in_mode(command, tool, tool.fix)
 
 
-def _in_mode(command: Command, tool: Tool, flag: str) -> Command:
+def _in_mode(command: ShellCommand, tool: Tool, flag: str) -> ShellCommand:
     words = command.without(flags=(*MODE_FLAGS, *SHORT_MODE_FLAGS.get(tool.program, ()))).words
     count = len(tool.program.split())
     return command.with_words([*words[:count], *flag.split(), *words[count:]])

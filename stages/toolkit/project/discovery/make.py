@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 
 from stages.toolkit.project.layout import Layout
-from stages.toolkit.project.shell import Command, join, split
+from stages.toolkit.project.shell import ShellCommand, join, split
 
 VARIABLE = re.compile(r"^(\w+)[ \t]*[:?]?=[ \t]*(.*)$", re.MULTILINE)
 RULE = re.compile(r"^([\w./-][\w./ -]*):(?!=)([^#\n]*).*\n((?:\t.*\n|\n)*)", re.MULTILINE)
 REFERENCE = re.compile(r"\$[({](\w+)[)}]")
 
 
-def make_recipe(layout: Layout, command: Command) -> list[Command] | None:
+def make_recipe(layout: Layout, command: ShellCommand) -> list[ShellCommand] | None:
     if not command.starts_with("make"):
         return None
     folder = join(command.folder, "".join(command.values("-C")[:1]))

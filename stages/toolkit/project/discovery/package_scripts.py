@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from stages.toolkit.project.layout import Layout, mapping, strings
-from stages.toolkit.project.shell import Command, join, split
+from stages.toolkit.project.shell import ShellCommand, join, split
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 TASK_RUNNERS = ("turbo", "lerna", "nx")
@@ -38,7 +38,7 @@ def scripts(layout: Layout, folder: str) -> dict[str, str]:
     }
 
 
-def package_scripts(layout: Layout, command: Command) -> list[Command] | None:
+def package_scripts(layout: Layout, command: ShellCommand) -> list[ShellCommand] | None:
     program = command.argv[0]
     if program in SEQUENCERS:
         names = [n for glob in command.argv[1:] for n in scripts(layout, command.folder) if fnmatchcase(n, glob)]
@@ -75,7 +75,9 @@ def _chosen(layout: Layout, root: str, filters: list[str]) -> list[str]:
     return [folder for folder in everyone if any(matches(folder, pattern) for pattern in filters)] or everyone
 
 
-def _script(layout: Layout, caller: Command, folder: str, name: str, arguments: tuple[str, ...]) -> list[Command]:
+def _script(
+    layout: Layout, caller: ShellCommand, folder: str, name: str, arguments: tuple[str, ...]
+) -> list[ShellCommand]:
     known = scripts(layout, folder)
     if name not in known:
         return []

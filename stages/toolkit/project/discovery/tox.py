@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from stages.toolkit.project.layout import Layout, items, mapping, strings
-from stages.toolkit.project.shell import ASSIGNMENT, Command, split
+from stages.toolkit.project.shell import ASSIGNMENT, ShellCommand, split
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 CONDITIONAL = re.compile(r"[\w!,{}.-]+:\s")
 
 
-def tox_commands(layout: Layout, command: Command) -> list[Command] | None:
+def tox_commands(layout: Layout, command: ShellCommand) -> list[ShellCommand] | None:
     if not command.starts_with("tox"):
         return None
     names = [name for value in command.values("-e") for name in value.split(",")] or [""]

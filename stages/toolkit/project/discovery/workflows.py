@@ -8,7 +8,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from stages.toolkit.project.layout import Layout, items, mapping, strings
-from stages.toolkit.project.shell import ASSIGNMENT, Command, join, split
+from stages.toolkit.project.shell import ASSIGNMENT, ShellCommand, join, split
 
 EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}")
 OTHER_SYSTEM = re.compile(r"windows|macos|darwin", re.IGNORECASE)
@@ -23,7 +23,7 @@ MACHINE_VARIABLE = re.compile(
 MAX_STEPS = 2000
 
 
-def ci_jobs(layout: Layout) -> list[list[Command]]:
+def ci_jobs(layout: Layout) -> list[list[ShellCommand]]:
     """Each job's commands, with the jobs most likely to be the everyday checks first."""
     ranked = []
     room = MAX_STEPS  # YAML aliases can repeat a job without end.
@@ -42,7 +42,7 @@ def ci_jobs(layout: Layout) -> list[list[Command]]:
     return [commands for _, commands in sorted(ranked, key=lambda job: job[0])]
 
 
-def _step(workflow: dict[str, Any], job: dict[str, Any], step: dict[str, Any], path: str) -> list[Command]:
+def _step(workflow: dict[str, Any], job: dict[str, Any], step: dict[str, Any], path: str) -> list[ShellCommand]:
     condition = " ".join(strings(step.get("if")))
     if OTHER_SYSTEM.search(condition) and "!" not in condition:
         return []
@@ -64,7 +64,7 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _without_unknowns(command: Command) -> Command:
+def _without_unknowns(command: ShellCommand) -> ShellCommand:
     """Drop what only the CI machine could fill in, together with the option that it was the value of."""
     unknown = ["$" in word or "`" in word for word in command.words]
     words = [
@@ -80,7 +80,7 @@ def _takes_a_value(word: str) -> bool:
     return word.startswith("-") and "=" not in word and word not in ("--", "--test")
 
 
-def context_notes(layout: Layout) -> list[Command]:
+def context_notes(layout: Layout) -> list[ShellCommand]:
     """The commands in the code blocks and code spans of `.context/`, testing notes first."""
     paths = sorted((path for path in layout.texts if path.startswith(".context/")), key=lambda path: "test" not in path)
     commands = []

@@ -10,7 +10,7 @@ from stages.toolkit.project.discovery.make import make_recipe
 from stages.toolkit.project.discovery.package_scripts import package_scripts
 from stages.toolkit.project.discovery.tox import tox_commands
 from stages.toolkit.project.layout import Layout
-from stages.toolkit.project.shell import ASSIGNMENT, Command
+from stages.toolkit.project.shell import ASSIGNMENT, ShellCommand
 
 # Each wrapper, with those of its options that take a value.
 WRAPPERS = {
@@ -41,12 +41,12 @@ MAX_DEPTH = 8
 MAX_COMMANDS = 2000
 
 
-def expand(layout: Layout, commands: list[Command]) -> list[Command]:
+def expand(layout: Layout, commands: list[ShellCommand]) -> list[ShellCommand]:
     visits = (found for command in commands for found in _expand(layout, command, MAX_DEPTH))
     return [command for command in islice(visits, MAX_COMMANDS) if command]
 
 
-def _expand(layout: Layout, command: Command, depth: int) -> Iterator[Command | None]:
+def _expand(layout: Layout, command: ShellCommand, depth: int) -> Iterator[ShellCommand | None]:
     yield None  # Counted, so that scripts which only call each other come to an end too.
     command = _unwrapped(command)
     if not command.words or not depth:
@@ -60,13 +60,13 @@ def _expand(layout: Layout, command: Command, depth: int) -> Iterator[Command | 
     yield command
 
 
-def _unwrapped(command: Command) -> Command:
+def _unwrapped(command: ShellCommand) -> ShellCommand:
     while command.words and (simpler := _unwrap_once(command)) != command:
         command = simpler
     return command
 
 
-def _unwrap_once(command: Command) -> Command:
+def _unwrap_once(command: ShellCommand) -> ShellCommand:
     words, program = command.words, command.argv[0]
     if ASSIGNMENT.match(words[0]):
         return replace(command, words=words[1:], env=(*command.env, words[0]))

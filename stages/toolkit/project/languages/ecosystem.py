@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stages.toolkit.project.layout import Layout
-from stages.toolkit.project.shell import Command
+from stages.toolkit.project.shell import ShellCommand
 from stages.toolkit.sandbox.worktree import Worktree
 
 
@@ -15,7 +15,7 @@ class Need:
 
     layout: Layout
     folder: str
-    seen: Sequence[Command]  # What the repository runs there, which tells what it needs installed.
+    seen: Sequence[ShellCommand]  # What the repository runs there, which tells what it needs installed.
     unlocked: bool  # The manifests differ from the base's, so the lock file may be behind them.
 
 
@@ -41,7 +41,7 @@ class Environment:
 class Ecosystem:
     name: str
     folders: Callable[[Layout], list[str]]
-    usual_commands: Callable[[Layout, str], list[Command]]
+    usual_commands: Callable[[Layout, str], list[ShellCommand]]
     recipe: Callable[[Need], Recipe]
     environment: Callable[[Worktree, Layout, list[str]], Environment]
     # Asks the registry for something, so that its hosts are known even if the base has no dependency yet.

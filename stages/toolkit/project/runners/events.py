@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from stages.toolkit.base import files
 from stages.toolkit.project.results import TestStatus
-from stages.toolkit.project.runners.runner import Job, Report, ReportError
+from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun
 
 UNFINISHED = "The run ended while this test was running."
 
@@ -23,7 +23,7 @@ class Event(BaseModel):
     executable: list[int] = []
 
 
-def reporter_settings(job: Job) -> dict[str, str]:
+def reporter_settings(job: SuiteRun) -> dict[str, str]:
     """The variable that tells a reporter what to run and where to write."""
     settings = {
         "root": str(job.worktree.path),
@@ -36,8 +36,8 @@ def reporter_settings(job: Job) -> dict[str, str]:
     return {"ARCUS_REPORTER": str(job.file("settings"))}
 
 
-def read_events(job: Job) -> Report:
-    report = Report()
+def read_events(job: SuiteRun) -> RunnerReport:
+    report = RunnerReport()
     running: set[tuple[str | None, str]] = set()
     kinds = []
     for line in job.read(job.file("events")).splitlines():
@@ -56,7 +56,7 @@ def read_events(job: Job) -> Report:
     return report
 
 
-def _apply(event: Event, path: str | None, report: Report, running: set[tuple[str | None, str]]) -> None:
+def _apply(event: Event, path: str | None, report: RunnerReport, running: set[tuple[str | None, str]]) -> None:
     match event.event:
         case "start":
             running.add((path, event.name))

@@ -14,14 +14,14 @@ from stages.toolkit.git.process import in_thread
 from stages.toolkit.project.languages.python.pytest import plugin_settings
 from stages.toolkit.project.results import TestStatus
 from stages.toolkit.project.runners.events import read_events
-from stages.toolkit.project.runners.runner import Job, Report, ReportError, Runner
+from stages.toolkit.project.runners.runner import ReportError, Runner, RunnerReport, SuiteRun
 from stages.toolkit.sandbox.installation import DEPENDENCY_FOLDERS
 
 STATUSES: list[tuple[type, TestStatus]] = [(Failure, "failed"), (Error, "error"), (Skipped, "skipped")]
 WHERE = "Make it write JUnit XML to $ARCUS_REPORT, or set `report` under [verify] to where it writes."
 
 
-async def run(job: Job) -> Report:
+async def run(job: SuiteRun) -> RunnerReport:
     before = await in_thread(lambda: dict(_candidates(job)))
     await job.run(job.command, {**plugin_settings(job), "ARCUS_REPORT": str(job.file("report.xml"))})
     after = await in_thread(lambda: dict(_candidates(job)))
@@ -30,7 +30,7 @@ async def run(job: Job) -> Report:
     found = [job.file("report.xml")] if files.is_file(job.file("report.xml")) else fresh
     contents = [content for content in map(job.read, found) if job.report_glob or _is_report(content, job, found)]
     # pytest's own XML loses the ids that people type, so the plugin's account replaces it.
-    report = read_events(job) if (has_events := files.is_file(job.file("events"))) else Report()
+    report = read_events(job) if (has_events := files.is_file(job.file("events"))) else RunnerReport()
     if not contents and not has_events:
         raise ReportError("no_report", f"wrote no report. {job.last_words()}{WHERE}")
     for content in contents:
@@ -39,11 +39,11 @@ async def run(job: Job) -> Report:
     return report
 
 
-def _is_report(content: bytes, job: Job, found: list[Path]) -> bool:
+def _is_report(content: bytes, job: SuiteRun, found: list[Path]) -> bool:
     return found == [job.file("report.xml")] or b"<testsuite" in content[:4096]
 
 
-def _candidates(job: Job) -> Iterator[tuple[Path, int]]:
+def _candidates(job: SuiteRun) -> Iterator[tuple[Path, int]]:
     wanted = GitIgnoreSpec.from_lines([(job.report_glob or "*.xml").removeprefix("./")])
     for folder, folders, names in os.walk(job.worktree.path):
         folders[:] = sorted(set(folders) - set(DEPENDENCY_FOLDERS))
@@ -52,7 +52,7 @@ def _candidates(job: Job) -> Iterator[tuple[Path, int]]:
                 yield path, path.stat().st_ctime_ns
 
 
-def read_junit(job: Job, content: bytes, report: Report) -> None:
+def read_junit(job: SuiteRun, content: bytes, report: RunnerReport) -> None:
     """Counts elements, and never the totals in a header."""
     try:
         root = parse(io.BytesIO(content)).getroot()
@@ -65,7 +65,7 @@ def read_junit(job: Job, content: bytes, report: Report) -> None:
             _add(job, suite, element, report)
 
 
-def _add(job: Job, suite: Element, element: Element, report: Report) -> None:
+def _add(job: SuiteRun, suite: Element, element: Element, report: RunnerReport) -> None:
     case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
     group = element.get("classname") or suite.get("name") or ""
     path = job.path_of(element.get("file") or suite.get("file")) or job.path_of(group) or job.class_file(group)

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from shlex import quote
 
 from stages.toolkit.base import files
-from stages.toolkit.base.excerpts import shortened
+from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.results import Fault, LoadError, TestResult, TestStatus
 from stages.toolkit.project.selection import Selection
-from stages.toolkit.project.shell import Command, join
+from stages.toolkit.project.shell import ShellCommand, join
 from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.sandbox.worktree import Worktree
 
@@ -34,14 +34,14 @@ MISSING_NAME = re.compile(
 class ReportError(Exception):
     """The message continues a sentence that starts with the command."""
 
-    def __init__(self, fault: Fault, message: str, partial: "Report | None" = None) -> None:
+    def __init__(self, fault: Fault, message: str, partial: "RunnerReport | None" = None) -> None:
         super().__init__(message)
         self.fault = fault
-        self.partial = partial or Report()
+        self.partial = partial or RunnerReport()
 
 
 @dataclass
-class Report:
+class RunnerReport:
     tests: list[TestResult] = field(default_factory=list)
     load_errors: list[LoadError] = field(default_factory=list)
     foreign: list[str] = field(default_factory=list)  # Files of the tree in whose place another copy ran.
@@ -67,7 +67,7 @@ class Report:
             known[0].update(covered)
             known[1].update(executable)
 
-    def add(self, other: "Report") -> None:
+    def add(self, other: "RunnerReport") -> None:
         self.tests += other.tests
         self.load_errors += other.load_errors
         for path, lines in other.lines.items():
@@ -78,10 +78,10 @@ class Report:
 
 
 @dataclass
-class Job:
+class SuiteRun:
     """One suite to run in one worktree."""
 
-    command: Command
+    command: ShellCommand
     worktree: Worktree
     layout: Layout
     selection: Selection | None
@@ -96,7 +96,7 @@ class Job:
         return self.worktree.slot.scratch / f"{self.number}-{name}"
 
     async def run(
-        self, command: Command, env: Mapping[str, str] | None = None, then: str = "", services: bool = True
+        self, command: ShellCommand, env: Mapping[str, str] | None = None, then: str = "", services: bool = True
     ) -> Finished:
         script = in_folder(command) + then
         self.finished.append(await self.worktree.run(script, env=env, timeout=self.allowance, services=services))
@@ -149,11 +149,11 @@ class Job:
 class Runner:
     name: str
     ecosystem: str
-    recognises: Callable[[Command], bool]
-    run: Callable[[Job], Awaitable[Report]]
+    recognises: Callable[[ShellCommand], bool]
+    run: Callable[[SuiteRun], Awaitable[RunnerReport]]
     suffixes: tuple[str, ...] = ("",)
     # Takes out what would watch, stop early, or report in some other way.
-    normalise: Callable[[Command], Command] = lambda command: command
+    normalise: Callable[[ShellCommand], ShellCommand] = lambda command: command
 
     def reads(self, path: str) -> bool:
         return path.endswith(self.suffixes)
@@ -162,7 +162,7 @@ class Runner:
         return self.name
 
 
-def in_folder(command: Command) -> str:
+def in_folder(command: ShellCommand) -> str:
     """The script that runs a command in its folder, with the programs that npm would give it there."""
     if not command.folder:
         return command.script
@@ -181,4 +181,4 @@ def _printable(text: str) -> str:
 
 
 def _short(message: str) -> str:
-    return shortened(_printable(uncoloured(message)), MAX_MESSAGE_CHARACTERS)
+    return cut_middle(_printable(uncoloured(message)), MAX_MESSAGE_CHARACTERS)

@@ -2,7 +2,7 @@
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
 from stages.toolkit.project.layout import Layout
-from stages.toolkit.project.shell import Command, join, split
+from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
 
@@ -12,7 +12,7 @@ def folders(layout: Layout) -> list[str]:
     return [folder for folder in found if any(path.endswith("_test.go") for path in layout.under(folder))] or found
 
 
-def usual_commands(layout: Layout, folder: str) -> list[Command]:
+def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     return split("go test ./...; go build ./...; go vet ./...; gofmt -l .", folder, join(folder, "go.mod"))
 
 

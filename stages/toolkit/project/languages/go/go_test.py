@@ -11,8 +11,8 @@ from typing import Any
 from stages.toolkit.base import files
 from stages.toolkit.project.results import TestStatus
 from stages.toolkit.project.runners.events import UNFINISHED
-from stages.toolkit.project.runners.runner import MISSING_NAME, Job, Report, ReportError, Runner
-from stages.toolkit.project.shell import Command, join
+from stages.toolkit.project.runners.runner import MISSING_NAME, ReportError, Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand, join
 
 STATUSES: dict[str, TestStatus] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
@@ -21,7 +21,7 @@ UNBUILT = re.compile(r"^FAIL\s+(\S+) \[(?:build|setup) failed\]", re.MULTILINE)
 BLOCK = re.compile(r"^(.+):(\d{1,9})\.\d+,(\d{1,9})\.\d+ \d+ (\d{1,20})$", re.MULTILINE)
 
 
-def normalise(command: Command) -> Command:
+def normalise(command: ShellCommand) -> ShellCommand:
     flags, options = ("-v", "-json", "-failfast", "-cover"), ("-coverprofile", "-covermode", "-coverpkg", "-count")
     command = command.without(flags, options)
     # CI often lists the packages with a command of its own, which is lost here.
@@ -32,7 +32,7 @@ def _is_package(argument: str) -> bool:
     return argument.startswith(".") or argument.endswith("...")
 
 
-async def run(job: Job) -> Report:
+async def run(job: SuiteRun) -> RunnerReport:
     command = job.command
     flags = ["-json", "-count=1", *([f"-coverprofile={job.file('cover')}"] if job.coverage else [])]
     if job.selection:
@@ -69,14 +69,14 @@ def _split(log: str) -> tuple[list[dict[str, Any]], str]:
     return events, "".join(plain)
 
 
-def _tests(job: Job, events: list[dict[str, Any]]) -> Report:
+def _tests(job: SuiteRun, events: list[dict[str, Any]]) -> RunnerReport:
     output: dict[tuple[str, str], list[str]] = defaultdict(list)
     results: dict[tuple[str, str], TestStatus | None] = {}
     for event in events:
         key = (str(event.get("Package", "")), str(event.get("Test", "")))
         output[key].append(str(event.get("Output", "")))
         results[key] = STATUSES.get(str(event.get("Action")), results.get(key))
-    report = Report()
+    report = RunnerReport()
     places = {package: _places(job, _path(job, package)) for package in {package for package, _ in results}}
     failing = {package for (package, name), status in results.items() if name and status in ("failed", None)}
     for (package, name), status in results.items():
@@ -91,7 +91,7 @@ def _tests(job: Job, events: list[dict[str, Any]]) -> Report:
     return report
 
 
-def _build_failures(job: Job, text: str, report: Report) -> None:
+def _build_failures(job: SuiteRun, text: str, report: RunnerReport) -> None:
     """One file that does not compile stops every test of its package."""
     found = [(job.path_of(match[1]), match[0]) for match in DIAGNOSTIC.finditer(text)]
     folders = {_path(job, package) for package in UNBUILT.findall(text)}
@@ -104,7 +104,7 @@ def _build_failures(job: Job, text: str, report: Report) -> None:
             report.load_error(test_file, "\n".join(lines), cause=(wrong or lines)[0])
 
 
-def _path(job: Job, import_path: str) -> str:
+def _path(job: SuiteRun, import_path: str) -> str:
     """Where in the tree an import path leads."""
     modules = {
         module[1]: posixpath.dirname(path)
@@ -115,16 +115,16 @@ def _path(job: Job, import_path: str) -> str:
     return join(modules.get(module_name, ""), import_path.removeprefix(module_name).lstrip("/"))
 
 
-def _test_files(job: Job, folder: str) -> list[str]:
+def _test_files(job: SuiteRun, folder: str) -> list[str]:
     return [path for path in job.layout.oids if path.endswith("_test.go") and posixpath.dirname(path) == folder]
 
 
-def _functions(job: Job, path: str) -> list[str]:
+def _functions(job: SuiteRun, path: str) -> list[str]:
     file = job.worktree.path / path
     return FUNCTION.findall(file.read_text(errors="replace")) if files.is_file(file) else []
 
 
-def _places(job: Job, folder: str) -> dict[str, str]:
+def _places(job: SuiteRun, folder: str) -> dict[str, str]:
     return {name: path for path in _test_files(job, folder) for name in _functions(job, path)}
 
 

@@ -8,7 +8,7 @@ from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
 from stages.toolkit.project.layout import Layout, mapping
 from stages.toolkit.project.runners.registry import runner_of
-from stages.toolkit.project.shell import Command, is_within, join, split
+from stages.toolkit.project.shell import ShellCommand, is_within, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
 CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "test:types", "types", "lint", "format", "build")
@@ -27,7 +27,7 @@ def folders(layout: Layout) -> list[str]:
     return [folder for folder in alone if not folder or folder in workspaces or scripts(layout, folder)]
 
 
-def usual_commands(layout: Layout, folder: str) -> list[Command]:
+def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     inner = members(layout, folder)
     tests = _tests(layout, folder, guess=not inner) or [test for each in inner for test in _tests(layout, each, True)]
     checks = [f"npm run {name}" for name in CHECK_SCRIPTS if name in scripts(layout, folder)]
@@ -37,7 +37,7 @@ def usual_commands(layout: Layout, folder: str) -> list[Command]:
     return [*built, *tests, *split("\n".join(checks), folder, join(folder, "package.json"))]
 
 
-def _tests(layout: Layout, folder: str, guess: bool) -> list[Command]:
+def _tests(layout: Layout, folder: str, guess: bool) -> list[ShellCommand]:
     source = join(folder, "package.json")
     for name in ("test", "test:unit", "unit"):
         steps = expand(layout, split(f"npm run {name}", folder, source))

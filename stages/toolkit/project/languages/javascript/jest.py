@@ -1,16 +1,16 @@
 """Jest."""
 
 from stages.toolkit.project.languages.javascript.reports import SUFFIXES, name_pattern, read_json_report, without_paths
-from stages.toolkit.project.runners.runner import Job, Report, Runner
-from stages.toolkit.project.shell import Command
+from stages.toolkit.project.runners.runner import Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand
 
 
-def recognises(command: Command) -> bool:
+def recognises(command: ShellCommand) -> bool:
     through_node = command.starts_with("node") and any(a.endswith(("/jest.js", "/.bin/jest")) for a in command.argv)
     return through_node or command.starts_with("jest") or command.starts_with("react-scripts", "test")
 
 
-def normalise(command: Command) -> Command:
+def normalise(command: ShellCommand) -> ShellCommand:
     flags = (
         "--watch",
         "--watchAll",
@@ -25,7 +25,7 @@ def normalise(command: Command) -> Command:
     return command.without((*flags, "--json", "--onlyChanged"), ("--outputFile", "--reporters", "--shard"))
 
 
-async def run(job: Job) -> Report:
+async def run(job: SuiteRun) -> RunnerReport:
     command = without_paths(job) if job.selection else job.command
     command = command.plus("--ci", "--bail=0", "--json", f"--outputFile={job.file('report.json')}", "--passWithNoTests")
     command = command.plus(f"--cacheDirectory={job.worktree.build / 'jest'}", "--coverageThreshold={}")

@@ -3,15 +3,15 @@
 from stages.toolkit.project.languages.javascript.reports import SUFFIXES, name_pattern, without_paths
 from stages.toolkit.project.paths import TEST_SIDE
 from stages.toolkit.project.runners.events import read_events, reporter_settings
-from stages.toolkit.project.runners.runner import REPORTERS, Job, Report, ReportError, Runner
-from stages.toolkit.project.shell import Command
+from stages.toolkit.project.runners.runner import REPORTERS, ReportError, Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand
 
 
-def normalise(command: Command) -> Command:
+def normalise(command: ShellCommand) -> ShellCommand:
     return command.without(("--watch", "-w", "--bail", "-b"), ("--reporter", "-R", "--reporter-option", "-O"))
 
 
-async def run(job: Job) -> Report:
+async def run(job: SuiteRun) -> RunnerReport:
     command = without_paths(job).plus(*job.selected()) if job.selection else job.command
     if job.selection and job.selection.names:
         command = command.plus("--grep", f"/{name_pattern(job.selection.names)}/")
@@ -24,7 +24,7 @@ async def run(job: Job) -> Report:
         named = [path for path in job.layout.oids if f"{job.worktree.path}/{path}" in finished.output]
         if error.fault != "no_report" or not (tests := list(filter(TEST_SIDE.match_file, named))):
             raise
-    report = Report()
+    report = RunnerReport()
     report.load_error(tests[0], finished.output)
     return report
 

@@ -4,21 +4,21 @@ from shlex import quote
 
 from stages.toolkit.project.languages.javascript.reports import SUFFIXES, escape, without_paths
 from stages.toolkit.project.runners.events import read_events
-from stages.toolkit.project.runners.runner import REPORTERS, Job, Report, Runner
-from stages.toolkit.project.shell import Command
+from stages.toolkit.project.runners.runner import REPORTERS, Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand
 
 
-def recognises(command: Command) -> bool:
+def recognises(command: ShellCommand) -> bool:
     return command.argv[0] in ("node", "tsx") and "--test" in command.argv
 
 
-def normalise(command: Command) -> Command:
+def normalise(command: ShellCommand) -> ShellCommand:
     flags = ("--watch", "--experimental-test-coverage", "--test-update-snapshots")
     limits = [f"--test-coverage-{kind}" for kind in ("lines", "branches", "functions")]
     return command.without(flags, ("--test-reporter", "--test-reporter-destination", "--test-shard", *limits))
 
 
-async def run(job: Job) -> Report:
+async def run(job: SuiteRun) -> RunnerReport:
     command = without_paths(job).plus(*job.selected()) if job.selection else job.command
     flags = ["--test-reporter=spec", "--test-reporter-destination=stdout"]
     flags += [f"--test-reporter={REPORTERS / 'node.mjs'}", f"--test-reporter-destination={job.file('events')}"]

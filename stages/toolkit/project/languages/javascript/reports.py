@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from stages.toolkit.base import files
 from stages.toolkit.project.results import TestStatus
-from stages.toolkit.project.runners.runner import Job, Report, ReportError
-from stages.toolkit.project.shell import Command, join
+from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand, join
 
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 TAKES_A_PATH = (
@@ -19,7 +19,7 @@ TAKES_A_PATH = (
 STATUSES: dict[str, TestStatus] = {"passed": "passed", "failed": "failed"}
 
 
-def without_paths(job: Job) -> Command:
+def without_paths(job: SuiteRun) -> ShellCommand:
     """The suite's command without the files, folders and globs that it names, to make room for the selected ones."""
     command, layout = job.command, job.layout
 
@@ -60,13 +60,13 @@ class Results(BaseModel):
     testResults: list[File]
 
 
-def read_json_report(job: Job) -> Report:
+def read_json_report(job: SuiteRun) -> RunnerReport:
     """Jest's format, which Vitest writes too."""
     try:
         results = Results.model_validate(json.loads(job.read(job.file("report.json"))))
     except (ValueError, RecursionError) as error:
         raise ReportError("bad_report", "wrote a report that is cut off. Look for a crash or an early exit.") from error
-    report = Report()
+    report = RunnerReport()
     for file in results.testResults:
         path = job.path_of(file.name)
         for test in file.assertionResults:
@@ -79,7 +79,7 @@ def read_json_report(job: Job) -> Report:
     return report
 
 
-def _read_lcov(job: Job, text: str, report: Report) -> None:
+def _read_lcov(job: SuiteRun, text: str, report: RunnerReport) -> None:
     for record in text.split("end_of_record"):
         if source := re.search(r"^SF:(.*)$", record, re.MULTILINE):
             rows = re.findall(r"^DA:(\d{1,9}),(\d{1,20})", record, re.MULTILINE)

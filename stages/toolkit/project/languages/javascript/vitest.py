@@ -1,23 +1,23 @@
 """Vitest."""
 
 from stages.toolkit.project.languages.javascript.reports import SUFFIXES, name_pattern, read_json_report, without_paths
-from stages.toolkit.project.runners.runner import Job, Report, Runner
-from stages.toolkit.project.shell import Command
+from stages.toolkit.project.runners.runner import Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand
 
 PROVIDERS = ("v8", "istanbul")
 
 
-def recognises(command: Command) -> bool:
+def recognises(command: ShellCommand) -> bool:
     return command.starts_with("vitest") and not {"bench", "list", "related", "--browser"} & set(command.argv)
 
 
-def normalise(command: Command) -> Command:
+def normalise(command: ShellCommand) -> ShellCommand:
     flags = ("run", "watch", "dev", "--run", "--watch", "-w", "--ui", "-u", "--update", "--changed")
     words = command.without(flags, ("--reporter", "--outputFile", "--bail", "--shard")).words[1:]
     return command.with_words(["vitest", "run", *(word for word in words if not word.startswith("--coverage"))])
 
 
-async def run(job: Job) -> Report:
+async def run(job: SuiteRun) -> RunnerReport:
     command = without_paths(job).plus(*job.selected()) if job.selection else job.command
     if job.selection and job.selection.names:
         command = command.plus(f"--testNamePattern={name_pattern(job.selection.names)}")

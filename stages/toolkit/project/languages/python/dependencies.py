@@ -7,7 +7,7 @@ from shlex import join as shell_join
 from stages.toolkit.project.discovery.checks import kind_of
 from stages.toolkit.project.languages.ecosystem import Need
 from stages.toolkit.project.layout import Layout, mapping, strings
-from stages.toolkit.project.shell import Command, join
+from stages.toolkit.project.shell import ShellCommand, join
 
 FOR_TESTS = ("test", "tests", "testing")
 FOR_TYPES = ("typing", "types", "mypy", "typecheck", "type-check")
@@ -82,7 +82,7 @@ def _asked_extras(need: Need) -> list[str]:
     return [*bracketed, *_asked(need, "--extra", "--extras", "-E"), *(["*"] if "--all-extras" in words else [])]
 
 
-def _installs(need: Need) -> list[Command]:
+def _installs(need: Need) -> list[ShellCommand]:
     return [c for c in need.seen if c.starts_with("pip", "install") or c.starts_with("uv", "pip", "install")]
 
 

@@ -11,7 +11,7 @@ from stages.toolkit.project.discovery.checks import tool_of
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
 from stages.toolkit.project.languages.python import dependencies
 from stages.toolkit.project.layout import ASIDE, Layout, items, mapping
-from stages.toolkit.project.shell import Command, join, split
+from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
@@ -44,7 +44,7 @@ def compiled_sources(layout: Layout, folder: str) -> list[str]:
     return [join(folder, path) for path in layout.under(folder) if path.endswith(COMPILED) and not ASIDE.search(path)]
 
 
-def usual_commands(layout: Layout, folder: str) -> list[Command]:
+def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     def has(*keys: str) -> bool:
         return bool(layout.table(folder, "pyproject.toml", "tool", *keys))
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from stages.toolkit.base import files
 from stages.toolkit.project.results import TestStatus
-from stages.toolkit.project.runners.runner import MISSING_NAME, Job, Report, ReportError, Runner
-from stages.toolkit.project.shell import Command, join
+from stages.toolkit.project.runners.runner import MISSING_NAME, ReportError, Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.shell import ShellCommand, join
 
 STATUSES: dict[str, TestStatus] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 HEADING = re.compile(r"^ +(?:Running .*\((.+)\)|Doc-tests (\S+))$", re.MULTILINE)
@@ -43,7 +43,7 @@ class Message(BaseModel):
     manifest_path: str = ""
 
 
-def normalise(command: Command) -> Command:
+def normalise(command: ShellCommand) -> ShellCommand:
     noise = (
         "-q",
         "--quiet",
@@ -58,13 +58,13 @@ def normalise(command: Command) -> Command:
     return command.without((*noise, "--locked", "--frozen"), ("--message-format", "--color", "--format"))
 
 
-async def run(job: Job) -> Report:
+async def run(job: SuiteRun) -> RunnerReport:
     command = job.command
     names = job.selection.names if job.selection else []
     if names and not any(name.endswith("(doctest)") for name in names):
         command = command.plus(*([] if "--" in command.words else ["--"]), *names)
     command = command.with_words([*command.words[:2], "--no-fail-fast", "--message-format=json", *command.words[2:]])
-    report = Report()
+    report = RunnerReport()
     for _ in range(MAX_ATTEMPTS):
         await job.run(command, then=f" >{quote(str(job.file('log')))} 2>&1")
         messages, text = _split(job.read(job.file("log")).decode(errors="replace"))
@@ -95,7 +95,7 @@ def _split(log: str) -> tuple[list[Message], str]:
     ]
 
 
-def _compile_errors(job: Job, messages: list[Message], report: Report) -> set[str]:
+def _compile_errors(job: SuiteRun, messages: list[Message], report: RunnerReport) -> set[str]:
     """Records them by file, and returns the root files of their targets."""
     errors: dict[str, list[str]] = {}
     targets = set()
@@ -110,7 +110,7 @@ def _compile_errors(job: Job, messages: list[Message], report: Report) -> set[st
     return targets
 
 
-def _results(job: Job, messages: list[Message], text: str, report: Report) -> None:
+def _results(job: SuiteRun, messages: list[Message], text: str, report: RunnerReport) -> None:
     roots = {posixpath.basename(m.executable): m.target.src_path for m in messages if m.executable}
     packages = {m.target.name: posixpath.dirname(m.manifest_path) for m in messages if m.manifest_path}
     _, *sections = HEADING.split(text)
@@ -132,7 +132,7 @@ def _results(job: Job, messages: list[Message], text: str, report: Report) -> No
             )
 
 
-def _module_file(job: Job, root: str, name: str) -> str:
+def _module_file(job: SuiteRun, root: str, name: str) -> str:
     """The file that holds the test `a::b::name`, in the crate that starts at `root`."""
     modules = name.split("::")[:-1][:MODULE_LEVELS]
     for depth in range(len(modules), 0, -1):

@@ -2,7 +2,7 @@
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
 from stages.toolkit.project.layout import Layout
-from stages.toolkit.project.shell import Command, join, split
+from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
 CHOOSE_TOOLCHAIN = """
@@ -20,7 +20,7 @@ def folders(layout: Layout) -> list[str]:
     return outermost(layout.folders_with("Cargo.toml"))
 
 
-def usual_commands(layout: Layout, folder: str) -> list[Command]:
+def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     scope = " --workspace" if "workspace" in layout.table(folder, "Cargo.toml") else ""
     formats = "cargo fmt --all" if layout.has(folder, "rustfmt.toml", ".rustfmt.toml") else ""
     return split(f"cargo test{scope}; cargo check{scope}; {formats}", folder, join(folder, "Cargo.toml"))
