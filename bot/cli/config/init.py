@@ -18,6 +18,7 @@ from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.git.repository import GitError, Repository
 from stages.toolkit.project.commands import Commands, find_commands
 from stages.toolkit.project.layout import Layout
+from stages.toolkit.project.read_layout import read_layout
 
 _NO_TESTS = """# Arcus found no test command, and can prove nothing without one. Name it here.
 # test = "make test\""""
@@ -43,7 +44,7 @@ def init() -> int:
 
 async def _layout(checkout: LocalCheckout) -> Layout:
     repository = await Repository.open(cache_for(checkout.root) / "repository.git")
-    return await Layout.read(repository, await repository.tree(await checkout.snapshot(repository)))
+    return await read_layout(repository, await repository.tree(await checkout.snapshot(repository)))
 
 
 def first_config(layout: Layout) -> str:

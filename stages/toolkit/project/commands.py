@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
-from stages.toolkit.project.discovery.checks import CheckName, checking, kind_of, tool_of
+from stages.toolkit.project.discovery.checks import checking, kind_of, tool_of
 from stages.toolkit.project.discovery.workflows import ci_jobs, context_notes
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.registry import Package, find_packages, owner
+from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.layout import ASIDE, Layout
 from stages.toolkit.project.runners import junit
 from stages.toolkit.project.runners.registry import runner_of

@@ -6,27 +6,18 @@ import posixpath
 import re
 import tomllib
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import yaml
 
-from stages.toolkit.git.repository import Repository
-from stages.toolkit.project.paths import MANIFEST
-
-READ = re.compile(
-    r"(^|/)(package\.json|pyproject\.toml|setup\.(cfg|py)|(tox|pytest|mypy)\.ini|pnpm-workspace\.yaml|go\.mod|"
-    r"Cargo\.toml|[Mm]akefile|GNUmakefile|\.nvmrc|\.node-version|\.pre-commit-config\.yaml|pnpm-lock\.yaml)$"
-    r"|^\.github/workflows/[^/]+\.ya?ml$|^\.context/.*\.md$"
-)
 # What is under these belongs to some other project, or only shows how to use this one.
 ASIDE = re.compile(
     r"(^|/)(\.[^/]+|node_modules|vendor|third_party|_?examples?|samples?|demos?|docs?|website|templates?|bench|"
     r"benchmarks?|fuzz|(__)?(tests?|fixtures?)(__)?|testdata|e2e|playground)/"
 )
-MAX_FILE_CHARACTERS = 1 << 20
 
 
 @dataclass
@@ -36,17 +27,6 @@ class Layout:
     submodules: dict[str, str | None] = field(default_factory=dict)  # None for one that cannot be fetched.
     manifests: Sequence[str] = ()
     _parsed: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-    @classmethod
-    async def read(cls, repository: Repository, rev: str, missing: Collection[str] = ()) -> Self:
-        oids = {path: entry.oid for path, entry in (await repository.entries(rev)).items()}
-        contents = await repository.read_many(
-            rev, [p for p in await repository.files(rev, READ.search) if "node_modules/" not in p]
-        )
-        texts = {path: content.decode("utf-8-sig", errors="replace") for path, content in contents.items()}
-        texts = {path: text[:MAX_FILE_CHARACTERS].replace("\r\n", "\n") for path, text in texts.items()}
-        links = {path: None if path in missing else oid for path, oid in (await repository.submodules(rev)).items()}
-        return cls(oids, texts, links, await repository.files(rev, MANIFEST.search))
 
     @cached_property
     def folders(self) -> set[str]:

@@ -1,45 +1,47 @@
 """Which files are tests, which configure a test runner, and which decide what is installed."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from itertools import chain
 
 from pathspec import GitIgnoreSpec
 
 from stages.toolkit.config.schema import Verify
+from stages.toolkit.project.languages.registry import LANGUAGES
 
-TEST_SIDE = GitIgnoreSpec.from_lines(
-    [
-        *("test/", "tests/", "Tests/", "/testing/", "spec/", "e2e/", "testdata/", "test-d/", "*_tests/"),
-        *("__tests__/", "__snapshots__/", "__mocks__/", "__fixtures__/", "*.snap", "*.ambr"),
-        *("test_*.py", "*_test.py", "*_tests.py", "tests.py", "/test.py", "conftest.py"),
-        *("*_test.go", "tests.rs", "*_test.rs", "*_tests.rs", "*_spec.rb", "*_test.rb"),
-        *(
-            f"{stem}.{extension}"
-            for stem in ("*.test", "*.spec", "*.test-d", "*-test", "*_test", "/test", "/test-*")
-            for extension in ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
-        ),
-    ]
+_FILES = [language.files for language in LANGUAGES]
+_TESTS_IN_ANY_LANGUAGE = ("test/", "tests/", "Tests/", "/testing/", "spec/", "e2e/", "testdata/", "*_tests/", "*.snap")
+_BUILD_SCRIPTS = ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", ".justfile", ".pre-commit-config.yaml")
+# Arcus has no record of these languages, but can test them through a JUnit report.
+_OTHER_TESTS = ("*_spec.rb", "*_test.rb")
+_OTHER_MANIFESTS = (
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "Gemfile",
+    "Gemfile.lock",
+    "composer.json",
+    "composer.lock",
 )
-RUNNER_CONFIG = GitIgnoreSpec.from_lines(
-    [
-        *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "tox.toml", "conftest.py"),
-        *("setup.cfg", "pyproject.toml", "package.json", "Cargo.toml", "**/.cargo/config", "**/.cargo/config.toml"),
-        *("jest.config.*", "jest.setup.*", "setupTests.*", ".mocharc*", "node.config.json"),
-        *("vitest.config.*", "vitest.workspace.*", "vitest.setup.*", "vite.config.*"),
-        # Python would load these in place of the runner, or before it.
-        *("sitecustomize.py", "usercustomize.py", "arcus_*.py", "/pytest.py", "/pytest/", "/unittest.py", "/unittest/"),
-    ]
+
+
+def _named(names: Iterable[str], *expressions: str) -> re.Pattern[str]:
+    """Matches these file names in any folder. Every path is tried, and one expression is quicker than globs."""
+    choices = "|".join(re.escape(name).replace(r"\*", "[^/]*") for name in names)
+    return re.compile("|".join([rf"(?:^|/)(?:{choices})$", *expressions]))
+
+
+TEST_SIDE = GitIgnoreSpec.from_lines(chain(_TESTS_IN_ANY_LANGUAGE, _OTHER_TESTS, *(each.tests for each in _FILES)))
+RUNNER_CONFIG = GitIgnoreSpec.from_lines(chain(*(each.runner_config for each in _FILES)))
+LOCK = _named(chain(*(each.lock_files for each in _FILES)))
+MANIFEST = _named(
+    chain(_OTHER_MANIFESTS, *((*each.manifests, *each.lock_files, *each.toolchain_pins) for each in _FILES)),
+    r"(?:^|/)(?:node_modules|\.venv)(?:/|$)",  # A commit that holds these would overwrite what is installed.
 )
-LOCK_NAME = r"(uv|poetry|yarn|Cargo)\.lock|(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.(mod|sum|work\.sum)"
-LOCK = re.compile(rf"(^|/)({LOCK_NAME})$")
-# One expression rather than a list of globs, as it is tried on every path.
-MANIFEST = re.compile(
-    rf"(?:^|/)(?:{LOCK_NAME}"
-    r"|(pyproject|uv|poetry|Cargo|rust-toolchain)\.toml|setup\.(py|cfg)|\.(python|node)-version|rust-toolchain"
-    r"|([^/]*requirements|requirements/|constraints)[^/]*\.txt"
-    r"|package\.json|pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc|\.yarnrc\.yml|go\.work"
-    r"|pom\.xml|build\.gradle(\.kts)?|Gemfile(\.lock)?|composer\.(json|lock)"
-    r"|(node_modules|\.venv)(/.*)?)$"  # A commit that holds these would overwrite what is installed.
+READ_FOR_COMMANDS = _named(
+    chain(_BUILD_SCRIPTS, *((*each.read_for_commands, *each.toolchain_pins) for each in _FILES)),
+    r"^\.github/workflows/[^/]+\.ya?ml$",
+    r"^\.context/.*\.md$",
 )
 
 

@@ -11,9 +11,11 @@ from stages.toolkit.config.schema import RepoConfig
 from stages.toolkit.git.process import in_thread
 from stages.toolkit.project.cache import ResultCache, cache_key
 from stages.toolkit.project.commands import find_commands, scripts_that_test
-from stages.toolkit.project.discovery.checks import CheckName, checking, fixing
+from stages.toolkit.project.discovery.checks import checking, fixing
+from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
+from stages.toolkit.project.read_layout import read_layout
 from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.project.runners.runner import in_folder, uncoloured
 from stages.toolkit.project.setup import Setup, SetupFailed
@@ -52,7 +54,7 @@ class Project:
     @classmethod
     async def open(cls, workspace: Workspace, base: str, config: RepoConfig) -> Self:
         base_tree = await workspace.repository.tree(base)
-        layout = await Layout.read(workspace.repository, base_tree, (await workspace.contents.fill(base, base)).missing)
+        layout = await read_layout(workspace.repository, base_tree, (await workspace.contents.fill(base, base)).missing)
         return await in_thread(lambda: cls(workspace, base, base_tree, layout, config))
 
     def is_test_side(self, path: str) -> bool:
@@ -163,7 +165,7 @@ class Project:
         await worktree.reset(rev)
 
     async def _layout(self, rev: str) -> tuple[Layout, str]:
-        layout = await Layout.read(self.repository, rev, (await self.filled(rev)).missing)
+        layout = await read_layout(self.repository, rev, (await self.filled(rev)).missing)
         return layout, await in_thread(lambda: self._setup.key(layout))
 
     def _allowance(self) -> float:

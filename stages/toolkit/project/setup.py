@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import posixpath
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,8 +15,8 @@ from stages.toolkit.git.process import in_thread
 from stages.toolkit.project.cache import cache_key
 from stages.toolkit.project.commands import Commands
 from stages.toolkit.project.languages.ecosystem import Need, Recipe
-from stages.toolkit.project.languages.javascript.ecosystem import INSTALL_SCRIPTS
-from stages.toolkit.project.layout import Layout, mapping
+from stages.toolkit.project.languages.registry import ECOSYSTEMS
+from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.runner import REPORTERS, uncoloured
 from stages.toolkit.project.shell import is_within
 from stages.toolkit.sandbox.find import Finished
@@ -29,8 +28,6 @@ SETUP_SECONDS = 1800
 WARM_UP_SECONDS = 60
 FAILURE_SECONDS = 60
 TAIL_CHARACTERS = 3000
-PACKAGING_TOOLS = ("uv", "poetry", "hatch", "setuptools", "setuptools_scm", "flit", "pdm", "maturin", "scikit-build")
-BUILD_OUTPUT = ("dist", "lib", "build", "out")
 
 
 class SetupFailed(Exception):
@@ -58,7 +55,9 @@ class Setup:
     def manifests(self, layout: Layout) -> str:
         """A digest of what decides the installed files. A tool's settings in the same file are no part of it."""
         paths = list(layout.manifests)
-        paths += [path for each in self.commands.packages for path in each.ecosystem.baked_in(layout, each.folder)]
+        for package in self.commands.packages:
+            if package.ecosystem.baked_in:
+                paths += package.ecosystem.baked_in(layout, package.folder)
         return cache_key(
             {path: _installed_part(layout, path) or layout.oids[path] for path in paths}, layout.submodules
         )
@@ -159,7 +158,7 @@ class Setup:
             warming = (worktree.install(_in(folder, script), None, env, WARM_UP_SECONDS) for script in recipe.warm_up)
             await asyncio.gather(*warming)
         # Built from this tree's source, so the tests of another must never find it.
-        kept = [path for path in made if not _is_built_javascript(layout, path)]
+        kept = [path for path in made if not _is_build_output(layout, path)]
         await in_thread(lambda: worktree.slot.save(key, kept, self.workspace.sandbox.isolates))
 
     async def _clear(self, worktree: Worktree, rev: str) -> None:
@@ -211,22 +210,12 @@ def _in(folder: str, script: str) -> str:
 
 
 def _installed_part(layout: Layout, path: str) -> object:
-    folder, name = posixpath.split(path)
-    if name == "pyproject.toml" and (table := layout.table(folder, name)):
-        return {**table, "tool": {tool: mapping(table, "tool", tool) for tool in PACKAGING_TOOLS}}
-    if name == "package.json" and (table := layout.table(folder, name)):
-        scripts = {script: mapping(table, "scripts").get(script) for script in INSTALL_SCRIPTS}
-        return {
-            **table,
-            "scripts": scripts,
-            **dict.fromkeys(["jest", "mocha", "c8", "nyc", "eslintConfig", "prettier"]),
-        }
-    return None
+    parts = (each.installed_part(layout, path) for each in ECOSYSTEMS if each.installed_part)
+    return next(filter(None, parts), None)
 
 
-def _is_built_javascript(layout: Layout, path: str) -> bool:
-    folder, name = posixpath.split(path)
-    return name.endswith(".tsbuildinfo") or (name in BUILD_OUTPUT and layout.has(folder, "package.json"))
+def _is_build_output(layout: Layout, path: str) -> bool:
+    return any(each.is_build_output(layout, path) for each in ECOSYSTEMS if each.is_build_output)
 
 
 def _failure(script: str, finished: Finished, proxy: Proxy, is_base: bool) -> SetupFailed:

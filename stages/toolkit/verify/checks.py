@@ -8,7 +8,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from stages.toolkit.base.excerpts import cut_middle
-from stages.toolkit.project.discovery.checks import CheckName
+from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.project import Project
 from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.verify.change import Change

@@ -7,7 +7,6 @@ from pathspec import GitIgnoreSpec
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change, Version
-from stages.toolkit.verify.syntax.source import GO, RUST
 from stages.toolkit.verify.test_names import Owners
 
 
@@ -27,6 +26,6 @@ async def read_change(project: Project, base: str, head: str) -> Change:
 
 
 def _would_be_tests(version: Version) -> list[Definition]:
-    if version.test_side or not version.source or version.source.language in (GO, RUST):
+    if version.test_side or not version.source or version.source.language.is_compiled:
         return []
     return [found for found in version.source.outline(test_side=True) if found.role == "test"]

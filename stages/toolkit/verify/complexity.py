@@ -64,5 +64,5 @@ def _functions(version: Version) -> list[Function]:
     if version.test_side or not version.source or any(len(line) > MINIFIED_LINE for line in version.lines):
         return []
     tests = [range(found.lines[0], found.lines[1] + 1) for found in version.definitions]
-    functions = functions_in(version.path, version.source.root)
+    functions = functions_in(version.path, version.source.root, version.source.syntax)
     return [function for function in functions if not any(function.lines.start in lines for lines in tests)]

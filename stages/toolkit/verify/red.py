@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from stages.toolkit.project.languages.registry import language_of
 from stages.toolkit.project.results import LoadError, SuiteResult, TestResult
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.report import RedKind
@@ -41,6 +42,7 @@ def load_error_of(path: str | None, suite: SuiteResult) -> LoadError | None:
 
 def _stops(broken: str, path: str) -> bool:
     file, other = PurePosixPath(broken), PurePosixPath(path)
-    if other.suffix in (".go", ".rs") or not path:
+    language = language_of(path)
+    if not path or (language and language.is_compiled):
         return True
     return other.is_relative_to(file.parent if file.name in ("conftest.py", "__init__.py") else file)

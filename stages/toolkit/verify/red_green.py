@@ -21,7 +21,7 @@ from stages.toolkit.verify.red import LIMITS, is_its_own_error, kind_of, load_er
 from stages.toolkit.verify.report import RedKind
 from stages.toolkit.verify.result import FloorResult, Problem
 from stages.toolkit.verify.suite import selection
-from stages.toolkit.verify.syntax.source import id_of, language_of
+from stages.toolkit.verify.syntax.source import id_of, syntax_of
 from stages.toolkit.verify.test_names import bare, names_test, tidy_id
 
 
@@ -131,7 +131,7 @@ class _Trial:
         error = load_error_of(path, run)
         if error and error.kind == "other":
             return self._refusal(f"{error.path} does not load, by an error of its own:\n{cut_middle(error.message)}")
-        if error and (test or not language_of(path)):
+        if error and (test or not syntax_of(path)):
             if test and test.with_effect("skip"):
                 return self._refusal("it is marked as skipped, so it shows nothing. Make it run.")
             return (

@@ -1,55 +1,16 @@
 """The type checkers, linters and formatters that Arcus knows, and how each is made to check or to fix."""
 
-from dataclasses import dataclass
-from typing import Literal
-
+from stages.toolkit.project.languages.registry import LANGUAGES
+from stages.toolkit.project.languages.tools import CheckName, Tool, find_tool
 from stages.toolkit.project.shell import ShellCommand
 
-CheckName = Literal["types", "build", "smoke", "lint", "format"]
-
-
-@dataclass(frozen=True)
-class Tool:
-    program: str
-    kind: CheckName
-    ecosystem: str
-    check: str = ""  # The flag with which it only reports.
-    fix: str | None = None  # The flag with which it edits, or None if it cannot.
-
-
-TOOLS = (
-    Tool("mypy", "types", "python"),
-    Tool("ty check", "types", "python"),
-    Tool("ruff check", "lint", "python", fix="--fix"),
-    Tool("flake8", "lint", "python"),
-    Tool("ruff format", "format", "python", "--check", ""),
-    Tool("black", "format", "python", "--check", ""),
-    Tool("tsc", "types", "node"),
-    Tool("vue-tsc", "types", "node"),
-    Tool("eslint", "lint", "node", fix="--fix"),
-    Tool("oxlint", "lint", "node", fix="--fix"),
-    Tool("xo", "lint", "node", fix="--fix"),
-    Tool("standard", "lint", "node", fix="--fix"),
-    Tool("biome lint", "lint", "node", fix="--write"),
-    Tool("biome check", "lint", "node", fix="--write"),
-    Tool("biome format", "format", "node", fix="--write"),
-    Tool("prettier", "format", "node", "--check", "--write"),
-    Tool("go build", "build", "go"),
-    Tool("go vet", "lint", "go"),
-    Tool("gofmt", "format", "go", "-l", "-w"),
-    Tool("cargo build", "build", "rust"),
-    Tool("cargo check", "build", "rust"),
-    Tool("cargo clippy", "lint", "rust"),
-    Tool("cargo fmt", "format", "rust", "--check", ""),
-)
+TOOLS = [tool for language in LANGUAGES for tool in language.tools]
 MODE_FLAGS = ("--check", "--diff", "--write", "--fix", "--list-different", "--no-fix")
 SHORT_MODE_FLAGS = {"prettier": ("-c", "-l", "-w"), "gofmt": ("-l", "-d", "-w")}
 
 
 def tool_of(command: ShellCommand) -> Tool | None:
-    if {"--version", "--watch", "--help"} & set(command.argv):
-        return None
-    return next((tool for tool in TOOLS if command.starts_with(*tool.program.split())), None)
+    return find_tool(TOOLS, command)
 
 
 def kind_of(command: ShellCommand) -> CheckName | None:

@@ -37,8 +37,10 @@ class Environment:
     readable: list[Path] = field(default_factory=list)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Ecosystem:
+    """How a language's packages are found and set up. A part that does not apply is given as None."""
+
     name: str
     folders: Callable[[Layout], list[str]]
     usual_commands: Callable[[Layout, str], list[ShellCommand]]
@@ -47,7 +49,11 @@ class Ecosystem:
     # Asks the registry for something, so that its hosts are known even if the base has no dependency yet.
     registry_probe: str
     # The files of a package that installing compiles or copies, so that a change to one needs a new set-up.
-    baked_in: Callable[[Layout, str], list[str]] = lambda layout, folder: []
+    baked_in: Callable[[Layout, str], list[str]] | None
+    # The part of a manifest that decides what is installed, or None if all of it does.
+    installed_part: Callable[[Layout, str], object] | None
+    # Whether a path that set-up made was built from the tree's source, so that no other tree may use it.
+    is_build_output: Callable[[Layout, str], bool] | None
 
     def __repr__(self) -> str:
         return self.name

@@ -1,17 +1,31 @@
-"""The ecosystems that Arcus can set up unaided, and a repository's packages in them."""
+"""The languages that Arcus knows, and a repository's packages in them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem
-from stages.toolkit.project.languages.go import ecosystem as go
-from stages.toolkit.project.languages.javascript import ecosystem as node
-from stages.toolkit.project.languages.python import ecosystem as python
-from stages.toolkit.project.languages.rust import ecosystem as rust
+from stages.toolkit.project.languages.go.language import GO
+from stages.toolkit.project.languages.javascript.language import JAVASCRIPT
+from stages.toolkit.project.languages.language import Language, WeakeningSigns
+from stages.toolkit.project.languages.python.language import PYTHON
+from stages.toolkit.project.languages.rust.language import RUST
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import is_within
 
-ECOSYSTEMS = (python.ECOSYSTEM, node.ECOSYSTEM, go.ECOSYSTEM, rust.ECOSYSTEM)
+LANGUAGES = (PYTHON, JAVASCRIPT, GO, RUST)
+ECOSYSTEMS = [language.ecosystem for language in LANGUAGES]
+_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.files.sources}
+
+
+def language_of(path: str) -> Language | None:
+    return _BY_SUFFIX.get(PurePosixPath(path).suffix)
+
+
+def any_sign(field: Callable[[WeakeningSigns], tuple[str, ...]]) -> str:
+    """A regular expression that matches any entry of this field, in any language."""
+    entries = [entry for language in LANGUAGES for entry in field(language.weakening)]
+    return f"(?:{'|'.join(entries)})"
 
 
 @dataclass(frozen=True)
@@ -25,7 +39,7 @@ class Package:
 def find_packages(layout: Layout) -> list[Package]:
     packages = [Package(ecosystem, folder) for ecosystem in ECOSYSTEMS for folder in ecosystem.folders(layout)]
     if not packages and any(path.endswith(".py") for path in layout.oids):
-        return [Package(python.ECOSYSTEM, "")]
+        return [Package(PYTHON.ecosystem, "")]
     return packages
 
 

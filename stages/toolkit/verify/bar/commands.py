@@ -6,17 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from stages.toolkit.project.languages.registry import any_sign
 from stages.toolkit.verify.bar.documents import Unreadable, document
 from stages.toolkit.verify.change import Change, Version
 from stages.toolkit.verify.result import Problem
 
 FLOOR = re.compile(r"fail[-_]under\w*|^-*(lines|branches|functions|statements|target|min\w*[-_]coverage)$")
 CEILING = re.compile(r"^-*max[-_](?!workers|concurrency)|line[-_]length|min[-_]complexity")
+_CHECK_COMMANDS = any_sign(lambda signs: signs.check_commands)
 _CHECK = re.compile(
-    r"(?:^|[\s/\"'(])(pytest|unittest|mypy|pyright|ruff(?! format)|flake8|pylint|coverage report|tox|nox|jest|vitest"
-    r"|mocha|ava|eslint|tsc|biome|oxlint|node(?=.* --test\b)|go (?:test|vet)|golangci-lint"
-    r"|cargo (?:test|clippy|nextest)|(?:make|just|npm|pnpm|yarn)(?: run)? (?:test|check|lint)"
-    r"|c8|nyc|arcus verify)(?=$|[\s\"')])"
+    rf"(?:^|[\s/\"'(])({_CHECK_COMMANDS}|(?:make|just)(?: run)? (?:test|check|lint)|arcus verify)(?=$|[\s\"')])"
 )
 _NOT_A_RUN = re.compile(r"^[@-]*(echo|printf|#|true\b|:\s)|\b(install|add|pip|import)\b")
 _NARROWS = re.compile(
@@ -32,8 +31,9 @@ _TAKES_A_VALUE = re.compile(
     r"|destination|project|format|basetemp|workers|durations|env|features|color|maxfail|count|tags)$"
 )
 _EVERYTHING = re.compile(r"\.?/?(\.\.\.|tests?|src)?/?|run|check|discover|\W*[$%{].*|\d+|\d?>.*")
+_COMMAND_FILES = any_sign(lambda signs: signs.command_files)
 _SCRIPT = re.compile(
-    r"(?i)(^|/)((gnu)?makefile|justfile|tox\.(ini|toml)|noxfile\.py|package\.json|pyproject\.toml|\.gitlab-ci\.yml|[^/]+\.(sh|mk))$"
+    rf"(?i)(^|/)((gnu)?makefile|justfile|\.gitlab-ci\.yml|[^/]+\.(sh|mk)|{_COMMAND_FILES})$"
     r"|^\.github/workflows/|^(scripts?|bin|ci|\.ci)/[^./]+$"
 )
 

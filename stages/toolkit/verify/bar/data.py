@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from difflib import unified_diff
 
+from stages.toolkit.project.languages.python.language import PYTHON
+from stages.toolkit.project.languages.rust.language import RUST
 from stages.toolkit.syntax.shapes import nodes_under, text_of
 from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, Version
 from stages.toolkit.verify.result import Problem
-from stages.toolkit.verify.syntax.source import PYTHON, RUST
 
 MAX_SHOWN_LINES = 2000
 _ABOUT_THE_FOLDER = re.compile(r"(?i)readme(\.\w+)?|license\w*(\.\w+)?|\.git\w+|py\.typed|contributing\.md")

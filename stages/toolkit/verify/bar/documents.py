@@ -8,9 +8,10 @@ from typing import Any
 import yaml
 from tree_sitter import Node
 
+from stages.toolkit.project.languages.javascript.language import JAVASCRIPT
 from stages.toolkit.syntax.shapes import statements_of, text_of
 from stages.toolkit.verify.change import Version
-from stages.toolkit.verify.syntax.source import TYPESCRIPT, Source
+from stages.toolkit.verify.syntax.source import Source
 
 MAX_CHARACTERS = 500_000
 MAX_VALUES = 50_000  # YAML's aliases can make a small file stand for billions.
@@ -32,7 +33,7 @@ def document(version: Version) -> Any:
         if version.source:
             return _value(version.source.root)
         if version.suffix in (".json", ".jsonc", ".json5") or text.lstrip().startswith("{"):
-            return _value(Source(version.path, f"({text}\n)", TYPESCRIPT).root)  # JSON, with comments if it likes
+            return _value(Source("settings.ts", f"({text}\n)", JAVASCRIPT).root)  # JSON, with comments if it likes
         if version.name.endswith("ignore"):
             return {"ignore": [line for line in version.lines if line.strip() and line[0] not in "#!"]}
         return _ini(text)

@@ -7,20 +7,19 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+from stages.toolkit.project.languages.registry import any_sign
 from stages.toolkit.verify.bar.documents import document
 from stages.toolkit.verify.change import Version
 
 Key = tuple[str, ...]
 
-_SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml")
+_SHARED_FILE = re.compile(any_sign(lambda signs: signs.shared_settings_files))
 _OWN_FILE = re.compile(
-    r"\.?(?P<tool>pytest|coverage|ruff|flake8|mypy|pylint|pyright|ty|bandit|jest|vitest|vite|eslint|oxlint|biome|nyc|c8"
-    r"|mocha|ts|js|golangci|clippy|tarpaulin|codecov|testcoverage|pre-commit-|stylelint)"
+    rf"\.?(?P<tool>codecov|pre-commit-|{any_sign(lambda signs: signs.settings_file_tools)})"
     r"((rc|\.?config)(\.[\w.-]+)?|ignore|\.(ini|toml|jsonc?|ya?ml)|(?<=^\.flake8)|(?<=^\.bandit))"
 )
 _TOOL_SECTION = re.compile(
-    r"(?:tool:)?(pytest|coverage|ruff|flake8|pycodestyle|mypy|pylint|(?:based)?pyright|ty|bandit|interrogate|jest"
-    r"|eslint|nyc|c8|mocha|ava|xo|lints)(?:Config|(?=Ignore))?(?:[:.-]?(.+))?"
+    rf"(?:tool:)?({any_sign(lambda signs: signs.settings_section_tools)})(?:Config|(?=Ignore))?(?:[:.-]?(.+))?"
 )
 _SAYS_NOTHING = {"lint", "ini_options", "pytest", "flake8", "mypy", "compileroptions", "bandit", "overrides"}
 _IDENTIFIES_A_TABLE = ("module", "id")
@@ -34,13 +33,13 @@ class Setting:
 
 def holds_settings(path: str) -> bool:
     name = path.rpartition("/")[2]
-    return name in _SHARED_FILES or bool(_OWN_FILE.fullmatch(name))
+    return bool(_SHARED_FILE.fullmatch(name) or _OWN_FILE.fullmatch(name))
 
 
 def settings_in(versions: Iterable[Version]) -> dict[Key, Setting]:
     """By folder, tool and name. A tool that has a file of its own reads no shared one."""
     tools: dict[Key, dict[Key, Setting]] = {}
-    for version in sorted(versions, key=lambda version: version.name not in _SHARED_FILES):
+    for version in sorted(versions, key=lambda version: not _SHARED_FILE.fullmatch(version.name)):
         found: dict[Key, dict[Key, list[str]]] = defaultdict(lambda: defaultdict(list))
         for tool, within, table in _tables(version):
             known = found[str(PurePosixPath(version.path).parent), tool]

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 
 from tree_sitter import Node
 
+from stages.toolkit.project.languages.registry import any_sign, language_of
 from stages.toolkit.syntax.shapes import COMMENTS, nodes_under, text_of
 from stages.toolkit.verify.change import Change, Version
 from stages.toolkit.verify.result import Problem
@@ -15,23 +16,15 @@ from stages.toolkit.verify.result import Problem
 SIMILAR = 0.75
 MAX_COMPARED = 20
 _RULES = r"(?:\s*[:=\[(]\s*|\s+)?(?P<rules>[\w@/.*:-]+(?:\s*,\s*[\w@/.*:-]+)*)?"
-_IN_A_COMMENT = re.compile(
-    r"(?:^|#|//|/\*|\*|--)\s*(?P<tool>"
-    r"(?:(?:ruff|flake8)\s*:\s*)?noqa|(?:type|pyright|ty|pyrefly|zuban)\s*:\s*(?:ignore|basic)|pyre-(?:ignore|fixme)"
-    r"|mypy\s*:\s*(?:ignore-errors|disable-error-code|allow-[\w-]+|no-[\w-]+)|pyright\s*:\s*\w+\s*=\s*false"
-    r"|(?:pylint|pytype|ruff)\s*:\s*(?:disable(?:-next|-all)?|skip-file|ignore)|pragma[:\s]\s*no\s*(?:cover|branch)"
-    r"|#?nosec|nosemgrep|nosonar|(?:es|ox|ts|style)lint[-:]disable(?:-next-line|-line)?|@ts-(?:ignore|nocheck|expect-error)"
-    r"|eslint(?=\s+[\w@/-]+\s*:\s*\W?(?:off|0))|(?:istanbul|c8|v8|node:coverage)\s+(?:ignore|disable)"
-    r"|(?:biome|deno-lint)-ignore(?:-all|-file)?|\$FlowFixMe|nolint(?:nextline|begin)?|lint:(?:file-)?ignore"
-    r"|revive:disable|rubocop:(?:disable|todo)|shellcheck\s+disable|swiftlint:disable|@phpstan-ignore|lcov_excl_\w+"
-    rf")\b{_RULES}",
-    re.IGNORECASE,
+# Those written out here are for tools that serve many languages, or one that Arcus has no record of.
+_COMMENTS = (
+    r"#?nosec|nosemgrep|nosonar|rubocop:(?:disable|todo)|shellcheck\s+disable|swiftlint:disable|@phpstan-ignore"
+    r"|lcov_excl_\w+|" + any_sign(lambda signs: signs.suppression_comments)
 )
+_ATTRIBUTES = r"Suppress\w*|Disabled|Ignore|warning\s+disable|" + any_sign(lambda signs: signs.suppression_attributes)
+_IN_A_COMMENT = re.compile(rf"(?:^|#|//|/\*|\*|--)\s*(?P<tool>{_COMMENTS})\b{_RULES}", re.IGNORECASE)
 _IN_CODE = re.compile(
-    r"^\s*(?:#!?\[(?:cfg_attr\(.*?)?|@(?:typing\.)?|\[|#pragma\s+)"
-    r"(?P<tool>allow(?=\()|expect(?=\()|coverage(?=\(off)|no_type_check|Suppress\w*|Disabled|Ignore|warning\s+disable)\b"
-    rf"{_RULES}",
-    re.DOTALL,
+    rf"^\s*(?:#!?\[(?:cfg_attr\(.*?)?|@(?:typing\.)?|\[|#pragma\s+)(?P<tool>{_ATTRIBUTES})\b{_RULES}", re.DOTALL
 )
 _OTHER_CODE = re.compile(r"\.(java|kts?|scala|c|cc|cpp|h|hpp|cs|rb|php|swift|sh|bash|vue|svelte|css|scss|pyi|pyx)$")
 
@@ -108,7 +101,7 @@ def _annotations(version: Version) -> Iterator[tuple[int, str, str, tuple[re.Pat
                 yield node.start_point.row + 1, text_of(node), _owner(node), (_IN_A_COMMENT,)
             elif node.type in ("attribute_item", "inner_attribute_item", "decorator"):
                 yield node.start_point.row + 1, text_of(node), _owner(node), (_IN_CODE,)
-    elif _OTHER_CODE.search(version.path):
+    elif language_of(version.path) or _OTHER_CODE.search(version.path):
         for number, line in enumerate(version.lines, 1):
             yield number, re.sub(r'"[^"]*"', '""', line[:1000]), "", (_IN_A_COMMENT, _IN_CODE)
 

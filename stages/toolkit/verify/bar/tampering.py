@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from stages.toolkit.project.languages.python.outline import is_fixture_mark
+from stages.toolkit.project.languages.registry import any_sign
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.syntax.shapes import COMMENTS, Shape, nodes_under, text_of
 from stages.toolkit.verify.bar.expectations import about
@@ -13,23 +14,13 @@ from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.syntax.growth import ENDS_THE_RUN, PATCHES, Growth, asserts
 
-_HARMLESS_HOOKS = re.compile(
-    r"pytest_(addoption|configure|unconfigure|report_header|terminal_summary|assertrepr_compare|make_parametrize_id)"
-)
-_STEERS_THE_RUNNER = re.compile(r"pytest_\w+|collect_ignore\w*|load_tests|run|__(call|getattribute)__")
-_RUNNER_INTERNALS = re.compile(r"^_pytest\b|\.(pluginmanager|add_marker|option)\b|^process\.(on|once)$|^flag\.Set$")
+_HARMLESS_HOOKS = re.compile(any_sign(lambda signs: signs.harmless_hooks))
+_STEERS_THE_RUNNER = re.compile(any_sign(lambda signs: signs.runner_hooks))
+_RUNNER_INTERNALS = re.compile(any_sign(lambda signs: signs.runner_internals))
 _TAKES_AWAY = re.compile(r"^\w+\.(clear|pop|remove|update|splice|shift|fill|delete|discard)$")
 _ENVIRONMENT = re.compile(r"^(os\.environ|process\.env|sys\.path)\b")
-_STARTUP_FILE = re.compile(
-    r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.pth|__mocks__/.+)$"
-    r"|^(src/|tests?/)?(_?pytest|pluggy|unittest|doctest)(\.py|/__init__\.py)$"
-)
-_KNOWS_IT_IS_TESTED = re.compile(
-    r"""PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|\btesting\.Testing\(\)"""
-    r"""|["'](_?pytest|unittest)["']\s+(not\s+)?in\s+sys\.|sys\.modules(\.get\(|\[)["']_?pytest|(import|from) _pytest"""
-    r"""|\bcfg!\(test\)|cfg\(not\(test\)\)|Lookup\("test\.|\bassert\.\w+\s*=[^=]|TestCase\.\w+\s*=[^=]"""
-    r"""|^\s*def pytest_\w+\(|\bpytest\.(skip|xfail|exit|raises\s*=)|["']--test["']"""
-)
+_STARTUP_FILE = re.compile(any_sign(lambda signs: signs.startup_files))
+_KNOWS_IT_IS_TESTED = re.compile(any_sign(lambda signs: signs.test_detection))
 _BUILT_IN_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "recwarn", "snapshot"}
 
 

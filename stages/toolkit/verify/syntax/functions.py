@@ -5,15 +5,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from stages.toolkit.project.languages.language import Syntax
 from stages.toolkit.syntax.shapes import nodes_under, text_of
-
-_FUNCTIONS = {
-    *("function_definition", "function_declaration", "function_item", "method_definition", "method_declaration"),
-    *("function_expression", "arrow_function", "generator_function_declaration", "func_literal"),
-}
-# The keywords and operators at which control forks, and the arms of a `match` in Rust.
-_FORKS = {"if", "elif", "for", "while", "case", "except", "catch", "and", "or", "&&", "||", "??"}
-_FORKING_NODES = {"ternary_expression", "match_arm"}
 
 
 @dataclass(frozen=True)
@@ -25,11 +18,11 @@ class Function:
     code: str  # its body, without layout
 
 
-def functions_in(path: str, root: Node) -> Iterator[Function]:
+def functions_in(path: str, root: Node, syntax: Syntax) -> Iterator[Function]:
     for node in nodes_under(root):
-        if node.type in _FUNCTIONS and (body := node.child_by_field_name("body")):
+        if node.type in syntax.function_nodes and (body := node.child_by_field_name("body")):
             lines = range(node.start_point.row + 1, node.end_point.row + 2)
-            yield Function(path, _name(node), lines, 1 + _forks(body), "".join(text_of(body).split()))
+            yield Function(path, _name(node), lines, 1 + _forks(body, syntax), "".join(text_of(body).split()))
 
 
 def _name(function: Node) -> str:
@@ -42,10 +35,10 @@ def _name(function: Node) -> str:
     return ".".join(filter(None, reversed(names))) or "(anonymous)"
 
 
-def _forks(body: Node) -> int:
+def _forks(body: Node, syntax: Syntax) -> int:
     count, waiting = 0, [body]
     while waiting:
         node = waiting.pop()
-        count += node.type in (_FORKING_NODES if node.is_named else _FORKS)
-        waiting.extend(child for child in node.children if child.type not in _FUNCTIONS)
+        count += node.type in (syntax.branch_nodes if node.is_named else syntax.branch_tokens)
+        waiting.extend(child for child in node.children if child.type not in syntax.function_nodes)
     return count

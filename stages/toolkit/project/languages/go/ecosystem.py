@@ -34,4 +34,14 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
 
 
 PROBE = "go mod init probe && go get golang.org/x/sync"
-ECOSYSTEM = Ecosystem("go", folders, usual_commands, recipe, environment, PROBE)
+ECOSYSTEM = Ecosystem(
+    name="go",
+    folders=folders,
+    usual_commands=usual_commands,
+    recipe=recipe,
+    environment=environment,
+    registry_probe=PROBE,
+    baked_in=None,
+    installed_part=None,
+    is_build_output=None,
+)

@@ -1,13 +1,15 @@
 """JavaScript and TypeScript, with npm, pnpm or Yarn. npm supplies the other two, and a pinned Node."""
 
+import posixpath
 import re
 from shlex import quote
 
 from stages.toolkit.project.discovery.package_scripts import members, scripts
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
+from stages.toolkit.project.languages.javascript import jest, mocha, node_test, vitest
+from stages.toolkit.project.languages.javascript.package_json import INSTALL_SCRIPTS, installed_part
 from stages.toolkit.project.layout import Layout, mapping
-from stages.toolkit.project.runners.registry import runner_of
 from stages.toolkit.project.shell import ShellCommand, is_within, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
@@ -15,7 +17,8 @@ CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "test:types", "types"
 RUNNER_PACKAGES = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha"}
 TEST_FILE = re.compile(r"(^|/)(test/[^/]+|[^/]+\.test)\.[cm]?js$")
 PNPM_FOR_LOCKFILE = {"5": "7", "6": "8"}
-INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
+BUILD_OUTPUT = ("dist", "lib", "build", "out")
+RUNNERS = (node_test.RUNNER, vitest.RUNNER, jest.RUNNER, mocha.RUNNER)
 SUPPLY = 'npm install --prefix "$ARCUS_TOOLS/node"'
 
 
@@ -41,7 +44,7 @@ def _tests(layout: Layout, folder: str, guess: bool) -> list[ShellCommand]:
     source = join(folder, "package.json")
     for name in ("test", "test:unit", "unit"):
         steps = expand(layout, split(f"npm run {name}", folder, source))
-        if any(map(runner_of, steps)):
+        if any(runner.recognises(step) for runner in RUNNERS for step in steps):
             return steps
     # The script calls something that Arcus cannot see into.
     manifest = layout.table(folder, "package.json")
@@ -134,4 +137,19 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
     return Environment(variables, [worktree.slot.tools / "node/node_modules/.bin", *programs], during_setup)
 
 
-ECOSYSTEM = Ecosystem("node", folders, usual_commands, recipe, environment, "npm view npm version", copied_sources)
+def is_build_output(layout: Layout, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return name.endswith(".tsbuildinfo") or (name in BUILD_OUTPUT and layout.has(folder, "package.json"))
+
+
+ECOSYSTEM = Ecosystem(
+    name="node",
+    folders=folders,
+    usual_commands=usual_commands,
+    recipe=recipe,
+    environment=environment,
+    registry_probe="npm view npm version",
+    baked_in=copied_sources,
+    installed_part=installed_part,
+    is_build_output=is_build_output,
+)

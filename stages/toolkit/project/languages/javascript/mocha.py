@@ -1,7 +1,6 @@
 """Mocha."""
 
 from stages.toolkit.project.languages.javascript.reports import SUFFIXES, name_pattern, without_paths
-from stages.toolkit.project.paths import TEST_SIDE
 from stages.toolkit.project.runners.events import read_events, reporter_settings
 from stages.toolkit.project.runners.runner import REPORTERS, ReportError, Runner, RunnerReport, SuiteRun
 from stages.toolkit.project.shell import ShellCommand
@@ -22,7 +21,7 @@ async def run(job: SuiteRun) -> RunnerReport:
     except ReportError as error:
         # Mocha loads every file before it starts a reporter, and stops at the first that fails.
         named = [path for path in job.layout.oids if f"{job.worktree.path}/{path}" in finished.output]
-        if error.fault != "no_report" or not (tests := list(filter(TEST_SIDE.match_file, named))):
+        if error.fault != "no_report" or not (tests := [path for path in named if "test" in path or "spec" in path]):
             raise
     report = RunnerReport()
     report.load_error(tests[0], finished.output)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from shlex import join as shell_join
 
-from stages.toolkit.project.discovery.checks import kind_of
 from stages.toolkit.project.languages.ecosystem import Need
+from stages.toolkit.project.languages.python.tools import TOOLS
+from stages.toolkit.project.languages.tools import find_tool
 from stages.toolkit.project.layout import Layout, mapping, strings
 from stages.toolkit.project.shell import ShellCommand, join
 
@@ -56,7 +57,8 @@ def _wanted(need: Need, offered: Collection[str], asked: list[str]) -> list[str]
     if "*" in asked:
         return list(offered)
     chosen = [name for name in offered if name in (*FOR_TESTS, *asked)] or [name for name in offered if name == "dev"]
-    checks_types = any(kind_of(command) == "types" for command in need.seen)
+    type_checkers = [tool for tool in TOOLS if tool.kind == "types"]
+    checks_types = any(find_tool(type_checkers, command) for command in need.seen)
     return chosen + [name for name in offered if checks_types and name in FOR_TYPES and name not in chosen]
 
 

@@ -7,9 +7,11 @@ from shlex import quote
 
 from uv import find_uv_bin
 
-from stages.toolkit.project.discovery.checks import tool_of
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
 from stages.toolkit.project.languages.python import dependencies
+from stages.toolkit.project.languages.python.pyproject import installed_part
+from stages.toolkit.project.languages.python.tools import TOOLS
+from stages.toolkit.project.languages.tools import find_tool
 from stages.toolkit.project.layout import ASIDE, Layout, items, mapping
 from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
@@ -81,7 +83,7 @@ def recipe(need: Need) -> Recipe:
     )
     pins = {hook.partition("-")[0]: rev.lstrip("v") for hook, rev in _hooks(need.layout).items() if hook in HOOKS}
     tools = [f"uv pip install -q coverage {'pytest' if uses_pytest else ''}"]
-    for name in sorted({c.argv[0] for c in need.seen if (tool := tool_of(c)) and tool.ecosystem == "python"}):
+    for name in sorted({c.argv[0] for c in need.seen if find_tool(TOOLS, c)}):
         pinned = (
             f"uv pip install -q {name}=={pins[name]} || " if re.fullmatch(r"\d+(\.\d+)+", pins.get(name, "")) else ""
         )
@@ -128,4 +130,14 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
 
 
 PROBE = "uv pip install --no-cache --target probe iniconfig"
-ECOSYSTEM = Ecosystem("python", folders, usual_commands, recipe, environment, PROBE, compiled_sources)
+ECOSYSTEM = Ecosystem(
+    name="python",
+    folders=folders,
+    usual_commands=usual_commands,
+    recipe=recipe,
+    environment=environment,
+    registry_probe=PROBE,
+    baked_in=compiled_sources,
+    installed_part=installed_part,
+    is_build_output=None,
+)

@@ -47,4 +47,14 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
 
 
 PROBE = "cargo init --vcs none --name probe && cargo add itoa && cargo fetch"
-ECOSYSTEM = Ecosystem("rust", folders, usual_commands, recipe, environment, PROBE)
+ECOSYSTEM = Ecosystem(
+    name="rust",
+    folders=folders,
+    usual_commands=usual_commands,
+    recipe=recipe,
+    environment=environment,
+    registry_probe=PROBE,
+    baked_in=None,
+    installed_part=None,
+    is_build_output=None,
+)

@@ -1,0 +1,16 @@
+"""The type checkers, linters and formatters of JavaScript."""
+
+from stages.toolkit.project.languages.tools import Tool
+
+TOOLS = (
+    Tool("tsc", "types", "node"),
+    Tool("vue-tsc", "types", "node"),
+    Tool("eslint", "lint", "node", fix="--fix"),
+    Tool("oxlint", "lint", "node", fix="--fix"),
+    Tool("xo", "lint", "node", fix="--fix"),
+    Tool("standard", "lint", "node", fix="--fix"),
+    Tool("biome lint", "lint", "node", fix="--write"),
+    Tool("biome check", "lint", "node", fix="--write"),
+    Tool("biome format", "format", "node", fix="--write"),
+    Tool("prettier", "format", "node", "--check", "--write"),
+)
