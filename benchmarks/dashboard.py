@@ -1,4 +1,4 @@
-"""The dashboard's pages with 100 runs and with 10,000, and what they cost the process that receives webhooks."""
+"""The dashboard's pages with 100 runs and with 10,000, and how much they delay other requests."""
 
 import asyncio
 import io
@@ -36,25 +36,21 @@ async def measure() -> Figures:
         await stand.at_rest()
         [ready] = map(RunId.read, await stand.redis.zrange(phase_key(Phase.READY), 0, -1))
         story = Checkpoint.model_validate_json(await stand.redis.get(ready.thread.key("checkpoint")))
-        server, headers = stand.process("serve"), {"Authorization": f"Bearer {TOKEN}"}
-        before = server.memory_info().rss
+        headers = {"Authorization": f"Bearer {TOKEN}"}
 
         async with httpx.AsyncClient(base_url=stand.url, headers=headers, trust_env=False, timeout=60) as web:
-            figures = {"first_page_ms": await _milliseconds(web, "/", 1)}
             await _copy(stand, story, range(ISSUE + 1, FEW + 1))
             few = await _milliseconds(web, "/")
             await _copy(stand, story, range(FEW + 1, MANY + 1))
             paths = {"dashboard": "/", "list": "/runs/ended?page=100", "run": f"/runs/{ready}", "metrics": "/metrics"}
-            figures |= {f"{name}_ms": await _milliseconds(web, path) for name, path in paths.items()}
+            figures = {f"{name}_ms": await _milliseconds(web, path) for name, path in paths.items()}
             figures["dashboard_many_vs_few"] = figures["dashboard_ms"] / few
 
             quiet = await _milliseconds(web, "/healthz")
             browsing = asyncio.gather(*(_milliseconds(web, paths["list"]) for _ in range(4)))
             figures |= {"healthz_ms": quiet, "healthz_beside_pages_ms": await _milliseconds(web, "/healthz")}
             await browsing
-        [pages] = [child for child in server.children() if "bot.server.dashboard" in child.cmdline()]
-        grown = server.memory_info().rss - before
-        return figures | {"server_growth_mb": grown / 1e6, "pages_mb": pages.memory_info().rss / 1e6}
+        return figures
 
 
 async def _copy(stand: Stand, story: Checkpoint, numbers: range) -> None:
@@ -73,10 +69,10 @@ async def _copy(stand: Stand, story: Checkpoint, numbers: range) -> None:
         await pipe.execute()
 
 
-async def _milliseconds(web: httpx.AsyncClient, path: str, requests: int = REQUESTS) -> float:
+async def _milliseconds(web: httpx.AsyncClient, path: str) -> float:
     """The median."""
     times = []
-    for _ in range(requests):
+    for _ in range(REQUESTS):
         started = time.perf_counter()
         (await web.get(path)).raise_for_status()
         times.append(time.perf_counter() - started)

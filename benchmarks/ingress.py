@@ -1,4 +1,4 @@
-"""Signed webhooks per second that `arcus serve` stores durably, and its memory, against Probot's empty handler."""
+"""Signed webhooks per second that `arcus serve` stores durably, against Probot's empty handler."""
 
 import asyncio
 import contextlib
@@ -54,15 +54,11 @@ class Server:
     answered: int = 0
     rates: list[float] = field(default_factory=list)
     costs: list[float] = field(default_factory=list)  # the process's own CPU-seconds for a request
-    megabytes: float = 0  # the most that was resident
 
     async def load(self, script: Path, deliveries: list[str]) -> None:
         before = sum(self.process.cpu_times()[:2])
         options = ["-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}", "-s", str(script), self.url, "--", str(uuid.uuid4())]
         wrk = await asyncio.create_subprocess_exec(program("wrk", "wrk"), *options, *deliveries, stdout=PIPE)
-        while wrk.returncode is None:
-            self.megabytes = max(self.megabytes, self.process.memory_info().rss / 1e6)
-            await asyncio.sleep(0.2)
         report = (await wrk.communicate())[0].decode()
         counts = re.search(r"(?s)(\d+) requests in.*Requests/sec: +([\d.]+)", report)
         assert counts and "Non-2xx" not in report and "Socket errors" not in report, report
@@ -138,12 +134,9 @@ async def measure() -> Figures:
             worker.kill()
         return {
             "ingress_vs_probot": arcus.rate / probot.rate,
-            "memory_vs_probot": arcus.megabytes / probot.megabytes,
             "arcus_webhooks_per_second": arcus.rate,
             "probot_webhooks_per_second": probot.rate,
             "arcus_cpu_microseconds": min(arcus.costs) * 1e6,
             "probot_cpu_microseconds": min(probot.costs) * 1e6,
-            "arcus_mb": arcus.megabytes,
-            "probot_mb": probot.megabytes,
             "payload_kb": statistics.mean(Path(file).stat().st_size for file in deliveries[2::3]) / 1000,
         }

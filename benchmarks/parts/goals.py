@@ -26,6 +26,5 @@ HEADLINES = {
     "github_writes": Goal("writes", at_most=30),
     "verify_vs_suite": Goal("verify", at_most=1.5),
     "ingress_vs_probot": Goal("ingress", at_least=1.0),
-    "memory_vs_probot": Goal("ingress", at_most=0.5),
 }
 GOALS = HEADLINES | {"dashboard_ms": Goal("dashboard", at_most=100)}

@@ -1,4 +1,4 @@
-"""RSA keys as operators give them. Imported only where one is read, since it takes 7 MB."""
+"""Reads RSA keys in PEM form, as operators paste or save them."""
 
 import re
 import textwrap

@@ -3,19 +3,18 @@
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from bot.base.credentials import APP_FILE, TOKEN_FILE, read_app, stored_token
+from bot.base.pem import public_keys, rsa_pem
 from stages.toolkit.agents.models import NoModel, choose_models
-
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 
 _TOKEN = re.compile(r"[!-~]{16,}")
 _TOKEN_RULE = "16 or more ASCII characters with no space"
@@ -175,9 +174,7 @@ class Settings(WorkSettings):
     earlier_keys_file: Path | None = None  # keys that the App had before, whose copies of runs still count
 
     @property
-    def earlier_keys(self) -> list["RSAPublicKey"]:
-        from bot.base.pem import public_keys
-
+    def earlier_keys(self) -> list[RSAPublicKey]:
         return public_keys(self.earlier_keys_file) if self.earlier_keys_file else []
 
     @property
@@ -201,8 +198,6 @@ class Settings(WorkSettings):
     @field_validator("earlier_keys_file")
     @classmethod
     def _check_earlier_keys(cls, path: Path | None) -> Path | None:
-        from bot.base.pem import public_keys
-
         if path and not public_keys(path):
             raise ValueError(f"names {path}, which must hold RSA keys in PEM form, public or private, and no others.")
         return path
@@ -210,8 +205,6 @@ class Settings(WorkSettings):
     @field_validator("private_key")
     @classmethod
     def _read_key(cls, key: SecretStr, info: ValidationInfo) -> SecretStr:
-        from bot.base.pem import rsa_pem
-
         if "private_key_file" not in info.data:  # already reported
             return key
         pasted, file = key.get_secret_value(), info.data["private_key_file"]
@@ -228,10 +221,10 @@ class Settings(WorkSettings):
         )
 
 
-S = TypeVar("S", bound=WorkSettings)
+SettingsT = TypeVar("SettingsT", bound=WorkSettings)
 
 
-def read_settings(kind: type[S], **instead: Any) -> S:
+def read_settings(kind: type[SettingsT], **instead: Any) -> SettingsT:
     try:
         return kind(**instead)
     except ValidationError as error:

@@ -4,8 +4,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -41,9 +40,7 @@ def serve(*, port: Port = None, host: str | None = None) -> int:
         port: The port to listen on. Default: ARCUS_PORT, or 8000.
         host: The address to listen on. Default: ARCUS_HOST, or 127.0.0.1.
     """
-    # The server's libraries load these if they can, which takes 12 MB for nothing that it uses.
-    with _hidden("cryptography", "rich", "greenlet", "watchfiles"):
-        from bot.cli.serve import run_server
+    from bot.cli.serve import run_server
 
     return run_server(host, port)
 
@@ -51,9 +48,9 @@ def serve(*, port: Port = None, host: str | None = None) -> int:
 @app.command
 def worker() -> int:
     """Run one more worker on the Redis that ARCUS_REDIS_URL names."""
-    from bot.cli.serve import run_worker
+    from bot.cli.worker import work
 
-    return run_worker()
+    return work()
 
 
 @app.command
@@ -186,18 +183,6 @@ def demo(
     from bot.demo.command import demo
 
     return demo(serve, port, stand_ins_only)
-
-
-@contextmanager
-def _hidden(*modules: str) -> Iterator[None]:
-    """Importing one of these fails meanwhile, as if it were not installed."""
-    absent: dict[str, Any] = {name: None for name in modules if name not in sys.modules}
-    sys.modules.update(absent)
-    try:
-        yield
-    finally:
-        for name in absent:
-            del sys.modules[name]
 
 
 def _restart_in_utf8() -> NoReturn:

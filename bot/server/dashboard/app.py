@@ -5,7 +5,7 @@ from functools import partial
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -20,15 +20,14 @@ from bot.server.dashboard.setup import Setup
 from bot.server.dashboard.tickets import Tickets
 from stages.framework.engine.manifest import load_manifest
 
+MAX_FORM_BYTES = 64 * 1024
 _THREAD = "/runs/{repository_id:int}/{number:int}"
 _RUN = _THREAD + "/{attempt:int}"
 
 
-def create_pages(settings: WorkSettings, redis: Redis) -> ASGIApp:
-    assert settings.operator_token
-    tickets = Tickets(redis, settings.operator_token.get_secret_value())
+def create_pages(settings: WorkSettings, redis: Redis, tickets: Tickets) -> ASGIApp:
     setup = Setup(settings, tickets)
-    dashboard = Dashboard(redis, load_manifest(), settings.secrets)
+    dashboard = Dashboard(redis, load_manifest(), (*settings.secrets, tickets.token))
 
     async def home(request: Request) -> Response:
         return await (dashboard.overview(request) if setup.is_done else setup.show(request))
@@ -46,10 +45,10 @@ def create_pages(settings: WorkSettings, redis: Redis) -> ASGIApp:
         Route("/setup/callback", setup.take_credentials),
     ]
     app = Starlette(
-        routes=routes, exception_handlers={HTTPException: _not_found, RedisError: lambda *_: without_redis()}
+        routes=routes, exception_handlers={404: _not_found, 405: _not_found, RedisError: lambda *_: without_redis()}
     )
     app.router.redirect_slashes = False  # behind a proxy, it cannot know the address to send a browser to
-    return Guard(app, tickets, settings.public_url)
+    return RequestBodyLimitMiddleware(Guard(app, tickets, settings.public_url), MAX_FORM_BYTES)
 
 
 def _not_found(*_: object) -> Response:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
 from redis.exceptions import RedisError
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -23,6 +23,8 @@ class Guard:
             answer = await self._own_answer(Request(scope, receive))
         except RedisError:
             answer = without_redis()
+        except ClientDisconnect:  # while its form was being read
+            return
         await (answer or self.app)(scope, receive, send)
 
     @property

@@ -1,5 +1,6 @@
 """The dashboard's pages. They only read, and none reads more runs than it shows."""
 
+import asyncio
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -76,7 +77,7 @@ class Dashboard:
         messages = dict.fromkeys(wait.message for wait in run.waits() if wait.waits_for in _EXPLAINED)
         issues = filter(None, (issue_of(run, child) for child in artifacts.campaign.children))
         children = await self._runs.load_many([ThreadKey(run.repository_id, number) for number in issues])
-        return page(
+        return await _long_page(
             "run.html",
             children=await load_cards(self.redis, self.manifest, list(map(RunId.of, children))),
             card=card,
@@ -95,7 +96,7 @@ class Dashboard:
             raise HTTPException(404)
         text = await self.redis.hget(run_key(card.run, "transcripts"), name) or b""
         turns = turns_of(text.decode(errors="replace"))
-        return page("transcript.html", card=card, call=SavedCall.model_validate_json(call), turns=turns)
+        return await _long_page("transcript.html", card=card, call=SavedCall.model_validate_json(call), turns=turns)
 
     async def artifact(self, request: Request) -> Response:
         card, name = await self._card(request), request.path_params["name"]
@@ -104,7 +105,7 @@ class Dashboard:
             raise HTTPException(404)
         if is_image(name):
             return page("image.html", card=card, image=Image(name, file_of(name, artifacts.text(name))))
-        return page("artifact.html", card=card, name=name, text=redact(artifacts.text(name), self.secrets))
+        return await _long_page("artifact.html", card=card, name=name, text=redact(artifacts.text(name), self.secrets))
 
     @property
     def _runs(self) -> Runs:
@@ -122,3 +123,8 @@ class Dashboard:
         for card in await load_cards(self.redis, self.manifest, [wanted]):
             return card
         raise HTTPException(404)
+
+
+async def _long_page(template: str, **values: object) -> Response:
+    """Render a page of unbounded length in a thread, so that it holds up no webhook."""
+    return await asyncio.to_thread(lambda: page(template, **values))

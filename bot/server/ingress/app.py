@@ -1,4 +1,4 @@
-"""The public endpoint. It verifies a delivery, stores it and answers; nothing else happens in this process."""
+"""The public endpoint. It verifies a delivery, stores it and answers. Other paths go to the dashboard."""
 
 import asyncio
 import hmac

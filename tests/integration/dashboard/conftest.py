@@ -7,6 +7,7 @@ import pytest
 from bot.base.process.serving import serve_on_loopback
 from bot.base.settings import Settings, WorkSettings
 from bot.server.dashboard.app import create_pages
+from bot.server.dashboard.tickets import Tickets
 from bot.store.redis_server import connect
 from tests.support.dashboard import BEARER, TOKEN, Board
 from tests.support.service import private_key
@@ -26,9 +27,10 @@ async def open_pages(redis, tmp_path):
     async with contextlib.AsyncExitStack() as parts:
 
         async def open_pages(has_app=True, **settings):
-            settings |= {"data_dir": tmp_path / "data", "operator_token": TOKEN}
+            settings |= {"data_dir": tmp_path / "data"}
             app = {"app_id": 1, "private_key": private_key(), "webhook_secret": "the-webhook-secret"}
-            pages = create_pages(Settings(**settings, **app) if has_app else WorkSettings(**settings), redis)
+            loaded = Settings(**settings, **app) if has_app else WorkSettings(**settings)
+            pages = create_pages(loaded, redis, Tickets(redis, TOKEN))
             url = await parts.enter_async_context(serve_on_loopback(pages))
             return await parts.enter_async_context(httpx.AsyncClient(base_url=url, trust_env=False, timeout=60))
 

@@ -2,6 +2,7 @@ import httpx
 import pytest
 
 from bot.base.settings import BadSettings, WorkSettings, operator_token
+from bot.server.dashboard.app import MAX_FORM_BYTES
 from bot.server.dashboard.tickets import Tickets
 from tests.support.dashboard import BEARER, TOKEN
 
@@ -72,6 +73,19 @@ async def test_every_answer_forbids_outside_assets_referrers_and_caching(open_pa
         policy = answer.headers["content-security-policy"]
         assert policy.startswith("default-src 'none'") and "unsafe" not in policy and "http" not in policy
         assert (answer.headers["referrer-policy"], answer.headers["cache-control"]) == ("no-referrer", "no-store")
+
+
+@pytest.mark.parametrize("headers", [{}, BEARER], ids=["a stranger", "the operator"])
+@pytest.mark.parametrize("chunked", [False, True])
+async def test_a_form_over_the_limit_is_refused(open_pages, headers, chunked):
+    browser, form = await open_pages(has_app=False), b"x" * (MAX_FORM_BYTES + 1)
+
+    async def chunks():
+        yield form
+
+    answer = await browser.post("/setup", content=chunks() if chunked else form, headers=headers)
+
+    assert answer.status_code == 413
 
 
 def test_a_token_is_made_once_and_an_emptied_file_lets_nobody_in(tmp_path):

@@ -10,7 +10,7 @@ from playwright.async_api import expect
 
 from bot.demo.github.server import StandInGitHub
 from tests.support.dashboard import arcus, fits_a_phone
-from tests.support.service import environment, free_port, has_ended, until
+from tests.support.service import environment, free_port, until
 
 
 async def test_one_link_and_two_confirmations_make_a_working_app(page, tmp_path, redis_url):
@@ -27,7 +27,7 @@ async def test_one_link_and_two_confirmations_make_a_working_app(page, tmp_path,
         async with arcus("serve", "--port", str(port), env=env, log=log) as server:
             url, link = f"http://127.0.0.1:{port}", (await server.prints(r"http://\S+/setup\?link=\S+"))[0]
             assert (await stranger.get(f"{url}/healthz")).is_success
-            assert server.children() == []  # no worker without an App, and no pages until one is asked for
+            assert server.children() == []  # no worker without an App
 
             await page.goto(link)
             assert page.url == f"{url}/setup" and await fits_a_phone(page)
@@ -51,27 +51,9 @@ async def test_one_link_and_two_confirmations_make_a_working_app(page, tmp_path,
             await expect(page.get_by_role("heading", level=1)).to_have_text("Nothing waits for a person")
             metrics = await stranger.get(f"{url}/metrics", headers={"Authorization": f"Bearer {token}"})
             assert "arcus_runs" in metrics.text
-            assert (await stranger.post(f"{url}/", content=b"x" * 70_000)).status_code == 413
-
-            # A page that never comes holds up nothing else.
-            [pages] = [child for child in server.children() if "bot.server.dashboard" in child.cmdline()]
-            pages.suspend()
-            try:
-                async with httpx.AsyncClient(trust_env=False, timeout=httpx.Timeout(60, read=0.2)) as impatient:
-                    await until(lambda: times_out(impatient.get(url)))
-                assert (await stranger.post(f"{url}/webhook", content=b"{}")).status_code == 401
-            finally:
-                pages.resume()
-    assert has_ended(pages)
+            assert (await stranger.post(f"{url}/webhook", content=b"{}")).status_code == 401
     secrets = [token, json.loads((data / "app.json").read_text())["webhook_secret"], "PRIVATE KEY", "Traceback"]
     assert [secret for secret in secrets if secret in log.read_text()] == []
-
-
-async def times_out(request):
-    try:
-        await request
-    except httpx.ReadTimeout:
-        return True
 
 
 @pytest.mark.timeout(600)
