@@ -10,12 +10,12 @@ from rich.console import Console
 
 from benchmarks import Figures
 from benchmarks.parts.stand import Stand, a_stand
-from bot.base.phase import Phase
 from bot.demo.play import ISSUE, play_story
 from bot.demo.shop import add_shop
 from bot.store.dashboard_index import RunId, list_run, phase_key
 from bot.store.keys import ThreadKey, run_key
 from stages.framework.engine.checkpoint import Checkpoint, State, Wait, WaitFor
+from stages.framework.engine.phase import Phase
 
 FEW, MANY, REQUESTS = 100, 10_000, 40
 TOKEN = "the-benchmark-s-token"

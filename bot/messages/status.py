@@ -2,12 +2,12 @@
 
 from enum import StrEnum
 
-from bot.base.phase import Phase, phase_of
 from bot.messages.campaign import children_status
 from bot.messages.run_view import RunView
 from handlers.replies import standing
 from stages.framework.artifacts.outline import blocks
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
+from stages.framework.engine.phase import Phase, phase_of
 from stages.toolkit.base.untrusted import inline
 
 

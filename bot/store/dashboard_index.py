@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any, NamedTuple, Self
 
-from bot.base.phase import Phase, phase_of
 from bot.store.keys import ThreadKey
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
+from stages.framework.engine.phase import Phase, phase_of
 
 EVENTS = "arcus:board:events"  # by event
 STEPS = "arcus:board:steps"  # by "STAGE OUTCOME"

@@ -3,7 +3,6 @@
 import asyncio
 from datetime import UTC, datetime
 
-from bot.base.phase import Phase
 from bot.demo.model.turns import answer
 from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
 from bot.store.dashboard_index import RunId, phase_key
@@ -13,6 +12,7 @@ from bot.worker.jobs.publish import publish_thread
 from bot.worker.polling.catch_up import catch_up
 from bot.worker.polling.discovery import discover
 from bot.worker.polling.ready_runs import look_at_ready
+from stages.framework.engine.phase import Phase
 from tests.support import calc, epic
 from tests.support.world import REPOSITORY, eventually
 

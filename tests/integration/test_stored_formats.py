@@ -34,6 +34,7 @@ from stages.framework.runtime.ports import SavedCall
 from stages.toolkit.base.formats import FORMAT, NewerFormat
 from stages.toolkit.git.repository import ARCUS, Repository
 from tests.support.service import private_key
+from tests.support.snapshots import load_redis
 
 HERE = Path(__file__).parents[1] / "stored"
 SAMPLES = sorted(path for path in HERE.glob("format-*/*.json") if path.stem != "ref")
@@ -81,25 +82,7 @@ def records_in(sample):
 
 async def load(redis, sample):
     """Returns the store, and the sample's runs."""
-
-    def raw(text):
-        return text.encode(errors="surrogateescape")
-
-    stored = json.loads(sample.read_text())
-    async with redis.pipeline() as pipe:
-        for key, typed in stored.items():
-            match typed:
-                case {"string": value}:
-                    pipe.set(key, raw(value))
-                case {"hash": value}:
-                    pipe.hset(key, mapping={name: raw(each) for name, each in value.items()})
-                case {"list": value}:
-                    pipe.rpush(key, *value)
-                case {"set": value}:
-                    pipe.sadd(key, *value)
-                case {"zset": value}:
-                    pipe.zadd(key, dict(value))
-        await pipe.execute()
+    await load_redis(redis, json.loads(sample.read_text()))
     runs = Runs(redis, load_manifest(), lease_seconds=20)
     return runs, await runs.load_many(sorted([thread async for thread in runs.threads()]))
 
@@ -213,4 +196,6 @@ def test_every_lasting_kind_of_key_has_a_sample():
         if name.partition(" ")[0] not in labels and name not in PASSING and not matching(sampled, pattern)
     ]
 
-    assert not lacking, "Add each to a scenario in make_samples.py and run it or, if it lapses in a day, to PASSING."
+    assert not lacking, (
+        "Add each to a scenario in make_stored_samples.py and run it or, if it lapses in a day, to PASSING."
+    )

@@ -16,15 +16,15 @@ from bot.base.process.logs import set_up_logs
 from bot.demo.model.turns import answer, hold
 from bot.github.backups import REFS, SEAL
 from bot.store.poll_cursors import PollCursors
-from bot.store.redis_server import check_redis, connect, private_redis
+from bot.store.redis_server import check_redis, private_redis
 from bot.store.spending import spent
 from stages.toolkit.base.formats import FORMAT
 from tests.support import calc, epic
+from tests.support.snapshots import as_text, dump_github, dump_redis, questions_asked
 from tests.support.world import a_world, eventually
 
 FOLDER = Path(__file__).parents[1] / "stored" / f"format-{FORMAT}"
-PASSING_SECONDS = 24 * 3600
-ONE_IS_ENOUGH = ("arcus:seen:",)
+LIGHT = 'rigor = "light"\n'
 
 
 async def story(world):
@@ -87,41 +87,38 @@ async def backlog(world):
     await world.maintainer.comment(1, "/budget 30")
     await eventually(lambda: redis.keys("*:outbox"))
     await PollCursors(redis).end(404)
-    busy = await dump(world.redis_url)
+    busy = await dump_redis(world.redis_url)
     await world.stop_worker()
     await world.maintainer.comment(1, "/status")
     await world.github.settled()
-    return busy | {"arcus:inbox": (await dump(world.redis_url))["arcus:inbox"]}
+    return busy | {"arcus:inbox": (await dump_redis(world.redis_url))["arcus:inbox"]}
 
 
-async def dump(redis_url):
-    """Each key that lasts, as its type and its value."""
-    stored = {}
-    async with connect(redis_url) as redis:
-        readers = {
-            "string": redis.get,
-            "hash": redis.hgetall,
-            "list": lambda key: redis.lrange(key, 0, -1),
-            "set": redis.smembers,
-            "zset": lambda key: redis.zrange(key, 0, -1, withscores=True),
-            "stream": redis.xrange,
-        }
-        for key in sorted(as_text(await redis.keys())):
-            kind, repeated = as_text(await redis.type(key)), key.startswith(ONE_IS_ENOUGH)
-            if 0 <= await redis.ttl(key) <= PASSING_SECONDS or kind == "none":
-                continue
-            if not (repeated and any(other.startswith(ONE_IS_ENOUGH) for other in stored)):
-                value = as_text(await readers[kind](key))
-                stored[key] = {kind: dict(list(value.items())[:1]) if key.endswith(":transcripts") else value}
-    return stored
+async def at_gate(world):
+    await world.open(config=LIGHT)
+    await world.to_plan_gate()
+    return await whole_world(world)
 
 
-def as_text(value):
-    if isinstance(value, dict):
-        return {as_text(key): as_text(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | set):
-        return [as_text(each) for each in value]
-    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
+async def mid_task(world):
+    """The tester's answer is saved, and the builder is at work."""
+    await world.open(config=LIGHT)
+    world.script["*/task_1/builder/1"] = [hold(asyncio.Event(), calc.done())]
+    await world.start("arcus:afk")
+    await world.called("1/task_1/builder/1")
+    await asyncio.sleep(3)  # for the publisher to catch up
+    return await whole_world(world)
+
+
+async def ready(world):
+    await world.open(config=LIGHT)
+    await world.to_ready()
+    return await whole_world(world)
+
+
+async def whole_world(world):
+    """All that it takes to finish the run, but for the worker's disk."""
+    return {"redis": await dump_redis(world.redis_url), "github": dump_github(world), "asked": questions_asked(world)}
 
 
 def placeless(text):
@@ -132,20 +129,21 @@ def placeless(text):
 
 
 def write(name, sample):
-    FOLDER.mkdir(exist_ok=True)
-    (FOLDER / f"{name}.json").write_text(placeless(json.dumps(sample, indent=1, sort_keys=True)) + "\n")
+    folder = FOLDER / "whole" if "github" in sample else FOLDER
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.json").write_text(placeless(json.dumps(sample, indent=1, sort_keys=True)) + "\n")
 
 
 async def make(scenario):
     with tempfile.TemporaryDirectory(prefix="arcus-") as folder:
         async with private_redis(Path(folder)) as redis_url, a_world(Path(folder), redis_url) as world:
             await check_redis(redis_url)
-            write(scenario.__name__, await scenario(world) or await dump(redis_url))
+            write(scenario.__name__, await scenario(world) or await dump_redis(redis_url))
             assert not world.model.unscripted
 
 
 if __name__ == "__main__":
     set_up_logs("error", ())
-    for each in (story, campaign, steward, review, backlog):
+    for each in (story, campaign, steward, review, backlog, at_gate, mid_task, ready):
         if each.__name__ in sys.argv[1:] or not sys.argv[1:]:
             asyncio.run(make(each))

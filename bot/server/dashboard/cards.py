@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.base.phase import Phase, phase_of
 from bot.store.dashboard_index import RunId, phase_key
 from bot.store.keys import attempt_key, repository_key
 from bot.store.runs import InstalledRepository
@@ -13,6 +12,7 @@ from handlers.events import Repository
 from stages.framework.engine.checkpoint import Checkpoint, State, Status, Step, WaitFor
 from stages.framework.engine.graph import main_steps
 from stages.framework.engine.manifest import Manifest
+from stages.framework.engine.phase import Phase, phase_of
 from stages.toolkit.agents.interface import Usage
 
 _NEEDS = {

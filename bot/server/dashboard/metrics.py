@@ -13,11 +13,11 @@ from prometheus_client.utils import floatToGoString
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bot.base.phase import Phase
 from bot.server.dashboard.rendering import HEADERS
 from bot.store import dashboard_index
 from bot.store.inbox import STREAM
 from bot.store.keys import TIMER
+from stages.framework.engine.phase import Phase
 
 Counts = dict[str, float]
 

@@ -10,7 +10,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bot.base.phase import Phase
 from bot.server.dashboard.cards import Card, load_cards
 from bot.server.dashboard.guard import redirect
 from bot.server.dashboard.rendering import page
@@ -27,6 +26,7 @@ from stages.framework.artifacts.proof import PROOF
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import WaitFor
 from stages.framework.engine.manifest import Manifest
+from stages.framework.engine.phase import Phase
 from stages.framework.runtime.children import issue_of
 from stages.framework.runtime.ports import SavedCall
 from stages.toolkit.base.image import Image

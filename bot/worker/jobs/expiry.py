@@ -7,12 +7,12 @@ from typing import Any
 import structlog
 from pydantic import ValidationError
 
-from bot.base.phase import Phase
 from bot.services.service import Service
 from bot.store.dashboard_index import RunId, live_threads, phase_key
 from bot.store.keys import repository_key
 from bot.store.poll_cursors import GONE
 from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.engine.phase import Phase
 from stages.framework.engine.signals import Act, Cancel
 from stages.toolkit.base.formats import NewerFormat
 

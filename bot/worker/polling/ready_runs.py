@@ -4,7 +4,6 @@ from typing import Any
 
 import structlog
 
-from bot.base.phase import Phase
 from bot.github.client import RepoClient
 from bot.github.errors import GitHubError
 from bot.services.service import Service
@@ -14,6 +13,7 @@ from bot.worker.jobs.recheck import stir_runs
 from handlers.rechecks import Recheck
 from stages.delivery.upkeep.obstacles import is_stewarded
 from stages.framework.engine.checkpoint import Checkpoint, digest
+from stages.framework.engine.phase import Phase
 
 log = structlog.get_logger()
 

@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from stages.framework.artifacts.campaign import Campaign, Child
-from stages.framework.engine.checkpoint import Checkpoint, State, WaitFor
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.engine.phase import Phase, phase_of
 
 MAX_DEPTH = 3  # of children that prove compound themselves
 MERGED_EARLY = "the pull request was merged before I had finished with it"
 ChildState = Literal["not started", "working", "waiting", "blocked", "ready", "delivered", "lost"]
+_STATE_OF_PHASE: dict[Phase, ChildState] = {
+    Phase.WORKING: "working",
+    Phase.WAITING: "waiting",
+    Phase.BLOCKED: "blocked",
+    Phase.READY: "ready",
+}
 
 
 @dataclass(frozen=True)
@@ -49,13 +56,10 @@ def child_state(run: Checkpoint | None) -> ChildState:
         return "not started"
     if run.ended:
         return "delivered" if run.has_completed("deliver") or run.ended_because == MERGED_EARLY else "lost"
-    awaited = {wait.waits_for for wait in run.waits()} - {WaitFor.CHILDREN}
-    if awaited & {WaitFor.BLOCKED, WaitFor.BUDGET}:
-        return "blocked"
-    if awaited == {WaitFor.MERGE} and run.state is State.ACTIVE:
-        # Until that is on show, its last commits may not be pushed.
-        return "ready" if all(wait.shown for wait in run.waits()) else "working"
-    return "waiting" if awaited or run.state is State.PAUSED else "working"
+    phase = phase_of(run)
+    if phase is Phase.READY and not all(wait.shown for wait in run.waits()):
+        return "working"  # until people are told that it is ready, its last commits may not be pushed
+    return _STATE_OF_PHASE[phase]
 
 
 def undelivered(campaign: Campaign, runs: dict[int, Checkpoint]) -> list[Child]:

@@ -1,4 +1,4 @@
-"""Who a run waits for, in one word. The status label and the dashboard both say it."""
+"""A run's phase: who it waits for, in one word. The status label, the dashboard and a campaign all show it."""
 
 from enum import StrEnum
 
