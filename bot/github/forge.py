@@ -40,8 +40,8 @@ class GitHubForge:
     async def push(self, refspec: str) -> None:
         await self._over_git(lambda remote: self.repository.push(remote, refspec))
 
-    async def remote_refs(self, pattern: str) -> dict[str, str]:
-        return await self._read(lambda remote: self.repository.remote_refs(remote, pattern))
+    async def remote_refs(self, *patterns: str) -> dict[str, str]:
+        return await self._read(lambda remote: self.repository.remote_refs(remote, *patterns))
 
     async def _read(self, work: Callable[[Remote], Awaitable[T]]) -> T:
         try:
@@ -62,13 +62,16 @@ class GitHubForge:
         return await work(second)
 
     async def fetch(self, ref: str) -> str | None:
-        head = (await self.remote_refs(ref)).get(ref)
+        """Fetch a ref and the tags in its history. Returns its commit, or None if there is no such ref."""
+        listing = await self.remote_refs(ref, "refs/tags/*")
+        head = listing.get(ref)
         if head is None:
             return None
         # Kept, so that the next fetch brings only what is new; in hex, as "a" and "a/b" cannot both be refs.
         copy = f"refs/github/{ref.removeprefix('refs/').encode().hex()[:200]}"
         if await self.repository.resolve(copy) != head:
             await self._read(lambda remote: self.repository.fetch(remote, f"+{ref}:{copy}"))
+        await self._read(lambda remote: self.repository.fetch_tags(remote, listing))
         return await self.repository.resolve(copy)
 
     async def fetch_branch(self, name: str) -> str | None:

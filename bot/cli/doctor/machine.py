@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from redis.exceptions import ResponseError
 from bot.base.settings import BadSettings, WorkSettings, read_settings, with_app_if_any
 from bot.cli.doctor.findings import Findings, fault, ok, skipped, warning
 from bot.store.redis_server import NoRedis, check_redis, connect, private_redis
+from stages.toolkit.git.process import run_git
 from stages.toolkit.sandbox.find import NoSandbox, check_hidden, find_sandbox
 
 OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
@@ -65,7 +65,7 @@ async def check_git() -> Findings:
     if not shutil.which("git"):
         yield fault("git is not installed.", fix)
         return
-    version = subprocess.run(["git", "--version"], capture_output=True, text=True, check=False).stdout.strip()
+    version = run_git(Path("/"), ["--version"], {}).text
     recent = tuple(map(int, re.findall(r"\d+", version))) >= OLDEST_GIT
     yield ok(version) if recent else fault(f"{version} is too old.", fix)
 

@@ -64,7 +64,7 @@ async def judge(
         repository = await Repository.open(cache / "repository.git")
         name, tip = await _base(checkout, repository, base)
         head = await checkout.snapshot(repository)
-        start = await repository.merge_base(tip, head)
+        start = await checkout.start_of_change(repository, tip, head)
         if start is None:
             raise BadCheckout(f"This branch shares no history with {name}. Name another base with --base.")
         workspace = Workspace(
@@ -93,7 +93,7 @@ def _demanding_tests(report: LadderReport) -> LadderReport:
 
 async def _base(checkout: LocalCheckout, repository: Repository, asked: str | None) -> tuple[str, str]:
     name, tip = checkout.base(asked)
-    await checkout.copy(repository, tip)
+    await checkout.copy(repository, tip, old_files=False)
     if not asked and (configured := (await load_config(repository, tip)).base):
         return await _base(checkout, repository, configured)
     return name, tip

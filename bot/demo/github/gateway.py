@@ -14,9 +14,9 @@ from bot.demo.github.auth import Actor, Level
 from bot.demo.github.call import NEW_VERSION, OLD_VERSION, Call, Endpoint
 from bot.demo.github.errors import ApiError
 from bot.demo.github.faults import Faults
-from bot.demo.github.git import GitError
 from bot.demo.github.limits import Limits
 from bot.demo.github.site import Site
+from stages.toolkit.git.process import GitError
 
 
 @dataclass(frozen=True)

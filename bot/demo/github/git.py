@@ -1,8 +1,6 @@
 """A bare repository on disk, and what the API asks of it."""
 
-import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,16 +10,12 @@ from pathlib import Path
 
 import pygit2
 
+from stages.toolkit.git.process import GitError, git
+
 NO_COMMIT = "0" * 40
-# The user's own git configuration must not change how the stand-in behaves.
-_ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_LITERAL_PATHSPECS": "1", "TZ": "UTC"}
 _LOG_FORMAT = "%x1f".join(["%H", "%T", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%cd", "%B"])
 _FIXED = re.compile(r"[0-9a-f]{40}(\.\.[0-9a-f]{40})?|(?!--(branches|all|tags))-.*")
 _STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
-
-
-class GitError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -67,14 +61,17 @@ class BareRepository:
         self.signed: set[str] = set()  # As on GitHub, the commits made through the API.
         self._said: dict[tuple[str, ...], str] = {}
 
-    def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    def run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        settings: Mapping[str, str] | None = None,
+    ) -> bytes:
         if any("\0" in argument for argument in arguments):
             raise GitError("A name or message cannot hold a null byte")
-        environment = {"PATH": os.environ["PATH"], "GIT_DIR": str(self.path), **_ENVIRONMENT, **(env or {})}
-        done = subprocess.run(["git", *arguments], input=stdin, capture_output=True, env=environment, check=False)
-        if done.returncode:
-            raise GitError(done.stderr.decode(errors="replace").strip())
-        return done.stdout
+        variables = {"TZ": "UTC", **(env or {})}
+        return git(self.path, *arguments, stdin=stdin, env=variables, settings=settings).stdout
 
     def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.run(*arguments, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")

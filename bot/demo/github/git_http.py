@@ -9,10 +9,11 @@ from starlette.routing import Route
 
 from bot.demo.github.auth import Actor
 from bot.demo.github.errors import ApiError
-from bot.demo.github.git import NO_COMMIT, GitError
+from bot.demo.github.git import NO_COMMIT
 from bot.demo.github.pushes import Push, follow, refusal
 from bot.demo.github.site import Site
 from bot.demo.github.state import Repository, User
+from stages.toolkit.git.process import GitError
 
 # The verdict is reached in Python. The hook only hands it to git, which tells the client in git's own way.
 _PRE_RECEIVE = '#!/bin/sh\ncat >/dev/null\n[ -z "$REFUSAL" ] || { printf "error: %s\\n" "$REFUSAL" >&2; exit 1; }\n'
@@ -100,17 +101,15 @@ class GitHttp:
             "CONTENT_TYPE": request.headers.get("content-type", ""),
             "HTTP_CONTENT_ENCODING": request.headers.get("content-encoding", ""),
         }
-        settings = [
-            f"core.hooksPath={self._hooks}",
-            "http.receivepack=true",
-            "receive.autogc=false",
-            "uploadpack.allowFilter=true",
-            "uploadpack.allowReachableSHA1InWant=true",
-        ]
-        options = [word for setting in settings for word in ("-c", setting)]
-        head, _, content = repository.git.run(*options, "http-backend", stdin=body, env=variables).partition(
-            b"\r\n\r\n"
-        )
+        settings = {
+            "core.hooksPath": str(self._hooks),
+            "http.receivepack": "true",
+            "receive.autogc": "false",
+            "uploadpack.allowFilter": "true",
+            "uploadpack.allowReachableSHA1InWant": "true",
+        }
+        answer = repository.git.run("http-backend", stdin=body, env=variables, settings=settings)
+        head, _, content = answer.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return Response(content, int(headers.pop("Status", "200")[:3]), headers)
 

@@ -24,6 +24,7 @@ async def in_vault(context: StepContext) -> StepContext:
     if not await repository.has(head := context.branch.head):
         await repository.fetch(Remote(str(context.repository.path)), f"+{head}:refs/copied/{context.run.number}")
         await repository.unbundle(await context.repository.bundle(head, [context.branch.base_commit]))  # LFS files
+    await repository.fetch_tags(Remote(str(context.repository.path)), context.repository.tags.listing())
     limits, origin = shared.host.limits, shared.contents.origin
     workspace = Workspace(repository, shared.sandbox, folder / "work", folder / "downloads", limits, origin=origin)
     return replace(context, repository=repository, workspace=workspace, blind=True)

@@ -65,6 +65,9 @@ class Objects:
         except (KeyError, ValueError, pygit2.GitError):
             return None
 
+    def has(self, oid: str) -> bool:
+        return oid in self._git.odb
+
     def tree(self, rev: str) -> str:
         if tree := self.resolve(f"{rev}^{{tree}}"):
             return tree

@@ -14,8 +14,9 @@ from stages.toolkit.base.locks import locked
 from stages.toolkit.git.lfs.pointer import Pointer
 from stages.toolkit.git.lfs.store import LfsStore
 from stages.toolkit.git.objects import FILE, PROGRAM, SUBMODULE, Entry, Objects, Wanted, is_attributes_file
-from stages.toolkit.git.process import GitError, GitOutput, git, in_thread
+from stages.toolkit.git.process import GitError, GitOutput, git, in_thread, one_per_line
 from stages.toolkit.git.remote import PushRefused, Remote
+from stages.toolkit.git.tags import Tags, parse_refs
 
 __all__ = ["ARCUS", "Commit", "Entry", "FileChange", "GitError", "Identity", "PushRefused", "Remote", "Repository"]
 
@@ -85,6 +86,10 @@ class Repository:
     def lfs(self) -> LfsStore:
         return LfsStore(self.path, self._objects)
 
+    @cached_property
+    def tags(self) -> Tags:
+        return Tags(self.path, self._objects)
+
     async def _with_objects(self, work: Callable[[Objects], T]) -> T:
         return await in_thread(lambda: work(self._objects))
 
@@ -96,9 +101,17 @@ class Repository:
         return output
 
     async def fetch(self, remote: Remote, *refspecs: str) -> None:
-        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow")
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow", "--stdin")
         async with locked(self.path / "arcus.lock"):
-            await self.git("fetch", *options, "--", remote.url, *refspecs, settings=remote.settings())
+            await self.git(
+                "fetch", *options, "--", remote.url, stdin=one_per_line(refspecs), settings=remote.settings()
+            )
+
+    async def fetch_tags(self, remote: Remote, listing: Mapping[str, str]) -> None:
+        """Keep those tags in `listing`, a result of `remote_refs`, whose commits are here. Others are forgotten."""
+        if absent := await in_thread(lambda: self.tags.objects_to_fetch(listing)):
+            await self.fetch(remote, *absent)
+        await in_thread(lambda: self.tags.save(listing))
 
     async def push(self, remote: Remote, *refspecs: str) -> None:
         if any(refspec.startswith("+") for refspec in refspecs):
@@ -126,7 +139,7 @@ class Repository:
 
     async def remote_refs(self, remote: Remote, *patterns: str) -> dict[str, str]:
         output = await self.git("ls-remote", "--", remote.url, *patterns, settings=remote.settings())
-        return {ref: sha for sha, ref in (line.split("\t") for line in output.text.splitlines())}
+        return parse_refs(output.text)
 
     async def resolve(self, rev: str) -> str | None:
         """The id that `rev` names, with tags peeled, or None if the repository lacks it."""
@@ -134,6 +147,10 @@ class Repository:
 
     async def has(self, oid: str) -> bool:
         return await self.resolve(oid) is not None
+
+    async def lacking(self, oids: Iterable[str]) -> list[str]:
+        """Those of these object ids that are not here."""
+        return await self._with_objects(lambda objects: [oid for oid in oids if not objects.has(oid)])
 
     async def tree(self, rev: str) -> str:
         tree = self._trees.get(rev) or await self._with_objects(lambda objects: objects.tree(rev))

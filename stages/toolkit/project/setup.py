@@ -48,7 +48,8 @@ class Setup:
         self.ecosystems = list(dict.fromkeys(package.ecosystem for package in commands.packages))
         self.hosts_file = workspace.download_cache / "hosts.json"
         self._manifests = self.manifests(layout)
-        self._machine = (workspace.sandbox.name, workspace.host.toolchains.stamp(), config.env)
+        tags = cache_key(workspace.repository.tags.packed_refs())  # An installed version can come from one.
+        self._machine = (workspace.sandbox.name, workspace.host.toolchains.stamp(), config.env, tags)
         self._failures: dict[str, tuple[float, SetupFailed]] = {}
         self.base_key = self.key(layout)
 

@@ -52,10 +52,11 @@ class Checkout:
         self._git("read-tree", "--reset", "-u", commit)
 
     def _describe(self, commit: str) -> None:
-        """Make the read-only repository in which `git log`, `diff` and `blame` work inside."""
+        """Make the read-only repository in which `git log`, `diff`, `blame` and `describe` work inside."""
         shallow = self.repository.path / "shallow"
         contents = {
             "HEAD": f"{commit}\n",
+            "packed-refs": self.repository.tags.packed_refs(),
             "objects/info/alternates": f"{self.repository.path / 'objects'}\n",
             "info/attributes": ATTRIBUTES,
             "info/exclude": "\n".join(self._excluded()),

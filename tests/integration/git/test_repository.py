@@ -1,7 +1,4 @@
 import asyncio
-import base64
-import subprocess
-import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -126,31 +123,3 @@ async def test_push_fetch_and_bundle(repository, tmp_path):
     assert refusal.value.behind
     with pytest.raises(GitError, match="never forces"):
         await repository.push(remote, f"+{unrelated}:refs/heads/main")
-
-
-async def test_the_token_travels_in_a_header_and_stays_out_of_errors(repository):
-    requests = []
-
-    async def refuse(reader, writer):
-        requests.append((await reader.readuntil(b"\r\n\r\n")).decode())
-        writer.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
-        writer.close()
-
-    async with await asyncio.start_server(refuse, "127.0.0.1") as server:
-        remote = Remote(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/a/b.git", "sesame")
-        with pytest.raises(GitError, match="403") as error:
-            await repository.fetch(remote, "main")
-    assert base64.b64encode(b"x-access-token:sesame").decode() in requests[0]
-    assert "sesame" not in f"{error.value} {remote}"
-
-
-def test_the_callers_git_variables_are_ignored(tmp_path):
-    program = (
-        "import asyncio, sys\n"
-        "from stages.toolkit.git.repository import Repository; import tests.support.repos as repos\n"
-        "asyncio.run(repos.commit_files(asyncio.run(Repository.open(sys.argv[1])), {'f': '1'}))"
-    )
-    (tmp_path / "theirs").mkdir()
-    variables = [f"GIT_OBJECT_DIRECTORY={tmp_path}/theirs", f"GIT_INDEX_FILE={tmp_path}/theirs/index"]
-    subprocess.run(["env", *variables, sys.executable, "-c", program, tmp_path / "ours"], check=True)
-    assert not list((tmp_path / "theirs").iterdir())

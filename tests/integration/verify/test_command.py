@@ -148,12 +148,21 @@ def test_an_unknown_or_unrelated_base(checkout):
     assert cannot_tell(checkout.verify("--base", "change"), "shares no history")
 
 
-def test_a_shallow_clone(checkout, tmp_path):
+def test_a_shallow_clone_that_lacks_the_start_of_the_change(checkout, tmp_path):
     checkout.start({"a": ""})
     checkout.commit({"a": "b"})
     clone = Checkout(tmp_path / "clone")
-    clone.git("clone", "-q", "--depth=1", checkout.root.as_uri(), ".")
-    assert cannot_tell(clone.verify(), "git fetch --unshallow")
+    clone.git("clone", "-q", "--depth=1", "--no-single-branch", checkout.root.as_uri(), ".")
+    assert cannot_tell(clone.verify("--base", "trunk"), "git fetch --unshallow")
+
+
+def test_a_partial_clone(checkout, tmp_path):
+    checkout.start({"src/a.py": "a = 1\n"})
+    checkout.commit({"src/a.py": "a = 1  # noqa\n"})
+    checkout.git("config", "uploadpack.allowFilter", "true")
+    clone = Checkout(tmp_path / "clone")
+    clone.git("clone", "-q", "--filter=blob:none", checkout.root.as_uri(), ".")
+    assert clone.verify("--base", "trunk").returncode == 1
 
 
 @pytest.mark.parametrize(
