@@ -1,19 +1,21 @@
-"""What the router is told, and what it answers."""
+"""The router's input, `EventContext`, and its output, a list of `Decision`s."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from handlers.commands.parser import Command
+from handlers import replies
+from handlers.commands.types import Command
 from handlers.events import Commented, Event
 from stages.framework.artifacts.access import Artifacts
-from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.engine.checkpoint import Checkpoint, State
 from stages.framework.engine.manifest import Manifest
-from stages.framework.engine.signals import Act, PersonSignal
+from stages.framework.engine.signals import Act, Interrupt, PersonSignal
 from stages.toolkit.config.schema import RepoConfig
 
 
 @dataclass(frozen=True)
-class Thread:
-    """The issue or pull request as it is now. An event is only a hint that it changed."""
+class ThreadState:
+    """An issue or pull request as GitHub has it now. An event is only a hint that it changed."""
 
     open: bool
     labels: frozenset[str]
@@ -21,50 +23,76 @@ class Thread:
 
 @dataclass(frozen=True)
 class EventContext:
+    """An event, and all that must be known to decide on it."""
+
     event: Event
     sender_may_write: bool
-    thread: Thread
-    issue: Thread | None  # on the pull request of a run that has ended: that run's issue
+    thread: ThreadState  # where the event happened
+    issue: ThreadState | None  # on the pull request of a run that has ended: that run's issue
     run: Checkpoint | None  # the thread's own, or the one that its pull request belongs to
     run_is_merged: bool
-    artifacts: Artifacts
+    artifacts: Artifacts  # the run's
     config: RepoConfig
     manifest: Manifest
-    budget_cap_usd: float
+    budget_cap_usd: float  # the most that the operator allows a run
     campaign_branch_deleted: bool = False  # and that, not a person, closed the run's pull request
 
     @property
     def live_run(self) -> Checkpoint | None:
+        """The run, unless it has ended."""
         return self.run if self.run and not self.run.ended else None
 
     def act(self, part: int = 0) -> Act:
-        """`part` tells apart the commands of one comment."""
+        """Who did what, when and where, for a signal. `part` tells apart the commands of one comment."""
         event = self.event
         comment_id = event.comment_id if isinstance(event, Commented) else None
-        link = f"{event.repository.html_url}/issues/{event.number}" + (
-            f"#issuecomment-{comment_id}" if comment_id else ""
-        )
+        link = f"{event.repository.html_url}/issues/{event.number}"
+        if comment_id:
+            link += f"#issuecomment-{comment_id}"
         return Act(f"{event.id}/{part}", event.sender.login, event.at, link, comment_id, event.on_pull_request)
 
 
 @dataclass(frozen=True)
 class Send:
+    """Send a signal to the run."""
+
     signal: PersonSignal
-    command: Command | None = None
-    quiet: bool = False  # nobody asked for it in so many words, so a rejection needs no reply
-    note: str = ""  # said if it is applied
+    command: Command | None = None  # the one that asked for it, whose comment gets a 👍 if it is applied
+    quiet: bool = False  # nobody asked for it outright, so a rejection needs no reply
+    note: str = ""  # the reply if it is applied
 
 
 @dataclass(frozen=True)
 class Reply:
+    """Reply with a comment."""
+
     text: str
     once: str | None = None  # said at most once in the thread under this name
-    to_stranger: bool = False
+    to_stranger: bool = False  # the sender has no write permission
 
 
 @dataclass(frozen=True)
 class ShowStatus:
-    pass
+    """Reply with the run's status."""
 
 
 Decision = Send | Reply | ShowStatus
+
+
+@dataclass(frozen=True)
+class CommandContext:
+    """What a command's handler is given, besides the command."""
+
+    context: EventContext
+    act: Act  # this command's own
+    commands: Sequence[Command]  # all that the comment holds
+
+    def comment_has(self, *kinds: type[Command]) -> bool:
+        return any(isinstance(command, kinds) for command in self.commands)
+
+    def interrupt(self, stage: str, text: str, **params: str) -> Send:
+        """Add a step of this stage to the run, to act on the person's text."""
+        run = self.context.run
+        params |= {"by": self.act.by, "text": text, "thread": str(self.context.event.number)}
+        is_paused = run is not None and run.state is State.PAUSED
+        return Send(Interrupt(self.act, stage, params), note=replies.QUEUED if is_paused else "")

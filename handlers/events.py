@@ -17,7 +17,7 @@ Payload = dict[str, Any]
 Lowered = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 
 
-class Repository(BaseModel, frozen=True):
+class RepositoryInfo(BaseModel, frozen=True):
     id: int
     full_name: str
     default_branch: str
@@ -25,7 +25,7 @@ class Repository(BaseModel, frozen=True):
     html_url: str
 
 
-class Sender(BaseModel, frozen=True):
+class Actor(BaseModel, frozen=True):
     login: str
     type: str = "User"
 
@@ -37,8 +37,8 @@ class Sender(BaseModel, frozen=True):
 class Event(BaseModel, frozen=True):
     id: str  # the same however, and however often, the act arrives
     installation_id: int
-    repository: Repository
-    sender: Sender
+    repository: RepositoryInfo
+    sender: Actor
     number: int
     on_pull_request: bool
     at: AwareDatetime
@@ -86,6 +86,11 @@ class ButtonClicked(Event, frozen=True):
     external_id: str
     check_name: str
 
+    @property
+    def wait_id(self) -> str:
+        """The wait that the button was shown for. Arcus gives a check the external id ISSUE:WAIT."""
+        return self.external_id.partition(":")[2].partition(":")[0]
+
 
 class RerunAsked(Event, frozen=True):
     """GitHub's own Re-run button, on one of Arcus's checks or on all."""
@@ -101,11 +106,13 @@ def parse_event(trimmed: Payload) -> Event | None:
 
 
 def _subject(payload: Payload) -> Payload:
+    """The issue or pull request that the event is about."""
     subject: Payload = payload.get("pull_request") or payload["issue"]
     return subject
 
 
 def _common(payload: Payload, act: str, at: object) -> Payload:
+    """The fields that every `Event` has."""
     subject = _subject(payload)
     return {
         "id": f"{payload['repository']['id']}#{subject['number']}:{act}",
@@ -119,7 +126,7 @@ def _common(payload: Payload, act: str, at: object) -> Payload:
 
 
 def _timed(payload: Payload, act: str, timestamp: object) -> Payload:
-    """For an act that has no id of its own."""
+    """The common fields of an event that GitHub gives no id, so that its time must tell it apart."""
     at = _TIMESTAMP.validate_python(timestamp)
     return _common(payload, f"{act}:{at.timestamp():.0f}", at)
 
@@ -141,7 +148,8 @@ def _labeled(payload: Payload) -> Labeled:
     subject = _subject(payload)
     updated = _TIMESTAMP.validate_python(subject["updated_at"])
     created = _TIMESTAMP.validate_python(subject.get("created_at") or updated)
-    return _labeled_at(payload, label_name(payload["label"]), created if updated - created <= OPENING else updated)
+    came_with_the_issue = updated - created <= OPENING
+    return _labeled_at(payload, label_name(payload["label"]), created if came_with_the_issue else updated)
 
 
 def _opened(payload: Payload) -> Event | None:

@@ -1,9 +1,8 @@
-"""`arcus:start`, and the labels beside it."""
+"""Handles the `arcus:start` label, and decides how a run starts."""
 
 from collections.abc import Mapping
 
 from handlers import replies
-from handlers.commands.parser import Command
 from handlers.context import Decision, EventContext, Reply, Send
 from handlers.events import START_LABEL, Labeled, Unlabeled
 from stages.framework.engine.routes import builds
@@ -20,15 +19,15 @@ def labeled(context: EventContext, event: Labeled) -> list[Decision]:
 
 def unlabeled(context: EventContext, event: Unlabeled) -> list[Decision]:
     run = context.live_run
-    if event.label != START_LABEL or START_LABEL in context.thread.labels or not run or run.number != event.number:
+    if event.label != START_LABEL or START_LABEL in context.thread.labels:
+        return []
+    if run is None or run.number != event.number:
         return []
     return [Send(Cancel(context.act(), f"{event.sender.login} removed `{START_LABEL}`"))]
 
 
-def start(
-    context: EventContext, act: Act, route: str, requested: Mapping[str, str], command: Command | None = None
-) -> Decision:
-    """On the pull request of a run that has ended, a new attempt belongs to that run's issue."""
+def start(context: EventContext, act: Act, route: str, requested: Mapping[str, str]) -> Decision:
+    """Start a run. On the pull request of a run that has ended, a new attempt belongs to that run's issue."""
     event, run = context.event, context.run
     thread = context.issue if context.issue and builds(route) else context.thread
     modes = [mode for mode in context.manifest.mode if f"arcus:{mode}" in thread.labels]
@@ -38,10 +37,18 @@ def start(
         return Reply(replies.CLOSED)
     if route == "story" and CAMPAIGN_LABEL in thread.labels:
         route = "campaign"
-    number = run.number if run and (builds(route) or not run.ended) else event.number
+
+    number = event.number
+    options: dict[str, str] = {}
+    if run and (builds(route) or not run.ended):
+        number = run.number
+    if run and run.parent and number == run.number:  # a child stays a child
+        options |= run.requested
+    if modes:
+        options["mode"] = modes[0]
+    options |= requested
+
     on_pull_request = event.on_pull_request and number == event.number
     if route == "campaign" and on_pull_request:
         return Reply(replies.CAMPAIGN_NEEDS_AN_ISSUE)
-    inherited = run.requested if run and run.parent and number == run.number else {}  # a child stays a child
-    options = inherited | ({"mode": modes[0]} if modes else {}) | dict(requested)
-    return Send(Start(act, event.repository.id, number, route, on_pull_request, requested=options), command)
+    return Send(Start(act, event.repository.id, number, route, on_pull_request, requested=options))

@@ -1,4 +1,4 @@
-"""Reviews, pushes, the check's button, merges and closings."""
+"""Handles what happens to a pull request: reviews, pushes, the checks' buttons, merging and closing."""
 
 from handlers import on_comment, replies
 from handlers.context import Decision, EventContext, Reply, Send
@@ -34,27 +34,30 @@ def closed(context: EventContext) -> list[Decision]:
 
 
 def after_merge(run: Checkpoint, act: Act) -> Steering:
-    """A merge is delivery, unless nothing had been built."""
+    """The signal that ends a run whose pull request was merged: as delivered, or cancelled if nothing was built."""
     unfinished = {step.stage for step in run.steps.values() if not step.complete and step.stage != "ask"}
     if run.state is State.ACTIVE and not run.halt:
         if unfinished == {"deliver"}:
             return Rerun(act, "deliver")
-        if unfinished == {"deliver", "steward"}:  # one that waits gives way to one that ends
+        if unfinished == {"deliver", "steward"}:  # replace the blocked steward step, so that the run can finish
             return Interrupt(act, "steward")
     deliver = run.step_of("deliver")
-    if deliver and (deliver.attempt or any(step.stage == "join" and step.complete for step in run.steps.values())):
+    has_joined = any(step.stage == "join" and step.complete for step in run.steps.values())
+    if deliver and (deliver.attempt or has_joined):
         return Conclude(act, "deliver", "merged_early")
     return Cancel(act, MERGED_EARLY)
 
 
 def reviewed(context: EventContext, event: Reviewed) -> list[Decision]:
-    commands = on_comment.commands_in(context, event.body)
+    commands = on_comment.handle_commands(context, event.body)
     run = context.live_run
     if commands or run is None or not (run.branch and run.branch.writable):
         return commands
     if event.state == "changes_requested":
+        if not event.body.strip():
+            return []
         params = {"by": event.sender.login, "text": event.body, "thread": str(event.number)}
-        return [Send(Interrupt(context.act(), "revise", params), quiet=True)] if event.body.strip() else []
+        return [Send(Interrupt(context.act(), "revise", params), quiet=True)]
     gates = {step.gate: wait for step, wait in run.waiting_steps(WaitFor.GATE)}
     if event.state != "approved" or not gates:
         return []
@@ -78,12 +81,13 @@ def changed(context: EventContext, event: PullRequestChanged) -> list[Decision]:
 
 
 def clicked(context: EventContext, event: ButtonClicked) -> list[Decision]:
-    _, wait_id, *_ = [*event.external_id.split(":"), ""]
-    return [Send(Approve(context.act(), wait_id))] if event.identifier == APPROVE_BUTTON and wait_id else []
+    if event.identifier != APPROVE_BUTTON or not event.wait_id:
+        return []
+    return [Send(Approve(context.act(), event.wait_id))]
 
 
 def rerun_asked(context: EventContext) -> list[Decision]:
-    """A check shows evidence about a tree, so only what failed to give any is tried again."""
+    """Repeat a finished `/review`, or retry a blocked run. A check's result for the same tree would not change."""
     run, act = context.run, context.act()
     if run and run.ended and run.route == "review" and context.thread.open:
         return [Send(Start(act, run.repository_id, run.number, "review", on_pull_request=True))]

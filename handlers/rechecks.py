@@ -1,10 +1,10 @@
-"""What may have made work for the steward. These are only hints to look, so it does not matter who sends them."""
+"""Events after which the steward should check a ready pull request again. They are hints, so any sender counts."""
 
 from pydantic import BaseModel
 
-from handlers.events import Payload, Repository
+from handlers.events import Payload, RepositoryInfo
 
-STIRRING = frozenset(
+RECHECK_EVENTS = frozenset(
     {("push", None), ("check_run", "completed"), ("status", None), ("pull_request_review", "submitted")}
 )
 
@@ -12,13 +12,14 @@ STIRRING = frozenset(
 class Recheck(BaseModel, frozen=True):
     id: str
     installation_id: int
-    repository: Repository
+    repository: RepositoryInfo
     base: str | None = None  # the branch that moved
     pull_requests: tuple[int, ...] = ()  # those that were reviewed or checked
     commit: str | None = None  # the one that got a status, which names no pull request
 
 
-def parse_stir(trimmed: Payload) -> Recheck | None:
+def parse_recheck(trimmed: Payload) -> Recheck | None:
+    """Read a webhook's payload. None if it is another kind of event, or lacks a part."""
     try:
         common = {"installation_id": trimmed["installation"]["id"], "repository": trimmed["repository"]}
         match trimmed:

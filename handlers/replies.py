@@ -1,5 +1,6 @@
 """All that Arcus says in reply to a command. Each reply says why, and what would work."""
 
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 from handlers.commands.table import COMMANDS, help_table
@@ -37,11 +38,11 @@ _EXAMPLES = {
     "waive": "/waive we ship now and fix it in the next release",
     "context": "/context sync",
 }
-_WAYS_ON = {
+_NEXT_STEPS = {
     WaitFor.GATE: "`/approve` goes on, `/revise …` asks for a change, and `/ask …` puts a question.",
     WaitFor.CONSENT: "I need consent to change an existing test or rule: `/approve`, or `/revise …`.",
     WaitFor.DECISION: "There are findings to decide on: `/fix`, `/dismiss F1 reason` or `/waive reason`.",
-    WaitFor.BLOCKED: "The run is blocked. Mend the cause that I named, then `/resume`.",
+    WaitFor.BLOCKED: "The run is blocked. Fix the cause that I named, then comment `/resume`.",
     WaitFor.BUDGET: "The run has reached its budget: `/budget N` raises it.",
     WaitFor.CHILDREN: "Its children are under way, and each is steered on its own issue.",
     WaitFor.MERGE: "The pull request is ready: merge it, or ask for a change with `/revise …`.",
@@ -49,6 +50,7 @@ _WAYS_ON = {
 
 
 def critique_waits(run: Checkpoint | None) -> bool:
+    """Whether a person must decide on the plan's critique."""
     return run is not None and any(step.stage == "critique" for step, _ in run.waiting_steps(WaitFor.DECISION))
 
 
@@ -62,26 +64,25 @@ def standing(run: Checkpoint | None) -> str:
     if run.state is State.PAUSED:
         return "The run is paused: `/resume` goes on, and `/cancel` ends it."
     for step, wait in run.waiting_steps(WaitFor.GATE):
-        return f"I am waiting at the {step.gate} gate (`{wait.id}`). {_WAYS_ON[WaitFor.GATE]}"
+        return f"I am waiting at the {step.gate} gate (`{wait.id}`). {_NEXT_STEPS[WaitFor.GATE]}"
     if critique_waits(run):
         return "The plan's critique needs you: `/revise …` says how to settle it, and `/waive reason` goes on as it is."
     for wait in run.waits():
-        return _WAYS_ON[wait.waits_for]
+        return _NEXT_STEPS[wait.waits_for]
     if open_interrupts(run):
         return "I am taking up the request that came first, and will show what comes of it before I go on."
     return "I am working, and will comment when I need you. `/status` shows how far I am."
 
 
 def rejected(why: Why, run: Checkpoint | None) -> str:
-    waits = sorted({wait.id for _, wait in run.waiting_steps(WaitFor.GATE, WaitFor.CONSENT)}) if run else []
-    approvals = " or ".join(f"`/approve {wait_id}`" for wait_id in waits)
-    last = next((approval for approval in reversed(run.approvals) if approval.by), None) if run else None
-    already = f" The last approval was of the {last.gate} gate, by {code(last.by)}." if last else ""
+    """Why the engine refused a signal."""
+    waiting = run.waiting_steps(WaitFor.GATE, WaitFor.CONSENT) if run else []
+    approvals = " or ".join(f"`/approve {wait_id}`" for wait_id in sorted({wait.id for _, wait in waiting}))
     match why:
         case Why.ALREADY_RUNNING:
             return f"There is already a run here; `/cancel` it to start anew. {standing(run)}"
         case Why.NOTHING_TO_APPROVE:
-            return f"Nothing is waiting for approval.{already} {standing(run)}"
+            return f"Nothing is waiting for approval.{_last_approval(run)} {standing(run)}"
         case Why.NOTHING_TO_RESUME:
             return f"The run is neither paused nor blocked. {standing(run)}"
         case Why.UNKNOWN_WAIT:
@@ -92,6 +93,13 @@ def rejected(why: Why, run: Checkpoint | None) -> str:
             return f"That came before I showed what is waiting now, so it does not count. Read it, then {approvals}."
         case _:
             return f"That changes nothing. {standing(run)}"
+
+
+def _last_approval(run: Checkpoint | None) -> str:
+    by_people = [approval for approval in run.approvals if approval.by] if run else []
+    if not by_people:
+        return ""
+    return f" The last approval was of the {by_people[-1].gate} gate, by {code(by_people[-1].by)}."
 
 
 def not_permitted(event: Event) -> str:
@@ -107,13 +115,14 @@ def hint(run: Checkpoint) -> str:
 def help_text(unknown: str | None) -> str:
     if unknown is None:
         return f"Write a command at the start of a line, on the issue or its pull request.\n\n{help_table()}"
-    guess = "".join(f" Did you mean `/{name}`?" for name in get_close_matches(unknown, [c.name for c in COMMANDS], 1))
+    similar = get_close_matches(unknown, [command.name for command in COMMANDS], n=1)
+    guess = f" Did you mean `/{similar[0]}`?" if similar else ""
     return f"I have no command {code(unknown[:40])}.{guess}\n\n{help_table()}"
 
 
-def needs_text(name: str) -> str:
-    usage = next(command.usage for command in COMMANDS if command.name == name)
-    return f"Nothing has changed: the form is `{usage}`, as in `{_EXAMPLES[name]}`."
+def usage(name: str) -> str:
+    form = next(command.usage for command in COMMANDS if command.name == name)
+    return f"Nothing has changed: the form is `{form}`, as in `{_EXAMPLES[name]}`."
 
 
 def too_many_commands(limit: int) -> str:
@@ -125,16 +134,18 @@ def several_modes(modes: list[str]) -> str:
     return f"I have not started: {labels} each choose a mode. Keep one, then say `/start`."
 
 
-def bad_start_option(word: str, choices: dict[str, list[str]]) -> str:
+def bad_start_option(word: str, choices: Mapping[str, Sequence[str]]) -> str:
     listed = " and ".join(f"one `{key}=` ({', '.join(values)})" for key, values in choices.items())
     return f"I have not started: I cannot use {code(word[:60])}. `/start` takes {listed}."
 
 
-def bad_budget(text: str, usd: float, cap: float) -> str:
-    if usd > cap:
-        return f"The budget is unchanged: this server allows a run ${cap:g} at most. `/budget {cap:g}` would work."
+def budget_over_cap(cap: float) -> str:
+    return f"The budget is unchanged: this server allows a run ${cap:g} at most. `/budget {cap:g}` would work."
+
+
+def not_an_amount(text: str) -> str:
     given = code(text[:40]) if text else "that"
-    return f"The budget is unchanged: {given} is no amount. Give dollars, as in `/budget 30`."
+    return f"The budget is unchanged: {given} is not an amount. Give dollars, as in `/budget 30`."
 
 
 def no_open_question(run: Checkpoint | None) -> str:
@@ -162,8 +173,9 @@ def unknown_finding(name: str, review: Review) -> str:
     return f"Nothing has changed: {code(name[:40])} is not an open finding. The open ones are {known}."
 
 
-def floors_cannot_be_overruled(ids: list[str]) -> str:
-    return f"Nothing has changed: {', '.join(ids)} is what a floor saw. No word turns that green: fix it."
+def cannot_be_dismissed(finding_ids: list[str]) -> str:
+    what = "is a failed automatic check" if len(finding_ids) == 1 else "are failed automatic checks"
+    return f"Nothing has changed: {', '.join(finding_ids)} {what} and cannot be dismissed or waived. Fix the code."
 
 
 def only_on_a_pull_request(command: str) -> str:

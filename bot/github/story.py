@@ -8,7 +8,7 @@ from bot.github.attachments import take_attachments
 from bot.github.client import RepoClient
 from bot.github.forge import issues_closed_by
 from bot.github.outsider_edits import edited_by_outsider
-from handlers.commands.parser import parse_commands
+from handlers.commands.scanner import find_command_lines
 from handlers.events import OPENING
 from stages.framework.artifacts.access import MAX_STORY_BYTES, STORY
 from stages.toolkit.base.untrusted import clean, redact, shorten_markdown
@@ -59,4 +59,4 @@ def _edited_after(comment: Json, moment: datetime) -> bool:
 
 
 def _only_commands(body: str) -> bool:
-    return len(parse_commands(body)) == len([line for line in body.splitlines() if line.strip()])
+    return len(find_command_lines(body)) == len([line for line in body.splitlines() if line.strip()])

@@ -7,14 +7,14 @@ from bot.local.driver import Driver
 from bot.messages.status import status_text
 from handlers import replies
 from handlers.commands.table import COMMANDS
-from handlers.context import Decision, EventContext, Reply, Send, Thread
-from handlers.events import Commented, Repository, Sender
+from handlers.context import Decision, EventContext, Reply, Send, ThreadState
+from handlers.events import Actor, Commented, RepositoryInfo
 from handlers.router import route
 from stages.framework.engine.signals import Act, Rejected, Start
 from stages.toolkit.config.schema import RepoConfig
 
 NO_START = "`/start` and `/context` work only on GitHub. Here, `arcus run --restart` begins anew."
-_NOWHERE = Repository(id=0, full_name="", default_branch="", clone_url="", html_url="")
+_NOWHERE = RepositoryInfo(id=0, full_name="", default_branch="", clone_url="", html_url="")
 _TAKE_TEXT = {command.name for command in COMMANDS if command.free_text}
 
 
@@ -48,7 +48,7 @@ def _situation(driver: Driver, body: str) -> EventContext:
         id=act.id,
         installation_id=0,
         repository=_NOWHERE,
-        sender=Sender(login=act.by.removesuffix("[bot]")),
+        sender=Actor(login=act.by.removesuffix("[bot]")),
         number=run.number,
         on_pull_request=False,
         at=act.at,
@@ -58,7 +58,7 @@ def _situation(driver: Driver, body: str) -> EventContext:
     return _Typed(
         event=event,
         sender_may_write=True,
-        thread=Thread(open=True, labels=frozenset()),
+        thread=ThreadState(open=True, labels=frozenset()),
         issue=None,
         run=run,
         run_is_merged=False,

@@ -12,7 +12,7 @@ from redis.asyncio.client import Pipeline
 from bot.store.dashboard_index import count_events, list_run
 from bot.store.keys import TIMER, ThreadKey, repository_key, run_key
 from bot.store.step_queue import write_line
-from handlers.events import Repository
+from handlers.events import RepositoryInfo
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, State
 from stages.framework.engine.graph import runnable
@@ -29,7 +29,7 @@ class InstalledRepository(BaseModel):
 
     format: Format = 1
     installation_id: int
-    repository: Repository
+    repository: RepositoryInfo
     require_prefix: bool = False  # so that the commands Arcus suggests are ones that it hears
 
 

@@ -1,120 +1,138 @@
-"""Finds the commands in a comment: at the start of a line, and never in a quote, in code or in hidden text."""
+"""Parses a comment into typed commands. Nothing after this reads a command's arguments as text."""
 
 import re
 import unicodedata
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from typing import get_args
 
-from handlers.commands.table import COMMANDS
-from stages.toolkit.base.markdown import Kind, outline
-from stages.toolkit.base.untrusted import clean, visible
-
-_SPECS = {command.name: command for command in COMMANDS}
-_QUOTING_TAGS = {"blockquote", "q", "details", "code", "pre", "kbd", "samp", "tt", "script", "style", "textarea"}
-_MASK = "\0"
-
-_PUNCTUATION = ".,:;!\u2026\u3001\u3002\uff01\uff0c\uff0e\uff1a\uff1b"
-# A word, in plain or full-width letters. It ends at a space, an emoji or a script that is written without spaces.
-_WORD = rf"([A-Za-z\uff21-\uff3a\uff41-\uff5a]++)(?:[{_PUNCTUATION}]*+(?=[\s\u2600-\U0010ffff]|$)|:(?!/))\s*"
-_SLASH_WORD = re.compile(rf"(?! {{4}}| *\t)\s*[/\uff0f]{_WORD}")
-_SECOND_WORD = re.compile(rf"[/\uff0f]?{_WORD}")
-
-# In a reply by e-mail, nothing below one of these is the sender's own message.
-_MAIL_FOOTER = re.compile(
-    r"^(?:-- ?$|-{2,} ?(?:Original|Forwarded) Message ?-{2,}|Sent from my \w+|Get Outlook for \w+"
-    r"|(?:_{10,}\n+)?\**From:.*\n\**(?:Sent|Date):)",
-    re.MULTILINE | re.IGNORECASE,
+from handlers.commands.scanner import CommandLine, find_command_lines
+from handlers.commands.types import (
+    AnswerCommand,
+    ApproveCommand,
+    AskCommand,
+    BudgetCommand,
+    CancelCommand,
+    Command,
+    ContextCommand,
+    DismissCommand,
+    FixCommand,
+    HelpCommand,
+    InvalidBudgetCommand,
+    InvalidContextCommand,
+    InvalidStartCommand,
+    PauseCommand,
+    ResumeCommand,
+    ReviewCommand,
+    ReviseCommand,
+    StartCommand,
+    StatusCommand,
+    WaiveCommand,
 )
-_MAIL_ATTRIBUTION = re.compile(r"^On (?=.*\d)(?:.*\n)??.*wrote: *$(?P<quoted>\s*+>)?", re.MULTILINE)
+from stages.toolkit.base.untrusted import clean
+from stages.toolkit.config.choices import Landing, Mode, Rigor
 
+START_CHOICES: Mapping[str, tuple[str, ...]] = {
+    "mode": get_args(Mode),
+    "rigor": get_args(Rigor),
+    "landing": get_args(Landing),
+}
+START_SWITCHES = ("north_star_critical",)
 
-@dataclass(frozen=True)
-class Command:
-    name: str
-    text: str = ""
-    prefixed: bool = False  # written with /arcus in front
-    unknown: str | None = None  # the word after /arcus that is no command; the name is then "help"
+_START_FILLERS = ("please", "now", "again")
+_FIX_FILLERS = ("", "all", "please", "them", "it")
+# Anything with a digit counts, so that a mistyped id is refused and never approves whatever is waiting.
+_WAIT_ID = re.compile(r"(?=.*\d)[0-9a-z]{4,64}|[a-f]{6}")
+_DOLLARS = re.compile(r"(?i)(?:to\s+)?(?:\$|usd\s*)?\s*(\d{1,7}(?:[.,]\d{1,2})?)\s*(?:\$|usd|dollars?)?[.!]?")
+_FINDING_ID = r"#?F\s?\d+|`F\d+`|(?<![\w.])\d+(?=[\s,]|$)"
+_FINDING_IDS = re.compile(rf"(?i)(?:(?:{_FINDING_ID})[\s,:;&–—-]*(?:and\s+)?)+")
 
 
 def parse_commands(body: str, require_prefix: bool = False) -> list[Command]:
-    text = visible(body)
-    spoken, ends_of_text = _without_mail(_without_quoted(text))
-
-    found: list[tuple[Command, int, int]] = []  # each with where its line starts, and where its text does
-    position = 0
-    for line in spoken.split("\n"):
-        written = text[position : position + len(line)]
-        if _SLASH_WORD.match(line) and (command := _read(written)) and (command.prefixed or not require_prefix):
-            found.append((command, position, position + len(line) - len(command.text)))
-        position += len(line) + 1
-
-    commands = []
-    ends = sorted([len(spoken), *ends_of_text, *(start for _, start, _ in found)], reverse=True)
-    for command, _, start in found:
-        while ends[-1] < start:
-            ends.pop()
-        if _SPECS[command.name].free_text:
-            commands.append(replace(command, text=clean(text[start : ends[-1]]).strip()))
-        else:
-            arguments = unicodedata.normalize("NFKC", clean(command.text)).replace("`", "")
-            commands.append(replace(command, text=" ".join(arguments.split()).rstrip(_PUNCTUATION + " ")))
-    return commands
+    """The commands in a comment, in order. A line that is repeated counts once."""
+    lines = dict.fromkeys(find_command_lines(body, require_prefix))
+    return [_PARSERS[line.name](line) for line in lines]
 
 
-def _read(line: str) -> Command | None:
-    """The command that a line starts with. Its text is the rest of the line, as written."""
-    first = _SLASH_WORD.match(line)
-    if first is None:
-        return None
-    name, rest = _fold(first[1]), line[first.end() :]
-    if name != "arcus":
-        return Command(name, rest) if name in _SPECS else None
-    second = _SECOND_WORD.match(rest)
-    if second and _fold(second[1]) in _SPECS:
-        return Command(_fold(second[1]), rest[second.end() :], prefixed=True)
-    return Command("help", prefixed=True, unknown=next(iter(rest.split()), None))
+def _parse_start(line: CommandLine) -> StartCommand | InvalidStartCommand:
+    campaign = False
+    options: dict[str, str] = {}
+    for word in re.sub(r"\s*[=:]\s*", "=", line.text.lower()).replace(",", " ").split():
+        key, _, value = word.strip("`-.!").rpartition("=")
+        value = value.strip("\"'")
+        if not key and value == "campaign":
+            campaign = True
+        elif key or value not in _START_FILLERS:
+            option = _start_option(key, value)
+            if option is None:
+                return InvalidStartCommand(word)
+            key, value = option
+            if options.setdefault(key, value) != value:
+                return InvalidStartCommand(word)
+    return StartCommand(campaign, options)
 
 
-def _fold(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).lower()
+def _start_option(key: str, value: str) -> tuple[str, str] | None:
+    """Read `mode=afk`, a bare `afk`, or the bare name of a switch."""
+    if not key and value in START_SWITCHES:
+        return value, "true"
+    if key in START_SWITCHES and value in ("true", "false"):
+        return key, value
+    for name, values in START_CHOICES.items():
+        if key in ("", name) and value in values:
+            return name, value
+    return None
 
 
-def _without_quoted(text: str) -> str:
-    """The text at its own length, with code, HTML, and lines that carry on a quote masked."""
-
-    def mask(part: str) -> str:
-        return "\n".join(_MASK * len(line) for line in part.split("\n"))
-
-    parts, position = [], 0
-    depth: Counter[str] = Counter()
-    for piece in outline(text).pieces:
-        between = text[position : piece.start]
-        parts += [mask(between) if depth.total() else between, mask(text[piece.start : piece.end])]
-        position = piece.end
-        if piece.kind is Kind.OPENING_TAG and piece.content in _QUOTING_TAGS:
-            depth[piece.content] += 1
-        elif piece.kind is Kind.CLOSING_TAG and depth[piece.content]:
-            depth[piece.content] -= 1
-    parts.append(mask(text[position:]) if depth.total() else text[position:])
-
-    lines, in_quote = [], False
-    for line, written in zip("".join(parts).split("\n"), text.split("\n"), strict=True):
-        if re.match(r"[\s\d.)*+-]*+>", written) and (in_quote or ">" in line):
-            in_quote = bool(written.strip("> \t"))
-            lines.append(line)
-        else:
-            in_quote = in_quote and bool(written.strip(" \t"))
-            lines.append(mask(line) if in_quote else line)
-    return "\n".join(lines)
+def _parse_approve(line: CommandLine) -> ApproveCommand:
+    first_word = line.text.lower().partition(" ")[0].strip("`.,!#")
+    return ApproveCommand(first_word if _WAIT_ID.fullmatch(first_word) else None)
 
 
-def _without_mail(text: str) -> tuple[str, list[int]]:
-    """The text above a signature or an unquoted earlier message, and where each quoted earlier message starts."""
-    if footer := _MAIL_FOOTER.search(text):
-        text = text[: footer.start()]
-    starts: list[int] = []
-    for attribution in _MAIL_ATTRIBUTION.finditer(text):
-        if not attribution["quoted"]:
-            return text[: attribution.start()], starts
-        starts.append(attribution.start())
-    return text, starts
+def _parse_fix(line: CommandLine) -> FixCommand:
+    finding_ids, rest = _split_finding_ids(line.text)
+    if finding_ids or rest.lower().strip(".!") in _FIX_FILLERS:
+        return FixCommand(finding_ids)
+    return FixCommand(unknown_word=rest.split()[0])
+
+
+def _split_finding_ids(text: str) -> tuple[tuple[str, ...], str]:
+    """Split "f1, 2 and #F3: too strict" into ("F1", "F2", "F3") and "too strict"."""
+    plain = unicodedata.normalize("NFKC", text).strip()
+    leading = _FINDING_IDS.match(plain)
+    if leading is None:
+        return (), text
+    finding_ids = tuple(f"F{int(number)}" for number in re.findall(r"\d{1,9}", leading[0]))
+    return finding_ids, clean(plain[leading.end() :]).strip()
+
+
+def _parse_context(line: CommandLine) -> ContextCommand | InvalidContextCommand:
+    word = line.text.lower().strip(".!")
+    if word not in ("", "sync"):
+        return InvalidContextCommand()
+    return ContextCommand(sync=word == "sync")
+
+
+def _parse_budget(line: CommandLine) -> BudgetCommand | InvalidBudgetCommand:
+    amount = _DOLLARS.fullmatch(line.text)
+    usd = float(amount[1].replace(",", ".")) if amount else 0
+    return BudgetCommand(usd) if usd > 0 else InvalidBudgetCommand(line.text)
+
+
+_PARSERS: dict[str, Callable[[CommandLine], Command]] = {
+    "start": _parse_start,
+    "approve": _parse_approve,
+    "answer": lambda line: AnswerCommand(line.text),
+    "revise": lambda line: ReviseCommand(line.text),
+    "fix": _parse_fix,
+    "dismiss": lambda line: DismissCommand(*_split_finding_ids(line.text)),
+    "waive": lambda line: WaiveCommand(line.text),
+    "ask": lambda line: AskCommand(line.text),
+    "pause": lambda _: PauseCommand(),
+    "resume": lambda _: ResumeCommand(),
+    "cancel": lambda _: CancelCommand(),
+    "review": lambda _: ReviewCommand(),
+    "context": _parse_context,
+    "budget": _parse_budget,
+    "status": lambda _: StatusCommand(),
+    "help": lambda line: HelpCommand(line.unknown_word),
+}

@@ -38,12 +38,13 @@ def help_table() -> str:
 
 
 def with_prefix(text: str) -> str:
-    """With each command that it suggests in the form that `require_prefix` asks for."""
-    return re.sub(rf"`/(?=({'|'.join(command.name for command in COMMANDS)})[ `])", "`/arcus ", text)
+    """Rewrite each `/command` in a message as `/arcus command`, for a repository that sets `require_prefix`."""
+    names = "|".join(command.name for command in COMMANDS)
+    return re.sub(rf"`/(?=({names})[ `])", "`/arcus ", text)
 
 
 def reference_page() -> str:
-    """docs/commands.md"""
+    """The text of docs/commands.md."""
     return f"""# Commands
 
 <!-- Made by `python -m handlers.commands.table`. -->

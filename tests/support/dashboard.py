@@ -11,7 +11,7 @@ import psutil
 from bot.store.keys import ThreadKey
 from bot.store.runs import InstalledRepository, Runs
 from bot.store.spending import RedisMeter
-from handlers.events import Repository
+from handlers.events import RepositoryInfo
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.outcome import Outcome
@@ -20,7 +20,7 @@ from tests.support.service import until
 
 TOKEN = "the-operator-s-own-token"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
-REPOSITORY = Repository(
+REPOSITORY = RepositoryInfo(
     id=7, full_name="acme/calc", default_branch="main", clone_url="", html_url="https://github.example.com/acme/calc"
 )
 

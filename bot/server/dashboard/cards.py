@@ -8,7 +8,7 @@ from bot.store.dashboard_index import RunId, phase_key
 from bot.store.keys import attempt_key, repository_key
 from bot.store.runs import InstalledRepository
 from bot.store.spending import read_usage
-from handlers.events import Repository
+from handlers.events import RepositoryInfo
 from stages.framework.engine.checkpoint import Checkpoint, State, Status, Step, WaitFor
 from stages.framework.engine.graph import main_steps
 from stages.framework.engine.manifest import Manifest
@@ -35,7 +35,7 @@ def title_of(step: Step, manifest: Manifest) -> str:
 @dataclass(frozen=True)
 class Card:
     run: Checkpoint
-    repository: Repository | None  # None once Arcus has forgotten it
+    repository: RepositoryInfo | None  # None once Arcus has forgotten it
     usage: Usage
     since: datetime  # when it entered its phase
     manifest: Manifest

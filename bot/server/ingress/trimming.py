@@ -3,7 +3,7 @@
 from typing import Any
 
 from handlers.events import LIFECYCLE, ROUTED, START_LABEL, Payload, label_name
-from handlers.rechecks import STIRRING
+from handlers.rechecks import RECHECK_EVENTS
 
 _OWN = "Arcus / "  # how the names of its checks begin
 _SUBJECT = ("number", "created_at", "updated_at", "closed_at")
@@ -32,7 +32,7 @@ def trim(event: str, payload: Any, received_at: float) -> Payload | None:
         kind = (event, payload.get("action"))
         if event in LIFECYCLE:
             return {"event": event, "repository": {}}
-        if not ((kind in STIRRING and _stirs(event, payload)) or (kind in ROUTED and _matters(event, payload))):
+        if not ((kind in RECHECK_EVENTS and _stirs(event, payload)) or (kind in ROUTED and _matters(event, payload))):
             return None
         return {"event": event, "action": kind[1], "received_at": received_at} | _parts(event, payload)
     except KeyError as error:

@@ -8,14 +8,14 @@ from itertools import takewhile
 from bot.github.client import WRITERS, RepoClient
 from bot.github.errors import GONE, tolerating
 from bot.services.service import Service
-from handlers.context import EventContext, Thread
+from handlers.context import EventContext, ThreadState
 from handlers.events import (
+    Actor,
     Closed,
     Event,
     Labeled,
     Payload,
     Reviewed,
-    Sender,
     Transferred,
     Unlabeled,
     label_name,
@@ -75,15 +75,15 @@ async def as_logged(client: RepoClient, event: Labeled | Unlabeled) -> Event | N
     return None
 
 
-async def _may_write(client: RepoClient, sender: Sender) -> bool:
+async def _may_write(client: RepoClient, sender: Actor) -> bool:
     return not sender.is_bot and await client.permission(sender.login) in WRITERS
 
 
-async def _thread(client: RepoClient, number: int | None) -> Thread | None:
+async def _thread(client: RepoClient, number: int | None) -> ThreadState | None:
     if number is None:  # it was transferred, and its address now leads to another repository, or nowhere
-        return Thread(open=False, labels=frozenset())
+        return ThreadState(open=False, labels=frozenset())
     issue = await client.get_or_none(f"issues/{number}")
-    return Thread(issue["state"] == "open", frozenset(map(label_name, issue["labels"]))) if issue else None
+    return ThreadState(issue["state"] == "open", frozenset(map(label_name, issue["labels"]))) if issue else None
 
 
 async def _campaign_branch_deleted(client: RepoClient, run: Checkpoint, pull: Payload) -> bool:

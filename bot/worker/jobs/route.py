@@ -33,7 +33,7 @@ from handlers.events import (
     parse_event,
 )
 from handlers.on_comment import replied_to
-from handlers.rechecks import parse_stir
+from handlers.rechecks import parse_recheck
 from handlers.router import route
 from stages.framework.engine.checkpoint import Checkpoint
 
@@ -48,7 +48,7 @@ async def route_event(service: Service, payload: Payload) -> None:
         await watches.note_webhook()
     if payload["event"] in LIFECYCLE:
         return await watches.hasten(INSTALLATIONS)
-    event, stir = parse_event(payload), parse_stir(payload)
+    event, stir = parse_event(payload), parse_recheck(payload)
     if not (about := event or stir):
         return None
     home = InstalledRepository(installation_id=about.installation_id, repository=about.repository)

@@ -11,7 +11,7 @@ from bot.store.dashboard_index import live_threads
 from bot.store.poll_cursors import PollCursor, PollCursors
 from bot.store.runs import InstalledRepository
 from bot.worker.allowed_owners import is_allowed
-from handlers.events import Payload, Repository
+from handlers.events import Payload, RepositoryInfo
 from stages.framework.engine.signals import Halt
 
 log = structlog.get_logger()
@@ -48,15 +48,15 @@ async def discover(service: Service) -> None:
         await watches.note_listed(began)
 
 
-async def _repositories(service: Service, installation: Payload) -> list[Repository]:
+async def _repositories(service: Service, installation: Payload) -> list[RepositoryInfo]:
     owner = (installation["account"] or {}).get("login", "")
     if installation.get("suspended_at") or not await is_allowed(service, owner):
         return []
     listed = await service.github.repositories(installation["id"])
-    return [Repository.model_validate(each) for each in listed if not each.get("archived")]
+    return [RepositoryInfo.model_validate(each) for each in listed if not each.get("archived")]
 
 
-async def _move_home(service: Service, installation_id: int, repository: Repository) -> None:
+async def _move_home(service: Service, installation_id: int, repository: RepositoryInfo) -> None:
     known = await service.runs.home_if_known(repository.id)
     prefixed = bool(known and known.require_prefix)
     home = InstalledRepository(installation_id=installation_id, repository=repository, require_prefix=prefixed)

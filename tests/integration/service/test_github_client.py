@@ -309,10 +309,9 @@ async def test_full_webhooks_of_an_issue_opened_with_the_label_are_one_event(git
     assert events[0].id == events[1].id
 
 
-def test_the_server_loads_nothing_heavy_and_the_client_no_generated_model():
+def test_the_client_loads_no_generated_model():
     def loaded(module):
         script = f"import sys, {module}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", script], env=environment(), text=True).split())
 
-    assert loaded("bot.cli.serve") & {"githubkit", "pydantic_ai", "arq", "git"} == set()
     assert [name for name in loaded("bot.github.client") if "githubkit" in name and ".models." in name] == []

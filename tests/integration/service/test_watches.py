@@ -6,16 +6,16 @@ from bot.store.keys import ThreadKey
 from bot.store.poll_cursors import INSTALLATIONS, POLLS, PollCursor, PollCursors
 from bot.store.seen_events import KEPT_SECONDS, SeenEvents
 from bot.store.timers import take_due
-from handlers.events import PullRequestChanged, Repository, Sender
+from handlers.events import Actor, PullRequestChanged, RepositoryInfo
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 def push(name, head):
-    repository = Repository(id=7, full_name="acme/calc", default_branch="main", clone_url="", html_url="")
+    repository = RepositoryInfo(id=7, full_name="acme/calc", default_branch="main", clone_url="", html_url="")
     where = {"installation_id": 1, "repository": repository, "number": 2, "on_pull_request": True}
     return PullRequestChanged(
-        **where, id=name, sender=Sender(login="maintainer"), at=NOW, action="synchronize", head_sha=head, draft=False
+        **where, id=name, sender=Actor(login="maintainer"), at=NOW, action="synchronize", head_sha=head, draft=False
     )
 
 

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handlers.commands.parser import Command, parse_commands
+from handlers.commands.scanner import CommandLine, find_command_lines
 from handlers.commands.table import COMMANDS, help_table
 
 
 def commands(body, **options):
-    return [(command.name, command.text) for command in parse_commands(body, **options)]
+    return [(command.name, command.text) for command in find_command_lines(body, **options)]
 
 
 @pytest.mark.parametrize(
@@ -103,8 +103,8 @@ def test_a_commands_text(body, expected):
 
 
 def test_the_prefix_alone_or_with_an_unknown_word_gets_help():
-    assert parse_commands("/arcus") == [Command("help", prefixed=True)]
-    assert parse_commands("/arcus aproove now") == [Command("help", prefixed=True, unknown="aproove")]
+    assert find_command_lines("/arcus") == [CommandLine("help", prefixed=True)]
+    assert find_command_lines("/arcus aproove now") == [CommandLine("help", prefixed=True, unknown_word="aproove")]
 
 
 def test_the_prefix_can_be_required():
@@ -113,7 +113,7 @@ def test_the_prefix_can_be_required():
 
 @pytest.mark.parametrize("spec", COMMANDS, ids=lambda spec: spec.name)
 def test_each_command_is_understood_and_in_the_help(spec):
-    assert [command.name for command in parse_commands(spec.usage)] == [spec.name]
+    assert [command.name for command in find_command_lines(spec.usage)] == [spec.name]
     assert spec.usage in help_table()
 
 
@@ -139,7 +139,7 @@ BODIES = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=14)
 @settings(derandomize=True, max_examples=300)
 @given(BODIES.filter(lambda body: "\r" not in body))
 def test_line_ends_do_not_matter_and_quoting_silences_everything(body):
-    assert parse_commands("\ufeff" + body.replace("\n", "\r\n")) == parse_commands(body)
-    assert parse_commands("> " + body.replace("\n", "\n> ")) == []
-    assert parse_commands(f"~~~~~~~~\n{body}\n~~~~~~~~") == []
+    assert find_command_lines("\ufeff" + body.replace("\n", "\r\n")) == find_command_lines(body)
+    assert find_command_lines("> " + body.replace("\n", "\n> ")) == []
+    assert find_command_lines(f"~~~~~~~~\n{body}\n~~~~~~~~") == []
     assert commands(f"/cancel\n\n{body}")[0] == ("cancel", "")

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.server.ingress.trimming import Malformed, trim
-from handlers.rechecks import parse_stir
+from handlers.rechecks import parse_recheck
 from tests.support.payloads import payload, pull_request
 from tests.unit.parsers.test_events import JSON, REVIEW
 
@@ -32,7 +32,7 @@ BOTS_REVIEW = "pull_request_review", payload("submitted", "helper[bot]", pull_re
     [(push(), "release/2", ()), (check(), None, (4,)), (BOTS_REVIEW, None, (pull_request()["number"],))],
 )
 def test_a_stir_says_which_pull_requests_it_concerns(delivery, base, pulls):
-    stir = parse_stir(trim(*delivery, 0))
+    stir = parse_recheck(trim(*delivery, 0))
     assert (stir.base, stir.pull_requests) == (base, pulls)
 
 
@@ -58,5 +58,5 @@ def test_any_part_may_be_of_another_shape(delivery, junk, data):
         trimmed = trim(event, sent | {data.draw(st.sampled_from(sorted(sent))): junk}, 0)
     except Malformed:
         return
-    stir = trimmed and parse_stir(trimmed)
+    stir = trimmed and parse_recheck(trimmed)
     assert not stir or stir.base is not None or stir.pull_requests or stir.commit is not None
