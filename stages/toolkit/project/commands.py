@@ -7,7 +7,9 @@ from typing import get_args
 
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.project.discovery.checks import checking, kind_of, tool_of
-from stages.toolkit.project.discovery.workflows import ci_jobs, context_notes
+from stages.toolkit.project.discovery.ci_settings import CiSettings, find_ci_settings
+from stages.toolkit.project.discovery.context_notes import context_notes
+from stages.toolkit.project.discovery.workflows import ci_jobs
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.registry import Package, find_packages, owner
 from stages.toolkit.project.languages.tools import CheckName
@@ -50,6 +52,7 @@ class Commands:
     suites: tuple[Suite, ...]
     checks: dict[CheckName, tuple[ShellCommand, ...]]
     seen: tuple[ShellCommand, ...]  # Everything in the jobs that those came from, for what they install.
+    ci: CiSettings
 
     @property
     def test_command(self) -> str | None:
@@ -66,7 +69,7 @@ class Commands:
 def find_commands(layout: Layout, config: RepoConfig) -> Commands:
     packages = find_packages(layout)
     markers = [package.ecosystem.usual_commands(layout, package.folder) for package in packages]
-    jobs = [expand(layout, job) for job in (*ci_jobs(layout), context_notes(layout), *markers)]
+    jobs = [expand(layout, job) for job in (*ci_jobs(layout, config.env), context_notes(layout), *markers)]
     jobs = [[command for command in job if _is_ours(layout, command)] for job in jobs]
 
     found, sources = _discovered_suites(layout, packages, jobs)
@@ -77,7 +80,8 @@ def find_commands(layout: Layout, config: RepoConfig) -> Commands:
     setup = None if config.commands.setup is None else ShellCommand((config.commands.setup,), source=CONFIG_PATH)
     used = [command for commands in checks.values() for command in expand(layout, _parts(commands))]
     seen = (*sources, *used, *(command for suite in suites for command in (*suite.before, suite.command)))
-    return Commands(tuple(packages), setup, tuple(suites), {k: v for k, v in checks.items() if v}, seen)
+    ci = find_ci_settings(layout)
+    return Commands(tuple(packages), setup, tuple(suites), {k: v for k, v in checks.items() if v}, seen, ci)
 
 
 def _parts(commands: tuple[ShellCommand, ...]) -> list[ShellCommand]:

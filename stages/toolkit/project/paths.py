@@ -42,6 +42,7 @@ READ_FOR_COMMANDS = _named(
     chain(_BUILD_SCRIPTS, *((*each.read_for_commands, *each.toolchain_pins) for each in _FILES)),
     r"^\.github/workflows/[^/]+\.ya?ml$",
     r"^\.context/.*\.md$",
+    r"(?:^|/)(?:[\w.-]*compose[\w.-]*\.ya?ml|\.env|\.tool-versions|\.java-version|\.go-version)$",
 )
 
 

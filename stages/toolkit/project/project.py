@@ -42,12 +42,18 @@ class Project:
         self.commands = find_commands(layout, config)
         self._base_tree = base_tree
         self._setup = Setup(workspace, base, layout, config, self.commands)
+        self.missing_services = self._setup.services.missing
         self._test_side = TestSide(config.verify, scripts_that_test(layout, self.commands.suites))
         results = workspace.folder / "results"
         self._suites = ResultCache(results, SuiteResult, lambda result: result.fault is None)
         self._checks = ResultCache(results, Finished, lambda finished: finished.limit_hit is None)
         self._identity = cache_key(
-            RESULT_FORMAT, self.commands, config.commands, config.verify.report, self._setup.base_key
+            RESULT_FORMAT,
+            self.commands,
+            config.commands,
+            config.verify.report,
+            self._setup.base_key,
+            self._setup.services,
         )
         self._timing = results / f"{cache_key(self._identity, base_tree)}.seconds"
 

@@ -18,6 +18,7 @@ from stages.toolkit.project.languages.ecosystem import Need, Recipe
 from stages.toolkit.project.languages.registry import ECOSYSTEMS
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.runner import REPORTERS, uncoloured
+from stages.toolkit.project.services import choose_services
 from stages.toolkit.project.shell import is_within
 from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.sandbox.proxy import Proxy
@@ -47,9 +48,10 @@ class Setup:
         self.commands = commands
         self.ecosystems = list(dict.fromkeys(package.ecosystem for package in commands.packages))
         self.hosts_file = workspace.download_cache / "hosts.json"
+        self.services = choose_services(config, commands.ci.services, workspace.host)
         self._manifests = self.manifests(layout)
         tags = cache_key(workspace.repository.tags.packed_refs())  # An installed version can come from one.
-        self._machine = (workspace.sandbox.name, workspace.host.toolchains.stamp(), config.env, tags)
+        self._machine = (workspace.sandbox.name, workspace.host.toolchains.stamp(), commands.ci.env, config.env, tags)
         self._failures: dict[str, tuple[float, SetupFailed]] = {}
         self.base_key = self.key(layout)
 
@@ -72,7 +74,7 @@ class Setup:
         """Put the project's tools and variables in the worktree's commands. Returns the variables that set-up adds."""
         # What a change installs can write to its download cache, so it never shares one with the base.
         worktree.downloads = self.workspace.download_cache / ("base" if key == self.base_key else "changed")
-        worktree.programs, worktree.readable, worktree.env = [], [REPORTERS], {}
+        worktree.programs, worktree.readable, worktree.env = [], [REPORTERS], dict(self.commands.ci.env)
         during_setup = {"ARCUS_TOOLS": str(worktree.slot.tools), "ARCUS_DOWNLOADS": str(worktree.downloads)}
         for ecosystem in self.ecosystems:
             folders = [package.folder for package in self.commands.packages if package.ecosystem == ecosystem]
@@ -83,7 +85,7 @@ class Setup:
             during_setup |= environment.during_setup
         worktree.programs.append(worktree.slot.tools / "bin")
         worktree.env |= self.config.env
-        worktree.services = self.config.commands.services
+        worktree.services = self.services.scripts
         return during_setup
 
     async def provide(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
@@ -182,7 +184,8 @@ class Setup:
     def _recipes(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, Recipe]]:
         for package in self.commands.packages:
             seen = [command for command in self.commands.seen if is_within(command.folder, package.folder)]
-            yield package.folder, package.ecosystem.recipe(Need(layout, package.folder, seen, unlocked))
+            need = Need(layout, package.folder, seen, unlocked, self.commands.ci.versions)
+            yield package.folder, package.ecosystem.recipe(need)
 
     def _steps(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, str]]:
         recipes = list(self._recipes(layout, unlocked))

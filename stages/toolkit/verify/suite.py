@@ -88,7 +88,9 @@ class Suites:
         problems = [*own, *bases, *self._no_longer_run()]
         if not passes(self.head) and not any(problem.blocking and not problem.needs_consent for problem in problems):
             cause = "No test passed, so nothing was checked. Make the suite run, or set `[commands] test`."
-            return FloorResult.escalate("tests", "\n".join([cause, *new.notes(3), *map(str, problems[:3])]))
+            return FloorResult.escalate(
+                "tests", "\n".join([cause, *self.project.missing_services, *new.notes(3), *map(str, problems[:3])])
+            )
         notes = [Problem(message=note, blocking=False) for note in new.notes()]
         return FloorResult.of("tests", [*problems, *notes], self._summary())
 

@@ -147,6 +147,33 @@ async def test_a_suite_with_a_real_database(open_project):
         assert statuses(result) == {"shop 200": "passed"}
 
 
+CI_WITH_SERVICES = """
+on: push
+env: {PGHOST: localhost, PGUSER: owner, PGDATABASE: overridden}
+jobs:
+  test:
+    services:
+      db: {image: "postgres:17", ports: ["5439:5432"], env: {POSTGRES_USER: owner, POSTGRES_DB: shop}}
+      cache: {image: redis}
+      mail: {image: mailhog/mailhog}
+    steps:
+      - run: make test
+        env:
+          PGPORT: ${{ job.services.db.ports[5432] }}
+"""
+
+
+async def test_the_services_and_variables_of_ci_are_there(open_project):
+    project = await open_project(
+        {".github/workflows/ci.yml": CI_WITH_SERVICES}, "bubblewrap", env={"PGDATABASE": "shop"}
+    )
+    async with project.checkout(project.base) as worktree:
+        finished = await worktree.run("psql -Atc 'select user, current_database()'; redis-cli ping")
+    assert finished.output.split() == ["owner|shop", "PONG"]
+    [missing] = project.missing_services
+    assert "starts mailhog beside the tests, and it is not running here" in missing
+
+
 async def test_a_service_that_fails_is_named(open_project):
     project = await open_project(
         {"a": ""}, "bubblewrap", commands={"test": "true", "services": ["echo no disk; false"]}

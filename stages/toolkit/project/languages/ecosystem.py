@@ -1,6 +1,6 @@
 """What Arcus must know of a language's package manager."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,7 @@ class Need:
     folder: str
     seen: Sequence[ShellCommand]  # What the repository runs there, which tells what it needs installed.
     unlocked: bool  # The manifests differ from the base's, so the lock file may be behind them.
+    versions: Mapping[str, Sequence[str]] = field(default_factory=dict)  # CI's, by toolchain, newest first.
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from shlex import quote
 
 from stages.toolkit.project.discovery.package_scripts import members, scripts
@@ -60,10 +61,11 @@ def recipe(need: Need) -> Recipe:
     layout, folder = need.layout, need.folder
     manifest = layout.table(folder, "package.json")
     manager, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
-    toolchain = _pinned_node(layout, folder)
+    toolchain = _pinned_node(layout, folder, need.versions.get("node", ()))
     if manager == "pnpm" or layout.has(folder, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
         lock = re.search(r"lockfileVersion: \W?(\d+)", layout.text(folder, "pnpm-lock.yaml"))
-        version = version if manager == "pnpm" else PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10")
+        if manager != "pnpm":
+            version = next(iter(need.versions.get("pnpm", ())), PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10"))
         frozen = "--frozen-lockfile" if lock and not need.unlocked else "--no-frozen-lockfile"
         install = f'pnpm install {frozen} --store-dir "$ARCUS_DOWNLOADS/pnpm" --package-import-method copy'
         return Recipe([*toolchain, f"{SUPPLY} pnpm@{quote(version)}"], [_patiently(install)])
@@ -101,12 +103,14 @@ def copied_sources(layout: Layout, folder: str) -> list[str]:
     return [path for place in places for path in layout.oids if is_within(path, place)]
 
 
-def _pinned_node(layout: Layout, folder: str) -> list[str]:
+def _pinned_node(layout: Layout, folder: str, of_ci: Sequence[str]) -> list[str]:
     """Fetch the major version that the repository pins or needs, unless it is the machine's. If that fails, make do."""
     manifest = layout.table(folder, "package.json")
     files = "".join(layout.text(place, name) for place in (folder, "") for name in (".nvmrc", ".node-version"))
     if pinned := re.match(r"\s*v?(\d+)", files or str(mapping(manifest, "volta").get("node"))):
         major, comparison = pinned[1], "-eq"
+    elif of_ci:
+        return [f"node --version | grep -qE '^v({'|'.join(of_ci)})\\.' || {SUPPLY} node@{of_ci[0]} || true"]
     elif allowed := re.findall(r"(?<![\d.])\d+", str(mapping(manifest, "engines").get("node"))):
         major, comparison = min(allowed, key=int), "-ge"
     else:

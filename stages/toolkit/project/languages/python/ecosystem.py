@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from shlex import quote
 
@@ -78,6 +80,8 @@ def recipe(need: Need) -> Recipe:
     wanted = str(need.layout.table(need.folder, "pyproject.toml", "project").get("requires-python", "3"))
     # The first follows .python-version, and fails if uv can neither find nor fetch that version.
     create = f'uv venv -q "$VIRTUAL_ENV" || uv venv -q --python {quote(wanted)} "$VIRTUAL_ENV"'
+    if not need.layout.has(need.folder, ".python-version"):
+        create = " || ".join([*_with_python_of_ci(need.versions.get("python", ())), create])
     uses_pytest = not any("unittest" in command.argv for command in need.seen) or any(
         "pytest" in command.script for command in need.seen
     )
@@ -95,6 +99,15 @@ def recipe(need: Need) -> Recipe:
         # Later the environment is read-only. This compiles just the modules that the tests import.
         warm_up=["python -c 'import coverage'", *(["python -m pytest --collect-only -q"] if uses_pytest else [])],
     )
+
+
+def _with_python_of_ci(versions: Sequence[str]) -> list[str]:
+    """Ways to make the environment, best first: with a version that the machine has, or else by fetching the newest."""
+    own = "{}.{}".format(*sys.version_info)
+    preferred = sorted(versions, key=lambda version: version != own)
+    options = [f"--no-python-downloads --python {version}" for version in preferred]
+    options += [f"--python {version}" for version in versions[:1]]
+    return [f'uv venv -q {option} "$VIRTUAL_ENV" 2>/dev/null' for option in options]
 
 
 def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
