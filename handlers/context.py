@@ -9,6 +9,7 @@ from handlers.events import Commented, Event
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import Checkpoint, State
 from stages.framework.engine.manifest import Manifest
+from stages.framework.engine.params import CommandParams
 from stages.framework.engine.signals import Act, Interrupt, PersonSignal
 from stages.toolkit.config.schema import RepoConfig
 
@@ -90,9 +91,13 @@ class CommandContext:
     def comment_has(self, *kinds: type[Command]) -> bool:
         return any(isinstance(command, kinds) for command in self.commands)
 
-    def interrupt(self, stage: str, text: str, **params: str) -> Send:
-        """Add a step of this stage to the run, to act on the person's text."""
+    def params(self, text: str) -> CommandParams:
+        """The parameters of a step that acts on the person's text."""
+        return CommandParams(by=self.act.by, text=text, thread=self.context.event.number)
+
+    def interrupt(self, signal: Interrupt) -> Send:
+        """Add a step to the run, and say so if it must wait for `/resume`."""
         run = self.context.run
-        params |= {"by": self.act.by, "text": text, "thread": str(self.context.event.number)}
         is_paused = run is not None and run.state is State.PAUSED
-        return Send(Interrupt(self.act, stage, params), note=replies.QUEUED if is_paused else "")
+        must_wait = is_paused and not self.context.manifest.stage[signal.stage].aside
+        return Send(signal, note=replies.QUEUED if must_wait else "")

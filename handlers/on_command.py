@@ -30,8 +30,11 @@ from handlers.commands.types import (
 )
 from handlers.context import CommandContext, Decision, Reply, Send, ShowStatus
 from handlers.on_label import start
-from stages.framework.engine.routes import is_campaign
+from stages.framework.engine.manifest import RouteKind, Trait
+from stages.framework.engine.params import NO_OPTIONS, StartOptions
+from stages.framework.engine.properties import has_completed, has_released_children, route_of, stage_with
 from stages.framework.engine.signals import Approve, Cancel, Pause, Remark, Rerun, Resume, SetBudget
+from stages.interrupts import requests
 from stages.interrupts.answer import are_recommended, by_number, problem_with
 
 
@@ -41,7 +44,8 @@ def handle_command(call: CommandContext, command: Command) -> Decision:
 
 
 def _start(call: CommandContext, command: StartCommand) -> Decision:
-    return start(call.context, call.act, "campaign" if command.campaign else "story", command.options)
+    kind = RouteKind.CAMPAIGN if command.campaign else RouteKind.CHANGE
+    return start(call.context, call.act, kind, StartOptions.model_validate(command.options))
 
 
 def _answer(call: CommandContext, command: AnswerCommand) -> Decision:
@@ -57,18 +61,18 @@ def _answer(call: CommandContext, command: AnswerCommand) -> Decision:
             return Reply(replies.unclear_answer(problem))
         if call.comment_has(ApproveCommand) and are_recommended(answers, questions):
             return Send(Remark(call.act))  # the approval takes these answers, and a step of their own would void it
-    return call.interrupt("answer", command.text)
+    return call.interrupt(requests.answer(call.act, call.params(command.text)))
 
 
 def _revise(call: CommandContext, command: ReviseCommand) -> Decision:
     run = call.context.live_run
-    if run is None or not (run.step_of("spec_finalizer") or is_campaign(run.route)):
+    if run is None or not route_of(run).builds:
         return Reply(replies.nothing_to_revise(call.context.run))
-    if run.has_completed("gate:fan_out"):
+    if has_released_children(run):
         return Reply(replies.CHILDREN_ARE_UNDER_WAY)
     if not command.text:
         return Reply(replies.usage("revise"))
-    return call.interrupt("revise", command.text)
+    return call.interrupt(requests.revise(call.act, call.params(command.text)))
 
 
 def _ask(call: CommandContext, command: AskCommand) -> Decision:
@@ -77,7 +81,7 @@ def _ask(call: CommandContext, command: AskCommand) -> Decision:
         return Reply(replies.nothing_to_ask_about(run))
     if not command.question:
         return Reply(replies.usage("ask"))
-    return replace(call.interrupt("ask", command.question), note="")  # a paused run answers too
+    return call.interrupt(requests.ask(call.act, call.params(command.question)))
 
 
 def _resume(call: CommandContext, _: ResumeCommand) -> Decision:
@@ -90,8 +94,8 @@ def _review(call: CommandContext, _: ReviewCommand) -> Decision:
     if not call.context.event.on_pull_request:
         return Reply(replies.only_on_a_pull_request("/review"))
     if run is None:
-        return start(call.context, call.act, "review", {})
-    if run.route == "review":
+        return start(call.context, call.act, RouteKind.REVIEW, NO_OPTIONS)
+    if route_of(run).is_review:
         return Send(Remark(call.act))
     return Reply(replies.reviewed_by_the_run(run))
 
@@ -101,12 +105,12 @@ def _context(call: CommandContext, command: ContextCommand) -> Decision:
     if not command.sync:
         if context.event.on_pull_request:
             return Reply(replies.CONTEXT_NEEDS_AN_ISSUE)
-        return start(context, call.act, "context", {})
+        return start(context, call.act, RouteKind.NOTES, NO_OPTIONS)
     if not context.event.on_pull_request:
         return Reply(replies.only_on_a_pull_request("/context sync"))
-    if run and run.has_completed("context_sync"):
-        return Send(Rerun(call.act, "context_sync"))
-    return start(context, call.act, "sync", {})
+    if run and has_completed(run, Trait.SYNCS_NOTES):
+        return Send(Rerun(call.act, stage_with(Trait.SYNCS_NOTES)))
+    return start(context, call.act, RouteKind.NOTES_SYNC, NO_OPTIONS)
 
 
 def _budget(call: CommandContext, command: BudgetCommand) -> Decision:

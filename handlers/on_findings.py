@@ -6,6 +6,9 @@ from handlers import replies
 from handlers.commands.types import DismissCommand, FixCommand, WaiveCommand
 from handlers.context import CommandContext, Decision, EventContext, Reply
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, WaitFor
+from stages.framework.engine.params import FindingsCommand, FindingsParams
+from stages.framework.engine.properties import route_of
+from stages.interrupts import requests
 
 
 def fix(call: CommandContext, command: FixCommand) -> Decision:
@@ -16,7 +19,7 @@ def fix(call: CommandContext, command: FixCommand) -> Decision:
         return Reply(replies.unknown_finding(command.unknown_word, review))
     by_default = review.blockers() or review.open_findings()
     chosen = command.finding_ids or [finding.id for finding in by_default]
-    return call.interrupt("findings", "", command="fix", ids=" ".join(chosen))
+    return _interrupt(call, "fix", chosen, reason="")
 
 
 def dismiss(call: CommandContext, command: DismissCommand) -> Decision:
@@ -34,7 +37,8 @@ def waive(call: CommandContext, command: WaiveCommand) -> Decision:
     if waits_for_children or replies.critique_waits(run):
         if not command.reason:
             return Reply(replies.usage("waive"))
-        return call.interrupt("drop_children" if waits_for_children else "overrule", command.reason)
+        request = requests.drop_children if waits_for_children else requests.overrule
+        return call.interrupt(request(call.act, call.params(command.reason)))
 
     if refusal := _why_not_now(call.context):
         return Reply(refusal)
@@ -46,12 +50,17 @@ def waive(call: CommandContext, command: WaiveCommand) -> Decision:
     return _overrule(call, "waive", blockers, command.reason)
 
 
-def _overrule(call: CommandContext, command: str, finding_ids: Sequence[str], reason: str) -> Decision:
+def _overrule(call: CommandContext, command: FindingsCommand, finding_ids: Sequence[str], reason: str) -> Decision:
     findings = {finding.id: finding for finding in call.context.artifacts.review.open_findings()}
     failed_checks = [finding_id for finding_id in finding_ids if not findings[finding_id].dismissible]
     if failed_checks:
         return Reply(replies.cannot_be_dismissed(failed_checks))
-    return call.interrupt("findings", reason, command=command, ids=" ".join(finding_ids))
+    return _interrupt(call, command, finding_ids, reason)
+
+
+def _interrupt(call: CommandContext, command: FindingsCommand, finding_ids: Sequence[str], reason: str) -> Decision:
+    params = FindingsParams(**dict(call.params(reason)), command=command, ids=list(finding_ids))
+    return call.interrupt(requests.findings(call.act, params))
 
 
 def _why_not_now(context: EventContext, finding_ids: Sequence[str] = (), *, writes: bool = False) -> str | None:
@@ -72,4 +81,4 @@ def _why_not_now(context: EventContext, finding_ids: Sequence[str] = (), *, writ
 
 def _only_reviews(run: Checkpoint) -> bool:
     """Whether this is a `/review`, whose findings stay open after it has finished."""
-    return run.route == "review" and run.state is not State.CANCELLED
+    return route_of(run).is_review and run.state is not State.CANCELLED

@@ -8,6 +8,8 @@ from handlers.events import START_LABEL, Event, Labeled
 from stages.framework.artifacts.review import Review
 from stages.framework.engine.checkpoint import Checkpoint, State, WaitFor
 from stages.framework.engine.graph import open_interrupts
+from stages.framework.engine.manifest import Trait
+from stages.framework.engine.properties import has_trait
 from stages.framework.engine.signals import Why
 from stages.toolkit.base.untrusted import code
 
@@ -51,7 +53,7 @@ _NEXT_STEPS = {
 
 def critique_waits(run: Checkpoint | None) -> bool:
     """Whether a person must decide on the plan's critique."""
-    return run is not None and any(step.stage == "critique" for step, _ in run.waiting_steps(WaitFor.DECISION))
+    return run is not None and any(has_trait(step, Trait.CRITIQUES) for step, _ in run.waiting_steps(WaitFor.DECISION))
 
 
 def standing(run: Checkpoint | None) -> str:

@@ -1,4 +1,7 @@
-"""Renders a role's template. The part above the rule is the same for every call, so providers can cache it."""
+"""Render a role's prompt from its template.
+
+The part above the `---` line is the same for every call, so providers can cache it.
+"""
 
 import re
 from collections.abc import Mapping
@@ -13,12 +16,14 @@ _LOADER = PackageLoader("prompts", "")
 
 @dataclass(frozen=True)
 class Prompt:
+    """A rendered prompt. Its `repr` is part of a saved call's key, so renaming it or a field voids saved calls."""
+
     instructions: str
     inputs: str
 
 
 def _tagged(text: str, tag: str) -> str:
-    """Material between tags that it cannot close itself."""
+    """Wrap untrusted text in a tag, escaping anything in it that would close the tag."""
     body = re.sub(rf"(?i)<(?=\s*/\s*{tag}\b)", "&lt;", text.strip())
     return f"<{tag}>\n{body}\n</{tag}>" if body else ""
 
@@ -41,10 +46,18 @@ def _templates(role: str) -> tuple[Template, Template]:
 
 
 def render(role: str, inputs: Mapping[str, object], refusal: str = "", previous: str = "") -> Prompt:
+    """Render the prompt. On a retry, `refusal` says why the answer `previous` was refused."""
     instructions, body = _templates(role)
     return Prompt(instructions.render().strip(), body.render(**inputs, refusal=refusal, previous=previous).strip())
 
 
 def with_legend(inputs: str, legend: str) -> str:
-    """For a role that is shown the story's images."""
-    return f"{_environment().get_template('shared/images.md').render(legend=legend)}\n\n{inputs}" if legend else inputs
+    """Put the list of the story's images, if there is one, before a prompt's inputs."""
+    if not legend:
+        return inputs
+    images = _environment().get_template("shared/images.md").render(legend=legend)
+    return f"{images}\n\n{inputs}"
+
+
+def roles_with_prompts() -> set[str]:
+    return {name.removesuffix(".md") for name in _LOADER.list_templates() if name.endswith(".md") and "/" not in name}

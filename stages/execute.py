@@ -1,10 +1,11 @@
 """Runs one step: its stage, between the floors that the manifest names for it."""
 
 from stages.framework.engine.checkpoint import Origin, Step, WaitFor
+from stages.framework.engine.manifest import Undeclared
 from stages.framework.engine.outcome import Handoff, Outcome
 from stages.framework.runtime.commits import keep, recover
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import check_floors, check_outcome
+from stages.framework.runtime.floors.run_floors import check_floors, check_outcome
 from stages.framework.runtime.stops import NeedsPerson, Refused, blocked, enforce
 from stages.registry import stage_function
 from stages.toolkit.agents.interface import AgentFailed, BudgetReached
@@ -27,6 +28,8 @@ async def execute(context: StepContext) -> Outcome:
         handoff = blocked("The repository's set-up failed.", str(failure)).handoff
     except Refused as refusal:
         handoff = blocked("A floor refused this step.", str(refusal)).handoff
+    except Undeclared as fault:
+        handoff = blocked(f"The stage `{context.step.stage}` does not match `pipeline.toml`.", str(fault)).handoff
     return failed(context.step, handoff)
 
 
@@ -40,7 +43,7 @@ def failed(step: Step, handoff: Handoff) -> Outcome:
 async def _between_floors(context: StepContext) -> Outcome:
     if context.run.branch:
         await recover(context, context.branch.base_commit, context.branch.head)
-    await check_floors(context, context.manifest.stage[context.step.stage].entry_floors)
+    await check_floors(context, context.stage.entry_floors)
     outcome = await stage_function(context.step.stage)(context)
     await check_outcome(context, outcome)
     if outcome.head and outcome.head != context.branch.head:

@@ -6,7 +6,8 @@ from itertools import count
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import Branch, Checkpoint, State, WaitFor
-from stages.framework.engine.routes import is_campaign
+from stages.framework.engine.manifest import RouteKind, Trait
+from stages.framework.engine.properties import route_of, step_with
 from stages.toolkit.git.conventions import commit_kind, read_conventions
 from stages.toolkit.git.repository import Repository
 
@@ -20,13 +21,8 @@ def owes_a_push(run: Checkpoint, branch: Branch) -> bool:
     ):
         return False
     # Nothing is created until there is something to show or to build.
-    return bool(
-        branch.name
-        or run.waiting_steps(WaitFor.GATE)
-        or run.has_completed("branch")
-        or run.has_completed("fan_out")
-        or not (run.step_of("branch") or is_campaign(run.route))
-    )
+    start_of_work = step_with(run, Trait.STARTS_WORK)
+    return bool(branch.name or run.waiting_steps(WaitFor.GATE) or start_of_work is None or start_of_work.complete)
 
 
 def free_name(template: str, run: Checkpoint, taken: Collection[str]) -> str:
@@ -39,6 +35,6 @@ async def pull_request_title(repository: Repository, run: Checkpoint, branch: Br
     conventions = await read_conventions(repository, branch.base_commit)
     if SPEC in artifacts:
         return conventions.subject(commit_kind(artifacts.spec.kind), artifacts.spec.title)
-    if run.route == "context":
+    if route_of(run).kind is RouteKind.NOTES:
         return conventions.subject("docs", "Describe the repository in .context")
     return conventions.subject(commit_kind("feature"), run.title)

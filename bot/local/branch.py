@@ -4,12 +4,11 @@ from bot.base.branches import free_name, owes_a_push
 from bot.local.checkout import USUAL_BASES, BadCheckout, LocalCheckout
 from bot.local.forge import HEAD, CheckoutForge, current_branch
 from stages.framework.engine.checkpoint import Branch, Checkpoint
-from stages.framework.engine.signals import Act, Halt, Interrupt, Pushed, Signal
+from stages.framework.engine.signals import Act, Halt, Pushed, Signal
 from stages.framework.runtime.stops import blocked
+from stages.interrupts import requests
 from stages.toolkit.base.untrusted import code
 from stages.toolkit.git.repository import Remote
-
-ADOPTED = "branch"  # its key among the options that a run is started with
 
 
 def branch_to_adopt(checkout: LocalCheckout) -> str | None:
@@ -23,15 +22,15 @@ def branch_to_adopt(checkout: LocalCheckout) -> str | None:
 
 async def reconcile(forge: CheckoutForge, run: Checkpoint, branch: Branch, template: str) -> Signal | None:
     """Take one step towards a branch that shows the run, and say what happened. None once nothing is left to do."""
-    if not branch.name and ADOPTED in run.requested:
-        return Pushed(run.requested[ADOPTED], branch.base_commit)
+    if not branch.name and run.requested.branch:
+        return Pushed(run.requested.branch, branch.base_commit)
     tip = await forge.fetch_branch(branch.name) if branch.name else None
     if branch.name and tip == branch.head:
         return Pushed(branch.name, tip) if tip != branch.pushed else None
     if tip and branch.pushed and tip != branch.pushed:
         act = Act.by_nobody(f"push-{tip}-{branch.head}")
         if act.id not in run.acts_seen:
-            return Interrupt(act, "pushed")
+            return requests.pushed(act)
     if not (owes_a_push(run, branch) or (branch.pushed and not tip)):
         return None
     if not branch.name or (tip and not branch.pushed and not await forge.repository.is_ancestor(tip, branch.head)):

@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -20,7 +20,10 @@ from stages.execute import execute, failed
 from stages.framework.artifacts.access import STORY
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, Shown, State, WaitFor
 from stages.framework.engine.graph import runnable
+from stages.framework.engine.manifest import RouteKind
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import StartOptions
+from stages.framework.engine.properties import starting_route
 from stages.framework.engine.signals import (
     Act,
     Claim,
@@ -71,11 +74,12 @@ class Driver:
         for entry in self.store.apply(signal, self.machine.manifest):
             self.tell(entry)
 
-    def start(self, story: Story, options: Mapping[str, str], number: int = 1) -> None:
+    def start(self, story: Story, options: StartOptions, number: int = 1) -> None:
         # At the greatest depth a story is never cut into children, which would need issues.
-        requested = {**options, "name": story.name, "depth": str(MAX_DEPTH)}
+        requested = options.overridden_by(StartOptions(name=story.name, depth=MAX_DEPTH))
+        route = starting_route(RouteKind.CHANGE)
         artifacts = {STORY: story.text, **story.images}
-        self.signal(Start(self.act(), 0, number, "story", title=story.title, requested=requested, artifacts=artifacts))
+        self.signal(Start(self.act(), 0, number, route, title=story.title, requested=requested, artifacts=artifacts))
 
     def pick_up(self, retry: bool) -> None:
         """Go on after a pause or a kill and, with `retry`, from where the run was blocked."""

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from bot.base.settings import WorkSettings, read_settings
 from bot.local.errors import CannotRun
-from stages.framework.engine.manifest import Manifest, load_manifest
+from stages.framework.engine.manifest import Manifest
+from stages.registry import load_pipeline
 from stages.toolkit.agents.backends import ConfiguredAgent
 from stages.toolkit.base.untrusted import redact
 from stages.toolkit.sandbox.find import CommandLimits, Sandbox, check_hidden, find_sandbox
@@ -45,4 +46,4 @@ async def open_machine(environ: Mapping[str, str] = os.environ) -> AsyncIterator
     async with aclosing(ConfiguredAgent(environ)) as agent:
         limits = CommandLimits(place=asyncio.Semaphore(settings.max_sandboxes))
         sandbox = find_sandbox(settings.preferred_sandbox)
-        yield Machine(settings, load_manifest(), agent, sandbox, limits, secrets_in(environ))
+        yield Machine(settings, load_pipeline(), agent, sandbox, limits, secrets_in(environ))

@@ -5,15 +5,15 @@ import re
 from bot.messages.plan import question_text
 from bot.messages.run_view import RunView
 from handlers.events import START_LABEL
-from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
-from stages.framework.artifacts.campaign import CAMPAIGN_MD, MAX_CHILDREN, Child
+from stages.framework.artifacts.campaign import MAX_CHILDREN, Child
 from stages.framework.artifacts.outline import Section, blocks, bullets, folded
 from stages.framework.artifacts.proof import Discovery
 from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.engine.manifest import Gate, GateBody
+from stages.framework.engine.properties import has_released_children
 from stages.framework.runtime.children import ChildState, child_state, issue_of
 from stages.toolkit.base.untrusted import code, fenced, inert, inline, shorten_markdown
 
-GATES = ("grill", "design", "prp", "fan_out")
 LISTED = 10
 _MARKS: dict[ChildState, str] = {
     "not started": "⬜",
@@ -31,20 +31,20 @@ _LANDINGS = {
 }
 
 
-def campaign_gate(view: RunView, gate: str, wait_id: str) -> str:
+def campaign_gate(view: RunView, gate: Gate, wait_id: str) -> str:
     artifacts, questions = view.artifacts, view.artifacts.open_questions
-    shown = {"grill": BRIEF_MD, "design": DESIGN, "prp": PRP, "fan_out": CAMPAIGN_MD}[gate]
+    shown = gate.shows[0]
     whole = folded(f"All of {shown}", inert(artifacts.text(shown)))
-    if gate == "grill":
+    if gate.body is GateBody.INTERVIEW_ROUND:
         title, body = (
-            f"Choose: round {artifacts.brief.round} of the interview",
+            f"Choose: round {artifacts.brief.round} of the {gate.subject}",
             inert(shorten_markdown(artifacts.brief.summary, 700)),
         )
-    elif gate == "fan_out":
-        title, body = f"Confirm the {len(artifacts.campaign.children)} children", _children(view)
+    elif gate.body is GateBody.CHILD_TABLE:
+        title, body = f"Confirm the {len(artifacts.campaign.children)} {gate.subject}", _children(view)
     else:
         opening = next((part.prose for part in Section.of(artifacts.text(shown)).split(2)[1]), "")
-        title, body = f"Confirm the {'design' if gate == 'design' else 'PRP'}", inert(shorten_markdown(opening, 1200))
+        title, body = f"Confirm the {gate.subject}", inert(shorten_markdown(opening, 1200))
     ways = (
         ["`/approve` takes the recommended answers", f"`/answer {min(questions)}: b` chooses otherwise"]
         if questions
@@ -87,7 +87,7 @@ def children_status(view: RunView) -> str:
     """The graph, and a task list, which is also what links the children where the server has no sub-issues."""
     run, campaign = view.run, view.artifacts.campaign
     filed = [(child, issue) for child in campaign.wanted() if (issue := issue_of(run, child))]
-    if not filed or not run.has_completed("gate:fan_out"):
+    if not filed or not has_released_children(run):
         return ""
     keys, graph, tasks = {child.key for child, _ in filed}, ["graph LR"], []
     for child, issue in filed:

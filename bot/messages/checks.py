@@ -13,12 +13,13 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.review import ACCEPTANCE_AXIS, Finding, Review
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import State, WaitFor
+from stages.framework.engine.manifest import Trait
+from stages.framework.engine.properties import gates_of, has_trait
 from stages.toolkit.base.untrusted import code, inline
 from stages.toolkit.verify.result import Verdict
 
 PLAN_CHECK, PROOF_CHECK, REVIEW_CHECK = "Arcus / plan", "Arcus / proof", "Arcus / review"
 _LEVELS = {"critical": "failure", "warning": "warning", "suggestion": "notice"}
-_REVIEWING = ("code_review", "pull_review")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Check:
 
 def checks_for(view: RunView, code_tree: str) -> list[Check]:
     run, review = view.run, view.artifacts.review
-    stuck = any(step.stage in _REVIEWING for step, _ in run.waiting_steps(WaitFor.BLOCKED, WaitFor.BUDGET))
+    stuck = any(has_trait(step, Trait.REVIEWS) for step, _ in run.waiting_steps(WaitFor.BLOCKED, WaitFor.BUDGET))
     acceptance = view.artifacts.acceptance
     if acceptance.tree == code_tree and acceptance.result(review) == "FAIL":
         later = [_not_accepted(view)]
@@ -50,7 +51,7 @@ def checks_for(view: RunView, code_tree: str) -> list[Check]:
 
 def _plan(view: RunView) -> list[Check]:
     run = view.run
-    gate = run.step_of("gate:plan")
+    gate = next((step for step, declared in gates_of(run) if declared.has_check), None)
     if gate is None or PLAN not in view.artifacts:
         return []
     tasks = [task for task in view.artifacts.plan.tasks if not task.fixes]
@@ -60,7 +61,7 @@ def _plan(view: RunView) -> list[Check]:
             Check(PLAN_CHECK, "action_required", "The plan waits for approval", summary, approves=gate.open_wait.id)
         ]
     if gate.complete:
-        by = next(approval.by for approval in reversed(run.approvals) if approval.gate == "plan")
+        by = next(approval.by for approval in reversed(run.approvals) if approval.gate == gate.gate)
         return [
             Check(PLAN_CHECK, "success", f"Approved by {by}" if by else f"Passed in mode {run.options.mode}", summary)
         ]

@@ -7,6 +7,8 @@ from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.plan import PLAN, Task, waves
 from stages.framework.artifacts.questions import Question
 from stages.framework.artifacts.spec import SPEC
+from stages.framework.engine.manifest import Gate, Trait
+from stages.framework.engine.properties import route_of, steps_with
 from stages.review.reviewers.panel import AXES
 from stages.toolkit.base.untrusted import code, fenced, inert, inline, shorten_markdown
 
@@ -15,7 +17,7 @@ _PROOFS = {"test": "tests", "unchanged": "existing tests", "command": "a command
 _EFFORT = {"light": 1, "medium": 2, "heavy": 4}  # of a tester or a builder, in planning calls
 
 
-def plan_gate(view: RunView, wait_id: str) -> str:
+def plan_gate(view: RunView, gate: Gate, wait_id: str) -> str:
     artifacts = view.artifacts
     spec, plan, questions = artifacts.spec, artifacts.plan, artifacts.open_questions
     changed = ", ".join(map(code, plan.changes_expectations))
@@ -31,7 +33,7 @@ def plan_gate(view: RunView, wait_id: str) -> str:
     ways = [f"`/approve` builds this{', with the recommended answers' if questions else ''}"]
     ways += [f"`/answer {min(questions)}: b` chooses otherwise"] if questions else []
     return blocks(
-        f"### {'Choose, then confirm' if questions else 'Confirm'} the plan: {inline(spec.title)}",
+        f"### {'Choose, then confirm' if questions else 'Confirm'} the {gate.subject}: {inline(spec.title)}",
         f"Revised for {inline(artifacts.requests[-1].by)}: {inline(artifacts.requests[-1].text[:200])}"
         if artifacts.requests
         else "",
@@ -93,7 +95,7 @@ def _detail(view: RunView) -> str:
         "Out of scope": spec.out_of_scope,
         "Approaches weighed": plan.alternatives,
         "The tasks in full": [f"{task.number}: {task.description}" for task in plan.tasks],
-        "Test cases": [case.render() for case in view.artifacts.cases.cases if view.run.route == "quick"],
+        "Test cases": [case.render() for case in view.artifacts.cases.cases if route_of(view.run).quick],
     }
     return blocks(
         inert(plan.approach),
@@ -104,7 +106,7 @@ def _detail(view: RunView) -> str:
 def _estimate(view: RunView) -> str:
     """Scaled from what the planning took, on this repository and with this model."""
     run, tasks = view.run, view.artifacts.plan.tasks
-    planning = [step for stage in ("spec_finalizer", "plan") if (step := run.step_of(stage))]
+    planning = steps_with(run, Trait.PLANS)
     seconds = [
         (step.ended_at - step.started_at).total_seconds() for step in planning if step.ended_at and step.started_at
     ]
@@ -114,7 +116,7 @@ def _estimate(view: RunView) -> str:
     wave_of = waves(tasks)
     longest = [max(effort[number] for number in wave_of if wave_of[number] == wave) for wave in set(wave_of.values())]
     panel = view.manifest.rigor[run.options.rigor].reviewers
-    reviewers = 0 if panel == "none" else 1 if panel == "one" or run.route == "quick" else len(AXES)
+    reviewers = 0 if panel == "none" else 1 if panel == "one" or route_of(run).quick else len(AXES)
     suite = view.artifacts.survey.suite_seconds * (2 * len(longest) + 1)
     minutes = max(1, round(((sum(longest) + 2) * sum(seconds) / len(seconds) + suite) / 60))
     cost = (sum(effort.values()) + reviewers) * view.usage.cost_usd / sum(max(step.attempt, 1) for step in planning)

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
 from stages.framework.engine.manifest import Manifest
+from stages.framework.engine.params import TaskParams
 from stages.toolkit.base.untrusted import visible
 
 _STYLES = {
@@ -35,7 +36,9 @@ def progress_line(run: Checkpoint, manifest: Manifest, entry: AuditEntry) -> Tex
         words = Text(f"{entry.event}: {' '.join(visible(entry.detail or '').split())[:200]}", _STYLES[entry.event])
     elif entry.event == "gate_passed" and entry.by:
         words = Text(f"approved by {entry.by}")
-    elif entry.event == "claimed" and (title := step.params.get("title") or manifest.stage[step.stage].title):
+    elif entry.event == "claimed" and isinstance(step.params, TaskParams):
+        words = Text(step.params.title)
+    elif entry.event == "claimed" and (title := manifest.stage[step.stage].title):
         words = Text(title)
     elif entry.event == "finished" and entry.detail not in ("done", "skipped"):
         words = Text((entry.detail or "").replace("_", " "), "bold")

@@ -7,7 +7,10 @@ from bot.messages.run_view import RunView
 from handlers.replies import standing
 from stages.framework.artifacts.outline import blocks
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
+from stages.framework.engine.manifest import Trait
+from stages.framework.engine.params import TaskParams
 from stages.framework.engine.phase import Phase, phase_of
+from stages.framework.engine.properties import has_completed
 from stages.toolkit.base.untrusted import inline
 
 
@@ -37,7 +40,7 @@ def status_text(view: RunView) -> str:
     if run.state is State.ACTIVE and label:
         headline = _HEADLINES[label]
     else:
-        headline = "Delivered" if run.has_completed("deliver") else run.state.capitalize()
+        headline = "Delivered" if has_completed(run, Trait.DELIVERS) else run.state.capitalize()
     facts = [
         f"spent {view.cost} of ${run.options.budget_usd:g}",
         f"mode `{run.options.mode}`",
@@ -85,6 +88,6 @@ def step_title(view: RunView, step: Step) -> str:
     left_out = step.outcome == "skipped" or not view.manifest.reaches(run.options.rigor, stage.min_rigor)
     if left_out or (stage.seldom and step.status is Status.PENDING):
         return ""
-    if "title" in step.params:
-        return f"{stage.title} {step.params['task']}: {inline(step.params['title'])}"
+    if isinstance(step.params, TaskParams):
+        return f"{stage.title} {step.params.task}: {inline(step.params.title)}"
     return stage.title

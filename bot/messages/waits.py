@@ -11,8 +11,9 @@ from stages.framework.artifacts.description import acceptance_summary, proof_row
 from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.review import REVIEW_MD
 from stages.framework.artifacts.spec import SPEC
-from stages.framework.artifacts.test_plan import TEST_PLAN
 from stages.framework.engine.checkpoint import State, Step, Wait, WaitFor
+from stages.framework.engine.manifest import Gate, GateBody, RouteKind, Trait
+from stages.framework.engine.properties import has_trait, route_of, step_with
 from stages.toolkit.base.untrusted import inert, inline, shorten_markdown
 
 MAX_DETAIL_BYTES = 50_000  # so that how to reply, which comes last, is never what is cut
@@ -20,14 +21,10 @@ MAX_DETAIL_BYTES = 50_000  # so that how to reply, which comes last, is never wh
 
 def wait_text(view: RunView, step: Step | None, wait: Wait) -> str:
     match wait.waits_for:
-        case WaitFor.GATE if step and step.gate and step.gate in campaign.GATES:
-            unattended = view.manifest.gate[step.gate].waits != "always"
-            return blocks(
-                campaign.campaign_gate(view, step.gate, wait.id), _silence(view, "approve it") if unattended else ""
-            )
         case WaitFor.GATE if step and step.gate:
-            text = plan_gate(view, wait.id) if step.gate == "plan" else _later_gate(view, step.gate, wait.id)
-            return blocks(text, _silence(view, "approve it"))
+            gate = view.manifest.gate[step.gate]
+            silence = "" if gate.waits == "always" else _silence(view, "approve it")
+            return blocks(_gate_text(view, gate, wait.id), silence)
         case WaitFor.CONSENT:
             reply = (
                 "`/approve` consents to it, which I recommend if the reason holds · `/revise …` asks for another way"
@@ -37,8 +34,10 @@ def wait_text(view: RunView, step: Step | None, wait: Wait) -> str:
                 _fitted(inert(wait.message)),
                 f"**Reply:** {reply} · id `{wait.id}`",
             )
-        case WaitFor.DECISION:
-            return critique_decision(view) if step and step.stage == "critique" else _decision(view, step, wait)
+        case WaitFor.DECISION if step and has_trait(step, Trait.CRITIQUES):
+            return critique_decision(view)
+        case WaitFor.DECISION if step:
+            return _decision(view, step, wait)
         case WaitFor.BUDGET:
             more = min(view.budget_cap_usd, max(2 * view.run.options.budget_usd, 5))
             reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/cancel`"
@@ -48,7 +47,7 @@ def wait_text(view: RunView, step: Step | None, wait: Wait) -> str:
                 f"Spent: {view.cost}. Nothing finished is lost.",
                 f"**Reply:** {reply}",
             )
-        case WaitFor.BLOCKED if step and step.stage == "restored" and step.outputs:
+        case WaitFor.BLOCKED if step and has_trait(step, Trait.CONFIRMS_RESTORE) and step.outputs:
             reply = "`/resume` goes on (recommended, unless a floor failed) · `/cancel`"
             return blocks(
                 "### Confirm: go on with this restored run?", _fitted(inert(wait.message)), f"**Reply:** {reply}"
@@ -64,12 +63,11 @@ def wait_text(view: RunView, step: Step | None, wait: Wait) -> str:
 
 def ending_text(view: RunView) -> str:
     run, review = view.run, view.artifacts.review
-    deliver = run.step_of("deliver")
+    route, deliver = route_of(run), step_with(run, Trait.DELIVERS)
     if run.state is State.CANCELLED:
-        again = {"review": "review", "context": "context", "sync": "context sync"}.get(run.route, "start")
         kept = " The branch and the pull request are left as they are." if run.pull_request else ""
-        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {view.cost}. `/{again}` begins anew."
-    if run.route == "review":
+        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {view.cost}. `{route.command}` begins anew."
+    if route.is_review:
         verdict = (
             "changes requested"
             if review.blockers()
@@ -85,7 +83,7 @@ def ending_text(view: RunView) -> str:
             finding_list(review.open_findings()),
             ways if review.open_findings() else "",
         )
-    if run.route == "sync":
+    if route.kind is RouteKind.NOTES_SYNC:
         return blocks(
             "### `.context/` is up to date",
             inert(view.artifacts.text(CONTEXT_SYNC)) or "This change needed no update to it.",
@@ -104,46 +102,44 @@ def ending_text(view: RunView) -> str:
     return f"Delivered. Spent: {view.cost}{f', and ${view.children_usd:.2f} by the children' if view.children else ''}."
 
 
-def _later_gate(view: RunView, gate: str, wait_id: str) -> str:
-    artifacts, review = view.artifacts, view.artifacts.review
-    if gate == "test_plan":
-        cases = [
-            f"{f'Task {case.task}' if case.task else 'All tasks'}, {inline(case.render())}"
-            for case in artifacts.cases.cases
-        ]
-        listed = blocks(bullets(cases[:12]), folded(f"{len(cases) - 12} more", bullets(cases[12:])))
-        title, body = "the test plan", listed or "No task is proved by test."
-    elif gate == "implementation":
-        title, body = (
-            "the implementation",
-            blocks(
-                "Every task is built. The review comes next.", proof_table(artifacts), acceptance_summary(artifacts)
-            ),
-        )
-    elif gate == "code_review":
-        title, body = (
-            "the review",
-            blocks(f"Nothing blocks the change: {tally(review)}.", finding_list(review.open_findings())),
-        )
-    else:
-        title, body = "the update to `.context/`", inert(artifacts.text(CONTEXT_SYNC))
-    also = ", as an approving review does" if gate == "code_review" else ""
-    link = view.links({"test_plan": TEST_PLAN, "code_review": REVIEW_MD}.get(gate, ""))
+def _gate_text(view: RunView, gate: Gate, wait_id: str) -> str:
+    if gate.body is GateBody.PLAN_SUMMARY:
+        return plan_gate(view, gate, wait_id)
+    if gate.body in (GateBody.INTERVIEW_ROUND, GateBody.OPENING, GateBody.CHILD_TABLE):
+        return campaign.campaign_gate(view, gate, wait_id)
+    also = ", as an approving review does" if gate.review_approves else ""
     return blocks(
-        f"### Confirm {title}",
-        _fitted(body),
+        f"### Confirm the {gate.subject}",
+        _fitted(_gate_body(view, gate)),
         f"**Reply:** `/approve` goes on (recommended){also} · `/revise …` changes it · `/ask …` · `/cancel`",
-        " · ".join(filter(None, [link, f"id `{wait_id}`"])),
+        " · ".join(filter(None, [view.links(gate.shows[0]), f"id `{wait_id}`"])),
     )
 
 
-def _decision(view: RunView, step: Step | None, wait: Wait) -> str:
+def _gate_body(view: RunView, gate: Gate) -> str:
+    artifacts, review = view.artifacts, view.artifacts.review
+    match gate.body:
+        case GateBody.TEST_CASES:
+            cases = []
+            for case in artifacts.cases.cases:
+                owner = f"Task {case.task}" if case.task else "All tasks"
+                cases.append(f"{owner}, {inline(case.render())}")
+            listed = blocks(bullets(cases[:12]), folded(f"{len(cases) - 12} more", bullets(cases[12:])))
+            return listed or "No task is proved by test."
+        case GateBody.PROOF_TABLE:
+            opening = "Every task is built. The review comes next."
+            return blocks(opening, proof_table(artifacts), acceptance_summary(artifacts))
+        case GateBody.FINDING_LIST:
+            return blocks(f"Nothing blocks the change: {tally(review)}.", finding_list(review.open_findings()))
+    return inert(artifacts.text(gate.shows[0]))
+
+
+def _decision(view: RunView, step: Step, wait: Wait) -> str:
     review = view.artifacts.review
     first = next((finding.id for finding in review.blockers()), "F1")
-    about = "acceptance" if step and step.stage == "acceptance" else "the review"
     return blocks(
-        f"### Choose what to do about {about}",
-        _why_decide(view, step.outcome if step else None, wait.bound_reached),
+        f"### Choose what to do about {view.manifest.stage[step.stage].decision_subject}",
+        _why_decide(view, step.outcome, wait.bound_reached),
         _fitted(finding_list(review.open_findings(), with_detail=True), view.link(REVIEW_MD)),
         f"**Reply:** `/fix` fixes what blocks (recommended) · `/fix {first}` only that · `/dismiss {first} reason` "
         "drops one · `/waive reason` overrides the verdict",

@@ -6,6 +6,8 @@ from bot.publisher.refused_push import answer_refusal
 from bot.publisher.signed_commits import must_sign, push_signed
 from bot.store.ledger import Bundles
 from stages.framework.engine.checkpoint import Branch
+from stages.framework.engine.manifest import Trait
+from stages.framework.engine.properties import has_completed, steps_with
 from stages.framework.engine.signals import Pushed
 from stages.framework.runtime.stops import NeedsPerson
 from stages.toolkit.config.load import InvalidConfig, load_config
@@ -14,7 +16,7 @@ from stages.toolkit.git.repository import PushRefused
 
 async def push_branch(context: PublishContext) -> None:
     run, branch = context.run, context.run.branch
-    if not branch or not owes_a_push(run, branch) or run.has_completed("deliver"):  # no push follows the merge
+    if not branch or not owes_a_push(run, branch) or has_completed(run, Trait.DELIVERS):  # no push follows the merge
         return
     name = branch.name if branch.name and branch.pushed else await claim_name(context, branch)
     try:
@@ -74,13 +76,14 @@ async def _is_part_of(context: PublishContext, commit: str, branch: Branch) -> b
 async def _drop_bundles(context: PublishContext, head: str, pushed: str) -> None:
     run, repository = context.run, context.forge.repository
     joined = {task.step for task in context.view.artifacts.proof.tasks}
-    unbuilt = run.has_open_spawned_steps
+    finished = has_completed(run, Trait.FINISHES_WORK) and not run.has_open_spawned_steps
+    kept = {step.id for step in steps_with(run, Trait.KEEPS_WORK)}
 
     async def spent(step: str, commit: str) -> bool:
         if commit == head != pushed:  # a step may have been given it, and not its twin, a moment ago
             return False
         commit = run.signed.get(commit, commit)
-        if step in joined or (run.has_completed("closure") and not unbuilt and step != "reproduce"):
+        if step in joined or (finished and step not in kept):
             return True
         return await repository.has(commit) and await repository.is_ancestor(commit, pushed)
 

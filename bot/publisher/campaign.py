@@ -14,8 +14,11 @@ from stages.framework.artifacts.access import STORY
 from stages.framework.artifacts.campaign import Child
 from stages.framework.artifacts.north_star import NORTH_STAR
 from stages.framework.engine.checkpoint import State, WaitFor
-from stages.framework.engine.signals import Cancel, Interrupt, Rejected, Rerun, Start, Tick
+from stages.framework.engine.manifest import RouteKind, Trait
+from stages.framework.engine.properties import route_of, stage_with, starting_route
+from stages.framework.engine.signals import Cancel, Rejected, Rerun, Start, Tick
 from stages.framework.runtime.children import child_state, issue_of, undelivered
+from stages.interrupts import requests
 
 LOOK_AGAIN_SECONDS = 60
 
@@ -29,7 +32,7 @@ async def conduct(context: PublishContext) -> float | None:
                 await context.tell(
                     own.number, Cancel(context.act("cancel"), f"#{run.number}, which this is part of, was cancelled")
                 )
-    if run.state is State.FINISHED and run.step_of("delegate"):
+    if run.state is State.FINISHED and route_of(run).is_campaign:
         await _close(context, run.number)
     if run.state is not State.ACTIVE or not run.waiting_steps(WaitFor.CHILDREN) or not run.branch:
         return None
@@ -40,14 +43,14 @@ async def conduct(context: PublishContext) -> float | None:
     for child, branch in startable(campaign, children, base):
         await _start(context, child, branch)
     for stacked, branch in to_retarget(children):
-        await context.tell(stacked.number, Interrupt(context.act(f"retarget-{branch}"), "steward", {"base": branch}))
+        await context.tell(stacked.number, requests.steward(context.act(f"retarget-{branch}"), base=branch))
     checks_pending = campaign.landing == "deep" and await merge_green_children(context, base)
     for delivered in [child for child in children.values() if child_state(child) == "delivered"]:
         await _close(context, delivered.number)
     for name, text in words.troubles(context.view).items():
         await context.say_once(run.number, f"{name}-{run.attempt}", text)
     if not undelivered(campaign, children):
-        await context.signal(Rerun(context.act(f"delivered-{run.version}"), "delegate"))
+        await context.signal(Rerun(context.act(f"delivered-{run.version}"), stage_with(Trait.DELEGATES)))
     unheard = any(child.parent != run.number and not child.ended for child in children.values())
     return LOOK_AGAIN_SECONDS if checks_pending or unheard else None
 
@@ -68,7 +71,8 @@ async def _start(context: PublishContext, child: Child, base: str) -> None:
     options, inherited = child_options(run, artifacts, child, base), {STORY: child_story(run, artifacts, child)}
     inherited |= {NORTH_STAR: artifacts.text(NORTH_STAR)} if NORTH_STAR in artifacts else {}
     inherited |= artifacts.story_images
-    start = Start(context.act("start"), run.repository_id, number, "story", False, child.title, options, inherited)
+    route = starting_route(RouteKind.CHANGE)
+    start = Start(context.act("start"), run.repository_id, number, route, False, child.title, options, inherited)
     if here and issue["state"] == "open":
         await context.tell(number, start)
         return

@@ -13,8 +13,9 @@ from bot.messages.waits import ending_text, wait_text
 from bot.publisher.comments import MAX_BODY_BYTES, ending_name
 from bot.publisher.context import PublishContext
 from bot.publisher.overflow_link import link_to_whole
-from stages.framework.artifacts.plan import PLAN
 from stages.framework.engine.checkpoint import Checkpoint, Shown, Step, WaitFor, digest
+from stages.framework.engine.manifest import Trait
+from stages.framework.engine.properties import has_trait, route_of
 from stages.framework.engine.signals import WaitShown
 from stages.toolkit.base.untrusted import inert
 
@@ -67,7 +68,7 @@ def _subject(context: PublishContext, step: Step | None) -> str | None:
     """The artifact that a gate shows."""
     if not (step and step.gate):
         return None
-    return PLAN if step.gate == "plan" else context.view.manifest.gate[step.gate].shows[0]
+    return context.view.manifest.gate[step.gate].shows[0]
 
 
 async def publish_ending(context: PublishContext) -> None:
@@ -75,7 +76,7 @@ async def publish_ending(context: PublishContext) -> None:
     if run.ended:
         text = ending_text(context.view)
         # The same review of the same code is not said twice.
-        occasion = digest(context.view.artifacts.review.tree, text)[:12] if run.route == "review" else run.attempt
+        occasion = digest(context.view.artifacts.review.tree, text)[:12] if route_of(run).is_review else run.attempt
         await context.say_once(context.thread, ending_name(run.number, occasion), text)
 
 
@@ -103,9 +104,10 @@ async def publish_status(context: PublishContext) -> float | None:
 
 def _is_confirming_merge(context: PublishContext) -> bool:
     """That takes a moment, and is no reason to show a ready run as working."""
-    left = [step.stage for step in context.run.steps.values() if not step.complete]
+    left = [step for step in context.run.steps.values() if not step.complete]
+    only_delivery_left = len(left) == 1 and has_trait(left[0], Trait.DELIVERS)
     was_ready = context.memory.get("label") == digest(Label.READY)
-    return was_ready and left == ["deliver"] and label_of(context.run) is Label.WORKING
+    return was_ready and only_delivery_left and label_of(context.run) is Label.WORKING
 
 
 async def _write_status(context: PublishContext, text: str, need: Need) -> None:

@@ -8,8 +8,9 @@ from bot.messages.campaign import branch_restored, merge_refused
 from bot.publisher.branch import claim_name
 from bot.publisher.context import PublishContext
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.engine.signals import Interrupt, Pushed
+from stages.framework.engine.signals import Pushed
 from stages.framework.runtime.children import child_state
+from stages.interrupts import requests
 
 _GREEN = ("success", "neutral", "skipped")
 _OUT_OF_DATE = re.compile(r"(?i)not mergeable|was modified|out of date|conflict")
@@ -76,7 +77,7 @@ async def _merge(context: PublishContext, child: Checkpoint, head: str, into: st
             raise
         if _OUT_OF_DATE.search(error.message):
             tip = await context.forge.fetch_branch(into)
-            await context.tell(child.number, Interrupt(context.act(f"catch-up-{tip}"), "steward", {"base": into}))
+            await context.tell(child.number, requests.steward(context.act(f"catch-up-{tip}"), base=into))
         else:
             text = merge_refused(into, error.message)
             await context.say_once(child.pull_request or child.number, f"not-merged-{head[:12]}", text)

@@ -16,6 +16,8 @@ from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import Branch, WaitFor, digest
+from stages.framework.engine.manifest import RouteKind, Trait
+from stages.framework.engine.properties import has_completed, route_of, step_with
 from stages.framework.engine.signals import PullRequestOpened
 from stages.toolkit.base.untrusted import inert, shorten_markdown
 
@@ -28,7 +30,7 @@ _READY = """mutation($id: ID!) { markPullRequestReadyForReview(input: {pullReque
 
 async def publish_pull_request(context: PublishContext) -> None:
     run, branch = context.run, context.run.branch
-    if not (branch and branch.pushed and run.step_of("deliver")) or run.ended or run.halt:
+    if not (branch and branch.pushed and step_with(run, Trait.DELIVERS)) or run.ended or run.halt:
         return
     if run.pull_request is None:
         if branch.pushed == branch.base_commit:  # GitHub opens none without a commit
@@ -38,7 +40,8 @@ async def publish_pull_request(context: PublishContext) -> None:
         await retarget(context, branch.base)
     ready = context.view.ready and branch.pushed == branch.head
     building = run.has_open_spawned_steps
-    building |= bool(run.waiting_steps(WaitFor.GATE)) and not run.has_completed("branch")  # it is back at its plan
+    if run.waiting_steps(WaitFor.GATE) and not has_completed(run, Trait.SPAWNS_TASKS):  # it is back at its plan
+        building = True
     if ready:
         await context.if_changed("description", _description(context.view), lambda: _describe(context))
     # Between the two it stays as it is, so that a dismissed finding does not make it flicker.
@@ -86,7 +89,8 @@ def _description(view: RunView) -> str:
 
 async def _block(context: PublishContext, room: int) -> str:
     run = context.run
-    closes = "" if run.on_pull_request else f"{'Asked for in' if run.route == 'context' else 'Closes'} #{run.number}"
+    relation = "Asked for in" if route_of(run).kind is RouteKind.NOTES else "Closes"
+    closes = "" if run.on_pull_request else f"{relation} #{run.number}"
     text = await with_screenshots(context, run.with_signed_ids(_description(context.view)))
     link = await link_to_whole(context, DESCRIPTION if context.view.ready else SPEC, text, room)
     return blocks(_START, shorten_markdown(context.service.redact(text), room, link), closes, _END)

@@ -3,8 +3,9 @@
 from bot.publisher.context import PublishContext
 from stages.framework.artifacts.workflows import WORKFLOWS
 from stages.framework.engine.checkpoint import Branch
-from stages.framework.engine.signals import Act, Interrupt
+from stages.framework.engine.signals import Act
 from stages.framework.runtime.stops import blocked
+from stages.interrupts import requests
 from stages.toolkit.base.untrusted import code
 from stages.toolkit.git.repository import GitError, PushRefused
 
@@ -17,7 +18,7 @@ async def answer_refusal(context: PublishContext, branch: Branch, name: str, ref
         theirs = branch.pushed and await context.forge.fetch_branch(name)
         if not theirs or theirs == branch.pushed:  # the name was taken just now, or the ref was locked
             raise GitError(refusal.reason)
-        await _call_for(context, "pushed", f"push-{theirs}-{branch.head}")
+        await context.signal(requests.pushed(_act(context, f"push-{theirs}-{branch.head}")))
     elif any(sign in refusal.reason for sign in _PASSING):
         raise GitError(refusal.reason)
     elif "create or update workflow" in refusal.reason:
@@ -32,7 +33,7 @@ async def _answer_workflow_refusal(context: PublishContext, branch: Branch, name
     tip = await context.forge.fetch_branch(branch.base)
     changes = await context.forge.repository.changes(branch.base_commit, tip) if tip else []
     if any(change.path.startswith(WORKFLOWS) for change in changes):
-        await _call_for(context, "steward", f"workflows-{tip}", base=branch.base)
+        await context.signal(requests.steward(_act(context, f"workflows-{tip}"), base=branch.base))
         return
     remedy = f"Merge {code(branch.base)} into {code(name)} yourself, and push." if branch.pushed else ""
     cause = (
@@ -41,5 +42,5 @@ async def _answer_workflow_refusal(context: PublishContext, branch: Branch, name
     raise blocked(f"{cause} {remedy}".strip(), refusal.reason)
 
 
-async def _call_for(context: PublishContext, stage: str, occasion: str, **params: str) -> None:
-    await context.signal(Interrupt(Act.by_nobody(f"{occasion}-{context.run.attempt}"), stage, params))
+def _act(context: PublishContext, occasion: str) -> Act:
+    return Act.by_nobody(f"{occasion}-{context.run.attempt}")

@@ -13,6 +13,7 @@ from bot.store.keys import ThreadKey
 from bot.store.runs import audit_line
 from stages.framework.artifacts.images import file_of, is_image
 from stages.framework.engine.checkpoint import State
+from stages.framework.engine.properties import route_of
 from stages.toolkit.base.formats import NewerFormat
 from stages.toolkit.git.repository import GitError, PushRefused
 from stages.toolkit.verify.secrets import redact_scanned
@@ -29,7 +30,7 @@ async def push_run_ref(context: PublishContext) -> float | None:
     run = context.run
     stopped = run.state is not State.ACTIVE or bool(run.waits())
     # A fork's change is not copied into the repository.
-    if run.branch is None or run.route == "review" or not (stopped or run.branch.pushed or "copy" in context.memory):
+    if run.branch is None or route_of(run).is_review or not (stopped or run.branch.pushed or "copy" in context.memory):
         return None
     # It changes as the run goes on from a stop too, so that a restored run does not ask for an approval again.
     at_stop = stopped and (run.artifacts, [wait.digest for wait in run.waits()], context.view.usage, len(run.notices))

@@ -12,7 +12,10 @@ from stages.delivery.upkeep.obstacles import find_chores, is_stewarded
 from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.steward import Answer, Record, Rerun
 from stages.framework.engine.checkpoint import digest
-from stages.framework.engine.signals import Act, Interrupt
+from stages.framework.engine.manifest import Trait
+from stages.framework.engine.properties import has_trait
+from stages.framework.engine.signals import Act
+from stages.interrupts import requests
 from stages.toolkit.base.untrusted import code, inert, inline
 
 log = structlog.get_logger()
@@ -67,9 +70,9 @@ async def _look(context: PublishContext) -> None:
     login = (await service.github.identity()).login
     if chores := await find_chores(context.forge, context.forge.repository, run, context.view.artifacts, login):
         # The same chores call for the steward once, unless another step has come between.
-        others = sum(step.stage != "steward" for step in run.steps.values())
+        others = sum(not has_trait(step, Trait.KEEPS_MERGEABLE) for step in run.steps.values())
         act = Act.by_nobody(f"steward-{digest(run.attempt, chores, others)[:16]}")
-        await context.signal(Interrupt(act, "steward"))
+        await context.signal(requests.steward(act))
         # So that this publish does not go on to call it ready.
         context.view = await load_run_view(
             service, await service.runs.load(ThreadKey.of(run)) or run, context.forge.home

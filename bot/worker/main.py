@@ -22,7 +22,8 @@ from bot.worker.jobs.route import route_event
 from bot.worker.jobs.step import run_step
 from bot.worker.jobs.sweep import keep_sweeping
 from bot.worker.polling.schedule import keep_polling
-from stages.framework.engine.manifest import Manifest, load_manifest
+from stages.framework.engine.manifest import Manifest
+from stages.registry import load_pipeline
 from stages.toolkit.agents.backends import ConfiguredAgent
 from stages.toolkit.sandbox.find import CommandLimits, find_sandbox
 from stages.toolkit.sandbox.operator_secrets import secrets_in
@@ -35,7 +36,7 @@ async def run_worker(settings: Settings, redis_url: str, stop: asyncio.Event) ->
     # With Python's default of six threads on two cores, six slow fetches or pushes would stop every run's git.
     threads = ThreadPoolExecutor(SHORT_JOBS_AT_ONCE + THREADS_FOR_A_STEP * settings.max_steps)
     asyncio.get_running_loop().set_default_executor(threads)
-    async with open_service(settings, redis_url, os.environ, load_manifest()) as service:
+    async with open_service(settings, redis_url, os.environ, load_pipeline()) as service:
         await do_jobs(service, redis_url, stop, keep_polling(service), keep_pruning(settings.data_dir))
 
 

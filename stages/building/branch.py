@@ -5,6 +5,7 @@ from stages.building.tasks.assignment import fingerprint
 from stages.framework.artifacts.plan import waves
 from stages.framework.artifacts.proof import BuiltTask, Proof
 from stages.framework.engine.outcome import NewStep, Outcome
+from stages.framework.engine.params import TaskParams
 from stages.framework.runtime.commits import commit_code, commit_specs
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import blocked
@@ -27,7 +28,7 @@ async def run(context: StepContext) -> Outcome:
 
     owed = [task for task in tasks if task.number not in proof.numbers()]
     wave_of = waves(owed)
-    steps = [NewStep({"task": str(task.number), "title": task.title}, wave_of[task.number]) for task in owed]
+    steps = [NewStep(TaskParams(task=task.number, title=task.title), wave_of[task.number]) for task in owed]
     return Outcome(artifacts=written, steps=steps, head=await commit_specs(context.having(written), "update the spec"))
 
 

@@ -9,7 +9,7 @@ from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_specs
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import check_outcome
+from stages.framework.runtime.floors.run_floors import check_outcome
 from stages.planning.prompt_inputs import planning_inputs
 from stages.toolkit.base.untrusted import fenced, inert
 

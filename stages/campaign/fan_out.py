@@ -9,11 +9,12 @@ from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
 from stages.framework.artifacts.campaign import MAX_CHILDREN, Campaign, Child, Slice
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import StartOptions
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.children import SubIssue
 from stages.framework.runtime.commits import commit_specs
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import check_outcome
+from stages.framework.runtime.floors.run_floors import check_outcome
 from stages.toolkit.base.untrusted import clean, redact
 
 
@@ -47,7 +48,7 @@ async def _outcome(context: StepContext, children: list[Child]) -> Outcome:
     campaign = Campaign(
         children=[child for child in children if child.key in kept],
         left_out=[child.title for child in children if child.key not in kept],
-        landing=run.requested.get("landing", artifacts.config.landing),
+        landing=run.requested.landing or artifacts.config.landing,
         share_usd=round(min(run.options.budget_usd, context.budget_cap_usd / len(kept)), 2),
     )
     outputs = campaign.artifacts() | draft_description(artifacts.summary)
@@ -75,18 +76,18 @@ def _milestones(context: StepContext, issues: list[SubIssue]) -> list[Child]:
             criteria=[],
             scenarios=[],
             blocked_by=blockers(key, issue),
-            options={"mode": context.run.options.mode} | _own_options(context, issue),
+            options=_own_options(context, issue),
         )
         for key, issue in enumerate(issues, 1)
     ]
 
 
-def _own_options(context: StepContext, issue: SubIssue) -> dict[str, str]:
+def _own_options(context: StepContext, issue: SubIssue) -> StartOptions:
     """From a label such as `arcus:afk`, or a line such as `rigor: thorough`."""
-    options = {}
+    options = {"mode": context.run.options.mode}
     for name, values in (("mode", context.manifest.mode), ("rigor", context.manifest.rigor)):
         written = re.findall(rf"(?im)^[\s*-]*{name}\**\s*[:=][\s*`]*(\w+)", clean(issue.body))
         labelled = [label.removeprefix("arcus:") for label in issue.labels if label.startswith("arcus:")]
         if chosen := [value for value in map(str.lower, labelled + written) if value in values]:
             options[name] = chosen[0]
-    return options
+    return StartOptions.model_validate(options)

@@ -4,7 +4,7 @@ from stages.framework.artifacts.brief import BRIEF_MD, Brief
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime import agent_calls
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import check_outcome
+from stages.framework.runtime.floors.run_floors import check_outcome
 from stages.framework.runtime.stops import Refused
 from stages.planning.prompt_inputs import planning_inputs
 

@@ -7,7 +7,8 @@ from stages.framework.artifacts.brief import BRIEF, DESIGN
 from stages.framework.artifacts.campaign import Campaign, Child
 from stages.framework.artifacts.outline import blocks, bullets
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.runtime.children import child_state, depth_of
+from stages.framework.engine.params import StartOptions
+from stages.framework.runtime.children import child_state
 from stages.toolkit.base.untrusted import shorten_markdown
 
 DESIGN_BYTES = 20_000
@@ -47,22 +48,23 @@ def to_retarget(runs: Mapping[int, Checkpoint]) -> list[tuple[Checkpoint, str]]:
     ]
 
 
-def child_options(run: Checkpoint, artifacts: Artifacts, child: Child, base: str) -> dict[str, str]:
+def child_options(run: Checkpoint, artifacts: Artifacts, child: Child, base: str) -> StartOptions:
+    """Return the options for a child's run, which starts from the branch `base`."""
     campaign = artifacts.campaign
     assert run.branch
-    return {
-        "parent": str(run.number),
-        "depth": str(depth_of(run) + 1),
-        "base": base,
-        "rigor": run.options.rigor,
-        "budget_usd": str(campaign.share_usd),
+    is_stacked = campaign.landing == "stack" and base != run.branch.base
+    return StartOptions(
+        parent=run.number,
+        depth=run.requested.depth + 1,
+        base=base,
+        mode=child.mode,
+        rigor=child.options.rigor or run.options.rigor,
+        budget_usd=campaign.share_usd,
         # What builds on a compound child needs all of it on one branch.
-        "landing": "direct" if campaign.landing == "direct" else "deep",
-        **({"stacked_on": base} if campaign.landing == "stack" and base != run.branch.base else {}),
-        **({"north_star_critical": "true"} if run.options.north_star_critical else {}),
-        **child.options,
-        "mode": child.mode,
-    }
+        landing="direct" if campaign.landing == "direct" else "deep",
+        stacked_on=base if is_stacked else None,
+        north_star_critical=run.options.north_star_critical or None,
+    )
 
 
 def child_story(run: Checkpoint, artifacts: Artifacts, child: Child) -> str:

@@ -8,6 +8,7 @@ from stages.framework.artifacts.outline import blocks, bullets
 from stages.framework.artifacts.steward import Record
 from stages.framework.engine.checkpoint import Branch, Origin, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
+from stages.framework.engine.params import MergeParams
 from stages.framework.runtime.context import StepContext
 from stages.toolkit.base.untrusted import code
 
@@ -18,8 +19,8 @@ async def run(context: StepContext) -> Outcome:
     run, forge = context.run, context.forge
     if await _is_merged(context):
         return Outcome()
-    if base := context.step.params.get("base"):
-        return await _merge(context, base)
+    if isinstance(context.step.params, MergeParams):
+        return await _merge(context, context.step.params.base)
     # A request that came first may have opened the work again.
     if any(not step.complete and step.stage != "deliver" for step in run.steps.values() if step.origin is Origin.ROUTE):
         return Outcome()

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from stages.framework.artifacts.outline import Line, bullets
 from stages.framework.artifacts.questions import Question
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import CommandParams
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
@@ -26,8 +27,8 @@ class Readings(BaseModel):
 
 
 async def run(context: StepContext) -> Outcome:
-    questions, params = context.artifacts.open_questions, context.step.params
-    given = by_number(params["text"], questions) or await _in_free_words(context, questions)
+    questions, params = context.artifacts.open_questions, context.params(CommandParams)
+    given = by_number(params.text, questions) or await _in_free_words(context, questions)
     if problem := problem_with(given, questions):
         return Outcome("unclear", reply=f"{problem} Nothing has changed.")
     answers = {number: _in_full(text, questions[number]) for number, text in given.items()}
@@ -37,7 +38,7 @@ async def run(context: StepContext) -> Outcome:
     if are_recommended(given, questions):
         reply = f"I understood:\n\n{understood}\n\nThat is what the plan assumes, so it stands."
         return Outcome("as_recommended", artifacts, reply=reply, open_questions=left)
-    artifacts |= context.artifacts.with_request(params["by"], f"Answers to open questions:\n{understood}")
+    artifacts |= context.artifacts.with_request(params.by, f"Answers to open questions:\n{understood}")
     reply = f"I understood:\n\n{understood}\n\nThat differs from what I recommended, so I am planning again."
     return Outcome("differs", artifacts, reply=reply, open_questions=left)
 
@@ -74,7 +75,7 @@ async def _in_free_words(context: StepContext, questions: dict[int, Question]) -
             raise Refused(f"There is no question {min(unknown)}.")
         return given
 
-    inputs = {"questions": questions, "text": context.step.params["text"]}
+    inputs = {"questions": questions, "text": context.params(CommandParams).text}
     return await ask_until_accepted(context, AgentRequest("answer_reader", Readings, inputs), judge)
 
 

@@ -10,10 +10,10 @@ from stages.framework.artifacts.plan import PLAN, Plan
 from stages.framework.artifacts.spec import SPEC, Spec
 from stages.framework.artifacts.test_plan import TEST_PLAN, CasePlan
 from stages.framework.engine.outcome import Outcome
-from stages.framework.engine.routes import is_campaign
+from stages.framework.engine.properties import has_released_children
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.artifacts import requirements_planned
-from stages.framework.runtime.floors.registry import check_floors
+from stages.framework.runtime.floors.run_floors import check_floors
 from stages.framework.runtime.stops import Refused
 from stages.toolkit.base.untrusted import fenced, visible
 
@@ -34,7 +34,7 @@ def edits_in(context: StepContext, path: str, content: str) -> dict[str, str]:
 
 async def with_edits(context: StepContext, outcome: Outcome, edits: dict[str, str]) -> Outcome:
     edited = context.having(edits)
-    name = await (_campaign_edit if is_campaign(context.run.route) else _story_edit)(edited, edits)
+    name = await (_campaign_edit if context.route.is_campaign else _story_edit)(edited, edits)
     diff = "\n".join(
         line
         for file, text in edits.items()
@@ -50,15 +50,15 @@ async def with_edits(context: StepContext, outcome: Outcome, edits: dict[str, st
 
 async def _story_edit(edited: StepContext, edits: dict[str, str]) -> str:
     await check_floors(edited, ["has_requirements", "one_recommendation", "tasks_buildable", "blockers_acyclic"])
-    if PLAN not in edits and not edited.quick and await requirements_planned(edited):
+    if PLAN not in edits and not edited.route.quick and await requirements_planned(edited):
         return "spec_edited"
-    cases_are_final = TEST_PLAN in edits or edited.quick
+    cases_are_final = TEST_PLAN in edits or edited.route.quick
     await check_floors(edited, ["requirements_planned", *(["requirements_tested"] if cases_are_final else [])])
-    return "tests_edited" if set(edits) == {TEST_PLAN} and not edited.quick else "plan_edited"
+    return "tests_edited" if set(edits) == {TEST_PLAN} and not edited.route.quick else "plan_edited"
 
 
 async def _campaign_edit(edited: StepContext, edits: dict[str, str]) -> str:
-    if edited.run.has_completed("gate:fan_out"):
+    if has_released_children(edited.run):
         raise Refused("The children have been made from the approved documents, so an edit to those changes nothing.")
     floors = {SPEC: "has_requirements", DESIGN: "design_complete", PRP: "prp_complete"}
     await check_floors(edited, [floors[name] for name in edits])

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import CommandParams
 from stages.framework.runtime.agent_calls import AgentRequest, ask
 from stages.framework.runtime.context import StepContext
 
@@ -16,6 +17,6 @@ async def run(context: StepContext) -> Outcome:
     inputs = {
         "documents": context.artifacts.carried("story") | context.artifacts.carried("campaign"),
         "base": base if await context.code(base) != await context.code() else "",
-        "question": context.step.params["text"],
+        "question": context.params(CommandParams).text,
     }
     return Outcome(reply=(await ask(context, AgentRequest("explainer", Explanation, inputs))).answer.text)

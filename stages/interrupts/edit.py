@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import EditParams
 from stages.framework.runtime.commits import commit_specs
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
@@ -11,8 +12,9 @@ from stages.toolkit.base.untrusted import fenced
 
 
 async def run(context: StepContext) -> Outcome:
+    edit = context.params(EditParams)
     try:
-        edits = edits_in(context, context.step.params["file"], context.step.params["content"])
+        edits = edits_in(context, edit.file, edit.content)
         if not edits:
             return Outcome(reply="That edit changes nothing.")
         outcome = await with_edits(context, Outcome(), edits)

@@ -2,22 +2,21 @@
 
 from stages.framework.artifacts.review import Waiver
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import FindingsParams
 from stages.framework.runtime.context import StepContext
 from stages.review.fix_tasks import with_fix_tasks
 
 
 async def run(context: StepContext) -> Outcome:
-    params, review = context.step.params, context.artifacts.review.model_copy(deep=True)
-    named = [finding for finding in review.open_findings() if finding.id in params["ids"].split()]
-    if params["command"] == "fix":
+    params, review = context.params(FindingsParams), context.artifacts.review.model_copy(deep=True)
+    named = [finding for finding in review.open_findings() if finding.id in params.ids]
+    if params.command == "fix":
         return Outcome("fix", with_fix_tasks(context.artifacts, named))
-    if params["command"] == "waive":
-        review.waivers.append(
-            Waiver(by=params["by"], reason=params["text"], findings=[finding.id for finding in named])
-        )
+    if params.command == "waive":
+        review.waivers.append(Waiver(by=params.by, reason=params.text, findings=[finding.id for finding in named]))
     else:
         for finding in named:
-            finding.status, finding.ruling = "dismissed", f"by {params['by']}: {params['text']}"
+            finding.status, finding.ruling = "dismissed", f"by {params.by}: {params.text}"
     if context.run.has_open_spawned_steps:
         # Fixes have been set in hand, and those that are no longer wanted must not be built.
         artifacts = context.artifacts.amended(review.artifacts())

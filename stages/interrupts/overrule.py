@@ -1,12 +1,13 @@
 """`/waive` while the critique waits for a person: the plan goes on as it is, on the record."""
 
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import CommandParams
 from stages.framework.runtime.context import StepContext
 
 
 async def run(context: StepContext) -> Outcome:
-    params, critique = context.step.params, context.artifacts.critique.model_copy(deep=True)
-    ruling = f"Waived by {params['by']}: {' '.join(params['text'].split())}"
+    params, critique = context.params(CommandParams), context.artifacts.critique.model_copy(deep=True)
+    ruling = f"Waived by {params.by}: {' '.join(params.text.split())}"
     for flag in critique.blocking_flags():
         flag.status, flag.ruling = "waived", ruling
     for action in critique.unresolved_actions():

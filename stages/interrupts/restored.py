@@ -9,10 +9,11 @@ from stages.framework.artifacts.proof import PROOF, Proof
 from stages.framework.engine import graph
 from stages.framework.engine.checkpoint import Origin, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
+from stages.framework.engine.params import RestoreParams
 from stages.framework.engine.signals import Act, Interrupt, Restore
 from stages.framework.runtime.commits import commit_specs
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import FLOORS
+from stages.framework.runtime.floors.run_floors import run_floor
 from stages.framework.runtime.stops import listed
 from stages.review.reviewers.rounds import verify_branch
 from stages.toolkit.base.untrusted import fenced
@@ -40,7 +41,7 @@ def take_up(signal: Restore, artifacts: Artifacts, act: Act) -> Restore:
         texts[REPRODUCTION] = reproduction.model_copy(update={"test": None}).model_dump_json(indent=1)
         lost.append("the test that reproduces the bug")
 
-    facts = {"at": f"{signal.written_at:%Y-%m-%d %H:%M} UTC", "lost": "; ".join(lost), "unpushed": "yes" * unpushed}
+    facts = RestoreParams(at=f"{signal.written_at:%Y-%m-%d %H:%M} UTC", lost="; ".join(lost), unpushed=unpushed)
     own = ("restored", "pushed")
     asked = [Interrupt(act, step.stage, step.params) for step in graph.open_interrupts(run) if step.stage not in own]
     looked = [Interrupt(act, "pushed")] if branch.pushed else []  # the branch may have moved since
@@ -48,7 +49,7 @@ def take_up(signal: Restore, artifacts: Artifacts, act: Act) -> Restore:
 
 
 async def run(context: StepContext) -> Outcome:
-    mended = await _without_lost_commits(context) if context.step.params["unpushed"] else Outcome()
+    mended = await _without_lost_commits(context) if context.params(RestoreParams).unpushed else Outcome()
     refusals = [result for result in await _floors(context.after(mended)) if result.verdict is not Verdict.PASS]
     if context.step.outputs and context.step.wait is None:  # it has been shown, and a person has resumed it
         return replace(mended, name="refused" if refusals else "done")
@@ -75,17 +76,20 @@ async def _floors(context: StepContext) -> list[FloorResult]:
     """Those that the finished steps passed, and the ladder over whatever code the branch holds."""
     names: list[str] = []
     for step in context.run.steps.values():
-        if step.origin is Origin.ROUTE and step.complete and not step.gate and step.outcome != "skipped":
+        if (
+            step.origin is Origin.ROUTE
+            and step.complete
+            and not step.gate
+            and step.outcome
+            and step.outcome != "skipped"
+        ):
             stage = context.manifest.stage[step.stage]
-            names += stage.floors + stage.rule(step.outcome or "").floors
+            names += stage.floors + stage.rule(step.outcome).floors
     # The pack is about the head that its step began on, whose files the work may since have removed.
     packed = context.run.step_of("context_pack")
     then = packed.began_on if packed and packed.began_on and await context.repository.has(packed.began_on) else None
     as_packed = context.after(Outcome(head=then or context.branch.base_commit))
-    results = [
-        FloorResult.of(name, await FLOORS[name](as_packed if name == "paths_exist" else context))
-        for name in dict.fromkeys(names)
-    ]
+    results = [await run_floor(as_packed if name == "paths_exist" else context, name) for name in dict.fromkeys(names)]
     if await context.code() != await context.code(context.branch.base_commit):
         results += [
             result for result in (await verify_branch(context)).results if result.verdict is not Verdict.SKIPPED
@@ -94,12 +98,12 @@ async def _floors(context: StepContext) -> list[FloorResult]:
 
 
 def _report(context: StepContext, refusals: list[FloorResult]) -> str:
-    facts = context.step.params
+    facts = context.params(RestoreParams)
     return blocks(
-        f"My server lost its records, so I restored this run from its signed copy of {facts['at']}.",
+        f"My server lost its records, so I restored this run from its signed copy of {facts.at}.",
         bullets(
             [
-                *([f"Not in the copy, and made again: {facts['lost']}."] if facts["lost"] else []),
+                *([f"Not in the copy, and made again: {facts.lost}."] if facts.lost else []),
                 "Commands, approvals and spending after that time are not in it.",
                 "I reran its floors, and " + ("these did not pass:" if refusals else "they hold."),
             ]

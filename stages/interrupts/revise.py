@@ -10,10 +10,10 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.test_plan import PLANNED_FOR, TEST_PLAN
 from stages.framework.engine.outcome import Outcome
-from stages.framework.engine.routes import is_campaign
+from stages.framework.engine.params import CommandParams
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import check_floors
+from stages.framework.runtime.floors.run_floors import check_floors
 from stages.review.fix_tasks import next_task_number, requested_task
 
 _TOO_LATE = "The children were approved just before that, so nothing has changed. Use `/revise` on a child's issue."
@@ -28,12 +28,12 @@ class Placement(BaseModel):
 
 
 async def run(context: StepContext) -> Outcome:
-    artifacts, params = context.artifacts, context.step.params
-    requested = artifacts.with_request(params["by"], params["text"])
-    if is_campaign(context.run.route):  # it is about the document that is being written or is on show
+    artifacts, params = context.artifacts, context.params(CommandParams)
+    requested = artifacts.with_request(params.by, params.text)
+    if context.route.is_campaign:  # it is about the document that is being written or is on show
         gate = next((step.gate for step in context.run.steps.values() if step.gate and not step.complete), None)
         return Outcome(gate, requested) if gate else Outcome("too_late", reply=_TOO_LATE)
-    if PLAN not in artifacts or (context.quick and not artifacts.proof.tasks):
+    if PLAN not in artifacts or (context.route.quick and not artifacts.proof.tasks):
         return Outcome("spec", requested)
 
     async def judge(reply: AgentReply[Placement]) -> Outcome:
@@ -42,7 +42,7 @@ async def run(context: StepContext) -> Outcome:
             outputs = requested | _with_task(context, placement)
             await check_floors(context.having(outputs), ["tasks_buildable"])
             return Outcome("code", outputs)
-        if placement.target == "spec" or context.quick:
+        if placement.target == "spec" or context.route.quick:
             return Outcome("spec", requested)
         if placement.target == "tests" and PLANNED_FOR in artifacts:
             planned = json.loads(artifacts.text(PLANNED_FOR))
@@ -55,19 +55,19 @@ async def run(context: StepContext) -> Outcome:
     inputs = {
         "documents": artifacts.documents(SPEC, PLAN, TEST_PLAN),
         "built": artifacts.proof.numbers(),
-        "request": params["text"],
+        "request": params.text,
     }
     return await ask_until_accepted(context, AgentRequest("request_reader", Placement, inputs), judge)
 
 
 def _with_task(context: StepContext, placement: Placement) -> dict[str, str]:
-    artifacts, params = context.artifacts, context.step.params
+    artifacts, params = context.artifacts, context.params(CommandParams)
     task = requested_task(
         artifacts,
         next_task_number(artifacts),
         fixes=context.step.id.upper(),
         title=placement.title,
-        description=f"Make this change, which {params['by']} has asked for:\n\n{params['text']}",
+        description=f"Make this change, which {params.by} has asked for:\n\n{params.text}",
         files=placement.files,
         testable=placement.testable,
     )

@@ -6,7 +6,6 @@ from stages.framework.artifacts.access import CONFIG, SURVEY, BaseSurvey
 from stages.framework.artifacts.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_star_questions
 from stages.framework.engine.checkpoint import Branch, Options
 from stages.framework.engine.outcome import Outcome
-from stages.framework.engine.routes import builds
 from stages.framework.runtime.agent_calls import side_by_side
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import blocked
@@ -32,7 +31,7 @@ async def run(context: StepContext) -> Outcome:
     artifacts = {CONFIG: text}
     if north_star := await _north_star(context, default_head, options):
         artifacts[NORTH_STAR] = north_star
-    if builds(context.run.route):
+    if context.route.builds:
         survey = asyncio.ensure_future(_survey(context, config, branch))
         await side_by_side([survey, context.agent.warm()])
         artifacts[SURVEY] = survey.result().model_dump_json(indent=1)
@@ -41,20 +40,20 @@ async def run(context: StepContext) -> Outcome:
 
 def _options(context: StepContext, config: RepoConfig) -> Options:
     run = context.run
-    rigor = run.requested.get("rigor") or config.rigor or Options().rigor
+    rigor = run.requested.rigor or config.rigor or Options().rigor
     # Whoever starts the run can add it, and cannot take it away.
-    critical = config.north_star_critical or run.requested.get("north_star_critical") == "true"
+    critical = config.north_star_critical or bool(run.requested.north_star_critical)
     if critical and not context.manifest.reaches(rigor, "full"):
         raise blocked(
             f"`north_star_critical` cannot go with `rigor={rigor}`. Cancel, and start again at `full` or above."
         )
     return Options(
-        mode=run.requested.get("mode", config.mode),
+        mode=run.requested.mode or config.mode,
         rigor=rigor,
         north_star_critical=critical,
         stop_after=None if config.stop_after is None else list(config.stop_after),
         budget_usd=min(config.budget_usd, context.budget_cap_usd),
-        spec_folder=f"{config.spec_dir}/{run.name}" if config.spec_dir and builds(run.route) else "",
+        spec_folder=f"{config.spec_dir}/{run.name}" if config.spec_dir and context.route.builds else "",
     )
 
 
@@ -66,7 +65,7 @@ async def _north_star(context: StepContext, default_head: str, options: Options)
         raise blocked(f"`{NORTH_STAR}` is longer than {MAX_CHARACTERS:,} characters. Shorten it on the default branch.")
     if "\0" in text:
         raise blocked(f"`{NORTH_STAR}` is not UTF-8 text. Save it as UTF-8 on the default branch.")
-    judged = builds(context.run.route) or context.run.route == "review"
+    judged = context.route.builds or context.route.is_review
     if options.north_star_critical and judged and not read_star_questions(text):
         fault = f"`{NORTH_STAR}` has no numbered questions" if names else f"there is no `{NORTH_STAR}`"
         raise blocked(f"`north_star_critical` is set, and on the default branch {fault}. The form is:", FORM)
@@ -74,7 +73,7 @@ async def _north_star(context: StepContext, default_head: str, options: Options)
 
 
 async def _new_branch(context: StepContext, config: RepoConfig, default_head: str) -> Branch:
-    base = context.run.requested.get("base") or config.base or context.forge.default_branch
+    base = context.run.requested.base or config.base or context.forge.default_branch
     head = default_head if base == context.forge.default_branch else await context.forge.fetch_branch(base)
     if head is None:
         raise blocked(
@@ -85,7 +84,7 @@ async def _new_branch(context: StepContext, config: RepoConfig, default_head: st
 
 async def _adopt(context: StepContext) -> Branch:
     pull = await context.forge.fetch_pull_request(context.run.number)
-    writes = context.run.route != "review"
+    writes = not context.route.is_review
     if writes and pull.from_fork:
         raise blocked(
             "This pull request's branch is in a fork, where I cannot push. Cancel, then use `/review` instead."

@@ -9,10 +9,10 @@ from stages.framework.artifacts.spec import SPEC, Spec, SpecContent
 from stages.framework.artifacts.test_plan import TEST_PLAN, Case, CasePlan
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
-from stages.framework.runtime.children import MAX_DEPTH, depth_of
+from stages.framework.runtime.children import MAX_DEPTH
 from stages.framework.runtime.commits import commit_specs
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import check_outcome
+from stages.framework.runtime.floors.run_floors import check_outcome
 from stages.planning.prompt_inputs import keeping_fix_tasks, planning_inputs
 
 
@@ -34,7 +34,7 @@ async def run(context: StepContext) -> Outcome:
     challenged = context.run.options.north_star_critical or bool(context.artifacts.critique.blockers())
     may_be_small = context.rigor.allows_quick and not challenged
     may_be_several = (
-        depth_of(context.run) < MAX_DEPTH and not context.run.on_pull_request and PLAN not in context.artifacts
+        context.run.requested.depth < MAX_DEPTH and not context.run.on_pull_request and PLAN not in context.artifacts
     )
     inputs = await planning_inputs(context) | {
         "previous_spec": context.artifacts.text(SPEC),

@@ -4,7 +4,8 @@ import pytest
 
 from bot.demo.model.turns import answer, together
 from bot.demo.stories.moves import write
-from stages.framework.engine.signals import Act, Interrupt
+from stages.framework.engine.signals import Act
+from stages.interrupts import requests
 from stages.repo_notes.context_build import NOTES
 from tests.support import calc
 from tests.support.world import REPOSITORY
@@ -87,7 +88,7 @@ async def test_a_new_base_is_merged_in_and_a_clean_merge_keeps_the_review(ready)
     await ready.maintainer.create_ref("refs/heads/next")
     tip = await ready.maintainer.commit_file("next", "calc/half.py", HALF)
     calls = ready.calls()
-    retarget = Interrupt(Act("retarget", "maintainer", (await ready.run()).started_at), "steward", {"base": "next"})
+    retarget = requests.steward(Act("retarget", "maintainer", (await ready.run()).started_at), base="next")
     await ready.service.signal(ready.key, retarget)
     await ready.expect("Ready for you to merge")
     assert (await ready.pull())["base"]["ref"] == "next"

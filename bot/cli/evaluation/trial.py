@@ -13,6 +13,7 @@ from bot.local.machine import Machine
 from bot.local.store import open_store
 from bot.local.story import parse_story
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, WaitFor
+from stages.framework.engine.params import StartOptions
 from stages.framework.engine.signals import Approve
 from stages.framework.runtime.context import code_tree
 from stages.toolkit.agents.interface import Agent, AgentCall, AgentResult, ProviderFailed, T, Tier
@@ -82,8 +83,7 @@ class Trial:
         if driver.store.latest:
             driver.pick_up(retry=True)
         else:
-            options = {"mode": "afk", "rigor": self.rigor, "base": "main"}
-            options |= {"budget_usd": str(self.budget_usd)} if self.budget_usd else {}
+            options = StartOptions(mode="afk", rigor=self.rigor, base="main", budget_usd=self.budget_usd or None)
             driver.start(parse_story(self.judge.task.problem_statement, "problem_statement"), options, self.number)
         await driver.work()
         # Some gates wait in every mode. Consent and decisions are not given: there the run has failed to do it alone.

@@ -12,7 +12,7 @@ from bot.base.branches import pull_request_title
 from bot.cli.interruption import until_interrupted
 from bot.cli.run.conversation import Conversation
 from bot.cli.run.terminal import Terminal
-from bot.local.branch import ADOPTED, branch_to_adopt
+from bot.local.branch import branch_to_adopt
 from bot.local.cache import cache_for
 from bot.local.checkout import LocalCheckout
 from bot.local.driver import Driver
@@ -26,6 +26,7 @@ from bot.messages.waits import ending_text
 from stages.framework.artifacts.access import DESCRIPTION, STORY
 from stages.framework.artifacts.images import LEGEND
 from stages.framework.engine.checkpoint import State, WaitFor, digest
+from stages.framework.engine.params import StartOptions
 from stages.framework.engine.signals import Cancel, SetBudget
 from stages.toolkit.base.untrusted import inline
 from stages.toolkit.config.schema import CONFIG_PATH
@@ -96,7 +97,10 @@ def _begin(driver: Driver, terminal: Terminal, request: Request, story: Story) -
     if driver.store.latest and not driver.run.ended:
         driver.signal(Cancel(driver.act(), "it was begun anew"))
     adopted = branch_to_adopt(driver.checkout)
-    driver.start(story, {**request.options, **({ADOPTED: adopted, "base": HEAD} if adopted else {})})
+    options = StartOptions.model_validate(request.options)
+    if adopted:
+        options = options.overridden_by(StartOptions(branch=adopted, base=HEAD))
+    driver.start(story, options)
     terminal.line(f"{story.title} (on this worktree's branch, {adopted})" if adopted else story.title)
     if LEGEND in story.images:
         terminal.say(f"The story's images:\n\n{story.images[LEGEND]}")
@@ -109,7 +113,7 @@ def _begin(driver: Driver, terminal: Terminal, request: Request, story: Story) -
 def _go_on(driver: Driver, terminal: Terminal, request: Request) -> None:
     run = driver.run
     for name, value in request.options.items():
-        if value != (chosen := run.requested.get(name) or getattr(run.options, name)):
+        if value != (chosen := run.requested.model_dump().get(name) or getattr(run.options, name)):
             raise CannotRun(f"This story's run has {name} {chosen}. Leave out --{name}, or add --restart.")
     terminal.line(f"Going on with: {run.title}")
     driver.pick_up(retry=request.say is None)

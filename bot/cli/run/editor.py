@@ -9,7 +9,8 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.test_plan import TEST_PLAN
 from stages.framework.engine.checkpoint import WaitFor, digest
-from stages.framework.engine.signals import Interrupt
+from stages.framework.engine.properties import route_of
+from stages.interrupts import requests
 
 FILES = {"": PLAN, "plan": PLAN, "spec": SPEC, "tests": TEST_PLAN}
 
@@ -19,7 +20,7 @@ def edit(driver: Driver, what: str) -> str:
     run, carried = driver.run, driver.store.artifacts().carried(driver.run.route)
     if what not in FILES:
         return "The form is `/edit`, `/edit spec` or `/edit tests`."
-    name = SPEC if run.route == "quick" else FILES[what]  # one file holds all three
+    name = SPEC if route_of(run).quick else FILES[what]  # one file holds all three
     if name not in carried or not run.waiting_steps(WaitFor.GATE):
         return f"There is no `{name}` at a gate to edit. {standing(run)}"
     # One draft for each revision, so that an edit which was refused can be corrected and is not lost.
@@ -30,7 +31,7 @@ def edit(driver: Driver, what: str) -> str:
     if not _open_in_editor(driver, draft):
         return "The editor failed, so nothing has changed. `EDITOR` chooses another."
     content = draft.read_text("utf-8-sig", errors="replace")
-    driver.signal(Interrupt(driver.act(), "edit", {"file": name, "content": content}))
+    driver.signal(requests.edit(driver.act(), name, content))
     return ""
 
 

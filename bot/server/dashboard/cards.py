@@ -11,8 +11,10 @@ from bot.store.spending import read_usage
 from handlers.events import RepositoryInfo
 from stages.framework.engine.checkpoint import Checkpoint, State, Status, Step, WaitFor
 from stages.framework.engine.graph import main_steps
-from stages.framework.engine.manifest import Manifest
+from stages.framework.engine.manifest import Manifest, Trait
+from stages.framework.engine.params import TaskParams
 from stages.framework.engine.phase import Phase, phase_of
+from stages.framework.engine.properties import has_completed
 from stages.toolkit.agents.interface import Usage
 
 _NEEDS = {
@@ -29,7 +31,9 @@ def title_of(step: Step, manifest: Manifest) -> str:
         return f"The {step.gate.replace('_', ' ')} gate"
     stage = manifest.stage.get(step.stage)
     title = (stage and stage.title.replace("`", "")) or step.stage.replace("_", " ").capitalize()
-    return f"{title} {step.params['task']}: {step.params['title']}" if "title" in step.params else title
+    if isinstance(step.params, TaskParams):
+        return f"{title} {step.params.task}: {step.params.title}"
+    return title
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Card:
     def standing(self) -> str:
         if self.run.state is State.ACTIVE:
             return phase_of(self.run)
-        return "delivered" if self.run.has_completed("deliver") else self.run.state
+        return "delivered" if has_completed(self.run, Trait.DELIVERS) else self.run.state
 
     @property
     def need(self) -> str:

@@ -16,7 +16,8 @@ from handlers.context import Decision, EventContext, Reply, Send
 from handlers.events import Commented
 from stages.framework.artifacts.review import REVIEW
 from stages.framework.engine.checkpoint import WaitFor, digest
-from stages.framework.engine.routes import builds
+from stages.framework.engine.manifest import RouteKind
+from stages.framework.engine.properties import route_named
 from stages.framework.engine.signals import Approve, Rejected, Start, Why
 
 SHOWING_SECONDS = 5
@@ -65,9 +66,10 @@ async def _send(service: Service, context: EventContext, send: Send) -> tuple[bo
 
 
 async def _with_story(client: RepoClient, context: EventContext, start: Start) -> Start:
-    title, artifacts = await take_story(client, start.number, start.act.at, images=builds(start.route))
+    route = route_named(start.route)
+    title, artifacts = await take_story(client, start.number, start.act.at, images=route.builds)
     # What was reviewed and dismissed before stays so, whatever ran on this pull request in between.
-    if start.route in ("review", "sync") and REVIEW in context.artifacts:
+    if route.kind in (RouteKind.REVIEW, RouteKind.NOTES_SYNC) and REVIEW in context.artifacts:
         artifacts[REVIEW] = context.artifacts.text(REVIEW)
     return replace(start, title=title, artifacts=artifacts)
 

@@ -21,7 +21,7 @@ from handlers.events import (
     label_name,
 )
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.engine.routes import is_campaign
+from stages.framework.engine.properties import route_of
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 
@@ -88,7 +88,11 @@ async def _thread(client: RepoClient, number: int | None) -> ThreadState | None:
 
 async def _campaign_branch_deleted(client: RepoClient, run: Checkpoint, pull: Payload) -> bool:
     """It is the head of a campaign's own pull request, and the base of a child's."""
-    sides = ["head"] * is_campaign(run.route) + ["base"] * ("parent" in run.requested)
+    sides = []
+    if route_of(run).is_campaign:
+        sides.append("head")
+    if run.parent:
+        sides.append("base")
     if pull["merged"] or not sides:
         return False
     for side in sides:

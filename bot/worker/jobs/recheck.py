@@ -9,7 +9,7 @@ from handlers.rechecks import Recheck
 from stages.building.merge_base import conflicts_with
 from stages.delivery.upkeep.obstacles import is_stewarded
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.engine.signals import Act, Remark
+from stages.framework.engine.signals import Act, Wake
 from stages.toolkit.git.repository import GitError
 
 
@@ -29,7 +29,7 @@ async def stir_runs(service: Service, stir: Recheck) -> None:
         with contextlib.suppress(GitError):  # this worker may lack their commits, and then each looks for itself
             runs = await _in_conflict(service, runs, stir.base)
     for run in runs:
-        await service.offer(ThreadKey.of(run), Remark(Act.by_nobody(f"stir:{stir.id}")))
+        await service.offer(ThreadKey.of(run), Wake(Act.by_nobody(f"stir:{stir.id}")))
 
 
 async def _in_conflict(service: Service, runs: list[Checkpoint], base: str) -> list[Checkpoint]:

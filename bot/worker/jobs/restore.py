@@ -18,7 +18,7 @@ from bot.store.locks import Lost, exclusively
 from bot.store.poll_cursors import PollCursors
 from bot.store.runs import InstalledRepository
 from bot.store.spending import restore_spending
-from handlers.on_pull_request import after_merge
+from stages.delivery.merged import after_merge
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.images import text_of
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, digest

@@ -8,6 +8,7 @@ from stages.framework.artifacts.context_pack import packed_conventions
 from stages.framework.artifacts.plan import Task
 from stages.framework.artifacts.test_plan import Case
 from stages.framework.engine.checkpoint import digest
+from stages.framework.engine.params import TaskParams
 from stages.framework.runtime.context import StepContext
 from stages.toolkit.agents.interface import Tier
 
@@ -40,7 +41,7 @@ class Assignment:
     @classmethod
     async def of(cls, context: StepContext) -> Self:
         """A push does not move a task that is under way: `join` puts it on top, and takes green again."""
-        task = context.artifacts.plan.task(int(context.step.params["task"]))
+        task = context.artifacts.plan.task(context.params(TaskParams).task)
         return cls(context, task, await context.code(context.step.began_on))
 
     @property

@@ -8,6 +8,7 @@ from stages.building.tasks.docs_only import only_docs
 from stages.building.tasks.manifests import enforce_planned_manifests
 from stages.building.tasks.red import Frozen
 from stages.framework.artifacts.workflows import WORKFLOWS
+from stages.framework.engine.properties import is_docs_only
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused, consent_needed, enforce
 from stages.toolkit.base.excerpts import cut_middle
@@ -88,7 +89,7 @@ async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) 
     for path in changed:
         if path.startswith(WORKFLOWS):
             problems.append(Problem(path=path, message="Arcus may not change workflows. Put it back."))
-        elif "plan" in context.run.optional_gates and not task.fixes and not only_docs([path]):
+        elif is_docs_only(context.run) and not task.fixes and not only_docs([path]):
             problems.append(Problem(path=path, message="this change is to documentation alone. Put it back."))
     if (
         not task.fixes

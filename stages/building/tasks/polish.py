@@ -42,7 +42,7 @@ async def simplify(assignment: Assignment, built: Built) -> Green:
 
 async def check_against_spec(assignment: Assignment, built: Built) -> list[str]:
     context = assignment.context
-    if context.quick or context.rigor.reviewers == "none":  # its notes are for the reviewers
+    if context.route.quick or context.rigor.reviewers == "none":  # its notes are for the reviewers
         return []
     diff = await context.repository.diff(assignment.parent, built.green.tree)
     inputs = assignment.inputs() | {

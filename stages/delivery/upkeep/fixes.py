@@ -9,7 +9,7 @@ from stages.framework.artifacts.outline import Line, Name
 from stages.framework.artifacts.plan import Task
 from stages.framework.artifacts.steward import Record
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.floors.registry import check_floors
+from stages.framework.runtime.floors.run_floors import check_floors
 from stages.framework.runtime.stops import Refused
 from stages.review.fix_tasks import next_task_number, requested_task
 

@@ -27,7 +27,7 @@ def is_stewarded(run: Checkpoint) -> bool:
     branch = run.branch
     if not (branch and run.pull_request and run.state is State.ACTIVE and run.waiting_steps(WaitFor.MERGE)):
         return False
-    return not run.halt and run.requested.get("stacked_on") != branch.base
+    return not run.halt and run.requested.stacked_on != branch.base
 
 
 async def find_chores(

@@ -20,7 +20,7 @@ from stages.framework.artifacts.review import REVIEW, REVIEW_MD, Review
 from stages.framework.artifacts.screenshots import GALLERY, Gallery
 from stages.framework.artifacts.spec import SPEC, Spec
 from stages.framework.artifacts.test_plan import TEST_PLAN, CasePlan
-from stages.framework.engine.routes import is_campaign
+from stages.framework.engine.properties import route_named
 from stages.toolkit.config.load import parse_config
 from stages.toolkit.config.schema import RepoConfig
 from stages.toolkit.project.results import RED, SuiteResult
@@ -216,16 +216,16 @@ class Artifacts:
 
     def carried(self, route: str) -> dict[str, str]:
         """The files that the pull request carries. A quick change has one, which holds its task and cases too."""
-        if route == "quick":
+        if route_named(route).quick:
             parts = [self.texts[name] for name in (SPEC, PLAN, TEST_PLAN) if name in self]
             return {SPEC: "\n".join(parts)} if parts else {}
-        own = (BRIEF_MD, DESIGN, PRP, CAMPAIGN_MD) if is_campaign(route) else (PLAN, TEST_PLAN, REVIEW_MD)
+        own = (BRIEF_MD, DESIGN, PRP, CAMPAIGN_MD) if route_named(route).is_campaign else (PLAN, TEST_PLAN, REVIEW_MD)
         return {name: self.texts[name] for name in (STORY, SPEC, *own) if name in self}
 
     @staticmethod
     def uncarried(route: str, name: str, text: str) -> dict[str, str]:
         """The artifacts in one carried file. Each is padded, so that its lines keep their numbers."""
-        if route != "quick":
+        if not route_named(route).quick:
             return {name: text}
         _, parts = Section.of(text).split(1)
         if len(parts) != 3:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.brief import ScenarioId
 from stages.framework.artifacts.outline import Line, Name, Prose, blocks, bullets, document, field_lines, write_names
+from stages.framework.engine.params import NO_OPTIONS, StartOptions
 from stages.toolkit.base.formats import Format
 
 CAMPAIGN = "campaign.json"
@@ -29,7 +30,7 @@ class Slice(BaseModel):
 
 class Child(Slice):
     issue: int | None = None  # if a person wrote it
-    options: dict[str, str] = {}  # its own mode and rigor
+    options: StartOptions = NO_OPTIONS  # its own mode and rigor
 
     @property
     def name(self) -> str:
@@ -37,7 +38,9 @@ class Child(Slice):
 
     @property
     def mode(self) -> str:
-        return self.options.get("mode", "gated" if self.needs_person else "afk")
+        if self.options.mode:
+            return self.options.mode
+        return "gated" if self.needs_person else "afk"
 
 
 class Campaign(BaseModel):
@@ -82,7 +85,7 @@ def _render_child(child: Child) -> str:
         "Issue": child.issue,
         "Blocked by": ", ".join(map(str, child.blocked_by)),
         "Mode": child.mode,
-        "Rigor": child.options.get("rigor"),
+        "Rigor": child.options.rigor,
         "Scenarios": ", ".join(child.scenarios),
         "Files": child.files and write_names(child.files),
     }

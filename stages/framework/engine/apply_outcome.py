@@ -4,6 +4,7 @@ from stages.framework.engine import graph
 from stages.framework.engine.checkpoint import Notice, Origin, Step, Wait, WaitFor, digest
 from stages.framework.engine.draft import Draft
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import CommandParams
 from stages.framework.engine.published import move_onto_twins
 from stages.framework.engine.waits import open_wait
 
@@ -44,7 +45,7 @@ def follow_rule(draft: Draft, step: Step, outcome: Outcome) -> None:
     if rule.route or rule.optional_gates:
         run.optional_gates = rule.optional_gates
     if rule.route and rule.route != run.route:
-        graph.lay_route(run, rule.route, draft.manifest.layers(rule.route))
+        graph.lay_route(run, rule.route, draft.manifest.route[rule.route].layers)
     graph.spawn(run, step, rule, outcome.steps)
     if target := next(filter(None, map(run.step_of, rule.rework_targets)), None):
         graph.rework(run, target)
@@ -54,14 +55,14 @@ def follow_rule(draft: Draft, step: Step, outcome: Outcome) -> None:
 def _keep_results(draft: Draft, step: Step, outcome: Outcome) -> None:
     run = draft.run
     if outcome.reply:
-        thread = int(step.params["thread"]) if "thread" in step.params else None
+        thread = step.params.thread if isinstance(step.params, CommandParams) else None
         run.notices.append(Notice(id=f"{step.id}-{step.attempt}", text=outcome.reply, thread=thread))
     if step.origin is Origin.ASIDE:
         return
     step.outputs = draft.store(outcome.artifacts)
     if outcome.options:
-        budget = run.requested.get("budget_usd")  # it may have been set while the step ran
-        run.options = outcome.options.model_copy(update={"budget_usd": float(budget)} if budget else {})
+        budget = run.requested.budget_usd  # it may have been set while the step ran
+        run.options = outcome.options.model_copy(update={} if budget is None else {"budget_usd": budget})
     run.branch = outcome.branch.model_copy() if outcome.branch else run.branch
     if outcome.head and run.branch:
         run.branch.head = outcome.head

@@ -4,11 +4,16 @@ import hashlib
 import re
 from datetime import datetime
 from enum import StrEnum
+from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from stages.framework.engine.manifest import GATE_PREFIX
+from stages.framework.engine.params import NO_OPTIONS, NO_PARAMS, StartOptions, StepParams
 from stages.toolkit.base.formats import Format
+
+# The first release stored no `merged_early`, only this reason.
+_FIRST_RELEASE_MERGED_EARLY = "the pull request was merged before I had finished with it"
 
 
 def digest(*parts: object) -> str:
@@ -75,7 +80,7 @@ class Step(BaseModel):
     stage: str
     origin: Origin = Origin.ROUTE
     needs: list[str] = []
-    params: dict[str, str] = {}
+    params: StepParams = NO_PARAMS
     status: Status = Status.PENDING
     attempt: int = 0
     lease: str | None = None
@@ -146,7 +151,8 @@ class Checkpoint(BaseModel):
     started_at: datetime
     state: State = State.ACTIVE
     ended_because: str = ""
-    requested: dict[str, str] = {}  # options given at the start, which outrank the configuration
+    merged_early: bool = False  # it was cancelled because a person merged its pull request before anything was built
+    requested: StartOptions = NO_OPTIONS
     options: Options = Options()
     steps: dict[str, Step] = {}
     steps_made: dict[str, int] = {}  # by stage, so that no id is used twice
@@ -165,6 +171,12 @@ class Checkpoint(BaseModel):
     acts_seen: list[str] = []
     heard_until: datetime | None = None  # of a restored run: what people did before was dealt with by the lost one
 
+    @model_validator(mode="after")
+    def _fill_in_merged_early(self) -> Self:
+        if "merged_early" not in self.model_fields_set:
+            self.merged_early = self.ended_because == _FIRST_RELEASE_MERGED_EARLY
+        return self
+
     @property
     def ended(self) -> bool:
         return self.state in (State.CANCELLED, State.FINISHED)
@@ -172,12 +184,12 @@ class Checkpoint(BaseModel):
     @property
     def name(self) -> str:
         """In its branch's and its spec folder's names: the issue's number, or what a story with no issue is called."""
-        return self.requested.get("name", str(self.number))
+        return self.requested.name or str(self.number)
 
     @property
     def reference(self) -> str:
         """In commit messages."""
-        return self.requested.get("name", f"#{self.number}")
+        return self.requested.name or f"#{self.number}"
 
     @property
     def on_pull_request(self) -> bool:
@@ -187,7 +199,7 @@ class Checkpoint(BaseModel):
     @property
     def parent(self) -> int | None:
         """The issue of the run that delegated to this one."""
-        return int(self.requested["parent"]) if "parent" in self.requested else None
+        return self.requested.parent
 
     @property
     def has_open_spawned_steps(self) -> bool:

@@ -1,10 +1,11 @@
 """The graph of steps: what can run, and the ways in which it grows and is reset."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step
 from stages.framework.engine.manifest import OutcomeRule
 from stages.framework.engine.outcome import NewStep
+from stages.framework.engine.params import NO_PARAMS, StepParams
 
 
 def runnable(run: Checkpoint) -> list[Step]:
@@ -34,11 +35,11 @@ def open_interrupts(run: Checkpoint) -> list[Step]:
 
 
 def add_step(
-    run: Checkpoint, stage: str, origin: Origin, needs: Sequence[str] = (), params: Mapping[str, str] | None = None
+    run: Checkpoint, stage: str, origin: Origin, needs: Sequence[str] = (), params: StepParams = NO_PARAMS
 ) -> Step:
     count = run.steps_made[stage] = run.steps_made.get(stage, 0) + 1
     step_id = stage if origin is Origin.ROUTE and count == 1 else f"{stage}_{count}"
-    run.steps[step_id] = Step(id=step_id, stage=stage, origin=origin, needs=list(needs), params=dict(params or {}))
+    run.steps[step_id] = Step(id=step_id, stage=stage, origin=origin, needs=list(needs), params=params)
     return run.steps[step_id]
 
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stages.framework.engine.checkpoint import Branch, Options, WaitFor
+from stages.framework.engine.params import StepParams
 
 
 @dataclass(frozen=True)
 class NewStep:
-    params: Mapping[str, str]
+    params: StepParams
     wave: int = 0
 
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, Shown
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import NO_OPTIONS, NO_PARAMS, StartOptions, StepParams
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Start:
     route: str
     on_pull_request: bool = False
     title: str = ""
-    requested: Mapping[str, str] = field(default_factory=dict)
+    requested: StartOptions = NO_OPTIONS
     artifacts: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -51,7 +52,7 @@ class Interrupt:
 
     act: Act
     stage: str
-    params: Mapping[str, str] = field(default_factory=dict)
+    params: StepParams = NO_PARAMS
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Resume:
 class Cancel:
     act: Act
     reason: str
+    merged: bool = False  # a person merged the pull request, so a campaign counts this child as delivered
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,13 @@ class SetBudget:
 @dataclass(frozen=True)
 class Remark:
     """A writer spoke, so the silence starts over."""
+
+    act: Act
+
+
+@dataclass(frozen=True)
+class Wake:
+    """Something changed on the forge. The run stays as it is, and its publisher looks again."""
 
     act: Act
 
@@ -159,7 +168,7 @@ class IssuesFiled:
     numbers: Mapping[str, int]
 
 
-Steering = Approve | Interrupt | Pause | Resume | Cancel | Conclude | SetBudget | Remark | Rerun
+Steering = Approve | Interrupt | Pause | Resume | Cancel | Conclude | SetBudget | Remark | Wake | Rerun
 
 
 @dataclass(frozen=True)

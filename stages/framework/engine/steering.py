@@ -3,6 +3,7 @@
 from stages.framework.engine import graph, waits
 from stages.framework.engine.checkpoint import Notice, Origin, State, Status, WaitFor
 from stages.framework.engine.draft import Draft
+from stages.framework.engine.params import CommandParams, StartOptions
 from stages.framework.engine.signals import (
     Approve,
     Cancel,
@@ -26,7 +27,7 @@ def steer(draft: Draft, signal: Steering) -> None:
         raise Rejected(Why.ENDED)
     if run.state is State.PAUSED and isinstance(signal, Approve | Pause):
         raise Rejected(Why.PAUSED)
-    match signal:
+    match signal:  # `Wake` changes nothing: that its act is recorded is all that the publisher needs
         case Approve():
             waits.approve(draft, signal)
         case Interrupt():
@@ -64,7 +65,7 @@ def _interrupt(draft: Draft, signal: Interrupt) -> None:
         # An earlier request goes first, unless it is of the same kind and got stuck.
         for stuck in [step for step in graph.open_interrupts(run) if step.open_wait and step.stage == signal.stage]:
             graph.drop(run, [stuck.id])
-            if text := stuck.params.get("text"):
+            if isinstance(stuck.params, CommandParams) and (text := stuck.params.text):
                 run.notices.append(Notice(id=stuck.id, text=f"This takes the place of the blocked request: {text}"))
         earlier = [step.id for step in graph.open_interrupts(run)]
         for other in graph.main_steps(run):
@@ -74,7 +75,8 @@ def _interrupt(draft: Draft, signal: Interrupt) -> None:
         step = graph.add_step(run, signal.stage, Origin.INTERRUPT, needs=earlier, params=signal.params)
         if run.state is State.FINISHED:
             run.state = State.ACTIVE
-    draft.record("requested", step, by_person=True, detail=signal.params.get("text"))
+    detail = signal.params.text if isinstance(signal.params, CommandParams) else None
+    draft.record("requested", step, by_person=True, detail=detail)
 
 
 def _resume(draft: Draft) -> None:
@@ -92,6 +94,7 @@ def _resume(draft: Draft) -> None:
 def _cancel(draft: Draft, signal: Cancel) -> None:
     run = draft.run
     run.state, run.ended_because, run.halt = State.CANCELLED, signal.reason, None
+    run.merged_early = signal.merged
     for step in run.steps.values():
         graph.set_aside(step)
     draft.record("cancelled", by_person=True, detail=signal.reason)
@@ -100,6 +103,7 @@ def _cancel(draft: Draft, signal: Cancel) -> None:
 def _conclude(draft: Draft, signal: Conclude) -> None:
     run = draft.run
     if step := run.step_of(signal.stage):
+        draft.manifest.stage[step.stage].rule(signal.outcome)  # raises for an undeclared outcome
         draft.complete(step, signal.outcome)
     graph.drop(run, [step.id for step in graph.main_steps(run) if not step.complete])
     run.state, run.halt = State.ACTIVE, None
@@ -109,7 +113,7 @@ def _conclude(draft: Draft, signal: Conclude) -> None:
 def _set_budget(draft: Draft, signal: SetBudget) -> None:
     run = draft.run
     run.options.budget_usd = signal.usd
-    run.requested["budget_usd"] = str(signal.usd)
+    run.requested = run.requested.overridden_by(StartOptions(budget_usd=signal.usd))
     for step, _ in run.waiting_steps(WaitFor.BUDGET):
         waits.retry(step)
     draft.record("budget_set", by_person=True, detail=f"{signal.usd:.2f}")

@@ -80,7 +80,7 @@ def transition(checkpoint: Checkpoint | None, signal: Signal, manifest: Manifest
 def _apply(draft: Draft, signal: Signal) -> None:
     match signal:
         case Start():
-            graph.lay_route(draft.run, signal.route, draft.manifest.layers(signal.route))
+            graph.lay_route(draft.run, signal.route, draft.manifest.route[signal.route].layers)
             draft.record("started", by_person=True, detail=signal.route, artifacts=draft.store(signal.artifacts))
         case Restore():
             restore(draft, signal)
@@ -120,7 +120,7 @@ def _next_attempt(previous: Checkpoint | None, signal: Start, now: datetime) -> 
         route=signal.route,
         started_by=signal.act.by,
         started_at=now,
-        requested=dict(signal.requested),
+        requested=signal.requested,
         pull_request=signal.number if signal.on_pull_request else None,
     )
 

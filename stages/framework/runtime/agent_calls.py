@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from prompts.loader import Prompt, render, with_legend
 from stages.framework.artifacts.images import LEGEND, STORY_IMAGES, images_in
 from stages.framework.engine.checkpoint import digest
+from stages.framework.engine.manifest import Role, Undeclared
 from stages.framework.runtime.commits import keep_tree, recover
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.ports import SavedCall
@@ -48,6 +49,7 @@ class AgentReply(Generic[T]):
 
 
 async def ask(context: StepContext, brief: AgentRequest[T]) -> AgentReply[T]:
+    _declared_role(context, brief.role)
     prompt = render(brief.role, brief.inputs)
     return await _call(context, brief, prompt, (prompt, 1))
 
@@ -56,7 +58,7 @@ async def ask_until_accepted(
     context: StepContext, brief: AgentRequest[T], judge: Callable[[AgentReply[T]], Awaitable[R]]
 ) -> R:
     """Ask until `judge` stops raising `Refused`, and park the run if it never does."""
-    role = context.manifest.role[brief.role]
+    role = _declared_role(context, brief.role)
     replies: list[AgentReply[T]] = []
     first = prompt = render(brief.role, brief.inputs)
     public = ""
@@ -93,6 +95,12 @@ async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
     if failure := next((result for result in results if isinstance(result, BaseException)), None):
         raise failure
     return [result for result in results if not isinstance(result, BaseException)]
+
+
+def _declared_role(context: StepContext, name: str) -> Role:
+    if name not in context.stage.roles:
+        raise Undeclared(f"The role {name!r} is not among the stage's `roles`.")
+    return context.manifest.role[name]
 
 
 async def _call(

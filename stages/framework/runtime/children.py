@@ -9,7 +9,6 @@ from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.phase import Phase, phase_of
 
 MAX_DEPTH = 3  # of children that prove compound themselves
-MERGED_EARLY = "the pull request was merged before I had finished with it"
 ChildState = Literal["not started", "working", "waiting", "blocked", "ready", "delivered", "lost"]
 _STATE_OF_PHASE: dict[Phase, ChildState] = {
     Phase.WORKING: "working",
@@ -35,10 +34,6 @@ class Children(Protocol):
     async def runs(self, issues: Iterable[int]) -> dict[int, Checkpoint]: ...
 
 
-def depth_of(run: Checkpoint) -> int:
-    return int(run.requested.get("depth", 0))
-
-
 def issue_of(run: Checkpoint, child: Child) -> int | None:
     return child.issue or run.issues.get(child.name)
 
@@ -55,7 +50,7 @@ def child_state(run: Checkpoint | None) -> ChildState:
     if run is None:
         return "not started"
     if run.ended:
-        return "delivered" if run.has_completed("deliver") or run.ended_because == MERGED_EARLY else "lost"
+        return "delivered" if run.has_completed("deliver") or run.merged_early else "lost"
     phase = phase_of(run)
     if phase is Phase.READY and not all(wait.shown for wait in run.waits()):
         return "working"  # until people are told that it is ready, its last commits may not be pushed

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import Branch, Checkpoint, Step
-from stages.framework.engine.manifest import Manifest, Rigor
+from stages.framework.engine.manifest import Manifest, Rigor, Route, Stage
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import StepParams
 from stages.framework.runtime.children import Children
 from stages.framework.runtime.ports import Forge, Ledger
 from stages.framework.runtime.saved_calls import SavedCalls
@@ -15,6 +17,8 @@ from stages.toolkit.git.conventions import Conventions, read_conventions
 from stages.toolkit.git.repository import Identity, Repository
 from stages.toolkit.project.project import Project
 from stages.toolkit.sandbox.workspace import Workspace
+
+P = TypeVar("P", bound=StepParams)
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,18 @@ class StepContext:
         return self.manifest.rigor[self.run.options.rigor]
 
     @property
-    def quick(self) -> bool:
-        return self.run.route == "quick"
+    def route(self) -> Route:
+        return self.manifest.route[self.run.route]
+
+    @property
+    def stage(self) -> Stage:
+        return self.manifest.stage[self.step.stage]
+
+    def params(self, kind: type[P]) -> P:
+        """Return the step's parameters, which must be of this kind."""
+        params = self.step.params
+        assert isinstance(params, kind), f"the step {self.step.id} was not given {kind.__name__}"
+        return params
 
     @property
     def consents(self) -> list[str]:

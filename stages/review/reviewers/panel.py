@@ -70,7 +70,7 @@ class Opinion:
 async def choose_axes(context: StepContext, paths: list[str]) -> list[str]:
     if context.rigor.reviewers == "none":
         return []
-    if context.rigor.reviewers == "one" or context.quick:
+    if context.rigor.reviewers == "one" or context.route.quick:
         return [EVERY_AXIS]
     if only_docs(paths):
         return list(AXES[:3])

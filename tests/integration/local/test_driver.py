@@ -20,6 +20,7 @@ from bot.local.story import parse_story
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.outcome import Outcome
+from stages.framework.engine.params import StartOptions
 from stages.framework.engine.signals import Claim, Finish
 from stages.framework.runtime.ports import SavedCall
 from stages.toolkit.agents.interface import BudgetReached, Usage
@@ -37,7 +38,7 @@ async def driver(checkout, env, tmp_path):
 
 async def with_commit(driver, files, **options):
     """A run whose steps have left one commit for the branch."""
-    driver.start(parse_story("Add double", "story"), options)
+    driver.start(parse_story("Add double", "story"), StartOptions(**options))
     base = driver.checkout.commit("HEAD")
     await driver.checkout.copy(driver.workspace.repository, base)
     head = await commit_files(driver.workspace.repository, files, base)
@@ -80,7 +81,7 @@ async def test_a_taken_name_is_passed_over_and_a_persons_commit_is_taken_in(driv
 
 
 async def test_requests_side_by_side_cannot_pass_the_budget(driver):
-    driver.start(parse_story("Add double", "story"), {})
+    driver.start(parse_story("Add double", "story"), StartOptions())
     hear(driver, "/budget 10")
     meter = LocalMeter(driver.store)
 

@@ -13,11 +13,12 @@ from stages.framework.engine.checkpoint import Checkpoint, Options, Origin, Show
 from stages.framework.engine.graph import main_steps, runnable
 from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.outcome import Handoff, NewStep, Outcome
+from stages.framework.engine.params import NO_PARAMS
 from stages.framework.engine.transition import transition
 from stages.framework.engine.waits import gate_digest
 
 MANIFEST = load_manifest()
-ROUTED = {name for route in MANIFEST.route for layer in MANIFEST.layers(route) for name in layer}
+ROUTED = {name for route in MANIFEST.route.values() for layer in route.layers for name in layer}
 SPAWNED = {name for stage in MANIFEST.stage.values() for on in stage.on.values() for name in (on.spawn, on.join)}
 ON_REQUEST = sorted(set(MANIFEST.stage) - ROUTED - SPAWNED)
 SHOWN = sorted({name for gate in MANIFEST.gate.values() for name in gate.shows})
@@ -86,9 +87,9 @@ class AnyOrder(RuleBasedStateMachine):
             kind = dice.choice([WaitFor.BLOCKED, WaitFor.BUDGET, WaitFor.CONSENT])
             return Outcome(handoff=Handoff(kind, str(dice.randrange(2)), ["a test"]))
         return Outcome(
-            dice.choice(["done", *stage.on, *(name for name, on in stage.on.items() for _ in range(4) if on.max)]),
+            dice.choice([*stage.outcomes, *(name for name, on in stage.on.items() for _ in range(4) if on.max)]),
             artifacts={name: str(dice.randrange(3)) for name in dice.sample(SHOWN, 2)},
-            steps=[NewStep({}, dice.randrange(2)) for _ in range(dice.randrange(3))],
+            steps=[NewStep(NO_PARAMS, dice.randrange(2)) for _ in range(dice.randrange(3))],
             options=self.options,
             open_questions=dice.randrange(2),
         )
@@ -126,7 +127,7 @@ class AnyOrder(RuleBasedStateMachine):
         act = self.act()
         lapses = [signals.Lapse(*lease) for lease in self.run.leases().items()]
         choices = [signals.Pause(act), signals.Resume(act), signals.SetBudget(act, 30), signals.Remark(act)]
-        choices += [signals.Halt("refused"), signals.Rerun(act, "deliver"), *lapses]
+        choices += [signals.Wake(act), signals.Halt("refused"), signals.Rerun(act, "deliver"), *lapses]
         self.send(self.dice.choice(choices * 2 + [signals.Cancel(act, "no")]))
 
     @rule(hours=st.sampled_from([1, 5]))

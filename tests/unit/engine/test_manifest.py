@@ -1,80 +1,89 @@
-from datetime import UTC, datetime, timedelta
-from importlib.resources import files
+"""A mistake in the manifest fails when it is loaded."""
 
 import pytest
 from pydantic import ValidationError
 
-from stages.framework.engine import signals
-from stages.framework.engine.checkpoint import Options, Shown
-from stages.framework.engine.graph import runnable
-from stages.framework.engine.manifest import Manifest, load_manifest
-from stages.framework.engine.outcome import Outcome
-from stages.framework.engine.routes import builds, is_campaign
-from stages.framework.engine.transition import transition
-from stages.framework.runtime.floors.registry import FLOORS
-from stages.registry import stage_function
+from prompts.loader import roles_with_prompts
+from stages.framework.engine.manifest import Manifest, Trait, load_manifest
+from stages.framework.engine.properties import stage_with
+from stages.framework.runtime.floors.floor import floor
+from stages.registry import check_against_code, load_pipeline
 
 MANIFEST = load_manifest()
-NOON = datetime(2027, 1, 1, 12, tzinfo=UTC)
 
 
-def with_route(*steps):
-    return Manifest.model_validate(MANIFEST.model_dump() | {"route": MANIFEST.route | {"mine": list(steps)}})
+def changed(path, value):
+    data = table = MANIFEST.model_dump()
+    *parents, key = path.split(".")
+    for parent in parents:
+        table = table[parent]
+    table[key] = value
+    return Manifest.model_validate(data)
 
 
-def play(manifest, mode, *timed_signals):
-    opening = [
-        signals.Start(signals.Act("start", "maintainer", NOON), 1, 1, "mine"),
-        signals.Claim("scaffold", "lease"),
-        signals.Finish("scaffold", "lease", Outcome(artifacts={"plan.md": "A plan"}, options=Options(mode=mode))),
-    ]
-    run = None
-    for hours, signal in [*((0, signal) for signal in opening), *timed_signals]:
-        run = transition(run, signal, manifest, NOON + timedelta(hours=hours)).checkpoint
-    return run
+def test_the_shipped_manifest_matches_the_code():
+    assert load_pipeline() == MANIFEST
 
 
-def test_every_stage_floor_and_role_that_it_names_exists():
-    for name, stage in MANIFEST.stage.items():
-        assert callable(stage_function(name))
-        assert set(stage.entry_floors + stage.floors + [f for rule in stage.on.values() for f in rule.floors]) <= set(
-            FLOORS
-        )
-    prompts = {file.name.removesuffix(".md") for file in files("prompts").iterdir() if file.name.endswith(".md")}
-    assert prompts == set(MANIFEST.role)
-
-
-def test_the_engine_names_no_stage():
-    source = "".join(
-        file.read_text() for file in files("stages.framework.engine").iterdir() if file.name.endswith(".py")
-    )
-    assert [name for name in MANIFEST.stage if f'"{name}"' in source] == []
-
-
-def test_a_name_that_it_does_not_declare_is_an_error():
-    with pytest.raises(ValidationError, match="gate:nowhere, polish"):
-        with_route("scaffold", "polish", "gate:nowhere")
-
-
-def test_a_route_is_data_alone():
-    run = play(with_route("scaffold", "gate:plan", ["closure", "context_pack"], "deliver"), "afk")
-    assert [step.id for step in runnable(run)] == ["closure", "context_pack"]
+def test_every_prompt_is_a_role_that_some_stage_asks():
+    asked = {role for stage in MANIFEST.stage.values() for role in stage.roles}
+    assert roles_with_prompts() == set(MANIFEST.role) == asked
 
 
 @pytest.mark.parametrize(
-    ("mode", "spoke_at", "now", "passed"),
-    [("hitl", 0, 3.9, False), ("hitl", 0, 4, True), ("hitl", 3, 6, False), ("hold", 0, 99, False)],
+    ("path", "value", "message"),
+    [
+        ("route.story.steps", ["scaffold", "polish"], "route.story names an unknown step: polish"),
+        ("route.story.steps", [["scaffold", "gate:nowhere"]], "unknown step: gate:nowhere"),
+        ("route.story.kind", "tale", "route.story.kind"),
+        ("route.story.starts", False, "exactly one route of the kind change"),
+        ("route.quick.starts", True, "exactly one route of the kind change"),
+        ("stage.plan.titel", "Plan", "stage.plan.titel"),
+        ("stage.plan.outcomes", [], "stage.plan.outcomes"),
+        ("stage.plan.roles", ["plotter"], "stage.plan names an unknown role: plotter"),
+        ("stage.plan.traits", ["plots"], "stage.plan.traits"),
+        ("stage.plan.min_rigor", "mild", "unknown rigor: mild"),
+        ("stage.code_review.on.changes_requsted", {}, "unknown outcome: changes_requsted"),
+        ("stage.plan.on.done", {"rework": "gate:nowhere"}, "unknown step: gate:nowhere"),
+        ("stage.plan.on.done", {"route": "scenic"}, "unknown route: scenic"),
+        ("stage.plan.on.done", {"spawn": "chore"}, "unknown stage: chore"),
+        ("stage.plan.on.done", {"optional_gates": ["nowhere"]}, "unknown gate: nowhere"),
+        ("stage.critique.on.iterate.max", {"light": 2}, "stage.critique has no `max` for the rigor full"),
+        ("gate.plan.covers", ["nowhere"], "gate.plan names an unknown gate: nowhere"),
+        ("gate.plan.body", "poem", "gate.plan.body"),
+        ("gate.risks", {"shows": ["risks.md"]}, "gate.risks.subject"),
+        ("rigor.full.gates", ["nowhere"], "rigor.full names an unknown gate: nowhere"),
+    ],
 )
-def test_only_four_silent_hours_in_hitl_pass_a_gate(mode, spoke_at, now, passed):
-    manifest = with_route("scaffold", "gate:plan", "closure")
-    [wait] = play(manifest, mode).waits()
-    shown = signals.WaitShown(wait.digest, wait.opened_in, Shown(at=NOON))
-    remark = signals.Remark(signals.Act("remark", "maintainer", NOON))
-    run = play(manifest, mode, (0, shown), (spoke_at, remark), (now, signals.Tick()))
-    assert run.has_completed("gate:plan") == passed
+def test_a_name_or_key_that_is_not_declared(path, value, message):
+    with pytest.raises(ValidationError, match=message):
+        changed(path, value)
 
 
-def test_the_kinds_of_route_agree_with_their_steps():
-    for route, steps in MANIFEST.route.items():
-        assert is_campaign(route) == ("fan_out" in steps)
-        assert builds(route) == ("context_pack" in steps)
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        ("stage.polish", {"outcomes": ["done"]}, "polish needs one polish.py that defines `run`"),
+        ("stage.merge_base", {"outcomes": ["done"]}, "merge_base needs one merge_base.py that defines `run`"),
+        ("stage.plan.floors", ["tidy"], "stage.plan names an unknown floor: tidy"),
+        ("stage.plan.entry_floors", ["tidy"], "unknown floor: tidy"),
+        ("stage.plan.on.done", {"floors": ["tidy"]}, "unknown floor: tidy"),
+        ("role.poet", {"tier": "light", "access": "none"}, "unknown prompt: poet"),
+    ],
+)
+def test_a_name_that_has_no_code(path, value, message):
+    with pytest.raises(LookupError, match=message):
+        check_against_code(changed(path, value))
+
+
+def test_a_second_floor_of_the_same_name_is_refused():
+    async def has_requirements(context):
+        return []
+
+    with pytest.raises(ValueError, match="Two floors are named has_requirements"):
+        floor(has_requirements)
+
+
+@pytest.mark.parametrize("trait", [Trait.READS_BASE, Trait.SYNCS_NOTES, Trait.DELEGATES])
+def test_a_trait_by_which_a_stage_is_rerun_belongs_to_one_stage(trait):
+    assert trait in MANIFEST.stage[stage_with(trait)].traits

@@ -7,6 +7,7 @@ from stages.framework.artifacts.access import CONTEXT_PACK
 from stages.framework.artifacts.context_pack import packed_paths
 from stages.framework.artifacts.workflows import WORKFLOWS
 from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.floors.floor import floor
 from stages.toolkit.verify.result import Problem
 
 
@@ -14,16 +15,19 @@ def _problems(messages: list[str]) -> list[Problem]:
     return [Problem(message=message) for message in messages]
 
 
+@floor
 async def paths_exist(context: StepContext) -> list[Problem]:
     existing = set(await context.repository.files(context.branch.head))
     named = packed_paths(context.artifacts.text(CONTEXT_PACK))
     return [Problem(path=path, message="there is no such file") for path in named if path not in existing]
 
 
+@floor
 async def has_requirements(context: StepContext) -> list[Problem]:
     return [] if context.artifacts.spec.requirements else _problems(["The spec has no requirement."])
 
 
+@floor
 async def one_recommendation(context: StepContext) -> list[Problem]:
     questions = context.artifacts.questions.items()
     counts = {number: sum(option.recommended for option in question.options) for number, question in questions}
@@ -32,6 +36,7 @@ async def one_recommendation(context: StepContext) -> list[Problem]:
     )
 
 
+@floor
 async def requirements_planned(context: StepContext) -> list[Problem]:
     required = [requirement.id for requirement in context.artifacts.spec.requirements]
     cited = {name: task.number for task in context.artifacts.plan.tasks for name in task.requirements}
@@ -45,6 +50,7 @@ async def requirements_planned(context: StepContext) -> list[Problem]:
     )
 
 
+@floor
 async def tasks_buildable(context: StepContext) -> list[Problem]:
     messages = []
     for task in context.artifacts.plan.tasks:
@@ -58,6 +64,7 @@ async def tasks_buildable(context: StepContext) -> list[Problem]:
     return _problems(messages)
 
 
+@floor
 async def changelog_planned(context: StepContext) -> list[Problem]:
     conventions = await context.conventions()
     owed = conventions.changelog and context.artifacts.spec.kind in ("feature", "bug")
@@ -68,6 +75,7 @@ async def changelog_planned(context: StepContext) -> list[Problem]:
     )
 
 
+@floor
 async def blockers_acyclic(context: StepContext) -> list[Problem]:
     blockers = {task.number: task.blocked_by for task in context.artifacts.plan.tasks}
     messages = [
@@ -83,6 +91,7 @@ async def blockers_acyclic(context: StepContext) -> list[Problem]:
     return _problems(messages)
 
 
+@floor
 async def requirements_tested(context: StepContext) -> list[Problem]:
     cases = context.artifacts.cases
     tested = {task.number: task for task in context.artifacts.plan.tested_tasks()}
@@ -100,6 +109,7 @@ async def requirements_tested(context: StepContext) -> list[Problem]:
     return _problems(messages)
 
 
+@floor
 async def spec_agreed(context: StepContext) -> list[Problem]:
     if context.artifacts.spec.status == "agreed":
         return []

@@ -6,6 +6,7 @@ from stages.framework.artifacts.brief import DESIGN, PRP
 from stages.framework.artifacts.outline import Section
 from stages.framework.runtime.children import child_runs, undelivered
 from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.floors.floor import floor
 from stages.toolkit.verify.result import Problem
 
 
@@ -17,6 +18,7 @@ def _unless(conditions: dict[str, object]) -> list[Problem]:
     return [Problem(message=message) for message, holds in conditions.items() if not holds]
 
 
+@floor
 async def has_scenarios(context: StepContext) -> list[Problem]:
     brief = context.artifacts.brief
     ids = [scenario.id for scenario in brief.scenarios]
@@ -29,6 +31,7 @@ async def has_scenarios(context: StepContext) -> list[Problem]:
     )
 
 
+@floor
 async def design_complete(context: StepContext) -> list[Problem]:
     sections = _sections(context.artifacts.text(DESIGN))
     return _unless(
@@ -41,6 +44,7 @@ async def design_complete(context: StepContext) -> list[Problem]:
     )
 
 
+@floor
 async def prp_complete(context: StepContext) -> list[Problem]:
     sections = _sections(context.artifacts.text(PRP))
     validated = re.findall(r"\bS\d+\b", sections.get("validation", "").upper())
@@ -52,6 +56,7 @@ async def prp_complete(context: StepContext) -> list[Problem]:
     )
 
 
+@floor
 async def children_cover_scenarios(context: StepContext) -> list[Problem]:
     """What people wrote is taken as it is: a cycle among their sub-issues holds up only those in it."""
     campaign = context.artifacts.campaign
@@ -71,6 +76,7 @@ async def children_cover_scenarios(context: StepContext) -> list[Problem]:
     return _unless(conditions)
 
 
+@floor
 async def children_delivered(context: StepContext) -> list[Problem]:
     campaign = context.artifacts.campaign
     owed = undelivered(campaign, await child_runs(context.family, context.run, campaign))

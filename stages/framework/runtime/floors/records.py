@@ -2,9 +2,11 @@
 
 from stages.framework.artifacts.audit import Link, trace, unrecorded_gates
 from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.floors.floor import floor
 from stages.toolkit.verify.result import Problem
 
 
+@floor
 async def no_open_blocker(context: StepContext) -> list[Problem]:
     review = context.artifacts.review
     problems = [Problem(message=f"{finding.id} is open: {finding.title}") for finding in review.blockers()]
@@ -13,11 +15,13 @@ async def no_open_blocker(context: StepContext) -> list[Problem]:
     return problems
 
 
+@floor
 async def north_star_resolved(context: StepContext) -> list[Problem]:
     actions = context.artifacts.critique.unresolved_actions()
     return [Problem(message=f"{action.id} is unresolved: {action.concern}") for action in actions]
 
 
+@floor
 async def accepted(context: StepContext) -> list[Problem]:
     artifacts = context.artifacts
     if not artifacts.blind.tests or artifacts.acceptance.result(artifacts.review) in ("PASS", "WAIVED"):
@@ -30,10 +34,12 @@ async def traced(context: StepContext) -> list[Link]:
     return trace(context.artifacts, context.run.reference, {commit.sha: commit.body for commit in commits})
 
 
+@floor
 async def trace_unbroken(context: StepContext) -> list[Problem]:
     return [Problem(message=f"{link.requirement}: {link.broken}.") for link in await traced(context) if link.broken]
 
 
+@floor
 async def gates_recorded(context: StepContext) -> list[Problem]:
     return [
         Problem(message=f"The {gate} gate was passed, but the audit log has no record of that.")
