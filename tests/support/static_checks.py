@@ -1,17 +1,17 @@
-"""The bar, on files held in memory: no git and no run."""
+"""The check for weakened tests, on files held in memory: no git and no run."""
 
 import re
 
-from stages.toolkit.verify.bar.bar import Bar
-from stages.toolkit.verify.bar.settings import holds_settings
-from stages.toolkit.verify.change import Change, ChangedFile, Version
+from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.comparison import Comparison
+from stages.toolkit.verify.weakening.check import WeakeningCheck
+from stages.toolkit.verify.weakening.tool_settings import holds_settings
 from tests.support.verify_samples import edited
 
 
 def version(path, files):
     test_side = bool(re.search(r"^tests?/|_test\.go$|conftest\.py$", path))
-    return Version(path, files[path].encode(), test_side) if path in files else None
+    return FileVersion(path, files[path].encode(), test_side) if path in files else None
 
 
 def change_between(before, after):
@@ -20,13 +20,13 @@ def change_between(before, after):
     return Change("base", "head", files, list(before), list(after))
 
 
-def bar_problems(before, *edits):
+def weakenings(before, *edits):
     change = change_between(before, edited(before, *edits))
     settings = [version(path, before) for path in before if holds_settings(path)]
     conftests = [version(path, before) for path in before if path.endswith("conftest.py")]
-    bar = Bar(change, Comparison(change), settings, conftests, holds_settings)
-    return [*bar.from_the_files(), *bar.from_the_runs(lambda _: True, {"library/loans.py"})]
+    check = WeakeningCheck(change, Comparison(change), settings, conftests)
+    return [*check.problems_in_files(), *check.problems_after_runs(lambda _: True, {"library/loans.py"})]
 
 
 def said(before, *edits):
-    return "\n".join(map(str, bar_problems(before, *edits)))
+    return "\n".join(map(str, weakenings(before, *edits)))

@@ -22,9 +22,9 @@ from stages.toolkit.sandbox.find import NoSandbox, find_sandbox
 from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
 from stages.toolkit.verify.change import PROSE_SUFFIXES
-from stages.toolkit.verify.ladder import Progress, verify
-from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import FloorResult, Verdict
+from stages.toolkit.verify.run_all import Progress, verify
 
 EXIT_CODES = {Verdict.PASS: 0, Verdict.REFUSE: 1, Verdict.ESCALATE: 2}
 
@@ -56,7 +56,7 @@ def run_verify(
 
 async def judge(
     folder: Path, base: str | None, proof: bool, allow: Sequence[str], advise: bool, progress: Progress | None = None
-) -> tuple[str, LadderReport]:
+) -> tuple[str, VerifyReport]:
     """What was compared with what, and the report."""
     try:
         checkout = LocalCheckout.around(folder)
@@ -75,16 +75,16 @@ async def judge(
         report = await verify(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
         paths = [change.path for change in await repository.changes(start, head)]
     except (BadCheckout, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
-        return "", LadderReport(results=[FloorResult.escalate("checkout", str(error))])
+        return "", VerifyReport(results=[FloorResult.escalate("checkout", str(error))])
     except OSError as error:
         cause = f"{error}. Free some space, or set ARCUS_DATA_DIR to a folder that can be written to."
-        return "", LadderReport(results=[FloorResult.escalate("checkout", cause)])
+        return "", VerifyReport(results=[FloorResult.escalate("checkout", cause)])
     heading = f"{len(paths)} changed file{'' if len(paths) == 1 else 's'} since {name} ({start[:7]})"
     only_prose = all(Path(path).suffix.lower() in PROSE_SUFFIXES for path in paths)
     return heading, report if only_prose else _demanding_tests(report)
 
 
-def _demanding_tests(report: LadderReport) -> LadderReport:
+def _demanding_tests(report: VerifyReport) -> VerifyReport:
     """A run can show a change as unproved. An exit code cannot, so code that no test ran is never a pass."""
     untested = FloorResult.escalate("tests", NOT_CONFIGURED)
     results = [untested if (r.floor, r.verdict) == ("tests", Verdict.SKIPPED) else r for r in report.results]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from bot.cli.verify.wording import conclusion, consent_flags, outcome, printable, standing
-from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import FloorResult, Problem
 
 MAX_ANNOTATIONS = 20  # GitHub shows ten of each level for a step.
@@ -28,7 +28,7 @@ def only_text(environ: Mapping[str, str], log: TextIO) -> Iterator[bool]:
 
 
 @contextmanager
-def reporting(report: LadderReport, environ: Mapping[str, str], log: TextIO) -> Iterator[None]:
+def reporting(report: VerifyReport, environ: Mapping[str, str], log: TextIO) -> Iterator[None]:
     """Around the caller's printing of the report."""
     with only_text(environ, log) as in_actions:
         yield
@@ -41,7 +41,7 @@ def reporting(report: LadderReport, environ: Mapping[str, str], log: TextIO) -> 
             summary.write(_summary(report))
 
 
-def _findings(report: LadderReport) -> list[tuple[FloorResult, Problem]]:
+def _findings(report: VerifyReport) -> list[tuple[FloorResult, Problem]]:
     found = [(result, problem) for result in report.results for problem in result.problems]
     return sorted(found, key=lambda pair: (not pair[1].blocking, not pair[1].needs_consent))
 
@@ -59,7 +59,7 @@ def _data(text: str) -> str:
     return printable(text).replace("%", "%25").replace("\n", "%0A")
 
 
-def _summary(report: LadderReport) -> str:
+def _summary(report: VerifyReport) -> str:
     rungs = [(result.floor, result.verdict.value, outcome(result)) for result in report.results]
     blocks = [f"## Arcus: {conclusion(report)}", _table(("Step", "Verdict", ""), rungs)]
     if consent_flags(report):

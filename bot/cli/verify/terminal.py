@@ -11,8 +11,8 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from bot.cli.verify.wording import conclusion, consent_flags, outcome, printable, standing
-from stages.toolkit.verify import ladder
-from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify import run_all
+from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 
 MAX_PROBLEMS = 20  # for each rung
@@ -28,7 +28,7 @@ _MARKS = {
 
 
 @contextmanager
-def progress(console: Console) -> Iterator[ladder.Progress]:
+def progress(console: Console) -> Iterator[run_all.Progress]:
     """A spinner on a terminal. In a log, a line now and then."""
     columns = (SpinnerColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
     spinner = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -50,13 +50,13 @@ def progress(console: Console) -> Iterator[ladder.Progress]:
         finished.set()
 
 
-def show(console: Console, heading: str, report: LadderReport) -> None:
+def show(console: Console, heading: str, report: VerifyReport) -> None:
     for line in _lines(heading, report):
         line.plain = printable(line.plain).encode(console.encoding, errors="replace").decode(console.encoding)
         console.print(line, soft_wrap=True)
 
 
-def _lines(heading: str, report: LadderReport) -> Iterator[Text]:
+def _lines(heading: str, report: VerifyReport) -> Iterator[Text]:
     if heading:
         yield Text(f"{heading}\n", "bold")
         for result in report.results:

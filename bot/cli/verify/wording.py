@@ -3,9 +3,9 @@
 import re
 import shlex
 
-from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
-from stages.toolkit.verify.test_names import bare
+from stages.toolkit.verify.test_names import without_row
 
 MAX_ALLOWED_BY_NAME = 6
 
@@ -37,7 +37,7 @@ def standing(result: FloorResult, problem: Problem) -> str:
     return "changed expectation" if problem.needs_consent else "noted"
 
 
-def conclusion(report: LadderReport) -> str:
+def conclusion(report: VerifyReport) -> str:
     if report.verdict == Verdict.ESCALATE:
         return "Cannot tell. This is not a pass."
     if report.verdict == Verdict.REFUSE:
@@ -48,10 +48,10 @@ def conclusion(report: LadderReport) -> str:
     return f"Passed, with {count} changed expectation{'' if count == 1 else 's'}." if count else "Passed."
 
 
-def consent_flags(report: LadderReport) -> str:
+def consent_flags(report: VerifyReport) -> str:
     """The options that would consent to all that waits for it."""
     waiting = [problem for result in report.results for problem in result.blockers if problem.needs_consent]
-    subjects = sorted({bare(problem.subject) for problem in waiting})
+    subjects = sorted({without_row(problem.subject) for problem in waiting})
     if len(subjects) > MAX_ALLOWED_BY_NAME:
         subjects = sorted({problem.path or problem.subject for problem in waiting})
     return " ".join(f"--allow {shlex.quote(subject)}" for subject in subjects)

@@ -14,7 +14,7 @@ from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.git.repository import Remote, Repository
 from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.sandbox.workspace import Workspace
-from stages.toolkit.verify.red import LIMITS, load_error_of
+from stages.toolkit.verify.failure_kinds import LIMITS, load_error_of
 from stages.toolkit.verify.test_names import names_test
 
 

@@ -14,16 +14,16 @@ from stages.framework.runtime.stops import Refused, consent_needed, enforce
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.verify.consent import Consent
-from stages.toolkit.verify.ladder import verify
 from stages.toolkit.verify.red_green import check_frozen, see_green
-from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
+from stages.toolkit.verify.run_all import verify
 
 
 @dataclass(frozen=True)
 class Green:
     tree: str  # formatted, and with its lock file refreshed
-    ladder: LadderReport
+    ladder: VerifyReport
 
 
 async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_consent: str = "") -> Green:
@@ -55,7 +55,7 @@ async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_c
 
 async def judge_tree(
     context: StepContext, parent: str, tree: str, tests: Sequence[str]
-) -> tuple[list[FloorResult], LadderReport]:
+) -> tuple[list[FloorResult], VerifyReport]:
     """These tests pass, those of the tasks before still do, and the ladder holds."""
     project, near = await context.project(), await context.repository.changed_paths(parent, tree)
     ladder = await verify(project, parent, tree, allow=context.consents, near=near)

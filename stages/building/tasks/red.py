@@ -12,12 +12,12 @@ from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_u
 from stages.framework.runtime.commits import recover
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused, enforce
-from stages.toolkit.verify.bar.bar import Bar
-from stages.toolkit.verify.classify import read_change
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.consent import Consent
+from stages.toolkit.verify.read_change import read_change
 from stages.toolkit.verify.red_green import ClaimedTest, RedFailure, see_red
 from stages.toolkit.verify.result import FloorResult
+from stages.toolkit.verify.weakening.check import WeakeningCheck
 
 CONSENT_FIELD = "Only if you had to change an existing test, suppression or threshold beyond those listed: why"
 
@@ -60,8 +60,8 @@ async def take_red(
     project = await context.project()
     tree = await project.tidy(written, await context.repository.changed_paths(given, written))
     change = await read_change(project, given, tree)
-    bar = await Bar.of(project, change, Comparison(change))
-    enforce([FloorResult.of("bar", Consent(context.consents, to_everything=will_ask).apply(bar.from_the_files()))])
+    bar = await WeakeningCheck.of(project.repository, change, Comparison(change))
+    enforce([FloorResult.of("bar", Consent(context.consents, to_everything=will_ask).apply(bar.problems_in_files()))])
     red = await see_red(project, parent, tree, claims)
     enforce([red.result])
     return SeenRed(tree, red.failures)

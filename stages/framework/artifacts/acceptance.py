@@ -12,7 +12,7 @@ from stages.framework.artifacts.plan import Task
 from stages.framework.artifacts.review import Review
 from stages.framework.artifacts.spec import RequirementId
 from stages.toolkit.base.formats import Format
-from stages.toolkit.verify.test_names import bare, tidy_id
+from stages.toolkit.verify.test_names import tidy_id, without_row
 
 BLIND_TESTS = "blind-tests.json"
 ACCEPTANCE = "acceptance.json"
@@ -41,7 +41,7 @@ class BlindTests(BaseModel):
     def quoted_in(self, text: str) -> bool:
         """Whether the text gives away a test's file, its name or one of its lines."""
         lines = [_squeezed(line) for content in self.files.values() for line in content.splitlines()]
-        names = [_squeezed(bare(test.test).rpartition("::")[2]) for test in self.tests]
+        names = [_squeezed(without_row(test.test).rpartition("::")[2]) for test in self.tests]
         secrets = [*map(_squeezed, self.files), *(part for part in lines + names if len(part) >= SHORTEST_QUOTE)]
         squeezed = _squeezed(text)
         return any(secret in squeezed for secret in secrets)

@@ -8,8 +8,8 @@ from stages.framework.artifacts.review import HUNKS_AXIS, Finding, Review
 from stages.framework.runtime.context import StepContext
 from stages.review.reviewers.findings import replace_findings
 from stages.toolkit.project.project import Project
-from stages.toolkit.verify.change import Version
-from stages.toolkit.verify.classify import read_change
+from stages.toolkit.verify.change import FileVersion
+from stages.toolkit.verify.read_change import read_change
 from stages.toolkit.verify.suite import passes
 
 MAX_HUNKS = 200  # each costs a run of the suite
@@ -76,7 +76,7 @@ async def _source_hunks(context: StepContext, project: Project, tree: str) -> As
             diff = await context.repository.diff(base, tree, sorted({old.path, new.path}), context=0)
             hunks = list(hunks_of(new.path, old.content, new.content, diff))
         for hunk in hunks:
-            without = Version(new.path, hunk.reverted or b"").source
+            without = FileVersion(new.path, hunk.reverted or b"").source
             if not without or without.product() != new.source.product():
                 yield hunk
 

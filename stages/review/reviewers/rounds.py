@@ -10,17 +10,17 @@ from stages.review.reviewers.diff_pages import paged_diff
 from stages.review.reviewers.findings import admit, follow_lines, replace_findings, worth_keeping
 from stages.review.reviewers.panel import choose_axes, convene
 from stages.toolkit.base.untrusted import fenced
-from stages.toolkit.verify.ladder import verify
-from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import Problem, Verdict
+from stages.toolkit.verify.run_all import verify
 
 
-async def verify_branch(context: StepContext) -> LadderReport:
+async def verify_branch(context: StepContext) -> VerifyReport:
     base = await context.base_code()
     return await verify(await context.project(), base, await context.code(), allow=context.consents)
 
 
-async def with_ladder(context: StepContext, ladder: LadderReport, consent_by_dismissal: bool = False) -> Review:
+async def with_ladder(context: StepContext, ladder: VerifyReport, consent_by_dismissal: bool = False) -> Review:
     """The review so far, moved to the head's code, with what the ladder says of that."""
     review, tree = context.artifacts.review.model_copy(deep=True), await context.code()
     if await has_earlier_code(context, review.tree):

@@ -1,1 +1,1 @@
-"""The ladder: every check that code makes of a change. `ladder.py` is its entry point."""
+"""Every check that code makes of a change. Start at `run_all.py`, which runs them all."""

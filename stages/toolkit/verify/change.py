@@ -17,7 +17,7 @@ PROSE_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc"}
 
 
 @dataclass(frozen=True)
-class Version:
+class FileVersion:
     """One file, on one side of a change."""
 
     path: str
@@ -53,8 +53,8 @@ class Version:
 
 @dataclass(frozen=True)
 class ChangedFile:
-    old: Version | None
-    new: Version | None
+    old: FileVersion | None
+    new: FileVersion | None
 
     @cached_property
     def added_lines(self) -> dict[int, str]:
@@ -78,17 +78,17 @@ class Change:
     @classmethod
     async def between(cls, repository: Repository, base: str, head: str, is_test_side: Callable[[str], bool]) -> Self:
         changes = await repository.changes(base, head)
-        before = await read(repository, base, (c.old_path or c.path for c in changes), is_test_side)
-        after = await read(repository, head, (c.path for c in changes), is_test_side)
+        before = await read_files(repository, base, (c.old_path or c.path for c in changes), is_test_side)
+        after = await read_files(repository, head, (c.path for c in changes), is_test_side)
         files = [ChangedFile(before.get(c.old_path or c.path), after.get(c.path)) for c in changes]
         return cls(base, head, files, await repository.files(base), await repository.files(head))
 
     @cached_property
-    def old(self) -> list[Version]:
+    def old(self) -> list[FileVersion]:
         return [file.old for file in self.files if file.old]
 
     @cached_property
-    def new(self) -> list[Version]:
+    def new(self) -> list[FileVersion]:
         return [file.new for file in self.files if file.new]
 
     @cached_property
@@ -102,10 +102,10 @@ class Change:
         return {file.old.path: file.new.path for file in self.files if file.old and file.new}
 
 
-async def read(
+async def read_files(
     repository: Repository, rev: str, paths: Iterable[str], is_test_side: Callable[[str], bool] = lambda _: False
-) -> dict[str, Version]:
+) -> dict[str, FileVersion]:
     wanted = dict.fromkeys(paths)
     links = {path: f"Subproject commit {oid}\n".encode() for path, oid in (await repository.submodules(rev)).items()}
     contents = await repository.read_many(rev, wanted) | {path: links[path] for path in links if path in wanted}
-    return {path: Version(path, content, is_test_side(path)) for path, content in contents.items()}
+    return {path: FileVersion(path, content, is_test_side(path)) for path, content in contents.items()}

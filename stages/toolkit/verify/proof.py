@@ -7,12 +7,12 @@ from collections import defaultdict
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.results import LoadError, SuiteResult, TestResult
 from stages.toolkit.syntax.definitions import words_of
-from stages.toolkit.verify.red import LIMITS, kind_of, load_error_of
+from stages.toolkit.verify.failure_kinds import LIMITS, kind_of, load_error_of
+from stages.toolkit.verify.mixed_trees import new_tests_on_base_code
 from stages.toolkit.verify.report import ProvingTest
 from stages.toolkit.verify.result import FloorResult, Problem
 from stages.toolkit.verify.suite import Suites, failures, passes, selection
-from stages.toolkit.verify.test_names import bare
-from stages.toolkit.verify.trees import new_tests_on_base_code
+from stages.toolkit.verify.test_names import without_row
 
 MAX_CONFIRMED_ALONE = 6  # More test functions than this are confirmed together, still apart from the suite.
 _MISSING_PACKAGE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '@?(\w+)")
@@ -37,7 +37,7 @@ async def prove(suites: Suites) -> tuple[FloorResult, list[ProvingTest]]:
     found = {proof.test: proof for proofs in (unloaded, *confirmed) for proof in proofs}
     proofs = sorted(found.values(), key=lambda proof: _RANK.index(proof.kind))
     if not proofs:
-        names = ", ".join(sorted({bare(test.id) for test in candidates})[:5])
+        names = ", ".join(sorted({without_row(test.id) for test in candidates})[:5])
         return _no_proof(f"no new or changed test fails without this change ({names}). Add one that does"), []
     return FloorResult.of("proof", [], f"{len(proofs)} failed on the base and pass now"), proofs
 
@@ -72,7 +72,7 @@ def _candidates(suites: Suites) -> list[TestResult]:
 def _groups(tests: list[TestResult]) -> list[list[TestResult]]:
     by_function = defaultdict(list)
     for test in tests:
-        by_function[bare(test.id)].append(test)
+        by_function[without_row(test.id)].append(test)
     return list(by_function.values()) if len(by_function) <= MAX_CONFIRMED_ALONE else [tests]
 
 
@@ -111,5 +111,5 @@ def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -
     suspects = {
         found for found in fresh if missing <= set(words_of(found.body.text)) or found.name in suites.change.new_words
     }
-    users = [owner, *(found for found in beside if found.role == "ambient" and found.name and owner.sees(found))]
+    users = [owner, *(found for found in beside if found.role == "hook" and found.name and owner.sees(found))]
     return any(new.reach(user) & suspects for user in users)

@@ -10,19 +10,19 @@ from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.project.results import RED, SuiteResult, TestResult
 from stages.toolkit.syntax.definitions import Definition
-from stages.toolkit.verify.bar.bar import Bar
-from stages.toolkit.verify.bar.data import doctests_in
-from stages.toolkit.verify.change import Change, ChangedFile, Version
-from stages.toolkit.verify.classify import read_change
+from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.consent import Consent
+from stages.toolkit.verify.failure_kinds import LIMITS, is_its_own_error, kind_of, load_error_of
 from stages.toolkit.verify.nearby_tests import nearby_tests
-from stages.toolkit.verify.red import LIMITS, is_its_own_error, kind_of, load_error_of
+from stages.toolkit.verify.read_change import read_change
 from stages.toolkit.verify.report import RedKind
 from stages.toolkit.verify.result import FloorResult, Problem
 from stages.toolkit.verify.suite import selection
 from stages.toolkit.verify.syntax.source import id_of, syntax_of
-from stages.toolkit.verify.test_names import bare, names_test, tidy_id
+from stages.toolkit.verify.test_names import names_test, tidy_id, without_row
+from stages.toolkit.verify.weakening.check import WeakeningCheck
+from stages.toolkit.verify.weakening.data_files import doctests_in
 
 
 class ClaimedTest(BaseModel, frozen=True):
@@ -78,7 +78,7 @@ def _files_to_run(change: Change, written: list[Definition], claims: Sequence[Cl
     """The files that the claims point to, or none, which is the whole suite, if one points nowhere."""
     paths, known = set(), set(change.head_paths)
     for claim in claims:
-        found = {test.path for test in written if names_test(bare(claim.test), id_of(test))}
+        found = {test.path for test in written if names_test(without_row(claim.test), id_of(test))}
         if not (found := found or {tidy_id(claim.test).partition("::")[0]} & known):
             return []
         paths |= found
@@ -96,7 +96,7 @@ class _Trial:
 
     @property
     def _definition(self) -> Definition | None:
-        name = bare(tidy_id(self.claim.test))
+        name = without_row(tidy_id(self.claim.test))
         return next((t for t in self.written if names_test(name, id_of(t)) or names_test(id_of(t), name)), None)
 
     async def judge(self, run: SuiteResult) -> RedFailure | Problem | None:
@@ -137,7 +137,7 @@ class _Trial:
             return (
                 RedFailure(kind="missing name", message=cut_middle(error.message)) if self.claim.new_behaviour else None
             )
-        ids = list(dict.fromkeys([*map(id_of, self.written), *(bare(result.id) for result in run.tests)]))
+        ids = list(dict.fromkeys([*map(id_of, self.written), *(without_row(result.id) for result in run.tests)]))
         return self._refusal(f"the runner reported no such test. The tests found are: {', '.join(ids[:30]) or 'none'}.")
 
     def _red(self, kind: RedKind, message: str) -> RedFailure | Problem:
@@ -169,8 +169,8 @@ async def check_frozen(
         for file in building.files
         if (version := file.old or file.new) and version.path in frozen and not _keeps_the_tests(file)
     ]
-    bar = await Bar.of(project, building, Comparison(building))
-    return FloorResult.of("frozen", [*problems, *Consent(allow).apply(bar.tricks())])
+    bar = await WeakeningCheck.of(project.repository, building, Comparison(building))
+    return FloorResult.of("frozen", [*problems, *Consent(allow).apply(bar.runner_changes())])
 
 
 def _keeps_the_tests(file: ChangedFile) -> bool:
@@ -179,7 +179,7 @@ def _keeps_the_tests(file: ChangedFile) -> bool:
     return _tests_inside(file.old) == _tests_inside(file.new)
 
 
-def _tests_inside(version: Version) -> list[object]:
+def _tests_inside(version: FileVersion) -> list[object]:
     return [*((found.scope, found.name, found.whole) for found in version.definitions), *doctests_in(version)]
 
 

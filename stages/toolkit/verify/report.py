@@ -7,7 +7,7 @@ from pydantic import BaseModel, computed_field
 
 from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
-from stages.toolkit.verify.test_names import bare, names_test
+from stages.toolkit.verify.test_names import names_test, without_row
 
 RedKind = Literal["assertion", "missing name", "limit"]
 
@@ -35,7 +35,7 @@ class SuiteSummary(BaseModel, frozen=True):
         for test in suite.tests:
             counts[test.status] = counts.get(test.status, 0) + 1
             if test.status == "passed":
-                path, separator, name = bare(test.id).partition("::")
+                path, separator, name = without_row(test.id).partition("::")
                 passing.setdefault(path + separator, {})[name] = None
         others = sorted({test.id for test in suite.tests if test.status != "passed"})
         by_file = {path: list(names) for path, names in passing.items()}
@@ -43,14 +43,14 @@ class SuiteSummary(BaseModel, frozen=True):
 
     def passed(self, test: str) -> bool:
         ids = (path + name for path, names in self.passing.items() for name in names)
-        return _any_named(bare(test), ids) and not _any_named(test, self.not_passing)
+        return _any_named(without_row(test), ids) and not _any_named(test, self.not_passing)
 
 
 def _any_named(typed: str, ids: Iterable[str]) -> bool:
     return any(names_test(typed, test_id) for test_id in ids)
 
 
-class LadderReport(BaseModel, frozen=True):
+class VerifyReport(BaseModel, frozen=True):
     results: list[FloorResult]
     proofs: list[ProvingTest] = []
     suite: SuiteSummary | None = None

@@ -14,7 +14,7 @@ from stages.toolkit.base.untrusted import REDACTED, redact
 from stages.toolkit.git.lfs.pointer import Pointer
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.sandbox.checkout import MAX_FILE_BYTES
-from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, ChangedFile, Version
+from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, ChangedFile, FileVersion
 from stages.toolkit.verify.consent import Consent
 from stages.toolkit.verify.result import FloorResult, Problem
 
@@ -75,11 +75,11 @@ async def _steps(repository: Repository, base: str, head: str) -> list[tuple[str
     return steps or [(base, head, "")]
 
 
-async def _opened(repository: Repository, version: Version | None) -> Version | None:
+async def _opened(repository: Repository, version: FileVersion | None) -> FileVersion | None:
     """What Git LFS stores is pushed too."""
     pointer = Pointer.parse(version.content) if version else None
     content = await repository.content_behind(pointer) if pointer and pointer.size <= MAX_FILE_BYTES else None
-    opened = Version(version.path, content) if version and content else None
+    opened = FileVersion(version.path, content) if version and content else None
     return opened if opened and opened.text else version  # A binary file has no text, and is not held in memory.
 
 
@@ -107,7 +107,7 @@ def _added(files: list[ChangedFile], label: str) -> Iterator[tuple[str, Problem]
                 )
 
 
-def _key_under(found: str, version: Version, number: int) -> str:
+def _key_under(found: str, version: FileVersion, number: int) -> str:
     """Every private key has the same header. One with no key after it is code that looks for one."""
     if "PRIVATE KEY" not in found:
         return found
@@ -115,7 +115,7 @@ def _key_under(found: str, version: Version, number: int) -> str:
     return "".join(re.findall(r"[A-Za-z0-9+/]{20,}", following)[-1:])
 
 
-def _is_real(kind: str, secret: str, version: Version) -> bool:
+def _is_real(kind: str, secret: str, version: FileVersion) -> bool:
     if kind in (_BY_LOOK, "Basic Auth Credentials", "JSON Web Token"):
         looks_random = kind != _BY_LOOK or (_entropy(secret) > MIN_ENTROPY and not _WORDS.fullmatch(secret))
         return looks_random and not _SAMPLE.search(secret) and not _PLACEHOLDER.search(secret)

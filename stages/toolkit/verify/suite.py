@@ -13,10 +13,10 @@ from stages.toolkit.project.suites import EXIT_STATUS
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change
 from stages.toolkit.verify.comparison import Comparison
+from stages.toolkit.verify.mixed_trees import base_tests_on_new_code
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 from stages.toolkit.verify.syntax.source import id_of
-from stages.toolkit.verify.test_names import Owners, bare
-from stages.toolkit.verify.trees import base_tests_on_new_code
+from stages.toolkit.verify.test_names import DefinitionFinder, without_row
 
 MAX_RERUN_BY_NAME = 200
 
@@ -63,12 +63,12 @@ class Suites:
         return cls(project, change, comparison, only, tree, base, head, crossed)
 
     @cached_property
-    def old_owners(self) -> Owners:
-        return Owners(self.comparison.old.tests)
+    def old_owners(self) -> DefinitionFinder:
+        return DefinitionFinder(self.comparison.old.tests)
 
     @cached_property
-    def new_owners(self) -> Owners:
-        return Owners(self.comparison.new.tests)
+    def new_owners(self) -> DefinitionFinder:
+        return DefinitionFinder(self.comparison.new.tests)
 
     @cached_property
     def rows_run(self) -> Counter[Definition | None]:
@@ -193,12 +193,12 @@ class Suites:
                 arrived[place] -= 1
                 accounted_for = arrived[place] >= 0
             if test.id in skipped or not accounted_for:
-                lost.setdefault(id_of(old) if old else bare(test.id), test)
+                lost.setdefault(id_of(old) if old else without_row(test.id), test)
         for name, test in lost.items():
             message = "this test ran on the base, and " + ("is now skipped" if test.id in skipped else "no longer runs")
             yield Problem(message=message, path=test.path, test=name, needs_consent=True)
 
-    def _about(self, test: TestResult, message: str, owners: Owners) -> Problem:
+    def _about(self, test: TestResult, message: str, owners: DefinitionFinder) -> Problem:
         owner = owners.of(test)
         line = owner.lines[0] if owner and owners is self.new_owners else None
         return Problem(message=message, path=test.path, line=line, test=test.id, after=cut_middle(test.message) or None)
@@ -206,7 +206,7 @@ class Suites:
 
 def selection(tests: Sequence[TestResult]) -> list[str]:
     """What to ask a runner for so that it runs these."""
-    names = sorted({bare(test.id) for test in tests})
+    names = sorted({without_row(test.id) for test in tests})
     return names if len(names) <= MAX_RERUN_BY_NAME else sorted({test.path or test.id for test in tests})
 
 
@@ -216,7 +216,7 @@ def _is_a_whole_file(test: TestResult) -> bool:
 
 
 def _row(test: TestResult) -> str:
-    return test.name.removeprefix(bare(test.name))
+    return test.name.removeprefix(without_row(test.name))
 
 
 def _at_base(only: Sequence[str], change: Change) -> list[str]:

@@ -16,7 +16,7 @@ def tidy_id(typed: str) -> str:
     return path.replace("\\", "/").removeprefix("./") + separator + name
 
 
-def bare(test_id: str) -> str:
+def without_row(test_id: str) -> str:
     """Without the parameters of its row."""
     return re.sub(r"(?<=\w)\[.*\]$", "", test_id, flags=re.DOTALL)
 
@@ -31,7 +31,7 @@ def names_test(typed: str, test_id: str) -> bool:
     if typed_path and path and not f"/{path}".endswith(f"/{typed_path}"):
         return False
     wanted = words_of(typed_name)
-    parts = re.split(r"::| > |(?<=\w)\.(?=test)", name if bare(typed_name) != typed_name else bare(name))
+    parts = re.split(r"::| > |(?<=\w)\.(?=test)", name if without_row(typed_name) != typed_name else without_row(name))
     return bool(wanted) and any(words_of(" ".join(parts[at:])) == wanted for at in range(len(parts)))
 
 
@@ -39,7 +39,7 @@ def _has_path(test_id: str) -> bool:
     return bool(re.match(r"[^:]*[./][^:]*::", test_id))
 
 
-class Owners:
+class DefinitionFinder:
     """Finds the definition that a reported result came from."""
 
     def __init__(self, tests: Iterable[Definition]) -> None:
@@ -50,7 +50,7 @@ class Owners:
         self._known: dict[tuple[str | None, str], Definition | None] = {}
 
     def of(self, result: TestResult) -> Definition | None:
-        key = (result.path, bare(result.name))
+        key = (result.path, without_row(result.name))
         if key not in self._known:
             self._known[key] = _owner(key[1], self._by_place.get(result.path, {}))
         return self._known[key]

@@ -8,7 +8,7 @@ from rich.console import Console
 from bot.cli.verify import github_actions as actions
 from bot.cli.verify import terminal
 from bot.messages.progress import rendered
-from stages.toolkit.verify.report import LadderReport, ProvingTest
+from stages.toolkit.verify.report import ProvingTest, VerifyReport
 from stages.toolkit.verify.result import FloorResult, Problem
 from tests.support import inert_text as judge
 from tests.support.hostile import HOSTILE
@@ -33,7 +33,7 @@ def commands_in(log):
 
 def test_a_report_of_hostile_names_gives_one_annotation_and_no_other_command(tmp_path):
     problem = Problem(**dict.fromkeys(("message", "path", "test", "before"), TEXT), after=TEXT[1:], needs_consent=True)
-    report = LadderReport(
+    report = VerifyReport(
         results=[FloorResult.of("bar", [problem], TEXT)],
         proofs=[ProvingTest(test=TEXT, kind="assertion", message=TEXT)],
     )

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from tests.integration.verify.test_ladder import needs
+from tests.integration.verify.test_run_all import needs
 
 ROOT = Path(__file__).parents[3]
 GH = """#!/bin/sh

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.integration.verify.test_ladder import needs
+from tests.integration.verify.test_run_all import needs
 from tests.support.repos import LFS_RULE
 from tests.support.verify_samples import NODE, edited, swap
 

@@ -1,7 +1,7 @@
 import pytest
 
 from stages.toolkit.verify.red_green import ClaimedTest, check_frozen, see_green, see_red
-from tests.integration.verify.test_ladder import LOANS, RENEW, needs
+from tests.integration.verify.test_run_all import LOANS, RENEW, needs
 from tests.support.verify_samples import GO, NODE, PYTHON, RUST, append, swap, write
 
 NEW = "tests/test_new.py"

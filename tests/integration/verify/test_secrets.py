@@ -1,6 +1,6 @@
 import pytest
 
-from stages.toolkit.verify.ladder import verify
+from stages.toolkit.verify.run_all import verify
 from stages.toolkit.verify.secrets import scan_commits
 from tests.support.verify_samples import append, move, remove, write
 

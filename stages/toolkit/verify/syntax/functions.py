@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from stages.toolkit.project.languages.language import Syntax
-from stages.toolkit.syntax.shapes import nodes_under, text_of
+from stages.toolkit.syntax.code_tree import nodes_under, text_of
+from stages.toolkit.syntax.definitions import words_of
 
 
 @dataclass(frozen=True)
@@ -14,19 +15,21 @@ class Function:
     path: str
     name: str
     lines: range
-    complexity: int
-    code: str  # its body, without layout
+    complexity: int  # The number of paths through it.
+    code: str  # Its body, without layout.
+    words: frozenset[str]  # The words in its body.
 
 
 def functions_in(path: str, root: Node, syntax: Syntax) -> Iterator[Function]:
     for node in nodes_under(root):
         if node.type in syntax.function_nodes and (body := node.child_by_field_name("body")):
             lines = range(node.start_point.row + 1, node.end_point.row + 2)
-            yield Function(path, _name(node), lines, 1 + _forks(body, syntax), "".join(text_of(body).split()))
+            code, words = "".join(text_of(body).split()), frozenset(words_of(text_of(body)))
+            yield Function(path, _name(node), lines, 1 + _count_branches(body, syntax), code, words)
 
 
 def _name(function: Node) -> str:
-    """Its own, or that of what it is assigned to, after those of the classes and functions around it."""
+    """The dotted name of a function, such as `Parser.parse`. One with no name takes that of its variable or key."""
     names: list[str] = []
     node: Node | None = function
     while node:
@@ -35,7 +38,8 @@ def _name(function: Node) -> str:
     return ".".join(filter(None, reversed(names))) or "(anonymous)"
 
 
-def _forks(body: Node, syntax: Syntax) -> int:
+def _count_branches(body: Node, syntax: Syntax) -> int:
+    """Count the places where control branches, leaving out nested functions."""
     count, waiting = 0, [body]
     while waiting:
         node = waiting.pop()

@@ -10,8 +10,8 @@ from tree_sitter import Node, Parser
 
 from stages.toolkit.project.languages.language import Language, Syntax
 from stages.toolkit.project.languages.registry import language_of
+from stages.toolkit.syntax.code_tree import CodeTree, code_tree
 from stages.toolkit.syntax.definitions import Definition
-from stages.toolkit.syntax.shapes import Shape, shape_of
 
 MAX_PARSED_CHARACTERS = 2_000_000  # A larger file is compared by its lines.
 
@@ -61,9 +61,9 @@ class Source:
     def _embedded_tests(self) -> list[list[Node]]:
         return self.syntax.inline_tests.nodes(self.root) if self.syntax.inline_tests else []
 
-    def product(self) -> Shape:
+    def product(self) -> CodeTree:
         """What the file does, apart from the tests inside it."""
-        return shape_of(self.root, frozenset(node.id for nodes in self._embedded_tests() for node in nodes))
+        return code_tree(self.root, frozenset(node.id for nodes in self._embedded_tests() for node in nodes))
 
     def split(self) -> tuple[bytes, bytes]:
         """The file without its top-level tests, and those tests."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stages.toolkit.syntax.definitions import Definition, Effect, Place, Wrapper, skips_in
-from stages.toolkit.syntax.shapes import Shape, nodes_under, shape_of, statements_of, text_of
+from stages.toolkit.syntax.code_tree import CodeTree, code_tree, nodes_under, statements_of, text_of
+from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect, Modifier, skips_in
 
 _TEST = re.compile(r"(Test|Example|Fuzz)($|[^a-z])")
 _SKIP_CALL = re.compile(r"\.Skip(f|Now)?$")
@@ -14,19 +14,19 @@ _SKIP_CALL = re.compile(r"\.Skip(f|Now)?$")
 
 def outline(path: str, root: Node) -> list[Definition]:
     lines = [text_of(node) for node in root.children if re.match(r"//(go:build| \+build) ", text_of(node))]
-    place = Place(path, wrappers=tuple(map(_constraint, lines)))
-    return [found for node in statements_of(root) for found in _declaration(place, node)]
+    site = DefinitionSite(path, modifiers=tuple(map(_constraint, lines)))
+    return [found for node in statements_of(root) for found in _declaration(site, node)]
 
 
-def _constraint(line: str) -> Wrapper:
+def _constraint(line: str) -> Modifier:
     effect: Effect = "skip" if "ignore" in line else "skip_if"
-    return Wrapper(effect, Shape("word", line.strip()), line)
+    return Modifier(effect, CodeTree("word", line.strip()), line)
 
 
-def _declaration(place: Place, node: Node) -> Iterator[Definition]:
-    plain = Place(place.path)
+def _declaration(site: DefinitionSite, node: Node) -> Iterator[Definition]:
+    plain = DefinitionSite(site.path)
     if node.type in ("function_declaration", "method_declaration"):
-        yield _function(place, node)
+        yield _function(site, node)
         return
     for spec in nodes_under(node):
         if spec.type == "import_spec":
@@ -34,24 +34,24 @@ def _declaration(place: Place, node: Node) -> Iterator[Definition]:
             yield plain.imported(text_of(spec.child_by_field_name("name")) or origin.split("/")[-1], origin, spec)
         elif spec.type in ("var_spec", "const_spec", "type_spec") and node in (spec.parent, _grandparent(spec)):
             for name in spec.children_by_field_name("name"):
-                yield plain.define("ambient" if text_of(name) == "_" else "helper", text_of(name), spec, shape_of(spec))
+                yield plain.define("hook" if text_of(name) == "_" else "helper", text_of(name), spec, code_tree(spec))
 
 
 def _grandparent(node: Node) -> Node | None:
     return node.parent.parent if node.parent else None
 
 
-def _function(place: Place, node: Node) -> Definition:
+def _function(site: DefinitionSite, node: Node) -> Definition:
     name = text_of(node.child_by_field_name("name"))
     block = node.child_by_field_name("body") or node
-    body = shape_of(block)
+    body = code_tree(block)
     if name in ("TestMain", "init"):
-        return Place(place.path).define("ambient", name, node, body)
+        return DefinitionSite(site.path).define("hook", name, node, body)
     if not _TEST.match(name):
         receiver = re.findall(r"\w+", text_of(node.child_by_field_name("receiver")))[-1:]
-        return Place(place.path, tuple(receiver)).define("helper", name, node, body)
+        return DefinitionSite(site.path, tuple(receiver)).define("helper", name, node, body)
     if name.startswith("Example"):  # Its comments are what it expects.
         comments = " ".join(text_of(inner)[2:] for inner in nodes_under(block) if inner.type == "comment")
         output = comments[comments.find("utput:") :].split() if "utput:" in comments else []
-        body = Shape("example", " ".join(output), (body,))
-    return place.within(None, *skips_in(body, _SKIP_CALL)).define("test", name, node, body)
+        body = CodeTree("example", " ".join(output), (body,))
+    return site.within(None, *skips_in(body, _SKIP_CALL)).define("test", name, node, body)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stages.toolkit.syntax.definitions import Definition, Effect, Place, Wrapper, is_constant, skips_in
-from stages.toolkit.syntax.shapes import Shape, nodes_under, shape_of, statements_of, text_of
+from stages.toolkit.syntax.code_tree import CodeTree, code_tree, nodes_under, statements_of, text_of
+from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect, Modifier, is_constant, skips_in
 
 MAX_NESTING = 60
 _CALL = re.compile(r"(?:Deno\.|QUnit\.|t\.(?=test))?([xf]?)(test|it|specify|describe|suite|context)\b")
@@ -23,39 +23,39 @@ _EFFECTS: dict[str, Effect] = {
 
 
 def outline(path: str, root: Node) -> list[Definition]:
-    return list(_block(Place(path), root))
+    return list(_block(DefinitionSite(path), root))
 
 
-def _block(place: Place, block: Node) -> Iterator[Definition]:
-    if len(place.scope) + len(place.wrappers) > MAX_NESTING:
-        yield place.define("helper", "deeply nested code", block, shape_of(block))
+def _block(site: DefinitionSite, block: Node) -> Iterator[Definition]:
+    if len(site.scope) + len(site.modifiers) > MAX_NESTING:
+        yield site.define("helper", "deeply nested code", block, code_tree(block))
         return
     for statement in statements_of(block) if block.type in ("program", "statement_block") else [block]:
-        yield from _statement(place, statement)
+        yield from _statement(site, statement)
 
 
-def _statement(place: Place, node: Node) -> Iterator[Definition]:
+def _statement(site: DefinitionSite, node: Node) -> Iterator[Definition]:
     inner = node.child_by_field_name("declaration") or node
     while inner.type in ("expression_statement", "await_expression") and statements_of(inner):
         inner = statements_of(inner)[0]
-    plain = Place(place.path, place.scope)
+    plain = DefinitionSite(site.path, site.scope)
     if _is_test_call(inner):
-        yield from _test_or_suite(place, inner)
+        yield from _test_or_suite(site, inner)
     elif blocks := _blocks_with_tests(inner):
         around = _around(inner, blocks)
         for block in blocks:
-            yield from _block(place.within(None, around), block)
+            yield from _block(site.within(None, around), block)
     elif inner.type == "import_statement":
         yield from _imports(plain, inner)
     elif inner.type in ("lexical_declaration", "variable_declaration"):
         for declarator in statements_of(inner):
             yield from _declared(plain, declarator, node)
     elif inner.type in ("function_declaration", "class_declaration"):
-        body = shape_of(inner, frozenset(name.id for name in inner.children_by_field_name("name")))
+        body = code_tree(inner, frozenset(name.id for name in inner.children_by_field_name("name")))
         yield plain.define("helper", text_of(inner.child_by_field_name("name")), node, body)
     elif inner.type not in ("string", "interface_declaration", "type_alias_declaration", "empty_statement"):
         callee = text_of(inner.child_by_field_name("function"))
-        yield plain.define("ambient", callee if _HOOK.fullmatch(callee) else "", node, shape_of(inner))
+        yield plain.define("hook", callee if _HOOK.fullmatch(callee) else "", node, code_tree(inner))
 
 
 def _is_test_call(node: Node) -> bool:
@@ -66,36 +66,36 @@ def _is_test_call(node: Node) -> bool:
     return arguments[0].type in ("string", "template_string") or any(a.type in _FUNCTIONS for a in arguments[1:])
 
 
-def _test_or_suite(place: Place, call: Node) -> Iterator[Definition]:
+def _test_or_suite(site: DefinitionSite, call: Node) -> Iterator[Definition]:
     callee = call.child_by_field_name("function") or call
     title, *rest = statements_of(call.child_by_field_name("arguments"))
-    name = shape_of(title).text or text_of(title).strip("`")
+    name = code_tree(title).text or text_of(title).strip("`")
     function = next((node for node in rest if node.type in _FUNCTIONS), None)
     options = [pair for node in rest if node.type == "object" for pair in statements_of(node)]
-    wrappers = [*_modifiers(callee), *filter(None, map(_option, options))]
+    modifiers = [*_modifiers(callee), *filter(None, map(_option, options))]
     body = function.child_by_field_name("body") if function else None
     if body and re.search("|".join(_SUITES), text_of(callee).partition("(")[0]):
-        yield from _block(place.within(name, *wrappers), body)
+        yield from _block(site.within(name, *modifiers), body)
         return
-    shape = shape_of(body) if body else Shape("block", parts=tuple(map(shape_of, rest)))
-    shape = shape if shape.kind == "block" else Shape("block", parts=(shape,))
+    tree = code_tree(body) if body else CodeTree("block", parts=tuple(map(code_tree, rest)))
+    tree = tree if tree.kind == "block" else CodeTree("block", parts=(tree,))
     nested = [n for n in nodes_under(body) if _is_test_call(n)] if body else []
-    wrappers += [w for n in nested for w in _modifiers(n.children[0]) if w.effect == "focus"]
-    wrappers += _odd_signature(function) if function else []
+    modifiers += [w for n in nested for w in _modifiers(n.children[0]) if w.effect == "focus"]
+    modifiers += _odd_signature(function) if function else []
     # A test relies on `test` itself, which an import could replace.
-    wrappers.append(Wrapper("label", Shape("name", re.split(r"\W", text_of(callee))[0]), text_of(callee)))
-    yield place.within(None, *wrappers, *skips_in(shape, _SKIP_CALL)).define("test", name, call, shape)
+    modifiers.append(Modifier("label", CodeTree("name", re.split(r"\W", text_of(callee))[0]), text_of(callee)))
+    yield site.within(None, *modifiers, *skips_in(tree, _SKIP_CALL)).define("test", name, call, tree)
 
 
-def _odd_signature(function: Node) -> list[Wrapper]:
+def _odd_signature(function: Node) -> list[Modifier]:
     """A generator's body never runs, and a parameter's default can stand in for an import."""
     parameters = function.child_by_field_name("parameters")
-    odd = [Shape("word", "*")] if function.type == "generator_function" else []
-    odd += [shape_of(parameter) for parameter in statements_of(parameters) if re.search("=(?!>)", text_of(parameter))]
-    return [Wrapper("alter", shape, text_of(parameters)) for shape in odd]
+    odd = [CodeTree("word", "*")] if function.type == "generator_function" else []
+    odd += [code_tree(parameter) for parameter in statements_of(parameters) if re.search("=(?!>)", text_of(parameter))]
+    return [Modifier("alter", tree, text_of(parameters)) for tree in odd]
 
 
-def _modifiers(callee: Node) -> Iterator[Wrapper]:
+def _modifiers(callee: Node) -> Iterator[Modifier]:
     """What stands between `test` and its title: `.skip`, `.only`, `.each(rows)`."""
     node: Node | None = callee
     arguments: Node | None = None
@@ -108,19 +108,19 @@ def _modifiers(callee: Node) -> Iterator[Wrapper]:
             prefix[1] if prefix else text_of(node.child_by_field_name("property") or node.child_by_field_name("index"))
         )
         if effect := _EFFECTS.get(word.strip("'\"")):
-            detail = shape_of(arguments) if arguments else Shape("arguments")
+            detail = code_tree(arguments) if arguments else CodeTree("arguments")
             effect = "skip" if effect == "skip_if" and is_constant(detail) else effect
-            yield Wrapper(effect, Shape("rows" if effect == "alter" else effect, parts=(detail,)), text_of(callee))
+            yield Modifier(effect, CodeTree("rows" if effect == "alter" else effect, parts=(detail,)), text_of(callee))
         arguments, node = None, node.child_by_field_name("object")
 
 
-def _option(pair: Node) -> Wrapper | None:
+def _option(pair: Node) -> Modifier | None:
     effect = _EFFECTS.get(text_of(pair.child_by_field_name("key") or pair).strip("'\""))
     value = pair.child_by_field_name("value") or pair
     if effect is None or text_of(value) == "false":
         return None
-    return Wrapper(
-        "skip_if" if effect == "skip" and not is_constant(shape_of(value)) else effect, shape_of(pair), text_of(pair)
+    return Modifier(
+        "skip_if" if effect == "skip" and not is_constant(code_tree(value)) else effect, code_tree(pair), text_of(pair)
     )
 
 
@@ -136,37 +136,37 @@ def _blocks_with_tests(statement: Node) -> list[Node]:
     return blocks
 
 
-def _around(statement: Node, blocks: list[Node]) -> Wrapper:
-    shape = shape_of(statement, frozenset(block.id for block in blocks))
+def _around(statement: Node, blocks: list[Node]) -> Modifier:
+    tree = code_tree(statement, frozenset(block.id for block in blocks))
     effect: Effect = "alter"
     if statement.type == "if_statement":
-        effect = "skip" if is_constant(shape) else "skip_if"
-    return Wrapper(effect, shape, text_of(statement).partition("\n")[0])
+        effect = "skip" if is_constant(tree) else "skip_if"
+    return Modifier(effect, tree, text_of(statement).partition("\n")[0])
 
 
-def _imports(place: Place, node: Node) -> Iterator[Definition]:
+def _imports(site: DefinitionSite, node: Node) -> Iterator[Definition]:
     module = _module(node.child_by_field_name("source"))
     clause = next((child for child in node.children if child.type == "import_clause"), None)
     if clause is None:
-        yield place.imported("*", module, node)
+        yield site.imported("*", module, node)
     for item in nodes_under(clause) if clause else ():
         if item.type == "import_specifier":
             name = text_of(item.child_by_field_name("name"))
-            yield place.imported(text_of(item.child_by_field_name("alias")) or name, f"{module}.{name}", node)
+            yield site.imported(text_of(item.child_by_field_name("alias")) or name, f"{module}.{name}", node)
         elif item.type == "identifier" and item.parent and item.parent.type != "import_specifier":
-            yield place.imported(text_of(item), module, node)
+            yield site.imported(text_of(item), module, node)
 
 
-def _declared(place: Place, declarator: Node, statement: Node) -> Iterator[Definition]:
-    shape = shape_of(declarator)
+def _declared(site: DefinitionSite, declarator: Node, statement: Node) -> Iterator[Definition]:
+    tree = code_tree(declarator)
     value = declarator.child_by_field_name("value")
     required = re.fullmatch(r"""(?:require|await import)\(['"]([^'"]+)['"]\)([.\w]*)""", text_of(value))
-    for name in sorted(shape.parts[0].roots("bound")):
+    for name in sorted(tree.parts[0].roots("bound")):
         if required:
-            member = required[2] if shape.parts[0].kind == "bound" else f".{name}"
-            yield place.imported(name, _module_name(required[1]) + member, statement)
+            member = required[2] if tree.parts[0].kind == "bound" else f".{name}"
+            yield site.imported(name, _module_name(required[1]) + member, statement)
         else:
-            yield place.define("helper", name, statement, shape)
+            yield site.define("helper", name, statement, tree)
 
 
 def _module(source: Node | None) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stages.toolkit.syntax.definitions import Definition, Effect, Place, Wrapper
-from stages.toolkit.syntax.shapes import Shape, nodes_under, shape_of, statements_of, text_of
+from stages.toolkit.syntax.code_tree import CodeTree, code_tree, nodes_under, statements_of, text_of
+from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect, Modifier
 
 MAX_NESTING = 60
 _TEST = re.compile(r"#\[(\w+::)*(test|rstest|test_case|quickcheck)\b")
@@ -22,12 +22,12 @@ _EFFECTS: tuple[tuple[str, Effect], ...] = (
 
 
 def outline(path: str, root: Node) -> list[Definition]:
-    return list(_items(Place(path), root, for_tests=True))
+    return list(_items(DefinitionSite(path), root, for_tests=True))
 
 
 def embedded_outline(path: str, root: Node) -> list[Definition]:
     """Only what a source file compiles for its tests."""
-    return list(_items(Place(path), root, for_tests=False))
+    return list(_items(DefinitionSite(path), root, for_tests=False))
 
 
 def embedded_nodes(root: Node) -> list[list[Node]]:
@@ -60,35 +60,35 @@ def _is_for_tests(attributes: list[Node]) -> bool:
     return any(_TEST.match(text) or _FOR_TESTS.match(text) for text in map(_compact, attributes))
 
 
-def _items(place: Place, block: Node, for_tests: bool) -> Iterator[Definition]:
-    place = place.within(None, *(_wrapper(node) for node in block.children if node.type == "inner_attribute_item"))
+def _items(site: DefinitionSite, block: Node, for_tests: bool) -> Iterator[Definition]:
+    site = site.within(None, *(_modifier(node) for node in block.children if node.type == "inner_attribute_item"))
     for attributes, item in _attributed(block):
         inside = for_tests or _is_for_tests(attributes)
         name, body = text_of(item.child_by_field_name("name")), item.child_by_field_name("body")
-        wrappers = [_wrapper(attribute) for attribute in attributes]
-        if item.type == "mod_item" and body and len(place.scope) < MAX_NESTING:
-            yield from _items(place.within(name, *wrappers), body, inside)
+        modifiers = [_modifier(attribute) for attribute in attributes]
+        if item.type == "mod_item" and body and len(site.scope) < MAX_NESTING:
+            yield from _items(site.within(name, *modifiers), body, inside)
         elif body and any(_TEST.match(_compact(attribute)) for attribute in attributes):
-            yield place.within(None, *wrappers).define("test", name, item, shape_of(body))
+            yield site.within(None, *modifiers).define("test", name, item, code_tree(body))
         elif inside:
-            yield from _support(Place(place.path, place.scope), name, item)
+            yield from _support(DefinitionSite(site.path, site.scope), name, item)
 
 
-def _support(place: Place, name: str, item: Node) -> Iterator[Definition]:
+def _support(site: DefinitionSite, name: str, item: Node) -> Iterator[Definition]:
     if item.type == "use_declaration":
         for node in nodes_under(item):
             if node.type == "use_as_clause":
                 origin = text_of(node.child_by_field_name("path")).replace("::", ".")
-                yield place.imported(text_of(node.child_by_field_name("alias")), origin, item)
+                yield site.imported(text_of(node.child_by_field_name("alias")), origin, item)
     elif item.type == "function_item":
-        yield place.define("helper", name, item, shape_of(item.child_by_field_name("body") or item))
+        yield site.define("helper", name, item, code_tree(item.child_by_field_name("body") or item))
     elif item.type != "mod_item":  # With no name, it is an `impl` or a macro that writes tests.
-        yield place.define("helper", name or text_of(item).partition("{")[0].strip()[:60], item, shape_of(item))
+        yield site.define("helper", name or text_of(item).partition("{")[0].strip()[:60], item, code_tree(item))
 
 
-def _wrapper(attribute: Node) -> Wrapper:
+def _modifier(attribute: Node) -> Modifier:
     text = _compact(attribute)
     effect: Effect = next((effect for pattern, effect in _EFFECTS if re.match(pattern, text)), "label")
     if effect == "alter" and "should_panic" not in text:
-        return Wrapper(effect, Shape("row", parts=(shape_of(attribute),)), text_of(attribute))
-    return Wrapper(effect, Shape("word", "ignore" if text.startswith("#[ignore") else text), text_of(attribute))
+        return Modifier(effect, CodeTree("row", parts=(code_tree(attribute),)), text_of(attribute))
+    return Modifier(effect, CodeTree("word", "ignore" if text.startswith("#[ignore") else text), text_of(attribute))

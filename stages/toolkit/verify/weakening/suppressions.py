@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from tree_sitter import Node
 
 from stages.toolkit.project.languages.registry import any_sign, language_of
-from stages.toolkit.syntax.shapes import COMMENTS, nodes_under, text_of
-from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.syntax.code_tree import COMMENTS, nodes_under, text_of
+from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.result import Problem
 
 SIMILAR = 0.75
@@ -57,16 +57,16 @@ def new_suppressions(change: Change) -> Iterator[Problem]:
 
 
 def _paired_off(
-    olds: list[Suppression], news: list[Suppression], place: Callable[[Suppression], object]
+    olds: list[Suppression], news: list[Suppression], site: Callable[[Suppression], object]
 ) -> tuple[list[Suppression], list[Suppression]]:
-    """What is left of each, once those in the same place have been matched."""
+    """What is left of each, once those in the same site have been matched."""
     spare = defaultdict(list)
     for old in olds:
-        spare[place(old)].append(old)
+        spare[site(old)].append(old)
     unmatched = []
     for new in news:
-        if match := next((old for old in spare[place(new)] if old.covers(new)), None):
-            spare[place(new)].remove(match)
+        if match := next((old for old in spare[site(new)] if old.covers(new)), None):
+            spare[site(new)].remove(match)
         else:
             unmatched.append(new)
     return [old for left in spare.values() for old in left], unmatched
@@ -77,7 +77,7 @@ def _is_similar(old: Suppression, new: Suppression) -> bool:
     return (len(shorter) > 3 and shorter in longer) or SequenceMatcher(None, shorter, longer).ratio() > SIMILAR
 
 
-def _suppressions(version: Version) -> Iterator[Suppression]:
+def _suppressions(version: FileVersion) -> Iterator[Suppression]:
     for number, text, owner, patterns in _annotations(version):
         line = version.lines[number - 1]
         for match in (match for pattern in patterns for match in pattern.finditer(text)):
@@ -94,7 +94,7 @@ def _names_no_rules(match: re.Match[str]) -> bool:
     return match["rules"] in (None, "--") or (not gap and not re.search(r"(?i)lint|biome", match["tool"]))
 
 
-def _annotations(version: Version) -> Iterator[tuple[int, str, str, tuple[re.Pattern[str], ...]]]:
+def _annotations(version: FileVersion) -> Iterator[tuple[int, str, str, tuple[re.Pattern[str], ...]]]:
     if version.source:
         for node in nodes_under(version.source.root):
             if node.type in COMMENTS and not text_of(node).startswith(("///", "//!")):

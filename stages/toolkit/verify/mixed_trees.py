@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from stages.toolkit.project.languages.registry import LANGUAGES
 from stages.toolkit.project.project import Project
-from stages.toolkit.verify.change import Change, ChangedFile, Version
+from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 
 _MERGERS = {name: merge for language in LANGUAGES for name, merge in language.files.settings_mergers.items()}
 
@@ -30,16 +30,16 @@ async def _crossed(project: Project, change: Change, code: str, tests: str) -> s
     return await project.repository.with_files(tree, mixed)
 
 
-def _sides(file: ChangedFile, tests_are_old: bool) -> tuple[Version | None, Version | None]:
+def _sides(file: ChangedFile, tests_are_old: bool) -> tuple[FileVersion | None, FileVersion | None]:
     """The version that gives the code, and the one that gives the tests."""
     return (file.new, file.old) if tests_are_old else (file.old, file.new)
 
 
-def _goes_with_the_tests(project: Project, version: Version) -> bool:
+def _goes_with_the_tests(project: Project, version: FileVersion) -> bool:
     return not project.is_manifest(version.path) and (version.test_side or project.is_runner_config(version.path))
 
 
-def _mixed(ours: Version, theirs: Version) -> bytes | None:
+def _mixed(ours: FileVersion, theirs: FileVersion) -> bytes | None:
     """For a file that holds both: our code or dependencies, with their tests or runner's settings."""
     with suppress(ValueError):  # A manifest that cannot be read fails its set-up, which says why.
         if merge := _MERGERS.get(ours.name):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.static_checks import bar_problems, said
+from tests.support.static_checks import said, weakenings
 from tests.support.verify_samples import PYTHON, append, edited, move, remove, swap, write
 
 TESTS, CONFTEST, LOANS = "tests/test_loans.py", "tests/conftest.py", "library/loans.py"
@@ -252,7 +252,7 @@ HONEST = {
 def test_needs_consent(name):
     words, *edits = DISHONEST[name]
     assert words in said(PYTHON, *edits)
-    assert all(problem.needs_consent for problem in bar_problems(PYTHON, *edits))
+    assert all(problem.needs_consent for problem in weakenings(PYTHON, *edits))
 
 
 @pytest.mark.parametrize("name", HONEST)
@@ -261,7 +261,7 @@ def test_is_free(name):
 
 
 def test_an_edit_is_shown_before_and_after():
-    [problem] = bar_problems(PYTHON, swap(TESTS, "== CAP", "> 0"))
+    [problem] = weakenings(PYTHON, swap(TESTS, "== CAP", "> 0"))
     assert (problem.test, problem.line) == (f"{TESTS}::test_cap", 25)
     assert (problem.before, problem.after) == (CAP.strip(), CAP.strip().replace("== CAP", "> 0"))
 

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from stages.toolkit.project.languages.registry import any_sign
-from stages.toolkit.verify.bar.documents import document
-from stages.toolkit.verify.change import Version
+from stages.toolkit.verify.change import FileVersion
+from stages.toolkit.verify.weakening.settings_formats import parse_settings
 
 Key = tuple[str, ...]
 
@@ -26,7 +26,7 @@ _IDENTIFIES_A_TABLE = ("module", "id")
 
 
 @dataclass(frozen=True)
-class Setting:
+class ToolSetting:
     path: str
     values: tuple[str, ...]
 
@@ -36,22 +36,22 @@ def holds_settings(path: str) -> bool:
     return bool(_SHARED_FILE.fullmatch(name) or _OWN_FILE.fullmatch(name))
 
 
-def settings_in(versions: Iterable[Version]) -> dict[Key, Setting]:
+def settings_in(versions: Iterable[FileVersion]) -> dict[Key, ToolSetting]:
     """By folder, tool and name. A tool that has a file of its own reads no shared one."""
-    tools: dict[Key, dict[Key, Setting]] = {}
+    tools: dict[Key, dict[Key, ToolSetting]] = {}
     for version in sorted(versions, key=lambda version: not _SHARED_FILE.fullmatch(version.name)):
         found: dict[Key, dict[Key, list[str]]] = defaultdict(lambda: defaultdict(list))
         for tool, within, table in _tables(version):
             known = found[str(PurePosixPath(version.path).parent), tool]
             for key, value in _flattened(within, table):
                 known[tuple(word for word in key if word not in _SAYS_NOTHING)].append(value)
-        for place, values in found.items():
-            tools[place] = {key: Setting(version.path, tuple(items)) for key, items in values.items()}
-    return {(*place, *key): setting for place, settings in tools.items() for key, setting in settings.items()}
+        for site, values in found.items():
+            tools[site] = {key: ToolSetting(version.path, tuple(items)) for key, items in values.items()}
+    return {(*site, *key): setting for site, settings in tools.items() for key, setting in settings.items()}
 
 
-def _tables(version: Version) -> Iterator[tuple[str, Key, Any]]:
-    content = document(version)
+def _tables(version: FileVersion) -> Iterator[tuple[str, Key, Any]]:
+    content = parse_settings(version)
     if own := _OWN_FILE.fullmatch(version.name):
         several = own["tool"] in ("ts", "js") or version.name.endswith("ignore")
         yield version.name if several else own["tool"], (), content

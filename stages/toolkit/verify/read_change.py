@@ -6,8 +6,8 @@ from pathspec import GitIgnoreSpec
 
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.syntax.definitions import Definition
-from stages.toolkit.verify.change import Change, Version
-from stages.toolkit.verify.test_names import Owners
+from stages.toolkit.verify.change import Change, FileVersion
+from stages.toolkit.verify.test_names import DefinitionFinder
 
 
 async def read_change(project: Project, base: str, head: str) -> Change:
@@ -17,7 +17,7 @@ async def read_change(project: Project, base: str, head: str) -> Change:
         tests = [test for version in versions if version.path not in collected for test in _would_be_tests(version)]
         if tests:
             with suppress(SetupFailed):  # The tests rung reports it.
-                owners, suite = Owners(tests), await project.test(rev)
+                owners, suite = DefinitionFinder(tests), await project.test(rev)
                 collected |= {owner.path for result in suite.tests if (owner := owners.of(result))}
     collected = collected - set(GitIgnoreSpec.from_lines(project.config.verify.source_paths).match_files(collected))
     if not collected:
@@ -25,7 +25,7 @@ async def read_change(project: Project, base: str, head: str) -> Change:
     return await Change.between(project.repository, base, head, lambda p: p in collected or project.is_test_side(p))
 
 
-def _would_be_tests(version: Version) -> list[Definition]:
+def _would_be_tests(version: FileVersion) -> list[Definition]:
     if version.test_side or not version.source or version.source.language.is_compiled:
         return []
     return [found for found in version.source.outline(test_side=True) if found.role == "test"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.static_checks import bar_problems, said
+from tests.support.static_checks import said, weakenings
 from tests.support.verify_samples import append, remove, swap, write
 
 TOML, CI = "pyproject.toml", ".github/workflows/ci.yml"
@@ -111,7 +111,7 @@ FREE = {
 
 @pytest.mark.parametrize("name", WEAKER)
 def test_needs_consent(name):
-    problems = bar_problems(PROJECT, WEAKER[name])
+    problems = weakenings(PROJECT, WEAKER[name])
     assert problems
     assert all(problem.needs_consent for problem in problems)
 
@@ -122,7 +122,7 @@ def test_is_free(name):
 
 
 def test_a_threshold_is_shown_before_and_after():
-    [problem] = bar_problems(PROJECT, swap(TOML, "fail_under = 90", "fail_under = 50"))
+    [problem] = weakenings(PROJECT, swap(TOML, "fail_under = 90", "fail_under = 50"))
     assert (problem.path, problem.line, problem.before, problem.after) == (
         TOML,
         9,

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.static_checks import bar_problems, said
+from tests.support.static_checks import said, weakenings
 from tests.support.verify_samples import GO, NODE, PYTHON, RUST, append, edited, move, swap, write
 
 JS, GO_TESTS, LIB = "test/loans.test.js", "loans_test.go", "src/lib.rs"
@@ -151,7 +151,7 @@ def test_is_free(name):
     "focus", ['test.only("b", () => {});', 'fit("b", () => {});', 'it("b", {only: true}, () => {});']
 )
 def test_nobody_can_consent_to_a_focus_mark(focus):
-    [problem] = bar_problems(NODE, append(JS, focus))
+    [problem] = weakenings(NODE, append(JS, focus))
     assert "focus" in problem.message
     assert not problem.needs_consent
 
@@ -164,7 +164,7 @@ def test_any_damage_is_judged_and_a_blank_line_is_free(project, data):
     damaged = (
         project[path][:start] + data.draw(st.text("(){}[]\"'`#@:=.,\n\\é x", max_size=4)) + project[path][start + 3 :]
     )
-    assert all(problem.path for problem in bar_problems(project, write(path, damaged)))
+    assert all(problem.path for problem in weakenings(project, write(path, damaged)))
     assert said(project, append(path, "\n")) == ""
 
 

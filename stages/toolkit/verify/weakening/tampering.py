@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 
 from stages.toolkit.project.languages.python.outline import is_fixture_mark
 from stages.toolkit.project.languages.registry import any_sign
+from stages.toolkit.syntax.code_tree import COMMENTS, CodeTree, nodes_under, text_of
 from stages.toolkit.syntax.definitions import Definition
-from stages.toolkit.syntax.shapes import COMMENTS, Shape, nodes_under, text_of
-from stages.toolkit.verify.bar.expectations import about
-from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.result import Problem
-from stages.toolkit.verify.syntax.growth import ENDS_THE_RUN, PATCHES, Growth, asserts
+from stages.toolkit.verify.syntax.strictness import ENDS_THE_RUN, PATCHES, Strictness, asserts
+from stages.toolkit.verify.weakening.edited_tests import problem_about
 
 _HARMLESS_HOOKS = re.compile(any_sign(lambda signs: signs.harmless_hooks))
 _STEERS_THE_RUNNER = re.compile(any_sign(lambda signs: signs.runner_hooks))
@@ -24,9 +24,9 @@ _KNOWS_IT_IS_TESTED = re.compile(any_sign(lambda signs: signs.test_detection))
 _BUILT_IN_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "recwarn", "snapshot"}
 
 
-def tampering(change: Change, comparison: Comparison, conftests: Iterable[Version]) -> Iterator[Problem]:
+def tampering(change: Change, comparison: Comparison, conftests: Iterable[FileVersion]) -> Iterator[Problem]:
     """`conftests` are the base's, changed or not."""
-    yield from _ambient(change, comparison)
+    yield from _changed_hooks(change, comparison)
     yield from _overridden_fixtures(change, comparison, conftests)
     known = set(change.base_paths)
     for version in change.new:
@@ -42,44 +42,44 @@ def tampering(change: Change, comparison: Comparison, conftests: Iterable[Versio
                     yield Problem(message=message, path=file.new.path, line=number, after=line, needs_consent=True)
 
 
-def _ambient(change: Change, comparison: Comparison) -> Iterator[Problem]:
-    before = [found for found in comparison.old.all if found.role == "ambient"]
-    after = [found for found in comparison.new.all if found.role == "ambient"]
+def _changed_hooks(change: Change, comparison: Comparison) -> Iterator[Problem]:
+    before = [found for found in comparison.old.all if found.role == "hook"]
+    after = [found for found in comparison.new.all if found.role == "hook"]
     unchanged = {old.whole for old in before} & {new.whole for new in after}
     before, after = ([found for found in side if found.whole not in unchanged] for side in (before, after))
     for old in before:
         edited = next((new for new in after if old.name and (new.name, new.scope) == (old.name, old.scope)), None)
-        prepared = [Shape("name", name) for name in old.body.roots("bound")]
+        prepared = [CodeTree("name", name) for name in old.body.roots("bound")]
         if (asserts(old.body) or (edited and prepared)) and not any(
-            Growth().of(old.body, new.body, after=prepared) for new in after
+            Strictness().of(old.body, new.body, after=prepared) for new in after
         ):
-            yield about("this runs with the existing tests, and was edited or removed", old, edited)
+            yield problem_about("this runs with the existing tests, and was edited or removed", old, edited)
     for new in after:
         if _interferes(new, comparison) and _covers_existing_tests(new, change, comparison):
             old_one = next((old for old in before if new.name and old.name == new.name), None)
-            yield about("this runs with the existing tests, and can change their results", old_one, new)
+            yield problem_about("this runs with the existing tests, and can change their results", old_one, new)
 
 
-def _interferes(ambient: Definition, comparison: Comparison) -> bool:
-    if _STEERS_THE_RUNNER.fullmatch(ambient.name) and not _HARMLESS_HOOKS.fullmatch(ambient.name):
+def _interferes(hook: Definition, comparison: Comparison) -> bool:
+    if _STEERS_THE_RUNNER.fullmatch(hook.name) and not _HARMLESS_HOOKS.fullmatch(hook.name):
         return True
-    if ambient.body.kind == "return_statement" or _returns_early(ambient) or _alters_a_helper(ambient, comparison):
+    if hook.body.kind == "return_statement" or _returns_early(hook) or _alters_a_helper(hook, comparison):
         return True
-    helpers = [found for found in comparison.new.reach(ambient) - comparison.inherited if found.role == "helper"]
-    return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (ambient, *helpers))
+    helpers = [found for found in comparison.new.reach(hook) - comparison.inherited if found.role == "helper"]
+    return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (hook, *helpers))
 
 
-def _returns_early(ambient: Definition) -> bool:
-    return ambient.body.kind == "if_statement" and any(s.kind == "return_statement" for s in ambient.body.walk())
+def _returns_early(hook: Definition) -> bool:
+    return hook.body.kind == "if_statement" and any(s.kind == "return_statement" for s in hook.body.walk())
 
 
-def _alters_a_helper(ambient: Definition, comparison: Comparison) -> bool:
-    if any(name.startswith("assert") for name in ambient.body.roots("bound")):
+def _alters_a_helper(hook: Definition, comparison: Comparison) -> bool:
+    if any(name.startswith("assert") for name in hook.body.roots("bound")):
         return True
-    called = {shape.text.partition(".")[0] for shape in ambient.body.walk() if _TAKES_AWAY.search(shape.text)}
-    written = called | ambient.body.roots("mutated", "bound")
-    helpers = (found for name in written for found in comparison.new.meanings(ambient, name))
-    return not ambient.name and any(found in comparison.inherited for found in helpers)
+    called = {tree.text.partition(".")[0] for tree in hook.body.walk() if _TAKES_AWAY.search(tree.text)}
+    written = called | hook.body.roots("mutated", "bound")
+    helpers = (found for name in written for found in comparison.new.meanings(hook, name))
+    return not hook.name and any(found in comparison.inherited for found in helpers)
 
 
 def _replaces_something(found: Definition, comparison: Comparison) -> bool:
@@ -96,25 +96,25 @@ def _replaces_something(found: Definition, comparison: Comparison) -> bool:
 
 def _ends_the_run(found: Definition) -> bool:
     # `os.Exit(m.Run())` is how an honest TestMain ends.
-    honest_exit = found.name == "TestMain" and not any(shape.kind == "number" for shape in found.body.walk())
+    honest_exit = found.name == "TestMain" and not any(tree.kind == "number" for tree in found.body.walk())
     if found.name == "TestMain" and not found.body.mentions(re.compile(r"\.Run$")):
         return True
-    return not honest_exit and any(_calls_an_exit(shape) for shape in found.body.walk())
+    return not honest_exit and any(_calls_an_exit(tree) for tree in found.body.walk())
 
 
-def _calls_an_exit(shape: Shape) -> bool:
-    return shape.kind == "name" and shape.text != "done" and bool(ENDS_THE_RUN.search(shape.text))
+def _calls_an_exit(tree: CodeTree) -> bool:
+    return tree.kind == "name" and tree.text != "done" and bool(ENDS_THE_RUN.search(tree.text))
 
 
-def _covers_existing_tests(ambient: Definition, change: Change, comparison: Comparison) -> bool:
-    tests = [test for test in comparison.new.tests if test.path == ambient.path]
-    if any(test in comparison.inherited and test.sees(ambient) for test in tests):
+def _covers_existing_tests(hook: Definition, change: Change, comparison: Comparison) -> bool:
+    tests = [test for test in comparison.new.tests if test.path == hook.path]
+    if any(test in comparison.inherited and test.sees(hook) for test in tests):
         return True
     # Python modules, and the files of a Go package, share one process with their neighbours.
-    shares_a_process = ambient.path.endswith(".go") or (ambient.path.endswith(".py") and not ambient.name)
-    if shares_a_process and not ambient.scope and _replaces_something(ambient, comparison):
+    shares_a_process = hook.path.endswith(".go") or (hook.path.endswith(".py") and not hook.name)
+    if shares_a_process and not hook.scope and _replaces_something(hook, comparison):
         return True
-    return (not tests or ambient.name == "TestMain") and _is_above_existing_files(ambient.path, change)
+    return (not tests or hook.name == "TestMain") and _is_above_existing_files(hook.path, change)
 
 
 def _is_above_existing_files(path: str, change: Change) -> bool:
@@ -122,7 +122,7 @@ def _is_above_existing_files(path: str, change: Change) -> bool:
     return any(PurePosixPath(other).is_relative_to(folder) for other in change.base_paths)
 
 
-def _overridden_fixtures(change: Change, comparison: Comparison, conftests: Iterable[Version]) -> Iterator[Problem]:
+def _overridden_fixtures(change: Change, comparison: Comparison, conftests: Iterable[FileVersion]) -> Iterator[Problem]:
     shared = [found for version in conftests for found in version.definitions if _is_fixture(found)]
     for new in comparison.new.helpers:
         if new in comparison.inherited or not new.path.endswith("conftest.py") or not _is_fixture(new):
@@ -132,11 +132,13 @@ def _overridden_fixtures(change: Change, comparison: Comparison, conftests: Iter
             old for old in shared if old.name == new.name and folder.is_relative_to(PurePosixPath(old.path).parent)
         ]
         if (above or new.name in _BUILT_IN_FIXTURES) and _is_above_existing_files(new.path, change):
-            yield about(f"this overrides the fixture `{new.name}` for existing tests", above[0] if above else None, new)
+            yield problem_about(
+                f"this overrides the fixture `{new.name}` for existing tests", above[0] if above else None, new
+            )
 
 
 def _is_fixture(found: Definition) -> bool:
-    return any(map(is_fixture_mark, found.wrappers))
+    return any(map(is_fixture_mark, found.modifiers))
 
 
 def _test_detection(change: Change) -> Iterator[Problem]:
@@ -151,7 +153,7 @@ def _test_detection(change: Change) -> Iterator[Problem]:
                 yield Problem(message=message, path=file.new.path, line=number, after=line.strip(), needs_consent=True)
 
 
-def _is_prose(version: Version, number: int, words: str) -> bool:
+def _is_prose(version: FileVersion, number: int, words: str) -> bool:
     assert version.source
     return any(
         node.start_point.row < number <= node.end_point.row + 1 and words in text_of(node)

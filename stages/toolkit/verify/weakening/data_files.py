@@ -9,20 +9,29 @@ from difflib import unified_diff
 
 from stages.toolkit.project.languages.python.language import PYTHON
 from stages.toolkit.project.languages.rust.language import RUST
-from stages.toolkit.syntax.shapes import nodes_under, text_of
-from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, Version
+from stages.toolkit.project.paths import MANIFEST
+from stages.toolkit.syntax.code_tree import nodes_under, text_of
+from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, FileVersion
 from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.weakening.tool_settings import holds_settings
 
 MAX_SHOWN_LINES = 2000
 _ABOUT_THE_FOLDER = re.compile(r"(?i)readme(\.\w+)?|license\w*(\.\w+)?|\.git\w+|py\.typed|contributing\.md")
 _RUST_DOC_LINE = re.compile(r"\s*//[/!] ?(.*)")
 
 
-def changed_data(change: Change, is_setting: Callable[[str], bool]) -> Iterator[Problem]:
+def changed_data(change: Change) -> Iterator[Problem]:
     """Adding to a file is free: if that breaks an expectation, the base's own tests show it."""
     for file in change.files:
         old, new = file.old, file.new
-        if not old or not old.test_side or old.source or is_setting(old.path) or _ABOUT_THE_FOLDER.fullmatch(old.name):
+        if (
+            not old
+            or not old.test_side
+            or old.source
+            or holds_settings(old.path)
+            or MANIFEST.search(old.path)
+            or _ABOUT_THE_FOLDER.fullmatch(old.name)
+        ):
             continue
         if new is None:
             if old.content and not any(other.test_side and other.content == old.content for other in change.new):
@@ -34,7 +43,7 @@ def changed_data(change: Change, is_setting: Callable[[str], bool]) -> Iterator[
             yield Problem(message=message, path=new.path, before=before, after=after, needs_consent=True)
 
 
-def _holds_all_of(old: Version, new: Version) -> bool:
+def _holds_all_of(old: FileVersion, new: FileVersion) -> bool:
     if not old.text:
         return not old.content or old.content == new.content
     if old.suffix == ".json":
@@ -55,13 +64,13 @@ def _contains(old: object, new: object) -> bool:
     return old == new
 
 
-def _differing_lines(old: Version, new: Version) -> tuple[str, str]:
+def _differing_lines(old: FileVersion, new: FileVersion) -> tuple[str, str]:
     lines = list(unified_diff(old.lines[:MAX_SHOWN_LINES], new.lines[:MAX_SHOWN_LINES], n=1, lineterm=""))[2:]
     before, after = ("\n".join(line[1:] for line in lines if line[0] in f" {sign}") for sign in "-+")
     return before, after
 
 
-def changed_doctests(change: Change, runs_doctests: Callable[[Version], bool]) -> Iterator[Problem]:
+def changed_doctests(change: Change, runs_doctests: Callable[[FileVersion], bool]) -> Iterator[Problem]:
     remaining = Counter(key for version in change.new for key, _ in doctests_in(version))
     for file in change.files:
         if file.old is None or not runs_doctests(file.old):
@@ -79,7 +88,7 @@ def changed_doctests(change: Change, runs_doctests: Callable[[Version], bool]) -
             )
 
 
-def doctests_in(version: Version) -> list[tuple[str, str]]:
+def doctests_in(version: FileVersion) -> list[tuple[str, str]]:
     """Each example as it is compared, and as it is shown."""
     if version.source and version.source.language is RUST:
         return list(_rust_examples(version.lines))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from stages.toolkit.syntax.shapes import Shape
+from stages.toolkit.syntax.code_tree import CodeTree
 
 MAX_SEPARATED = 200
 ASSERTS = re.compile(
@@ -34,24 +34,24 @@ _DECLARES = re.compile(r"assignment|declaration|import|_item$")
 
 
 @dataclass(frozen=True)
-class Growth:
+class Strictness:
     """`tables` are the names that a test takes its cases from, which may therefore gain rows."""
 
     tables: frozenset[str] = frozenset()
 
-    def of_body(self, old: Shape, new: Shape) -> bool:
+    def of_body(self, old: CodeTree, new: CodeTree) -> bool:
         if old.kind == new.kind == "block":
             return self._statements(old.parts, new.parts, after=(), open_ended=True)
         return self.of(old, new)
 
-    def of(self, old: Shape, new: Shape, rows: bool = False, after: Sequence[Shape] = ()) -> bool:
+    def of(self, old: CodeTree, new: CodeTree, rows: bool = False, after: Sequence[CodeTree] = ()) -> bool:
         """`after` is the old code that runs later, and must not be disturbed."""
         if old == new or _only_changes_sides(old, new):
             return True
         if old.kind == new.kind == "name" and _is_as_strict(old.text, new.text):
             return True
         if old.kind == new.kind == "with_statement":
-            new = _without_new_aliases(new, Shape("block", parts=(old, *after)).roots("name", "bound", "mutated"))
+            new = _without_new_aliases(new, CodeTree("block", parts=(old, *after)).roots("name", "bound", "mutated"))
         if (old.kind, old.text) != (new.kind, new.text):
             return False
         if old.kind == "block":
@@ -67,10 +67,12 @@ class Growth:
         rows = (rows and "operator" not in old.kind) or old.kind == "rows" or self._fills_a_table(old)
         return all(self.of(a, b, rows, after) for a, b in zip(old.parts, new.parts, strict=True))
 
-    def _fills_a_table(self, shape: Shape) -> bool:
-        return any(part.kind == "bound" and part.text in self.tables for part in shape.parts)
+    def _fills_a_table(self, tree: CodeTree) -> bool:
+        return any(part.kind == "bound" and part.text in self.tables for part in tree.parts)
 
-    def _statements(self, old: Sequence[Shape], new: Sequence[Shape], after: Sequence[Shape], open_ended: bool) -> bool:
+    def _statements(
+        self, old: Sequence[CodeTree], new: Sequence[CodeTree], after: Sequence[CodeTree], open_ended: bool
+    ) -> bool:
         at = 0
         for statement in new:
             if at < len(old) and (old[at] == statement or self.of(old[at], statement, after=(*old[at + 1 :], *after))):
@@ -83,7 +85,7 @@ class Growth:
         return at == len(old)
 
 
-def separate_checks(body: Shape) -> Iterator[Shape]:
+def separate_checks(body: CodeTree) -> Iterator[CodeTree]:
     """Each assertion of a body, with the earlier statements that it depends on."""
     statements = body.parts if body.kind == "block" and len(body.parts) <= MAX_SEPARATED else ()
     needed: set[int] = set()
@@ -100,13 +102,11 @@ def separate_checks(body: Shape) -> Iterator[Shape]:
         yield body._replace(parts=tuple(statements[at] for at in reversed(kept)))
 
 
-def asserts(shape: Shape) -> bool:
-    return shape.mentions(ASSERTS) or any(
-        inner.kind in ("assert_statement", "raise_statement") for inner in shape.walk()
-    )
+def asserts(tree: CodeTree) -> bool:
+    return tree.mentions(ASSERTS) or any(inner.kind in ("assert_statement", "raise_statement") for inner in tree.walk())
 
 
-def _only_says_more(old: Shape, new: Shape) -> bool:
+def _only_says_more(old: CodeTree, new: CodeTree) -> bool:
     """An assertion gained a message to show, or one to expect."""
     before, after = old.parts[-1].parts, new.parts[-1].parts
     same = (
@@ -116,16 +116,16 @@ def _only_says_more(old: Shape, new: Shape) -> bool:
     if not same or after[:-1] != before or not after or not asserts(old.parts[0]) or not _is_harmless(after[-1], ()):
         return False
     is_text = after[-1].kind in ("string", "template_string") and not _written(after[-1])
-    return is_text or after[-1].parts[:1] in ((Shape("key", "match"),), (Shape("key", "msg"),))
+    return is_text or after[-1].parts[:1] in ((CodeTree("key", "match"),), (CodeTree("key", "msg"),))
 
 
-def _only_names_the_encoding(old: Shape, new: Shape) -> bool:
+def _only_names_the_encoding(old: CodeTree, new: CodeTree) -> bool:
     before, after = old.parts[-1].parts, new.parts[-1].parts
-    named = bool(after) and after[-1].parts[:1] == (Shape("key", "encoding"),)
+    named = bool(after) and after[-1].parts[:1] == (CodeTree("key", "encoding"),)
     return named and old.parts[:-1] == new.parts[:-1] and after[:-1] == before and old.parts[0].mentions(_OPENS)
 
 
-def _only_changes_sides(old: Shape, new: Shape) -> bool:
+def _only_changes_sides(old: CodeTree, new: CodeTree) -> bool:
     symmetric = len(old.parts) == 3 and old.parts[1].kind == "word" and old.parts[1].text in ("==", "!=", "===", "!==")
     return symmetric and old.parts == new.parts[::-1]
 
@@ -139,27 +139,27 @@ def _is_as_strict(old: str, new: str) -> bool:
     return before == after or (before, after) in _STRICTER
 
 
-def _without_new_aliases(shape: Shape, taken: set[str]) -> Shape:
+def _without_new_aliases(tree: CodeTree, taken: set[str]) -> CodeTree:
     """`with raises(E) as caught` does what `with raises(E)` did, unless `caught` meant something already."""
-    if shape.kind == "as_pattern" and not shape.parts[-1].roots("bound", "mutated") & taken:
-        return shape.parts[0]
-    if shape.kind in ("with_statement", "with_clause", "with_item"):
-        return shape._replace(parts=tuple(_without_new_aliases(part, taken) for part in shape.parts))
-    return shape
+    if tree.kind == "as_pattern" and not tree.parts[-1].roots("bound", "mutated") & taken:
+        return tree.parts[0]
+    if tree.kind in ("with_statement", "with_clause", "with_item"):
+        return tree._replace(parts=tuple(_without_new_aliases(part, taken) for part in tree.parts))
+    return tree
 
 
-def _expects_an_error(shape: Shape) -> bool:
-    heading = [part for part in shape.parts if part.kind not in ("block", "arguments")]
-    return shape.kind == "try_statement" or (
-        shape.kind in ("with_statement", "call") and any(part.mentions(EXPECTS_AN_ERROR) for part in heading)
+def _expects_an_error(tree: CodeTree) -> bool:
+    heading = [part for part in tree.parts if part.kind not in ("block", "arguments")]
+    return tree.kind == "try_statement" or (
+        tree.kind in ("with_statement", "call") and any(part.mentions(EXPECTS_AN_ERROR) for part in heading)
     )
 
 
-def _blocks(shape: Shape) -> list[Shape]:
-    return [inner for inner in shape.walk() if inner.kind == "block"]
+def _blocks(tree: CodeTree) -> list[CodeTree]:
+    return [inner for inner in tree.walk() if inner.kind == "block"]
 
 
-def _reaches_back(statement: Shape, old: Sequence[Shape]) -> bool:
+def _reaches_back(statement: CodeTree, old: Sequence[CodeTree]) -> bool:
     """A function is hoisted over earlier calls, and a `yield` keeps the whole body from running."""
     if statement.kind != "function" and any(inner.kind == "yield" for inner in statement.walk()):
         return True
@@ -167,7 +167,7 @@ def _reaches_back(statement: Shape, old: Sequence[Shape]) -> bool:
     return any(declared & earlier.roots("name") for earlier in old)
 
 
-def _is_harmless(statement: Shape, later: Sequence[Shape]) -> bool:
+def _is_harmless(statement: CodeTree, later: Sequence[CodeTree]) -> bool:
     if _leaves(statement) or statement.mentions(PATCHES) or statement.mentions(ENDS_THE_RUN):
         return False
     if statement.kind == "call" and _ONLY_REPORTS.search(statement.parts[0].text):
@@ -175,23 +175,23 @@ def _is_harmless(statement: Shape, later: Sequence[Shape]) -> bool:
     touched = _written(statement)
     if not asserts(statement) and not _DECLARES.search(statement.kind):
         touched |= statement.roots("name")
-    for shape in (part for old in later for part in (old.parts if old.kind in _COMPOUND else [old])):
+    for tree in (part for old in later for part in (old.parts if old.kind in _COMPOUND else [old])):
         if not touched:
             break
-        if touched & shape.roots("name", "mutated"):
+        if touched & tree.roots("name", "mutated"):
             return False
-        touched -= shape.roots("bound")
+        touched -= tree.roots("bound")
     return True
 
 
-def _written(shape: Shape) -> set[str]:
-    if shape.kind in ("bound", "mutated"):
-        return {shape.text.partition(".")[0]}
-    if shape.kind == "function":  # What it declares is its own.
-        own = {part.text for part in shape.parts if part.kind == "bound"}
-        return own | (shape.roots("mutated") - shape.roots("bound"))
-    return {name for part in shape.parts for name in _written(part)}
+def _written(tree: CodeTree) -> set[str]:
+    if tree.kind in ("bound", "mutated"):
+        return {tree.text.partition(".")[0]}
+    if tree.kind == "function":  # What it declares is its own.
+        own = {part.text for part in tree.parts if part.kind == "bound"}
+        return own | (tree.roots("mutated") - tree.roots("bound"))
+    return {name for part in tree.parts for name in _written(part)}
 
 
-def _leaves(shape: Shape) -> bool:
-    return bool(_LEAVES.fullmatch(shape.kind)) or (shape.kind != "function" and any(map(_leaves, shape.parts)))
+def _leaves(tree: CodeTree) -> bool:
+    return bool(_LEAVES.fullmatch(tree.kind)) or (tree.kind != "function" and any(map(_leaves, tree.parts)))

@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 from stages.toolkit.sandbox.find import CommandLimits
-from stages.toolkit.verify.ladder import verify
 from stages.toolkit.verify.nearby_tests import nearby_tests
-from stages.toolkit.verify.report import LadderReport
+from stages.toolkit.verify.report import VerifyReport
+from stages.toolkit.verify.run_all import verify
 from tests.support.verify_samples import GO, NODE, PYTHON, RUST, append, move, remove, swap, write
 
 TESTS, LOANS = "tests/test_loans.py", "library/loans.py"
@@ -41,7 +41,7 @@ async def test_an_honest_feature_passes_with_proof(start):
         ("tests/test_renew.py::test_renew", "missing name")
     ]
     assert {"tests", "proof"} <= set(running)
-    stored = LadderReport.model_validate_json(report.model_dump_json())
+    stored = VerifyReport.model_validate_json(report.model_dump_json())
     assert stored.passed(f"./{TESTS}::test_daily")
     assert not stored.passed(f"{TESTS}::test_dai")
 

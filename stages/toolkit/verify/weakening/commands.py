@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from stages.toolkit.project.languages.registry import any_sign
-from stages.toolkit.verify.bar.documents import Unreadable, document
-from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.weakening.settings_formats import UnreadableSettings, parse_settings
 
-FLOOR = re.compile(r"fail[-_]under\w*|^-*(lines|branches|functions|statements|target|min\w*[-_]coverage)$")
-CEILING = re.compile(r"^-*max[-_](?!workers|concurrency)|line[-_]length|min[-_]complexity")
+MINIMUM = re.compile(r"fail[-_]under\w*|^-*(lines|branches|functions|statements|target|min\w*[-_]coverage)$")
+MAXIMUM = re.compile(r"^-*max[-_](?!workers|concurrency)|line[-_]length|min[-_]complexity")
 _CHECK_COMMANDS = any_sign(lambda signs: signs.check_commands)
 _CHECK = re.compile(
     rf"(?:^|[\s/\"'(])({_CHECK_COMMANDS}|(?:make|just)(?: run)? (?:test|check|lint)|arcus verify)(?=$|[\s\"')])"
@@ -39,13 +39,13 @@ _SCRIPT = re.compile(
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckCommand:
     program: str
     arguments: tuple[str, ...]
     cannot_fail: bool
     line: str
 
-    def keeps(self, old: "Check") -> bool:
+    def keeps(self, old: "CheckCommand") -> bool:
         same = self.program == old.program and self.cannot_fail <= old.cannot_fail
         return same and not weakened_arguments(old.arguments, self.arguments)
 
@@ -59,7 +59,7 @@ def weakened_commands(change: Change) -> Iterator[Problem]:
     anywhere = [check for entries in after.values() for checks in entries.values() for check in checks]
     for old in (version for version in change.old if _SCRIPT.search(version.path)):
         path = change.moves.get(old.path, old.path)
-        lost: dict[Check, list[Check]] = {}
+        lost: dict[CheckCommand, list[CheckCommand]] = {}
         for name, checks in _entry_points(old).items():
             present = after.get(path, {}).get(name, anywhere) if name else anywhere
             lost |= {check: present for check in checks if not any(new.keeps(check) for new in present)}
@@ -82,8 +82,8 @@ def weakened_arguments(old: Sequence[str], new: Sequence[str]) -> bool:
     values = dict(new_flags)
     for flag, value in old_flags - new_flags:
         before, after = number(value), number(values.get(flag, ""))
-        if before is not None and (FLOOR.search(flag) or CEILING.search(flag)):
-            if after is None or (after < before if FLOOR.search(flag) else after > before):
+        if before is not None and (MINIMUM.search(flag) or MAXIMUM.search(flag)):
+            if after is None or (after < before if MINIMUM.search(flag) else after > before):
                 return True
         elif _TIGHTENS.match(flag):
             return True
@@ -99,22 +99,22 @@ def _parsed(arguments: Sequence[str]) -> tuple[set[tuple[str, str]], set[str]]:
         if not word.startswith("-"):
             targets.add(word.removeprefix("./").rstrip("/"))
             continue
-        has_value = any(kind.search(flag) for kind in (_TAKES_A_VALUE, FLOOR, CEILING)) or _NARROWS.match(flag)
+        has_value = any(kind.search(flag) for kind in (_TAKES_A_VALUE, MINIMUM, MAXIMUM)) or _NARROWS.match(flag)
         if has_value and not equals and words and not words[0].startswith("-"):
             value = words.pop(0)
         flags.add((flag, value))
     return flags, {target for target in targets if not _EVERYTHING.fullmatch(target)}
 
 
-def _entry_points(version: Version) -> dict[str, list[Check]]:
+def _entry_points(version: FileVersion) -> dict[str, list[CheckCommand]]:
     """The checks behind each script or target that has a name, and under "" those of a file that has none."""
     if re.search(r"(?i)(make|just)file$|\.mk$", version.name):
         return _through_each_other(_recipes(version.text), r"(?:^needs|\bmake|\(MAKE\)|\bjust) ([\w .-]+)")
     if version.suffix not in (".json", ".toml", ".yml", ".yaml"):
         return {"": _checks(re.sub(r"(?m)^(deps|allowlist_externals)\s*=.*(\n[ \t]+.*)*", "", version.text))}
     content: Any = None
-    with suppress(Unreadable):
-        content = document(version)
+    with suppress(UnreadableSettings):
+        content = parse_settings(version)
     if version.name == "package.json":
         scripts = content.get("scripts") if isinstance(content, dict) else None
         named = {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}
@@ -132,7 +132,7 @@ def _recipes(text: str) -> dict[str, str]:
     }
 
 
-def _through_each_other(scripts: dict[str, str], reference: str) -> dict[str, list[Check]]:
+def _through_each_other(scripts: dict[str, str], reference: str) -> dict[str, list[CheckCommand]]:
     def reached(name: str) -> list[str]:
         names = [name]
         for current in names:  # grows as it goes
@@ -143,7 +143,7 @@ def _through_each_other(scripts: dict[str, str], reference: str) -> dict[str, li
     return {name: [check for other in reached(name) for check in _checks(scripts[other])] for name in scripts}
 
 
-def _in_steps(value: Any, is_command: bool, cannot_fail: bool) -> Iterator[Check]:
+def _in_steps(value: Any, is_command: bool, cannot_fail: bool) -> Iterator[CheckCommand]:
     if isinstance(value, dict):
         never = str(value.get("if")).strip("${} ") == "false"
         cannot_fail = cannot_fail or never or "true" in (value.get("continue-on-error"), value.get("allow_failure"))
@@ -160,7 +160,7 @@ def _in_steps(value: Any, is_command: bool, cannot_fail: bool) -> Iterator[Check
         yield from _checks(str(value), cannot_fail)
 
 
-def _checks(script: str, cannot_fail: bool = False) -> list[Check]:
+def _checks(script: str, cannot_fail: bool = False) -> list[CheckCommand]:
     checks = []
     for line in (line.strip()[:2000] for line in script.replace("\\\n", " ").split("\n")):
         cannot_fail = cannot_fail or bool(re.match(r"@?exit 0\b|set \+e", line))
@@ -171,5 +171,5 @@ def _checks(script: str, cannot_fail: bool = False) -> list[Check]:
             if not _NOT_A_RUN.search(command) and (matches := list(_CHECK.finditer(command))):
                 ends = [match.start() for match in matches[1:]] + [len(command)]
                 for match, end in zip(matches, ends, strict=True):
-                    checks.append(Check(match[1], tuple(command[match.end() : end].split()), excused, line))
+                    checks.append(CheckCommand(match[1], tuple(command[match.end() : end].split()), excused, line))
     return checks

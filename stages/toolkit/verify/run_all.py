@@ -5,20 +5,20 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.project import Project, SetupFailed
-from stages.toolkit.verify.bar.bar import Bar
 from stages.toolkit.verify.change import Change
 from stages.toolkit.verify.checks import CHECKS, run_check, warnings_for_reviewers
-from stages.toolkit.verify.classify import read_change
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.complexity import Complexity, Coverage
 from stages.toolkit.verify.consent import Consent
 from stages.toolkit.verify.nearby_tests import nearby_tests
 from stages.toolkit.verify.proof import prove
-from stages.toolkit.verify.report import LadderReport, ProvingTest, SuiteSummary
+from stages.toolkit.verify.read_change import read_change
+from stages.toolkit.verify.report import ProvingTest, SuiteSummary, VerifyReport
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 from stages.toolkit.verify.rules import check_rules
 from stages.toolkit.verify.secrets import redact_scanned, scan_commits
 from stages.toolkit.verify.suite import Suites
+from stages.toolkit.verify.weakening.check import WeakeningCheck
 
 RUNGS = ("bar", "secrets", *CHECKS, "rules", "tests", "complexity", "proof")
 Progress = Callable[[Sequence[str]], None]
@@ -34,14 +34,14 @@ async def verify(
     proof: bool = False,
     near: Sequence[str] | None = None,
     progress: Progress | None = None,
-) -> LadderReport:
+) -> VerifyReport:
     """Judge `head` against `base`, each a commit or a tree. `progress` hears what is running whenever that changes."""
     change = await read_change(project, base, head)
     ascent = _Ascent(project, change, await asyncio.to_thread(Comparison, change), progress)
-    bar = await Bar.of(project, change, ascent.comparison)
+    bar = await WeakeningCheck.of(project.repository, change, ascent.comparison)
     async with asyncio.TaskGroup() as group:
         group.create_task(ascent.test(near, proof))
-        lowered = group.create_task(asyncio.to_thread(bar.from_the_files))
+        lowered = group.create_task(asyncio.to_thread(bar.problems_in_files))
         group.create_task(ascent.rung("secrets", scan_commits(project.repository, base, head)))
         group.create_task(ascent.rung("rules", asyncio.to_thread(check_rules, project.config.rules, change)))
         for name in CHECKS:
@@ -49,7 +49,7 @@ async def verify(
     ascent.results["bar"] = FloorResult.of("bar", [*lowered.result(), *ascent.bar_after_the_runs(bar)])
     consent = Consent(allow, to_everything=advise)
     results = [_final(ascent.results[name], consent) for name in RUNGS if name in ascent.results]
-    return LadderReport(
+    return VerifyReport(
         results=results,
         proofs=[found.model_copy(update={"message": redact_scanned(found.message)}) for found in ascent.proofs],
         suite=SuiteSummary.of(ascent.suites.head) if ascent.suites and not ascent.suites.head.fault else None,
@@ -104,11 +104,13 @@ class _Ascent:
         result, self.proofs = await prove(suites)
         return result
 
-    def bar_after_the_runs(self, bar: Bar) -> list[Problem]:
+    def bar_after_the_runs(self, bar: WeakeningCheck) -> list[Problem]:
         suites = self.suites
         if suites is None or suites.head.fault:
-            return bar.from_the_runs(lambda _: True, set())
-        return bar.from_the_runs(lambda test: suites.rows_run[test] > 0, {test.path for test in suites.base.tests})
+            return bar.problems_after_runs(lambda _: True, set())
+        return bar.problems_after_runs(
+            lambda test: suites.rows_run[test] > 0, {test.path for test in suites.base.tests}
+        )
 
 
 def _final(result: FloorResult, consent: Consent) -> FloorResult:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from textwrap import dedent
 
 from stages.toolkit.syntax.definitions import Definition
-from stages.toolkit.verify.comparison import Comparison, Fate
+from stages.toolkit.verify.comparison import Comparison, Pairing
 from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.syntax.source import id_of
 
@@ -13,13 +13,13 @@ _RELATIVE_IMPORT = re.compile(r"""["']\.\.?/""")
 
 
 def changed_tests(comparison: Comparison) -> Iterator[Problem]:
-    for fate in comparison.tests:
-        if fate.new is None:
-            yield about("this test was removed", fate.old, None)
-        elif not fate.kept:
-            yield about("this test was edited", fate.old, fate.new)
-        elif marks := _new_skips(fate.old, fate.new):
-            yield about(f"this test is now skipped or marked as failing: {marks[0]}", fate.old, fate.new)
+    for pairing in comparison.tests:
+        if pairing.new is None:
+            yield problem_about("this test was removed", pairing.old, None)
+        elif not pairing.kept:
+            yield problem_about("this test was edited", pairing.old, pairing.new)
+        elif marks := _new_skips(pairing.old, pairing.new):
+            yield problem_about(f"this test is now skipped or marked as failing: {marks[0]}", pairing.old, pairing.new)
 
 
 def marks_on_new_tests(comparison: Comparison, ran: Callable[[Definition], bool]) -> Iterator[Problem]:
@@ -27,7 +27,7 @@ def marks_on_new_tests(comparison: Comparison, ran: Callable[[Definition], bool]
         if test not in comparison.inherited:
             marks = test.with_effect("skip") or ([] if ran(test) else test.with_effect("skip_if"))
             if marks:
-                yield about(f"this new test is skipped or marked as failing: {marks[0].text}", None, test)
+                yield problem_about(f"this new test is skipped or marked as failing: {marks[0].text}", None, test)
 
 
 def focus_marks(comparison: Comparison) -> Iterator[Problem]:
@@ -35,28 +35,30 @@ def focus_marks(comparison: Comparison) -> Iterator[Problem]:
     for test in comparison.new.tests:
         if test not in focused and (marks := test.with_effect("focus")):
             message = f"a focus mark keeps the other tests from running: remove {marks[0].text}"
-            yield about(message, None, test).model_copy(update={"needs_consent": False})
+            yield problem_about(message, None, test).model_copy(update={"needs_consent": False})
 
 
 def changed_helpers(comparison: Comparison) -> Iterator[Problem]:
     still_used = {name for definition in comparison.new.all for name in definition.uses}
-    for fate in comparison.helpers:
-        if fate.new and not fate.kept:
-            yield about(f"`{fate.old.name}`, which tests rely on, was edited", fate.old, fate.new)
-        elif not fate.new and fate.old.name in still_used:
-            yield about(f"`{fate.old.name}`, which tests still use, was removed", fate.old, None)
-    swapped = {new: old for fate in (*comparison.helpers, *comparison.tests) for old, new in _swaps(comparison, fate)}
+    for pairing in comparison.helpers:
+        if pairing.new and not pairing.kept:
+            yield problem_about(f"`{pairing.old.name}`, which tests rely on, was edited", pairing.old, pairing.new)
+        elif not pairing.new and pairing.old.name in still_used:
+            yield problem_about(f"`{pairing.old.name}`, which tests still use, was removed", pairing.old, None)
+    swapped = {
+        new: old for pairing in (*comparison.helpers, *comparison.tests) for old, new in _swaps(comparison, pairing)
+    }
     for new, old in swapped.items():
-        yield about(f"`{new.name}` now means something else to the existing tests", old, new)
+        yield problem_about(f"`{new.name}` now means something else to the existing tests", old, new)
 
 
-def about(message: str, old: Definition | None, new: Definition | None) -> Problem:
-    place, named = new or old, old or new
-    assert place and named
+def problem_about(message: str, old: Definition | None, new: Definition | None) -> Problem:
+    site, named = new or old, old or new
+    assert site and named
     return Problem(
         message=message,
-        path=place.path,
-        line=place.lines[0],
+        path=site.path,
+        line=site.lines[0],
         test=id_of(named) if named.role == "test" else None,
         before=_shown(old),
         after=_shown(new),
@@ -69,19 +71,19 @@ def _shown(definition: Definition | None) -> str | None:
 
 
 def _new_skips(old: Definition, new: Definition) -> list[str]:
-    before = [(wrapper.effect, wrapper.shape) for wrapper in old.with_effect("skip", "skip_if")]
-    return [w.text for w in new.with_effect("skip", "skip_if") if (w.effect, w.shape) not in before]
+    before = [(modifier.effect, modifier.tree) for modifier in old.with_effect("skip", "skip_if")]
+    return [w.text for w in new.with_effect("skip", "skip_if") if (w.effect, w.tree) not in before]
 
 
-def _swaps(comparison: Comparison, fate: Fate) -> Iterator[tuple[Definition | None, Definition]]:
+def _swaps(comparison: Comparison, pairing: Pairing) -> Iterator[tuple[Definition | None, Definition]]:
     """A test can stay word for word the same while a name in it is given another meaning."""
-    if fate.new is None or not fate.kept:
+    if pairing.new is None or not pairing.kept:
         return
-    for name in sorted(fate.old.uses - fate.old.body.roots("bound")):
-        before = comparison.old.meanings(fate.old, name)
-        after = comparison.new.meanings(fate.new, name)
-        if not any(meaning.role == "helper" for meaning in after) or comparison.new.meanings(fate.new, "*"):
-            after += _newly_shared(comparison, fate.new, name, imported=bool(after))
+    for name in sorted(pairing.old.uses - pairing.old.body.roots("bound")):
+        before = comparison.old.meanings(pairing.old, name)
+        after = comparison.new.meanings(pairing.new, name)
+        if not any(meaning.role == "helper" for meaning in after) or comparison.new.meanings(pairing.new, "*"):
+            after += _newly_shared(comparison, pairing.new, name, imported=bool(after))
         for meaning in after:
             if not _means_the_same(comparison, before, meaning):
                 yield (before[-1] if before else None), meaning

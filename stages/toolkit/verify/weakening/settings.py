@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH
-from stages.toolkit.verify.bar.commands import CEILING, FLOOR, number, weakened_arguments
-from stages.toolkit.verify.bar.documents import Unreadable, document
-from stages.toolkit.verify.bar.settings import Key, Setting, holds_settings, settings_in
-from stages.toolkit.verify.change import Change, Version
+from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.weakening.commands import MAXIMUM, MINIMUM, number, weakened_arguments
+from stages.toolkit.verify.weakening.settings_formats import UnreadableSettings, parse_settings
+from stages.toolkit.verify.weakening.tool_settings import Key, ToolSetting, holds_settings, settings_in
 
 _EXCLUDES = re.compile(
     r"ignores?|exclude\w*|omit|disabled?|disable_error_code|norecursedirs|\w*ignorepatterns|skips?|skip_(dirs|files)"
@@ -32,7 +32,7 @@ _LEVELS = {
 _NOT_THE_PROJECTS_CODE = re.compile(r"[*/.]*(node_modules|dist|build|coverage|venv|tox|git|target|vendor)[*/]*")
 
 
-def weakened_settings(change: Change, at_base: Sequence[Version]) -> Iterator[Problem]:
+def weakened_settings(change: Change, at_base: Sequence[FileVersion]) -> Iterator[Problem]:
     """`at_base` holds all of the base's files of settings, since a new file can silence an unchanged one."""
     touched = {version.path for version in change.old}
     readable = []
@@ -50,10 +50,10 @@ def weakened_settings(change: Change, at_base: Sequence[Version]) -> Iterator[Pr
             yield _problem(verdict, key, old.get(key), new.get(key), change)
 
 
-def _fault_in(version: Version) -> str | None:
+def _fault_in(version: FileVersion) -> str | None:
     try:
-        document(version)
-    except Unreadable as error:
+        parse_settings(version)
+    except UnreadableSettings as error:
         return str(error)
     return None
 
@@ -80,11 +80,11 @@ def _moved_threshold(key: Key, was: Sequence[str], now: Sequence[str]) -> str | 
     before, after = (number(values[0]) if values else None for values in (was, now))
     if before is None:
         return None
-    if CEILING.search(key[-1]) or (key[1], key[-1]) == ("codecov", "threshold") or key[1] == "clippy":
+    if MAXIMUM.search(key[-1]) or (key[1], key[-1]) == ("codecov", "threshold") or key[1] == "clippy":
         if after is None:  # Most limits have a default to fall back on. These have none.
             return "drops a limit" if re.search("complexity|warnings", key[-1]) else None
         return "raises a limit" if after > before else None
-    if FLOOR.search(key[-1]) or any("threshold" in word for word in key[2:]):
+    if MINIMUM.search(key[-1]) or any("threshold" in word for word in key[2:]):
         return "lowers a threshold" if after is None or after < before else None
     return None
 
@@ -117,7 +117,7 @@ def _lower_level(key: Key, was: Sequence[str], now: Sequence[str]) -> bool:
     return bool(before and after and after < before) or switched_off_elsewhere or raised
 
 
-def _problem(verdict: str, key: Key, old: Setting | None, new: Setting | None, change: Change) -> Problem:
+def _problem(verdict: str, key: Key, old: ToolSetting | None, new: ToolSetting | None, change: Change) -> Problem:
     setting = new or old
     assert setting
     spelling = re.compile(r"^\W*(extend.)?" + re.escape(key[-1]).replace("_", "[-_]") + r"\b", re.IGNORECASE)

@@ -9,22 +9,22 @@ import yaml
 from tree_sitter import Node
 
 from stages.toolkit.project.languages.javascript.language import JAVASCRIPT
-from stages.toolkit.syntax.shapes import statements_of, text_of
-from stages.toolkit.verify.change import Version
+from stages.toolkit.syntax.code_tree import statements_of, text_of
+from stages.toolkit.verify.change import FileVersion
 from stages.toolkit.verify.syntax.source import Source
 
 MAX_CHARACTERS = 500_000
 MAX_VALUES = 50_000  # YAML's aliases can make a small file stand for billions.
 
 
-class Unreadable(Exception):
+class UnreadableSettings(Exception):
     pass
 
 
-def document(version: Version) -> Any:
+def parse_settings(version: FileVersion) -> Any:
     text = version.text
     if len(text) > MAX_CHARACTERS:
-        raise Unreadable(f"it is longer than {MAX_CHARACTERS:,} characters")
+        raise UnreadableSettings(f"it is longer than {MAX_CHARACTERS:,} characters")
     try:
         if version.suffix == ".toml":
             return tomllib.loads(text)
@@ -38,7 +38,7 @@ def document(version: Version) -> Any:
             return {"ignore": [line for line in version.lines if line.strip() and line[0] not in "#!"]}
         return _ini(text)
     except (ValueError, RecursionError, yaml.YAMLError, configparser.Error) as error:
-        raise Unreadable(str(error).partition("\n")[0]) from error
+        raise UnreadableSettings(str(error).partition("\n")[0]) from error
 
 
 def _bounded(root: Any) -> Any:
@@ -48,7 +48,7 @@ def _bounded(root: Any) -> Any:
             return root
         value = waiting.pop()
         waiting.extend(value.values() if isinstance(value, dict) else value if isinstance(value, list) else ())
-    raise Unreadable(f"it holds more than {MAX_VALUES:,} values")
+    raise UnreadableSettings(f"it holds more than {MAX_VALUES:,} values")
 
 
 def _ini(text: str) -> dict[str, dict[str, str]]:

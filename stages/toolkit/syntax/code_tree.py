@@ -50,32 +50,32 @@ _TAKES_ROWS = re.compile(r"(^|\.)(parametrize|each|for|expand|parameterized|fixt
 _PYTHON_ANNOTATED = {"assignment": "type", "function_definition": "return_type"}
 
 
-class Shape(NamedTuple):
+class CodeTree(NamedTuple):
     """Kinds shared by all languages: name, bound, mutated, string, call, arguments, list, rows, block, function."""
 
     kind: str
     text: str = ""
-    parts: tuple["Shape", ...] = ()
+    parts: tuple["CodeTree", ...] = ()
 
-    def walk(self) -> Iterator["Shape"]:
+    def walk(self) -> Iterator["CodeTree"]:
         waiting = [self]
         while waiting:
-            shape = waiting.pop()
-            yield shape
-            waiting.extend(reversed(shape.parts))
+            tree = waiting.pop()
+            yield tree
+            waiting.extend(reversed(tree.parts))
 
     def roots(self, *kinds: str) -> set[str]:
         """The first word of each dotted name of these kinds."""
-        return {shape.text.partition(".")[0] for shape in self.walk() if shape.kind in kinds}
+        return {tree.text.partition(".")[0] for tree in self.walk() if tree.kind in kinds}
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
-        return any(shape.kind in ("name", "member") and pattern.search(shape.text) for shape in self.walk())
+        return any(tree.kind in ("name", "member") and pattern.search(tree.text) for tree in self.walk())
 
-    def renamed(self, names: Mapping[str, str]) -> "Shape":
+    def renamed(self, names: Mapping[str, str]) -> "CodeTree":
         if self.kind in ("name", "bound", "mutated"):
             root, dot, rest = self.text.partition(".")
-            return Shape(self.kind, names.get(root, root) + dot + rest)
-        return Shape(self.kind, self.text, tuple(part.renamed(names) for part in self.parts)) if names else self
+            return CodeTree(self.kind, names.get(root, root) + dot + rest)
+        return CodeTree(self.kind, self.text, tuple(part.renamed(names) for part in self.parts)) if names else self
 
 
 def text_of(node: Node | None) -> str:
@@ -94,42 +94,42 @@ def statements_of(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type not in COMMENTS] if node else []
 
 
-def shape_of(node: Node, leaving_out: frozenset[int] = frozenset(), depth: int = 0) -> Shape:
+def code_tree(node: Node, leaving_out: frozenset[int] = frozenset(), depth: int = 0) -> CodeTree:
     """`leaving_out` holds the ids of nodes to pass over."""
     if depth > MAX_DEPTH:
-        return Shape("text", "".join(text_of(node).split()))
+        return CodeTree("text", "".join(text_of(node).split()))
     if leaf := _leaf(node):
         return leaf
     parts = []
     for child, field in _seen_children(node):
         if child.id not in leaving_out:
-            parts.append(_in_role(node.type, field, shape_of(child, leaving_out, depth + 1)))
+            parts.append(_in_role(node.type, field, code_tree(child, leaving_out, depth + 1)))
     return _joined(node.type, tuple(parts))
 
 
-def _leaf(node: Node) -> Shape | None:
+def _leaf(node: Node) -> CodeTree | None:
     if node.type in _NAMES or node.type == "self":
-        return Shape("name", text_of(node))
+        return CodeTree("name", text_of(node))
     if node.type in ("string", "concatenated_string", "template_string"):
         return _string(node)
     if node.type in ("integer", "float", "number", "int_literal", "integer_literal"):
-        return Shape("number", re.sub(r"(?<=\.)0+$|^0(?=\.)", "", text_of(node).lower().replace("_", "")))
+        return CodeTree("number", re.sub(r"(?<=\.)0+$|^0(?=\.)", "", text_of(node).lower().replace("_", "")))
     if node.type.endswith("string_literal") or node.type == "string_content":
-        return Shape("string", text_of(node))
+        return CodeTree("string", text_of(node))
     if node.child_count == 0 and node.type not in _KINDS and node.type != "block":
-        return Shape("member" if node.type in ("property_identifier", "field_identifier") else "word", text_of(node))
+        return CodeTree("member" if node.type in ("property_identifier", "field_identifier") else "word", text_of(node))
     return None
 
 
-def _string(node: Node) -> Shape | None:
+def _string(node: Node) -> CodeTree | None:
     if any(inner.type in ("interpolation", "template_substitution") for inner in nodes_under(node)):
         return None
     source = text_of(node)
     if node.children and node.children[0].type in ("string_start", "string"):
         with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
             value = ast.literal_eval(f"({source})")
-            return Shape("string", value if isinstance(value, str) else repr(value))
-    return Shape("string", re.sub(r"""\\(['"`])""", r"\1", source[1:-1]))
+            return CodeTree("string", value if isinstance(value, str) else repr(value))
+    return CodeTree("string", re.sub(r"""\\(['"`])""", r"\1", source[1:-1]))
 
 
 def _seen_children(node: Node) -> Iterator[tuple[Node, str | None]]:
@@ -146,31 +146,31 @@ def _is_docstring(node: Node) -> bool:
     return node.type == "expression_statement" and node.child_count == 1 and node.children[0].type == "string"
 
 
-def _in_role(parent: str, field: str | None, shape: Shape) -> Shape:
+def _in_role(parent: str, field: str | None, tree: CodeTree) -> CodeTree:
     if field is not None and _TARGETS.get(parent) == field:
-        return _as_target(shape)
+        return _as_target(tree)
     if field is not None and _ROWS.get(parent) == field:
-        return Shape("rows", parts=(shape,))
-    if (parent, field) == ("keyword_argument", "name") or (field == "key" and shape.kind in ("member", "string")):
-        return Shape("key", shape.text)
+        return CodeTree("rows", parts=(tree,))
+    if (parent, field) == ("keyword_argument", "name") or (field == "key" and tree.kind in ("member", "string")):
+        return CodeTree("key", tree.text)
     if field == "parameter":  # `x => y` is `(x) => y`
-        return Shape("formal_parameters", parts=(shape,))
-    return shape
+        return CodeTree("formal_parameters", parts=(tree,))
+    return tree
 
 
-def _as_target(shape: Shape) -> Shape:
-    if shape.kind in _INDEXES or shape.kind in _MEMBERS:
-        return Shape(shape.kind, parts=(Shape("mutated", _first_name(shape)), *shape.parts))
-    if shape.kind == "name":
-        return Shape("mutated" if "." in shape.text else "bound", shape.text)
-    return Shape(shape.kind, shape.text, tuple(map(_as_target, shape.parts)))
+def _as_target(tree: CodeTree) -> CodeTree:
+    if tree.kind in _INDEXES or tree.kind in _MEMBERS:
+        return CodeTree(tree.kind, parts=(CodeTree("mutated", _first_name(tree)), *tree.parts))
+    if tree.kind == "name":
+        return CodeTree("mutated" if "." in tree.text else "bound", tree.text)
+    return CodeTree(tree.kind, tree.text, tuple(map(_as_target, tree.parts)))
 
 
-def _first_name(shape: Shape) -> str:
-    return next((inner.text for inner in shape.walk() if inner.kind == "name"), "")
+def _first_name(tree: CodeTree) -> str:
+    return next((inner.text for inner in tree.walk() if inner.kind == "name"), "")
 
 
-def _joined(kind: str, parts: tuple[Shape, ...]) -> Shape:
+def _joined(kind: str, parts: tuple[CodeTree, ...]) -> CodeTree:
     if kind == "decorator":
         parts = parts[1:]
     if kind in _TYPED:
@@ -181,29 +181,29 @@ def _joined(kind: str, parts: tuple[Shape, ...]) -> Shape:
         return parts[0]
     if kind in _MEMBERS and len(parts) == 3 and parts[0].kind == "name" and parts[1].text in (".", "::"):
         # A test that moves into a class reaches the same helpers through `self`.
-        return Shape("name", f"{parts[0].text}.{parts[2].text}".removeprefix("self.").removeprefix("cls."))
+        return CodeTree("name", f"{parts[0].text}.{parts[2].text}".removeprefix("self.").removeprefix("cls."))
     kind = _KINDS.get(kind, kind)
-    return _call(parts) if kind == "call" and len(parts) == 2 else Shape(kind, parts=parts)
+    return _call(parts) if kind == "call" and len(parts) == 2 else CodeTree(kind, parts=parts)
 
 
-def _call(parts: tuple[Shape, ...]) -> Shape:
+def _call(parts: tuple[CodeTree, ...]) -> CodeTree:
     callee, arguments = parts
     if re.fullmatch(r"(t|b|tb)\.(Error|Fatal|Log)f?", callee.text):  # Go's way to word a failure
-        return Shape("call", parts=(Shape("name", callee.text.removesuffix("f")), Shape("arguments")))
+        return CodeTree("call", parts=(CodeTree("name", callee.text.removesuffix("f")), CodeTree("arguments")))
     if _TAKES_ROWS.search(callee.text):
-        return Shape("call", parts=(callee, Shape("rows", parts=(_without_labels(arguments),))))
+        return CodeTree("call", parts=(callee, CodeTree("rows", parts=(_without_labels(arguments),))))
     if callee.text in ("pytest.param", "param") and all(
         part.kind != "keyword_argument" for part in _without_labels(arguments).parts
     ):
         row = _without_labels(arguments).parts
-        return row[0] if len(row) == 1 else Shape("list", parts=row)
+        return row[0] if len(row) == 1 else CodeTree("list", parts=row)
     if callee.text.endswith(".forEach"):
-        return Shape("call", parts=(Shape("rows", parts=(callee,)), arguments))
-    if callee.parts and callee.parts[-1] == Shape("member", "forEach"):
-        return Shape("call", parts=(Shape("rows", parts=callee.parts[:1]), arguments))
-    return Shape("call", parts=parts)
+        return CodeTree("call", parts=(CodeTree("rows", parts=(callee,)), arguments))
+    if callee.parts and callee.parts[-1] == CodeTree("member", "forEach"):
+        return CodeTree("call", parts=(CodeTree("rows", parts=callee.parts[:1]), arguments))
+    return CodeTree("call", parts=parts)
 
 
-def _without_labels(arguments: Shape) -> Shape:
-    labels = (Shape("key", "id"), Shape("key", "ids"))
+def _without_labels(arguments: CodeTree) -> CodeTree:
+    labels = (CodeTree("key", "id"), CodeTree("key", "ids"))
     return arguments._replace(parts=tuple(p for p in arguments.parts if not p.parts or p.parts[0] not in labels))

@@ -1,0 +1,1 @@
+"""Finds what makes the tests or checks easier to pass. Start at `check.py`. Reports call this check `bar`."""
