@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from handlers import replies
 from handlers.commands.types import DismissCommand, FixCommand, WaiveCommand
 from handlers.context import CommandContext, Decision, EventContext, Reply
-from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, WaitFor
+from stages.framework.engine.checkpoint import Checkpoint, State, Status, WaitFor
+from stages.framework.engine.manifest import Trait
 from stages.framework.engine.params import FindingsCommand, FindingsParams
-from stages.framework.engine.properties import route_of
+from stages.framework.engine.properties import route_of, steps_with
 from stages.interrupts import requests
 
 
@@ -70,7 +71,7 @@ def _why_not_now(context: EventContext, finding_ids: Sequence[str] = (), *, writ
         return replies.no_open_finding(run)
     if writes and _only_reviews(run):
         return replies.REVIEW_WRITES_NOTHING
-    if any(step.status is Status.IN_PROGRESS and step.origin is Origin.SPAWNED for step in run.steps.values()):
+    if any(step.status is Status.IN_PROGRESS for step in steps_with(run, Trait.BUILDS_TASKS)):
         return replies.FIXES_UNDER_WAY
     open_ids = {finding.id for finding in review.open_findings()}
     for finding_id in finding_ids:

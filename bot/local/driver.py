@@ -172,7 +172,7 @@ class Driver:
             workspace=self.workspace,
             agent=self.agent,
             forge=forge,
-            family=forge,
+            children=forge,
             ledger=ledger,
             calls=SavedCalls(ledger),
             author=self.author,

@@ -34,7 +34,7 @@ class RunView:
     def link(self, artifact: str) -> str | None:
         """To the file on the branch, if the branch carries it."""
         run = self.run
-        carried = run.options.spec_folder and artifact in self.artifacts.carried(run.route)
+        carried = run.options.spec_folder and artifact in self.artifacts.spec_files(run.route)
         if not (self.repository_url and carried and run.branch and run.branch.name):
             return None
         return f"{self.repository_url}/blob/{quote(run.branch.name)}/{quote(run.options.spec_folder)}/{artifact}"

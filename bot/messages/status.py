@@ -7,6 +7,7 @@ from bot.messages.run_view import RunView
 from handlers.replies import standing
 from stages.framework.artifacts.outline import blocks
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
+from stages.framework.engine.graph import open_interrupts, spawning_step
 from stages.framework.engine.manifest import Trait
 from stages.framework.engine.params import TaskParams
 from stages.framework.engine.phase import Phase, phase_of
@@ -65,16 +66,12 @@ def _mark(step: Step) -> str:
 
 
 def _in_order(run: Checkpoint) -> list[Step]:
-    """The route, with the spawned steps after the step that they hang on, and a person's request while it is open."""
-    spawned = [step for step in run.steps.values() if step.origin is Origin.SPAWNED]
-    parents = {need for step in spawned for need in step.needs}
-    ordered = [step for step in run.steps.values() if step.origin is Origin.INTERRUPT and not step.complete]
+    """People's open requests, then the route, with each spawned step after the step that spawned it."""
+    families: dict[str, list[Step]] = {}
     for step in run.steps.values():
-        if step.origin is Origin.ROUTE:
-            ordered.append(step)
-            if step.id in parents:
-                ordered, spawned = ordered + spawned, []
-    return ordered
+        if step.origin in (Origin.ROUTE, Origin.SPAWNED):
+            families.setdefault(spawning_step(run, step).id, []).append(step)
+    return open_interrupts(run) + [step for family in families.values() for step in family]
 
 
 def step_title(view: RunView, step: Step) -> str:

@@ -7,7 +7,7 @@ from bot.publisher.signed_commits import must_sign, push_signed
 from bot.store.ledger import Bundles
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.manifest import Trait
-from stages.framework.engine.properties import has_completed, steps_with
+from stages.framework.engine.properties import has_completed, has_unbuilt_tasks, steps_with
 from stages.framework.engine.signals import Pushed
 from stages.framework.runtime.stops import NeedsPerson
 from stages.toolkit.config.load import InvalidConfig, load_config
@@ -76,7 +76,7 @@ async def _is_part_of(context: PublishContext, commit: str, branch: Branch) -> b
 async def _drop_bundles(context: PublishContext, head: str, pushed: str) -> None:
     run, repository = context.run, context.forge.repository
     joined = {task.step for task in context.view.artifacts.proof.tasks}
-    finished = has_completed(run, Trait.FINISHES_WORK) and not run.has_open_spawned_steps
+    finished = has_completed(run, Trait.FINISHES_WORK) and not has_unbuilt_tasks(run)
     kept = {step.id for step in steps_with(run, Trait.KEEPS_WORK)}
 
     async def spent(step: str, commit: str) -> bool:

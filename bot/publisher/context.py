@@ -15,8 +15,8 @@ from bot.services.run_view import load_run_view
 from bot.services.service import Service
 from bot.store.keys import ThreadKey, run_key
 from stages.framework.engine.checkpoint import Checkpoint, digest
-from stages.framework.engine.published import note_made
-from stages.framework.engine.signals import Act, Made, Signal
+from stages.framework.engine.published import record_published
+from stages.framework.engine.signals import Act, Published, Signal
 
 
 @dataclass
@@ -56,11 +56,11 @@ class PublishContext:
         """Something that the run does on behalf of whoever started it, once under this name."""
         return Act(f"run-{self.run.number}-{self.run.attempt}-{name}", self.run.started_by, datetime.now(UTC))
 
-    async def note(self, signal: Made) -> None:
+    async def note(self, signal: Published) -> None:
         """Tell the run what now exists. This publish goes on with its own checkpoint, plus that fact."""
         await self.signal(signal)
         run = self.run.model_copy(deep=True)
-        note_made(run, signal)
+        record_published(run, signal)
         self.view = replace(self.view, run=run)
 
     async def remember(self, name: str, value: str) -> None:

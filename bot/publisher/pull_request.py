@@ -17,7 +17,7 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import Branch, WaitFor, digest
 from stages.framework.engine.manifest import RouteKind, Trait
-from stages.framework.engine.properties import has_completed, route_of, step_with
+from stages.framework.engine.properties import has_completed, has_unbuilt_tasks, route_of, step_with
 from stages.framework.engine.signals import PullRequestOpened
 from stages.toolkit.base.untrusted import inert, shorten_markdown
 
@@ -39,7 +39,7 @@ async def publish_pull_request(context: PublishContext) -> None:
     if context.memory.get("base") != branch.base and branch.pushed == branch.head:
         await retarget(context, branch.base)
     ready = context.view.ready and branch.pushed == branch.head
-    building = run.has_open_spawned_steps
+    building = has_unbuilt_tasks(run)
     if run.waiting_steps(WaitFor.GATE) and not has_completed(run, Trait.SPAWNS_TASKS):  # it is back at its plan
         building = True
     if ready:

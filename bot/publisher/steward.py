@@ -8,9 +8,9 @@ from bot.github.errors import GitHubRefused
 from bot.publisher.context import PublishContext
 from bot.services.run_view import load_run_view
 from bot.store.keys import ThreadKey
-from stages.delivery.upkeep.obstacles import find_chores, is_stewarded
+from stages.delivery.upkeep.obstacles import find_obstacles, is_stewarded
 from stages.framework.artifacts.outline import blocks
-from stages.framework.artifacts.steward import Answer, Record, Rerun
+from stages.framework.artifacts.steward import CiRerun, StewardRecord, ThreadAnswer
 from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.manifest import Trait
 from stages.framework.engine.properties import has_trait
@@ -25,7 +25,7 @@ async def publish_stewarding(context: PublishContext) -> None:
     run, branch = context.run, context.run.branch
     if not (branch and run.pull_request) or branch.pushed != branch.head or run.ended:
         return
-    record = Record.of(context.view.artifacts)
+    record = StewardRecord.of(context.view.artifacts)
     commits = {task.number: run.with_signed_ids(task.commit) for task in context.view.artifacts.proof.tasks}
     for answer in record.answers:
         if answer.text and (answer.task is None or answer.task in commits):
@@ -39,7 +39,7 @@ async def publish_stewarding(context: PublishContext) -> None:
         await context.if_changed("looked", (branch.head, len(run.acts_seen)), partial(_look, context))
 
 
-async def _answer(context: PublishContext, answer: Answer, text: str) -> None:
+async def _answer(context: PublishContext, answer: ThreadAnswer, text: str) -> None:
     path, name = f"pulls/{context.run.pull_request}/comments", f"answer-{answer.comment}"
     if name in await context.comments.own(context.thread, "pulls"):
         return
@@ -51,7 +51,7 @@ async def _answer(context: PublishContext, answer: Answer, text: str) -> None:
         log.warning("thread not answered", path=path, cause=str(error))
 
 
-async def _rerun(context: PublishContext, rerun: Rerun) -> None:
+async def _rerun(context: PublishContext, rerun: CiRerun) -> None:
     """GitHub runs one attempt at a time, so all of a workflow's failed jobs go together."""
     if rerun.check not in {check.id for check in await context.forge.checks(rerun.head)}:
         return  # a newer attempt has taken its place
@@ -68,10 +68,10 @@ async def _look(context: PublishContext) -> None:
     """Done here and not in a step, so that a pull request with nothing to mend never stops being ready."""
     run, service = context.run, context.service
     login = (await service.github.identity()).login
-    if chores := await find_chores(context.forge, context.forge.repository, run, context.view.artifacts, login):
-        # The same chores call for the steward once, unless another step has come between.
+    if obstacles := await find_obstacles(context.forge, context.forge.repository, run, context.view.artifacts, login):
+        # The same obstacles call for the steward once, unless another step has come between.
         others = sum(not has_trait(step, Trait.KEEPS_MERGEABLE) for step in run.steps.values())
-        act = Act.by_nobody(f"steward-{digest(run.attempt, chores, others)[:16]}")
+        act = Act.by_nobody(f"steward-{digest(run.attempt, obstacles, others)[:16]}")
         await context.signal(requests.steward(act))
         # So that this publish does not go on to call it ready.
         context.view = await load_run_view(

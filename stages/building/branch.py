@@ -29,7 +29,9 @@ async def run(context: StepContext) -> Outcome:
     owed = [task for task in tasks if task.number not in proof.numbers()]
     wave_of = waves(owed)
     steps = [NewStep(TaskParams(task=task.number, title=task.title), wave_of[task.number]) for task in owed]
-    return Outcome(artifacts=written, steps=steps, head=await commit_specs(context.having(written), "update the spec"))
+    return Outcome(
+        artifacts=written, steps=steps, head=await commit_specs(context.with_artifacts(written), "update the spec")
+    )
 
 
 def _stale(context: StepContext) -> list[BuiltTask]:

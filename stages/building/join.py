@@ -1,6 +1,6 @@
 """Puts a wave's tasks on the branch in plan order, one commit each, and takes green again on the joined tree."""
 
-from stages.building.tasks.green import judge_tree
+from stages.building.tasks.green import verify_tree
 from stages.framework.artifacts.audit import citation
 from stages.framework.artifacts.proof import BuiltTask, Proof
 from stages.framework.engine.outcome import Outcome
@@ -47,7 +47,7 @@ async def _still_green(context: StepContext, start: str, joined: list[BuiltTask]
     tree = joined[-1].after
     if len(joined) == 1 and any((task.before, task.after) == (start, tree) for task in wave):
         return True
-    results, _ = await judge_tree(context, start, tree, Proof(tasks=joined).tests())
+    results, _ = await verify_tree(context, start, tree, Proof(tasks=joined).tests())
     try:
         enforce(results)
     except Refused as refusal:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from stages.building.tasks.green import ask_if_only_consent_lacks, judge_tree
+from stages.building.tasks.green import ask_consent_if_enough, verify_tree
 from stages.building.tasks.red import CONSENT_FIELD
 from stages.framework.artifacts.outline import Line
 from stages.framework.artifacts.plan import PLAN
@@ -30,19 +30,19 @@ _ALWAYS_THE_SAME = {
 }
 
 
-class Resolution(BaseModel):
+class ResolverAnswer(BaseModel):
     summary: Line = Field(description="How you reconciled the two sides, in one or two sentences")
     needs_consent: str = Field(default="", description=CONSENT_FIELD)
 
 
 @dataclass(frozen=True)
-class Merge:
+class TrialMerge:
     tree: str  # with conflict markers
     conflicts: list[str]
     markers: re.Pattern[str]
 
 
-async def try_merge(repository: Repository, branch: Branch, tip: str) -> Merge:
+async def try_merge(repository: Repository, branch: Branch, tip: str) -> TrialMerge:
     """From the recorded base commit, since after a squash git's own merge base lies before work that both hold."""
 
     async def commit(rev: str, *parent: str) -> str:
@@ -52,7 +52,7 @@ async def try_merge(repository: Repository, branch: Branch, tip: str) -> Merge:
     ours, theirs = [await commit(side, "-p", start) for side in (branch.head, tip)]
     options = ("--write-tree", "--name-only", "--no-messages", "-z")
     tree, *paths = (await repository.git("merge-tree", *options, ours, theirs, accept=(0, 1))).fields
-    return Merge(tree, [path for path in paths if path], re.compile(f"<{{7,}} {ours}|>{{7,}} {theirs}"))
+    return TrialMerge(tree, [path for path in paths if path], re.compile(f"<{{7,}} {ours}|>{{7,}} {theirs}"))
 
 
 async def conflicts_with(repository: Repository, branch: Branch, tip: str | None) -> bool:
@@ -77,7 +77,7 @@ async def merge_base_in(context: StepContext, base: str | None = None) -> Branch
     return moved.model_copy(update={"head": await repository.commit(tree, [branch.head, tip], message, context.author)})
 
 
-async def _resolve(before: StepContext, moved: Branch, merge: Merge) -> tuple[str, str]:
+async def _resolve(before: StepContext, moved: Branch, merge: TrialMerge) -> tuple[str, str]:
     repository, old = before.repository, before.branch
     if len(merge.conflicts) > MAX_CONFLICTS or any(path.startswith(WORKFLOWS) for path in merge.conflicts):
         raise blocked(
@@ -92,14 +92,14 @@ async def _resolve(before: StepContext, moved: Branch, merge: Merge) -> tuple[st
     project = await context.project()
     installable = not any(map(project.is_manifest, merge.conflicts))  # no package manager reads conflict markers
 
-    async def judge(reply: AgentReply[Resolution]) -> tuple[str, str]:
+    async def accept(reply: AgentReply[ResolverAnswer]) -> tuple[str, str]:
         edited = await repository.changed_paths(marked, reply.tree)
         enforce([FloorResult.of("merge", await _unresolved(repository, merge, reply.tree, edited))])
         tree = await project.refresh_lock(reply.tree) if any(map(project.is_manifest, edited)) else reply.tree
         tree = await project.tidy(tree, edited)
-        results, _ = await judge_tree(context, base, tree, [])
+        results, _ = await verify_tree(context, base, tree, [])
         if reason := reply.answer.needs_consent:
-            await ask_if_only_consent_lacks(context, results, base, tree, reason)
+            await ask_consent_if_enough(context, results, base, tree, reason)
         enforce(results)
         spec_files = await repository.changed_paths(marked, merge.tree)
         return await repository.with_paths_from(tree, old.head, spec_files), reply.answer.summary
@@ -117,11 +117,11 @@ async def _resolve(before: StepContext, moved: Branch, merge: Merge) -> tuple[st
         "test_command": context.artifacts.survey.test_command if installable else None,
     }
     return await ask_until_accepted(
-        context, AgentRequest("conflict_resolver", Resolution, inputs, marked, installable=installable), judge
+        context, AgentRequest("conflict_resolver", ResolverAnswer, inputs, marked, installable=installable), accept
     )
 
 
-async def _unresolved(repository: Repository, merge: Merge, tree: str, edited: list[str]) -> list[Problem]:
+async def _unresolved(repository: Repository, merge: TrialMerge, tree: str, edited: list[str]) -> list[Problem]:
     files = await repository.read_many(tree, merge.conflicts)
     marked = [path for path, content in files.items() if merge.markers.search(content.decode(errors="replace"))]
     return [Problem(path=path, message="it still has conflict markers") for path in marked] + [

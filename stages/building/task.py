@@ -6,7 +6,7 @@ from stages.building.tasks.assignment import Assignment, fingerprint
 from stages.building.tasks.build import ChildsBuilderAnswer, build
 from stages.building.tasks.green import run_command
 from stages.building.tasks.polish import check_against_spec, simplify
-from stages.framework.artifacts.proof import BuiltTask, Witness
+from stages.framework.artifacts.proof import BuiltTask, Evidence
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import side_by_side
 from stages.framework.runtime.commits import keep_tree
@@ -45,9 +45,9 @@ async def run(context: StepContext) -> Outcome:
     return Outcome(artifacts={f"{context.step.id}.json": record.model_dump_json(indent=1)})
 
 
-async def _command_witness(assignment: Assignment) -> list[Witness]:
+async def _command_witness(assignment: Assignment) -> list[Evidence]:
     task = assignment.task
     if task.proof != "command" or not task.command:
         return []
     failed_before = (await run_command(assignment, assignment.parent)).exit_code != 0
-    return [Witness(name=task.command, requirements=task.requirements, before="exit code" if failed_before else "")]
+    return [Evidence(name=task.command, requirements=task.requirements, before="exit code" if failed_before else "")]

@@ -8,6 +8,6 @@ from stages.framework.runtime.context import StepContext
 
 async def run(context: StepContext) -> Outcome:
     campaign = context.artifacts.campaign
-    if undelivered(campaign, await child_runs(context.family, context.run, campaign)):
+    if undelivered(campaign, await child_runs(context.children, context.run, campaign)):
         return Outcome(handoff=Handoff(WaitFor.CHILDREN))
     return Outcome()

@@ -74,15 +74,17 @@ async def write_design(context: StepContext, refining: bool) -> Outcome:
 
     async def outcome(design: Design | None) -> Outcome:
         written = draft_description(artifacts.brief.summary) | ({DESIGN: design.render()} if design else {})
-        head = await commit_specs(context.having(written), "refine the design" if refining else "add the design")
+        head = await commit_specs(
+            context.with_artifacts(written), "refine the design" if refining else "add the design"
+        )
         return await check_outcome(context, Outcome(artifacts=written, head=head))
 
-    async def judge_design(reply: AgentReply[Design]) -> Outcome:
+    async def accept_design(reply: AgentReply[Design]) -> Outcome:
         return await outcome(reply.answer)
 
-    async def judge_refinement(reply: AgentReply[Refinement]) -> Outcome:
+    async def accept_refinement(reply: AgentReply[Refinement]) -> Outcome:
         return await outcome(reply.answer.design)
 
     if refining:
-        return await ask_until_accepted(context, AgentRequest("designer", Refinement, inputs), judge_refinement)
-    return await ask_until_accepted(context, AgentRequest("designer", Design, inputs), judge_design)
+        return await ask_until_accepted(context, AgentRequest("designer", Refinement, inputs), accept_refinement)
+    return await ask_until_accepted(context, AgentRequest("designer", Design, inputs), accept_design)

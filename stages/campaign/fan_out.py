@@ -24,10 +24,10 @@ class Slices(BaseModel):
 
 async def run(context: StepContext) -> Outcome:
     artifacts = context.artifacts
-    if written := await context.family.sub_issues(context.run.number):
-        return await _outcome(context, _milestones(context, written))
+    if written := await context.children.sub_issues(context.run.number):
+        return await _outcome(context, _adopt_sub_issues(context, written))
 
-    async def judge(reply: AgentReply[Slices]) -> Outcome:
+    async def accept(reply: AgentReply[Slices]) -> Outcome:
         return await check_outcome(
             context, await _outcome(context, [Child(**dict(each)) for each in reply.answer.slices])
         )
@@ -38,7 +38,7 @@ async def run(context: StepContext) -> Outcome:
         "requests": artifacts.requests,
         "previous_slices": artifacts.campaign.children,
     }
-    return await ask_until_accepted(context, AgentRequest("slicer", Slices, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("slicer", Slices, inputs), accept)
 
 
 async def _outcome(context: StepContext, children: list[Child]) -> Outcome:
@@ -52,12 +52,12 @@ async def _outcome(context: StepContext, children: list[Child]) -> Outcome:
         share_usd=round(min(run.options.budget_usd, context.budget_cap_usd / len(kept)), 2),
     )
     outputs = campaign.artifacts() | draft_description(artifacts.summary)
-    head = await commit_specs(context.having(outputs), "cut the work into children")
+    head = await commit_specs(context.with_artifacts(outputs), "cut the work into children")
     name = "deep" if campaign.landing == "deep" else "done"
     return Outcome(name, outputs, head=head, open_questions=len(artifacts.open_questions))
 
 
-def _milestones(context: StepContext, issues: list[SubIssue]) -> list[Child]:
+def _adopt_sub_issues(context: StepContext, issues: list[SubIssue]) -> list[Child]:
     """A chain in the order given, unless people have said what blocks what."""
     keys = {issue.number: key for key, issue in enumerate(issues, 1)}
     linked = any(number in keys for issue in issues for number in issue.blocked_by)

@@ -16,10 +16,10 @@ async def run(context: StepContext) -> Outcome:
     may_ask = this_round < MAX_ROUNDS
     inputs = await planning_inputs(context) | {"previous_brief": context.artifacts.text(BRIEF_MD), "may_ask": may_ask}
 
-    async def judge(reply: agent_calls.AgentReply[Brief]) -> Outcome:
+    async def accept(reply: agent_calls.AgentReply[Brief]) -> Outcome:
         if reply.answer.questions and not may_ask:
             raise Refused("The interview is over. Settle those questions yourself, as decisions.")
         brief = reply.answer.model_copy(update={"round": this_round})
         return await check_outcome(context, Outcome(artifacts=brief.artifacts(), open_questions=len(brief.questions)))
 
-    return await agent_calls.ask_until_accepted(context, agent_calls.AgentRequest("interviewer", Brief, inputs), judge)
+    return await agent_calls.ask_until_accepted(context, agent_calls.AgentRequest("interviewer", Brief, inputs), accept)

@@ -78,7 +78,7 @@ async def _tests_by_scenario(context: StepContext, suite: SuiteSummary, changed:
     if all(name in earlier and all(map(suite.passed, earlier[name])) for name in owed):
         return {name: earlier[name] for name in owed}
 
-    async def judge(reply: AgentReply[Matches]) -> dict[str, list[str]]:
+    async def accept(reply: AgentReply[Matches]) -> dict[str, list[str]]:
         tests = {match.scenario: match.tests for match in reply.answer.matches if match.scenario in owed}
         problems = [f"{name} has no test." for name in owed if name not in tests]
         problems += [
@@ -90,7 +90,7 @@ async def _tests_by_scenario(context: StepContext, suite: SuiteSummary, changed:
 
     new_tests = [path + name for path, names in suite.passing.items() if path.rstrip(":") in changed for name in names]
     return await ask_until_accepted(
-        context, AgentRequest("integrator", Matches, {"scenarios": owed, "tests": new_tests[:1000]}), judge
+        context, AgentRequest("integrator", Matches, {"scenarios": owed, "tests": new_tests[:1000]}), accept
     )
 
 

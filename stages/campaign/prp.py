@@ -29,9 +29,9 @@ async def run(context: StepContext) -> Outcome:
     documents = context.artifacts.documents(BRIEF_MD, DESIGN)
     inputs = await planning_inputs(context) | {"documents": documents, "previous_prp": context.artifacts.text(PRP)}
 
-    async def judge(reply: AgentReply[Prp]) -> Outcome:
+    async def accept(reply: AgentReply[Prp]) -> Outcome:
         artifacts = {PRP: reply.answer.render()}
-        head = await commit_specs(context.having(artifacts), "add the PRP")
+        head = await commit_specs(context.with_artifacts(artifacts), "add the PRP")
         return await check_outcome(context, Outcome(artifacts=artifacts, head=head))
 
-    return await ask_until_accepted(context, AgentRequest("prp_writer", Prp, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("prp_writer", Prp, inputs), accept)

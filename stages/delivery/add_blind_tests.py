@@ -1,12 +1,12 @@
 """Run the blind tests on the final code, and commit them to the branch."""
 
-from stages.building.blind.worktree import in_vault, run_blind_tests
+from stages.building.blind.worktree import blind_context, run_blind_tests
 from stages.framework.artifacts.review import REVIEW
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.commits import commit_code
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
-from stages.review.reviewers.rounds import carried_over
+from stages.review.reviewers.rounds import carry_review_over
 
 
 async def still_accepted(context: StepContext) -> bool:
@@ -15,7 +15,7 @@ async def still_accepted(context: StepContext) -> bool:
     passed = {check.id for check in acceptance.checks if check.passed}
     if not passed or (acceptance.whole and acceptance.tree == await context.code()):
         return True
-    failures = await run_blind_tests(await in_vault(context), context.artifacts.blind.tests)
+    failures = await run_blind_tests(await blind_context(context), context.artifacts.blind.tests)
     return passed.isdisjoint(failures)
 
 
@@ -30,7 +30,7 @@ async def join_blind_tests(context: StepContext) -> Outcome:
     tree = await context.repository.with_files(code, files)
     head = await commit_code(context, tree, "test", "add the acceptance tests", "No builder saw them.")
     try:
-        review = await carried_over(context, head)
+        review = await carry_review_over(context, head)
     except Refused:
         await context.ledger.record("dropped", "the blind tests stay off the branch, as the ladder refuses them")
         return Outcome(artifacts=acceptance.model_copy(update={"kept_off": True}).artifacts())

@@ -18,7 +18,7 @@ async def run(context: StepContext) -> Outcome:
         return Outcome("regressed", unverified.artifacts())
     joined = await join_blind_tests(context)
     screenshots = await take_screenshots(context)
-    context = context.after(joined).having(screenshots)
+    context = context.after(joined).with_artifacts(screenshots)
     template = (await context.conventions()).template
     links, patch = await traced(context), await _workflow_patch(context)
     description = describe(context.run, context.artifacts, context.consents, template, links, patch)

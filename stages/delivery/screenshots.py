@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stages.framework.artifacts.images import SCREENSHOTS, as_artifacts
-from stages.framework.artifacts.screenshots import GALLERY, Gallery, Pair
+from stages.framework.artifacts.screenshots import GALLERY, Gallery, ScreenshotPair
 from stages.framework.engine.checkpoint import digest
 from stages.framework.runtime.agent_calls import side_by_side
 from stages.framework.runtime.context import StepContext
@@ -49,7 +49,7 @@ async def take_screenshots(context: StepContext) -> dict[str, str]:
 
     gallery = Gallery(
         pairs=[
-            Pair(
+            ScreenshotPair(
                 title=name,
                 before=keep(before.images.get(name), f"{number}-before"),
                 after=keep(after.images.get(name), f"{number}-after"),

@@ -1,11 +1,11 @@
 """Keeps a ready pull request mergeable: conflicts first, then review threads, then CI. One step does one of them."""
 
 from stages.building.merge_base import conflicts_with, merge_base_in
-from stages.delivery.upkeep.ci import mend_ci
-from stages.delivery.upkeep.obstacles import find_chores
+from stages.delivery.upkeep.ci import handle_ci_failures
+from stages.delivery.upkeep.obstacles import find_obstacles
 from stages.delivery.upkeep.review_threads import answer_threads
 from stages.framework.artifacts.outline import blocks, bullets
-from stages.framework.artifacts.steward import Record
+from stages.framework.artifacts.steward import StewardRecord
 from stages.framework.engine.checkpoint import Branch, Origin, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
 from stages.framework.engine.params import MergeParams
@@ -24,20 +24,24 @@ async def run(context: StepContext) -> Outcome:
     # A request that came first may have opened the work again.
     if any(not step.complete and step.stage != "deliver" for step in run.steps.values() if step.origin is Origin.ROUTE):
         return Outcome()
-    chores = await find_chores(forge, context.repository, run, context.artifacts, context.author.name)
-    if chores.conflict:
+    obstacles = await find_obstacles(forge, context.repository, run, context.artifacts, context.author.name)
+    if obstacles.conflict:
         return await _merge(context, context.branch.base)
-    if not chores:
+    if not obstacles:
         return Outcome()
 
-    tending = await (answer_threads(context, chores.threads) if chores.threads else mend_ci(context, chores.failures))
-    if tending.tasks and await _is_merged(context):  # while the agent was reading
+    upkeep = await (
+        answer_threads(context, obstacles.threads)
+        if obstacles.threads
+        else handle_ci_failures(context, obstacles.failures)
+    )
+    if upkeep.tasks and await _is_merged(context):  # while the agent was reading
         return Outcome()
-    if tending.tasks and tending.unattended:
-        if tending.record.unattended_fixes >= MAX_UNATTENDED_FIXES:
-            return _to_a_person(context, [task.description for task in tending.tasks])
-        tending.record.unattended_fixes += 1
-    return Outcome("fix" if tending.tasks else "done", tending.artifacts(context), reply=blocks(*tending.reports))
+    if upkeep.tasks and upkeep.unattended:
+        if upkeep.record.unattended_fixes >= MAX_UNATTENDED_FIXES:
+            return _to_a_person(context, [task.description for task in upkeep.tasks])
+        upkeep.record.unattended_fixes += 1
+    return Outcome("fix" if upkeep.tasks else "done", upkeep.artifacts(context), reply=blocks(*upkeep.reports))
 
 
 async def _is_merged(context: StepContext) -> bool:
@@ -46,7 +50,7 @@ async def _is_merged(context: StepContext) -> bool:
 
 
 async def _merge(context: StepContext, base: str) -> Outcome:
-    record, before = Record.of(context.artifacts), context.branch
+    record, before = StewardRecord.of(context.artifacts), context.branch
     conflicts = await conflicts_with(context.repository, before, await context.forge.fetch_branch(base))
     if conflicts and base == before.base:  # a new base follows from a person's merge
         if record.unattended_fixes >= MAX_UNATTENDED_FIXES:
@@ -70,7 +74,7 @@ async def _review_kept(context: StepContext, merged: Branch) -> dict[str, str]:
 
 def _to_a_person(context: StepContext, owed: list[str]) -> Outcome:
     """Only a person ends this wait, so the count starts over with it."""
-    record = Record.of(context.artifacts).model_copy(update={"unattended_fixes": 0})
+    record = StewardRecord.of(context.artifacts).model_copy(update={"unattended_fixes": 0})
     message = blocks(
         f"I have made {MAX_UNATTENDED_FIXES} fixes to this pull request unattended, and it needs another:",
         bullets(owed),

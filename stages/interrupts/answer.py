@@ -17,21 +17,21 @@ _BY_LETTER = re.compile(r"(?i)q?(\d{1,2})\s*[-:.)=]?\s*\(?([a-f])\b[).]?")
 _BY_NUMBER = re.compile(r"(?i)(?:[-*]\s+)?q?(\d{1,2})\s*(?::|[-.)=]\s)\s*(.+)")
 
 
-class Reading(BaseModel):
+class ParsedAnswer(BaseModel):
     question: int
     answer: Line = Field(description="The option's letter, or the person's own answer if it is none of the options")
 
 
-class Readings(BaseModel):
-    answers: list[Reading]
+class ParsedAnswers(BaseModel):
+    answers: list[ParsedAnswer]
 
 
 async def run(context: StepContext) -> Outcome:
     questions, params = context.artifacts.open_questions, context.params(CommandParams)
-    given = by_number(params.text, questions) or await _in_free_words(context, questions)
+    given = by_number(params.text, questions) or await _read_by_agent(context, questions)
     if problem := problem_with(given, questions):
         return Outcome("unclear", reply=f"{problem} Nothing has changed.")
-    answers = {number: _in_full(text, questions[number]) for number, text in given.items()}
+    answers = {number: _option_text(text, questions[number]) for number, text in given.items()}
     understood = bullets(f"{questions[number].text} **{text}**" for number, text in answers.items())
     artifacts = context.artifacts.with_answers(answers)
     left = len(questions) - len(answers)
@@ -44,10 +44,12 @@ async def run(context: StepContext) -> Outcome:
 
 
 def are_recommended(given: dict[int, str], questions: dict[int, Question]) -> bool:
-    return all(_in_full(text, questions[number]) == questions[number].recommendation for number, text in given.items())
+    return all(
+        _option_text(text, questions[number]) == questions[number].recommendation for number, text in given.items()
+    )
 
 
-def _in_full(text: str, question: Question) -> str:
+def _option_text(text: str, question: Question) -> str:
     letter = text.strip("(). ").lower()
     same = (option for key, option in question.lettered().items() if letter in (key, option.text.strip("(). ").lower()))
     return next((option.text for option in same), text)
@@ -68,15 +70,15 @@ def by_number(text: str, questions: dict[int, Question]) -> dict[int, str]:
     return given if len(given) == len(pairs) else {}
 
 
-async def _in_free_words(context: StepContext, questions: dict[int, Question]) -> dict[int, str]:
-    async def judge(reply: AgentReply[Readings]) -> dict[int, str]:
+async def _read_by_agent(context: StepContext, questions: dict[int, Question]) -> dict[int, str]:
+    async def accept(reply: AgentReply[ParsedAnswers]) -> dict[int, str]:
         given = {reading.question: reading.answer for reading in reply.answer.answers}
         if unknown := set(given) - set(questions):
             raise Refused(f"There is no question {min(unknown)}.")
         return given
 
     inputs = {"questions": questions, "text": context.params(CommandParams).text}
-    return await ask_until_accepted(context, AgentRequest("answer_reader", Readings, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("answer_reader", ParsedAnswers, inputs), accept)
 
 
 def problem_with(given: dict[int, str], questions: dict[int, Question]) -> str:

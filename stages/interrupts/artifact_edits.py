@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from stages.framework.artifacts.brief import DESIGN, PRP
-from stages.framework.artifacts.outline import Unreadable
+from stages.framework.artifacts.outline import UnreadableArtifact
 from stages.framework.artifacts.plan import PLAN, Plan
 from stages.framework.artifacts.spec import SPEC, Spec
 from stages.framework.artifacts.test_plan import TEST_PLAN, CasePlan
@@ -25,15 +25,15 @@ EDITABLE = frozenset(_PARSERS)
 def edits_in(context: StepContext, path: str, content: str) -> dict[str, str]:
     """The artifacts in one carried file that no longer mean what they did."""
     try:
-        parts = context.artifacts.uncarried(context.run.route, path.rpartition("/")[2], visible(content))
+        parts = context.artifacts.split_spec_file(context.run.route, path.rpartition("/")[2], visible(content))
         edits = {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.artifacts.text(n))}
-    except Unreadable as error:
+    except UnreadableArtifact as error:
         raise Refused(f"{path}, {error}") from None
     return {name: text.lstrip("\n") for name, text in edits.items()}
 
 
 async def with_edits(context: StepContext, outcome: Outcome, edits: dict[str, str]) -> Outcome:
-    edited = context.having(edits)
+    edited = context.with_artifacts(edits)
     name = await (_campaign_edit if context.route.is_campaign else _story_edit)(edited, edits)
     diff = "\n".join(
         line

@@ -15,7 +15,7 @@ class Explanation(BaseModel):
 async def run(context: StepContext) -> Outcome:
     base = context.branch.base_commit
     inputs = {
-        "documents": context.artifacts.carried("story") | context.artifacts.carried("campaign"),
+        "documents": context.artifacts.spec_files("story") | context.artifacts.spec_files("campaign"),
         "base": base if await context.code(base) != await context.code() else "",
         "question": context.params(CommandParams).text,
     }

@@ -8,7 +8,7 @@ from stages.framework.runtime.context import StepContext
 
 async def run(context: StepContext) -> Outcome:
     campaign, params = context.artifacts.campaign, context.params(CommandParams)
-    runs = await child_runs(context.family, context.run, campaign)
+    runs = await child_runs(context.children, context.run, campaign)
     lost = [child for child in campaign.wanted() if child_state(runs.get(child.key)) == "lost"] + campaign.ordered(
         runs
     )[1]

@@ -21,4 +21,4 @@ async def run(context: StepContext) -> Outcome:
     except Refused as refusal:
         reply = f"I cannot use the edit.\n\n{fenced(str(refusal))}\n\nThe last good version stands."
         return Outcome("refused", reply=reply)
-    return replace(outcome, head=await commit_specs(context.having(edits), "edit the spec"))
+    return replace(outcome, head=await commit_specs(context.with_artifacts(edits), "edit the spec"))

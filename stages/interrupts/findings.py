@@ -3,6 +3,7 @@
 from stages.framework.artifacts.review import Waiver
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.params import FindingsParams
+from stages.framework.engine.properties import has_unbuilt_tasks
 from stages.framework.runtime.context import StepContext
 from stages.review.fix_tasks import with_fix_tasks
 
@@ -17,7 +18,7 @@ async def run(context: StepContext) -> Outcome:
     else:
         for finding in named:
             finding.status, finding.ruling = "dismissed", f"by {params.by}: {params.text}"
-    if context.run.has_open_spawned_steps:
+    if has_unbuilt_tasks(context.run):
         # Fixes have been set in hand, and those that are no longer wanted must not be built.
         artifacts = context.artifacts.amended(review.artifacts())
         proposed = {name for task in artifacts.plan.tasks for name in task.fixes}

@@ -24,7 +24,7 @@ async def run(context: StepContext) -> Outcome:
         return Outcome()  # it is all my own work
     if (twin := context.run.signed.get(ours.head)) and await context.repository.has(twin):
         context = context.after(Outcome(head=twin))
-    branch = await _taken_in(context, ours.pushed, theirs)
+    branch = await _merge_push(context, ours.pushed, theirs)
     new_code = "accepted_code" if context.artifacts.acceptance.checks else "code"
     name = new_code if await context.code(branch.head) != await context.code() else "done"
     moved = Outcome(name, head=branch.head, branch=branch)
@@ -35,7 +35,7 @@ async def run(context: StepContext) -> Outcome:
         return replace(moved, reply=f"I cannot use the edit in {theirs[:7]}.\n\n{fenced(str(refusal))}\n\n{_STANDS}")
 
 
-async def _taken_in(context: StepContext, known: str, theirs: str) -> Branch:
+async def _merge_push(context: StepContext, known: str, theirs: str) -> Branch:
     repository, branch, head = context.repository, context.branch, theirs
     start = await _merged_by_them_too(context, known, theirs) or known
     if not await repository.is_ancestor(branch.head, theirs) and branch.head != start:
@@ -70,7 +70,7 @@ async def _edits(context: StepContext, known: str, theirs: str) -> dict[str, str
     """The artifacts whose meaning the push changed."""
     folder = context.run.options.spec_folder
     edits: dict[str, str] = {}
-    for file in EDITABLE.intersection(context.artifacts.carried(context.run.route)) if folder else ():
+    for file in EDITABLE.intersection(context.artifacts.spec_files(context.run.route)) if folder else ():
         before, after = [await context.repository.read_text(rev, f"{folder}/{file}") for rev in (known, theirs)]
         if after is not None and after != before:
             edits |= edits_in(context, f"{folder}/{file}", after)

@@ -10,6 +10,7 @@ from stages.framework.engine import graph
 from stages.framework.engine.checkpoint import Origin, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome
 from stages.framework.engine.params import RestoreParams
+from stages.framework.engine.properties import has_unbuilt_tasks
 from stages.framework.engine.signals import Act, Interrupt, Restore
 from stages.framework.runtime.commits import commit_specs
 from stages.framework.runtime.context import StepContext
@@ -23,13 +24,13 @@ REPORT = "restored.md"
 _MAKES_COMMITS = ("branch", "integrate", "context_build", "context_sync")  # of these, the first that the route has
 
 
-def take_up(signal: Restore, artifacts: Artifacts, act: Act) -> Restore:
+def plan_restore(signal: Restore, artifacts: Artifacts, act: Act) -> Restore:
     """The copy holds no unpushed commit and no blind test, so the stages that made those are done again."""
     run, texts, redo, lost = signal.run.model_copy(deep=True), dict(signal.texts), [], []
     branch = run.branch
     assert branch, "a run is copied only once it has planned its branch"
     unpushed = branch.head != (branch.pushed or branch.base_commit)
-    if unpushed or run.has_open_spawned_steps:
+    if unpushed or has_unbuilt_tasks(run):
         branch.head, branch.name = branch.pushed or branch.base_commit, branch.name if branch.pushed else None
         redo += [stage for stage in _MAKES_COMMITS if run.step_of(stage)][:1]
         lost.append("work that was not pushed yet")

@@ -36,11 +36,11 @@ async def run(context: StepContext) -> Outcome:
     if PLAN not in artifacts or (context.route.quick and not artifacts.proof.tasks):
         return Outcome("spec", requested)
 
-    async def judge(reply: AgentReply[Placement]) -> Outcome:
+    async def accept(reply: AgentReply[Placement]) -> Outcome:
         placement = reply.answer
         if placement.target == "code" and artifacts.proof.tasks:
             outputs = requested | _with_task(context, placement)
-            await check_floors(context.having(outputs), ["tasks_buildable"])
+            await check_floors(context.with_artifacts(outputs), ["tasks_buildable"])
             return Outcome("code", outputs)
         if placement.target == "spec" or context.route.quick:
             return Outcome("spec", requested)
@@ -57,7 +57,7 @@ async def run(context: StepContext) -> Outcome:
         "built": artifacts.proof.numbers(),
         "request": params.text,
     }
-    return await ask_until_accepted(context, AgentRequest("request_reader", Placement, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("request_reader", Placement, inputs), accept)
 
 
 def _with_task(context: StepContext, placement: Placement) -> dict[str, str]:

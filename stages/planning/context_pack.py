@@ -37,13 +37,13 @@ async def run(context: StepContext) -> Outcome:
         "guides": {path: _text(content[: GUIDE_BYTES // len(guides)]) for path, content in guides.items()},
     }
 
-    async def judge(reply: AgentReply[Picks]) -> Outcome:
+    async def accept(reply: AgentReply[Picks]) -> Outcome:
         contents = await repository.read_many(head, [file.path for file in reply.answer.files])
         picks = reply.answer.model_copy(update={"conventions": [*reply.answer.conventions, *borrowed]})
         pack = render_pack(picks, _within_budget(contents, set(re.findall(r"\w+", story))))
         return await check_outcome(context, Outcome(artifacts={CONTEXT_PACK: pack}))
 
-    return await ask_until_accepted(context, AgentRequest("context_picker", Picks, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("context_picker", Picks, inputs), accept)
 
 
 def _text(content: bytes) -> str:

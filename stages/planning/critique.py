@@ -1,13 +1,13 @@
 """One round of critique. The manifest sends the plan back to its author, and bounds how often."""
 
-from stages.framework.artifacts.critique import IDLE_ROUNDS, Course, Critique, stalled
+from stages.framework.artifacts.critique import IDLE_ROUNDS, Critique, CritiqueVerdict, stalled
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext
-from stages.planning.critics.judge import hear_judge
-from stages.planning.critics.panel import hear_critics
+from stages.planning.critics.judge import ask_judge
+from stages.planning.critics.panel import ask_critics
 
 
 async def run(context: StepContext) -> Outcome:
@@ -36,16 +36,14 @@ def _begin_round(critique: Critique, requests: int) -> None:
         action.halt = ""
 
 
-async def _hold_round(context: StepContext, critique: Critique) -> tuple[Course, str]:
+async def _hold_round(context: StepContext, critique: Critique) -> tuple[CritiqueVerdict, str]:
     if critique.rounds and not context.rigor.judge:
         unresolved = critique.unresolved_actions()
         return ("escalate", "The one revision left a North Star action unresolved.") if unresolved else ("proceed", "")
-    await hear_critics(context, critique)
+    await ask_critics(context, critique)
     if halts := [f"{action.id}, as {action.halt}" for action in critique.unresolved_actions() if action.halt]:
         return "escalate", f"The North Star halts the run on {'; and on '.join(halts)}."
-    course, reason = (
-        await hear_judge(context, critique) if context.rigor.judge and critique.open_flags() else (None, "")
-    )
+    course, reason = await ask_judge(context, critique) if context.rigor.judge and critique.open_flags() else (None, "")
     if course in (None, "proceed"):  # no judge's word gets past what still blocks
         return ("iterate", "") if critique.blockers() else ("proceed", reason)
     return course, reason

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, OnErrorOmit
 
 from stages.framework.artifacts.critique import render_action
-from stages.framework.artifacts.north_star import Resolution
+from stages.framework.artifacts.north_star import ActionResolution
 from stages.framework.artifacts.plan import PLAN, Plan
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.outcome import Outcome
@@ -23,10 +23,10 @@ class PlanAnswer(Plan):
     )
 
 
-class GuidedPlanAnswer(PlanAnswer):
+class NorthStarPlanAnswer(PlanAnswer):
     # What is malformed is left out, so that its action stays unresolved.
     resolutions: Annotated[
-        list[OnErrorOmit[Resolution]], BeforeValidator(lambda value: value if isinstance(value, list) else [])
+        list[OnErrorOmit[ActionResolution]], BeforeValidator(lambda value: value if isinstance(value, list) else [])
     ] = Field(default=[])
 
 
@@ -41,21 +41,21 @@ async def run(context: StepContext) -> Outcome:
         "actions": [render_action(action) for action in critique.unresolved_actions()],
     }
 
-    async def judge(reply: AgentReply[PlanAnswer]) -> Outcome:
-        outputs = artifacts.with_plan(keeping_fix_tasks(context, _whole(reply.answer, artifacts.plan)))
-        if isinstance(reply.answer, GuidedPlanAnswer):
+    async def accept(reply: AgentReply[PlanAnswer]) -> Outcome:
+        outputs = artifacts.with_plan(keeping_fix_tasks(context, _with_kept_tasks(reply.answer, artifacts.plan)))
+        if isinstance(reply.answer, NorthStarPlanAnswer):
             checked = critique.after_revision(reply.answer.resolutions, artifacts.text(PLAN), outputs[PLAN])
             outputs |= checked.artifacts()
-        planned = context.having(outputs)
+        planned = context.with_artifacts(outputs)
         head = await commit_specs(planned, "revise the plan" if PLAN in artifacts else "add the spec and the plan")
         outcome = Outcome(artifacts=outputs, head=head, open_questions=len(planned.artifacts.open_questions))
         return await check_outcome(context, outcome)
 
-    answer = GuidedPlanAnswer if critique.unresolved_actions() else PlanAnswer
-    return await ask_until_accepted(context, AgentRequest("planner", answer, inputs), judge)
+    answer = NorthStarPlanAnswer if critique.unresolved_actions() else PlanAnswer
+    return await ask_until_accepted(context, AgentRequest("planner", answer, inputs), accept)
 
 
-def _whole(answer: PlanAnswer, previous: Plan) -> Plan:
+def _with_kept_tasks(answer: PlanAnswer, previous: Plan) -> Plan:
     """Kept tasks are copied by code, so that no rewording makes a finished one look new."""
     if unknown := set(answer.keep) - {task.number for task in previous.tasks}:
         raise Refused(f"`keep` names Task {min(unknown)}, which the previous plan does not have.")

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from stages.building.tasks.manifests import enforce_planned_manifests
-from stages.building.tasks.red import take_red
+from stages.building.tasks.dependency_files import refuse_unplanned_dependency_edits
+from stages.building.tasks.red import check_red
 from stages.framework.artifacts.access import REPRODUCTION, STORY, Reproduction
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.outcome import Outcome
@@ -14,7 +14,7 @@ from stages.framework.runtime.stops import Refused
 from stages.toolkit.verify.red_green import ClaimedTest
 
 
-class Attempt(BaseModel):
+class ReproducerAnswer(BaseModel):
     test: str | None = Field(description="The failing test's id, or null if you could not reproduce the bug")
     tried: str = Field(description="What you tried, in a sentence or two")
 
@@ -32,16 +32,16 @@ async def run(context: StepContext) -> Outcome:
         "test_command": artifacts.survey.test_command,
     }
 
-    async def judge(reply: AgentReply[Attempt]) -> Reproduction:
+    async def accept(reply: AgentReply[ReproducerAnswer]) -> Reproduction:
         test = reply.answer.test
         if not test:
             return Reproduction(message=reply.answer.tried)
-        await enforce_planned_manifests(context, before, reply.tree)
-        red = await take_red(context, before, before, reply.tree, [ClaimedTest(test=test, new_behaviour=True)])
+        await refuse_unplanned_dependency_edits(context, before, reply.tree)
+        red = await check_red(context, before, before, reply.tree, [ClaimedTest(test=test, new_behaviour=True)])
         if red.failures[test].kind == "missing name":
             raise Refused("The test fails on a name that does not exist yet. Show the bug through today's code.")
         await keep_tree(context, red.tree)
         return Reproduction(test=test, message=red.failures[test].message, before=before, after=red.tree)
 
-    reproduction = await ask_until_accepted(context, AgentRequest("reproducer", Attempt, inputs), judge)
+    reproduction = await ask_until_accepted(context, AgentRequest("reproducer", ReproducerAnswer, inputs), accept)
     return Outcome(artifacts={REPRODUCTION: reproduction.model_dump_json(indent=1)})

@@ -43,15 +43,17 @@ async def run(context: StepContext) -> Outcome:
         "points": {},
     }
 
-    async def judge(reply: AgentReply[SpecAnswer]) -> Outcome:
+    async def accept(reply: AgentReply[SpecAnswer]) -> Outcome:
         spec = Spec(**dict(reply.answer), grounded_on=context.branch.head)
         if reply.answer.several and may_be_several:
             return await check_outcome(context, Outcome("several", {SPEC: spec.render()}))
         if reply.answer.small is None or not may_be_small:
             return await check_outcome(context, Outcome(artifacts={SPEC: spec.render()}))
-        return await check_outcome(context, await _small(context.having({SPEC: spec.render()}), reply.answer.small))
+        return await check_outcome(
+            context, await _small(context.with_artifacts({SPEC: spec.render()}), reply.answer.small)
+        )
 
-    return await ask_until_accepted(context, AgentRequest("spec_writer", SpecAnswer, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("spec_writer", SpecAnswer, inputs), accept)
 
 
 async def _small(context: StepContext, change: SmallChange) -> Outcome:
@@ -70,6 +72,6 @@ async def _small(context: StepContext, change: SmallChange) -> Outcome:
     artifacts = {SPEC: spec.render(), TEST_PLAN: cases.render()} | context.artifacts.with_plan(
         keeping_fix_tasks(context, plan)
     )
-    head = await commit_specs(context.having(artifacts), "add the spec", route="quick")
+    head = await commit_specs(context.with_artifacts(artifacts), "add the spec", route="quick")
     name = "docs_only" if only_docs(change.files) and not change.changes_expectations else "small"
     return Outcome(name, artifacts, head=head, open_questions=len(spec.questions))

@@ -21,28 +21,28 @@ class Point(BaseModel):
     text: Line = Field(description="The two readings, what no test could see, or what it contradicts")
 
 
-class Reading(BaseModel):
+class SpecReading(BaseModel):
     points: list[Point] = Field(max_length=12)
 
 
-class Response(BaseModel):
+class PointResponse(BaseModel):
     point: int
     text: Line = Field(description="What you changed, or why it stands")
 
 
 class RevisedSpec(SpecContent):
-    responses: list[Response]
+    responses: list[PointResponse]
 
 
 async def run(context: StepContext) -> Outcome:
     artifacts = context.artifacts
     inputs = {"story": artifacts.text(STORY), "spec": artifacts.text(SPEC), "requests": artifacts.requests}
-    reading = (await ask(context, AgentRequest("spec_reader", Reading, inputs))).answer
+    reading = (await ask(context, AgentRequest("spec_reader", SpecReading, inputs))).answer
     points = {number: f"{point.where} is {point.kind}: {point.text}" for number, point in enumerate(reading.points, 1)}
     if not points:
         return Outcome(artifacts={SPEC_REVIEW: "The reader found nothing ambiguous, untestable or contradictory.\n"})
 
-    async def judge(reply: AgentReply[RevisedSpec]) -> Outcome:
+    async def accept(reply: AgentReply[RevisedSpec]) -> Outcome:
         responses = {response.point: response.text for response in reply.answer.responses}
         if missing := points.keys() - responses.keys():
             raise Refused(f"`responses` has nothing for point {min(missing)}.")
@@ -52,5 +52,5 @@ async def run(context: StepContext) -> Outcome:
 
     revising = {"previous_spec": artifacts.text(SPEC), "may_be_small": False, "may_be_several": False, "points": points}
     return await ask_until_accepted(
-        context, AgentRequest("spec_writer", RevisedSpec, await planning_inputs(context) | revising), judge
+        context, AgentRequest("spec_writer", RevisedSpec, await planning_inputs(context) | revising), accept
     )

@@ -26,10 +26,10 @@ async def run(context: StepContext) -> Outcome:
 
     async def outcome(cases: CasePlan) -> Outcome:
         outputs = {TEST_PLAN: cases.render(), PLANNED_FOR: json.dumps(digests)}
-        head = await commit_specs(context.having(outputs), "agree the spec and plan the tests")
+        head = await commit_specs(context.with_artifacts(outputs), "agree the spec and plan the tests")
         return await check_outcome(context, Outcome(artifacts=outputs, head=head))
 
-    async def judge(reply: AgentReply[CasePlan]) -> Outcome:
+    async def accept(reply: AgentReply[CasePlan]) -> Outcome:
         return await outcome(kept.joined_by([case for case in reply.answer.cases if case.task not in current]))
 
     if not wanted:
@@ -42,4 +42,4 @@ async def run(context: StepContext) -> Outcome:
         "requests": artifacts.requests,
         "previous_cases": artifacts.text(TEST_PLAN),
     }
-    return await ask_until_accepted(context, AgentRequest("test_planner", CasePlan, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("test_planner", CasePlan, inputs), accept)

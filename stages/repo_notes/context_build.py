@@ -19,14 +19,14 @@ INDEX = "AGENTS.md"
 _START, _END = "<!-- arcus:context -->", "<!-- /arcus:context -->"
 
 
-class Written(BaseModel):
+class WriterAnswer(BaseModel):
     summary: Prose = Field(description="What you wrote or corrected, for the pull request")
 
 
 async def run(context: StepContext) -> Outcome:
     repository, before = context.repository, await context.code()
 
-    async def judge(reply: AgentReply[Written]) -> Outcome:
+    async def accept(reply: AgentReply[WriterAnswer]) -> Outcome:
         tree, _ = await stamped(context, reply.tree)
         paths = await context_paths(context, tree)
         if missing := [FOLDER + name for name in NOTES if not any(path.startswith(FOLDER + name) for path in paths)]:
@@ -37,7 +37,7 @@ async def run(context: StepContext) -> Outcome:
         return Outcome(artifacts={DESCRIPTION: inert(reply.answer.summary)}, head=head)
 
     return await ask_until_accepted(
-        context, AgentRequest("context_writer", Written, {"notes": await context_paths(context, before)}), judge
+        context, AgentRequest("context_writer", WriterAnswer, {"notes": await context_paths(context, before)}), accept
     )
 
 

@@ -10,7 +10,7 @@ from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_u
 from stages.framework.runtime.commits import commit_code
 from stages.framework.runtime.context import StepContext
 from stages.repo_notes.files import FOLDER, context_paths, stamped
-from stages.review.reviewers.rounds import carried_over
+from stages.review.reviewers.rounds import carry_review_over
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.base.untrusted import fenced
 
@@ -18,7 +18,7 @@ DIFF_CHARACTERS = 60_000
 NOTES_BYTES = 30_000
 
 
-class Synced(BaseModel):
+class KeeperAnswer(BaseModel):
     reason: Prose = Field(description="What had become untrue, or that nothing had")
 
 
@@ -35,7 +35,7 @@ async def run(context: StepContext) -> Outcome:
         for path, text in texts.items()
     }
 
-    async def judge(reply: AgentReply[Synced]) -> Outcome:
+    async def accept(reply: AgentReply[KeeperAnswer]) -> Outcome:
         tree, changed = await stamped(context, reply.tree)
         if not changed:
             return Outcome()
@@ -44,11 +44,11 @@ async def run(context: StepContext) -> Outcome:
             CONTEXT_SYNC: f"{reply.answer.reason}\n\n{fenced(await context.repository.diff(before, tree), 'diff')}\n"
         }
         if REVIEW in context.artifacts:
-            artifacts[REVIEW] = await carried_over(context, head)
+            artifacts[REVIEW] = await carry_review_over(context, head)
         return Outcome(artifacts=artifacts, head=head)
 
     return await ask_until_accepted(
         context,
-        AgentRequest("context_keeper", Synced, {"notes": shown, "diff": cut_middle(diff, DIFF_CHARACTERS)}),
-        judge,
+        AgentRequest("context_keeper", KeeperAnswer, {"notes": shown, "diff": cut_middle(diff, DIFF_CHARACTERS)}),
+        accept,
     )

@@ -1,7 +1,7 @@
 """Runs the blind tests on what was built. A failure becomes a finding, and so a fix task."""
 
-from stages.building.blind.worktree import in_vault, run_blind_tests
-from stages.framework.artifacts.acceptance import Acceptance, BlindTest, Check, affected_requirements
+from stages.building.blind.worktree import blind_context, run_blind_tests
+from stages.framework.artifacts.acceptance import Acceptance, BlindTest, BlindTestResult, affected_requirements
 from stages.framework.artifacts.review import ACCEPTANCE_AXIS, Review
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext
@@ -16,7 +16,7 @@ async def run(context: StepContext) -> Outcome:
     if acceptance.written_for != artifacts.blind.written_for:
         acceptance = Acceptance(written_for=artifacts.blind.written_for)
     if artifacts.blind.tests and acceptance.tree != await context.code():
-        await _verify(context.having(acceptance.artifacts()), acceptance, review)
+        await _verify(context.with_artifacts(acceptance.artifacts()), acceptance, review)
     for finding in review.open_findings():
         if finding.axis == ACCEPTANCE_AXIS and all(check.finding != finding.id for check in acceptance.checks):
             finding.status = "fixed"
@@ -31,17 +31,17 @@ async def run(context: StepContext) -> Outcome:
 
 
 async def _verify(context: StepContext, acceptance: Acceptance, review: Review) -> None:
-    tests, vault = await _affected(context, acceptance), await in_vault(context)
-    failures = await run_blind_tests(vault, tests)
+    tests, isolated = await _affected(context, acceptance), await blind_context(context)
+    failures = await run_blind_tests(isolated, tests)
     await context.ledger.record("verified", f"{', '.join(test.id for test in tests)}: {len(failures)} failing")
     checks = {check.id: check for check in acceptance.checks}
     waived = {name for name in failures if name in checks and acceptance.waiver(checks[name], review)}
-    reports = await describe_failures(vault, {name: text for name, text in failures.items() if name not in waived})
+    reports = await describe_failures(isolated, {name: text for name, text in failures.items() if name not in waived})
     for test in tests:
         if test.id in reports:
             checks[test.id] = _failed(test, reports[test.id], checks.get(test.id), review)
         elif test.id not in waived:
-            checks[test.id] = Check(id=test.id, requirement=test.requirement, passed=True)
+            checks[test.id] = BlindTestResult(id=test.id, requirement=test.requirement, passed=True)
     acceptance.checks, acceptance.tree = list(checks.values()), await context.code()
     acceptance.whole = tests == context.artifacts.blind.tests
 
@@ -58,7 +58,7 @@ async def _affected(context: StepContext, acceptance: Acceptance) -> list[BlindT
     return [test for test in tests if test.requirement in touched or test.id not in passed]
 
 
-def _failed(test: BlindTest, report: Discrepancy, earlier: Check | None, review: Review) -> Check:
+def _failed(test: BlindTest, report: Discrepancy, earlier: BlindTestResult | None, review: Review) -> BlindTestResult:
     """A test that goes on failing keeps its finding, with what was seen this time."""
     finding = report.finding(test.requirement)
     if known := review.finding(earlier.finding if earlier else ""):
@@ -68,4 +68,6 @@ def _failed(test: BlindTest, report: Discrepancy, earlier: Check | None, review:
         finding.id = f"F{len(review.findings) + 1}"
         review.findings.append(finding)
     disputed = bool(report.wrong_test)
-    return Check(id=test.id, requirement=test.requirement, passed=False, finding=finding.id, disputed=disputed)
+    return BlindTestResult(
+        id=test.id, requirement=test.requirement, passed=False, finding=finding.id, disputed=disputed
+    )

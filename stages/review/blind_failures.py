@@ -34,16 +34,16 @@ class Discrepancy(BaseModel):
         )
 
 
-class Report(BaseModel):
+class VerifierAnswer(BaseModel):
     discrepancies: list[Discrepancy]
 
 
-async def describe_failures(vault: StepContext, failures: Mapping[str, str]) -> dict[str, Discrepancy]:
+async def describe_failures(isolated: StepContext, failures: Mapping[str, str]) -> dict[str, Discrepancy]:
     if not failures:
         return {}
-    blind, paths = vault.artifacts.blind, set(await vault.repository.files(await vault.code()))
+    blind, paths = isolated.artifacts.blind, set(await isolated.repository.files(await isolated.code()))
 
-    async def judge(reply: AgentReply[Report]) -> dict[str, Discrepancy]:
+    async def accept(reply: AgentReply[VerifierAnswer]) -> dict[str, Discrepancy]:
         reported = {entry.id.strip().upper(): entry for entry in reply.answer.discrepancies}
         for name in failures:
             if (entry := reported.get(name)) is None:
@@ -55,7 +55,7 @@ async def describe_failures(vault: StepContext, failures: Mapping[str, str]) -> 
         return {name: reported[name] for name in failures}
 
     failed = [(test, failures[test.id]) for test in blind.tests if test.id in failures]
-    inputs = {"spec": vault.artifacts.text(SPEC), "failed": failed}
+    inputs = {"spec": isolated.artifacts.text(SPEC), "failed": failed}
     return await ask_until_accepted(
-        vault, AgentRequest("verifier", Report, inputs, await with_blind_tests(vault)), judge
+        isolated, AgentRequest("verifier", VerifierAnswer, inputs, await with_blind_tests(isolated)), accept
     )

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from stages.building.blind.worktree import in_vault
-from stages.building.tasks.manifests import enforce_planned_manifests
-from stages.building.tasks.red import take_red
+from stages.building.blind.worktree import blind_context
+from stages.building.tasks.dependency_files import refuse_unplanned_dependency_edits
+from stages.building.tasks.red import check_red
 from stages.framework.artifacts.acceptance import BLIND_TESTS, BlindTest, BlindTests
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import digest
@@ -15,7 +15,7 @@ from stages.framework.runtime.stops import Refused
 from stages.toolkit.verify.red_green import ClaimedTest
 
 
-class Design(BaseModel):
+class DesignerAnswer(BaseModel):
     tests: list[BlindTest] = Field(min_length=1, max_length=200)
 
 
@@ -25,20 +25,20 @@ async def run(context: StepContext) -> Outcome:
     required = list(artifacts.spec.texts([name for task in tested for name in task.requirements]))
     if not required:
         return Outcome("skipped", {BLIND_TESTS: BlindTests(written_for=written_for).model_dump_json()})
-    vault = await in_vault(context.after(Outcome(head=context.branch.base_commit)))
-    base, planned = await vault.code(), sorted(artifacts.plan.files())
-    taken = {*planned, *await vault.repository.files(base)}
+    isolated = await blind_context(context.after(Outcome(head=context.branch.base_commit)))
+    base, planned = await isolated.code(), sorted(artifacts.plan.files())
+    taken = {*planned, *await isolated.repository.files(base)}
 
-    async def judge(reply: AgentReply[Design]) -> Outcome:
-        await enforce_planned_manifests(vault, base, reply.tree)
+    async def accept(reply: AgentReply[DesignerAnswer]) -> Outcome:
+        await refuse_unplanned_dependency_edits(isolated, base, reply.tree)
         tests = [test.model_copy(update={"id": f"A{n}"}) for n, test in enumerate(reply.answer.tests, 1)]
-        paths = await vault.repository.changed_paths(base, reply.tree)
+        paths = await isolated.repository.changed_paths(base, reply.tree)
         if clash := taken.intersection(paths):
             raise Refused(f"{min(clash)} exists or belongs to a task. Write new files only.", restart_from=base)
         _check_coverage(tests, paths, required)
         claims = [ClaimedTest(test=test.test, new_behaviour=test.fails_today) for test in tests]
-        red = await take_red(vault, base, base, reply.tree, claims)
-        contents = await vault.repository.read_many(red.tree, paths)
+        red = await check_red(isolated, base, base, reply.tree, claims)
+        contents = await isolated.repository.read_many(red.tree, paths)
         files = {path: content.decode(errors="replace") for path, content in contents.items()}
         blind = BlindTests(written_for=written_for, files=files, tests=tests)
         return Outcome(artifacts={BLIND_TESTS: blind.model_dump_json(indent=1)})
@@ -49,7 +49,7 @@ async def run(context: StepContext) -> Outcome:
         "planned": planned,
         "test_command": artifacts.survey.test_command,
     }
-    return await ask_until_accepted(vault, AgentRequest("test_designer", Design, inputs), judge)
+    return await ask_until_accepted(isolated, AgentRequest("test_designer", DesignerAnswer, inputs), accept)
 
 
 def _check_coverage(tests: list[BlindTest], paths: list[str], required: list[str]) -> None:

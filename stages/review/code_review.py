@@ -1,13 +1,13 @@
 """Reviews the whole branch, and turns what blocks it into fix tasks."""
 
-from stages.building.tasks.green import ask_if_only_consent_lacks
+from stages.building.tasks.green import ask_consent_if_enough
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.commits import commit_specs
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import enforce
 from stages.review.fix_tasks import with_fix_tasks
-from stages.review.reviewers.reverted_hunks import find_unmissed_hunks
-from stages.review.reviewers.rounds import hear_reviewers, verify_branch, with_ladder
+from stages.review.reviewers.reverted_hunks import find_untested_hunks
+from stages.review.reviewers.rounds import run_review_round, verify_branch, with_ladder
 from stages.toolkit.verify.result import Verdict
 
 
@@ -15,15 +15,15 @@ async def run(context: StepContext) -> Outcome:
     ladder = await verify_branch(context)
     base = await context.base_code()
     reason = "The branch as a whole changes what existing tests or rules expect."
-    await ask_if_only_consent_lacks(context, ladder.results, base, await context.code(), reason)
+    await ask_consent_if_enough(context, ladder.results, base, await context.code(), reason)
     if ladder.verdict is Verdict.ESCALATE:
         enforce(ladder.results)
 
     review = await with_ladder(context, ladder)
     if review.ladder_passed:
-        await hear_reviewers(context, review, ladder.notes_for_reviewers)
-    await find_unmissed_hunks(context, review)
+        await run_review_round(context, review, ladder.notes_for_reviewers)
+    await find_untested_hunks(context, review)
     artifacts = review.artifacts()
     artifacts |= with_fix_tasks(context.artifacts.amended(artifacts), review.blockers())
     name = "halted" if any(finding.halt for finding in review.blockers()) else review.verdict
-    return Outcome(name, artifacts, head=await commit_specs(context.having(artifacts), "record the review"))
+    return Outcome(name, artifacts, head=await commit_specs(context.with_artifacts(artifacts), "record the review"))

@@ -2,13 +2,13 @@
 
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext
-from stages.review.reviewers.reverted_hunks import find_unmissed_hunks
-from stages.review.reviewers.rounds import hear_reviewers, verify_branch, with_ladder
+from stages.review.reviewers.reverted_hunks import find_untested_hunks
+from stages.review.reviewers.rounds import run_review_round, verify_branch, with_ladder
 
 
 async def run(context: StepContext) -> Outcome:
     ladder = await verify_branch(context)
     review = await with_ladder(context, ladder, consent_by_dismissal=True)
-    await hear_reviewers(context, review, ladder.notes_for_reviewers)
-    await find_unmissed_hunks(context, review)
+    await run_review_round(context, review, ladder.notes_for_reviewers)
+    await find_untested_hunks(context, review)
     return Outcome(review.verdict, review.artifacts())

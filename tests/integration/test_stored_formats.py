@@ -25,7 +25,7 @@ from stages.framework.artifacts.acceptance import ACCEPTANCE, BLIND_TESTS
 from stages.framework.artifacts.campaign import CAMPAIGN
 from stages.framework.artifacts.proof import PROOF
 from stages.framework.artifacts.review import REVIEW
-from stages.framework.artifacts.steward import STEWARD, Record
+from stages.framework.artifacts.steward import STEWARD, StewardRecord
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.manifest import load_manifest
@@ -113,7 +113,7 @@ async def test_every_stored_record_opens_whole_and_every_run_can_be_steered(samp
             CAMPAIGN: artifacts.campaign,
             ACCEPTANCE: artifacts.acceptance,
             BLIND_TESTS: artifacts.blind,
-            STEWARD: Record.of(artifacts),
+            STEWARD: StewardRecord.of(artifacts),
         }
         for name in models.keys() & run.artifacts.keys():
             assert holds(models[name].model_dump(mode="json"), json.loads(artifacts.text(name)))

@@ -17,7 +17,7 @@ FILES = {"": PLAN, "plan": PLAN, "spec": SPEC, "tests": TEST_PLAN}
 
 def edit(driver: Driver, what: str) -> str:
     """What there is to say, if no edit was handed in."""
-    run, carried = driver.run, driver.store.artifacts().carried(driver.run.route)
+    run, carried = driver.run, driver.store.artifacts().spec_files(driver.run.route)
     if what not in FILES:
         return "The form is `/edit`, `/edit spec` or `/edit tests`."
     name = SPEC if route_of(run).quick else FILES[what]  # one file holds all three

@@ -23,7 +23,7 @@ from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.images import text_of
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, digest
 from stages.framework.engine.signals import Act, Cancel, Rejected, Restore, Steering
-from stages.interrupts.restored import take_up
+from stages.interrupts.restored import plan_restore
 from stages.toolkit.base.formats import FORMAT, NewerFormat
 from stages.toolkit.git.repository import GitError
 
@@ -128,7 +128,7 @@ async def _signal(service: Service, forge: GitHubForge, run: Checkpoint, copy: C
         return Restore(run, at, texts, audit)
     if ending := await _ending(service, forge, run, act):
         return Restore(run, at, texts, audit, then=[ending])
-    return take_up(Restore(run, at, texts, audit), Artifacts(texts), act)
+    return plan_restore(Restore(run, at, texts, audit), Artifacts(texts), act)
 
 
 async def _ending(service: Service, forge: GitHubForge, run: Checkpoint, act: Act) -> Steering | None:

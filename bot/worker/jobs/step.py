@@ -132,7 +132,7 @@ async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step
         workspace=await service.workspace(run.repository_id),
         agent=agent,
         forge=forge,
-        family=await service.family(run.repository_id),
+        children=await service.family(run.repository_id),
         ledger=ledger,
         calls=SavedCalls(ledger),
         author=await service.author(),

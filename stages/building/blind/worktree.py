@@ -18,7 +18,7 @@ from stages.toolkit.verify.failure_kinds import LIMITS, load_error_of
 from stages.toolkit.verify.test_names import names_test
 
 
-async def in_vault(context: StepContext) -> StepContext:
+async def blind_context(context: StepContext) -> StepContext:
     shared, folder = context.workspace, context.workspace.folder / "blind"
     repository = await Repository.open(folder / "git")
     if not await repository.has(head := context.branch.head):
@@ -30,21 +30,21 @@ async def in_vault(context: StepContext) -> StepContext:
     return replace(context, repository=repository, workspace=workspace, blind=True)
 
 
-async def with_blind_tests(vault: StepContext) -> str:
+async def with_blind_tests(isolated: StepContext) -> str:
     """The head's code with the tests. A file that has joined the branch is taken as it stands there."""
-    artifacts = vault.artifacts
+    artifacts = isolated.artifacts
     files = {
         path: text.encode() for path, text in artifacts.blind.files.items() if path not in artifacts.acceptance.joined
     }
-    return await vault.repository.with_files(await vault.code(), files)
+    return await isolated.repository.with_files(await isolated.code(), files)
 
 
-async def run_blind_tests(vault: StepContext, tests: Sequence[BlindTest]) -> dict[str, str]:
+async def run_blind_tests(isolated: StepContext, tests: Sequence[BlindTest]) -> dict[str, str]:
     """How each one failed that did, by its id. That text may quote the test."""
     if not tests:
         return {}
-    project = await vault.project()
-    suite = await project.test(await with_blind_tests(vault), only=sorted({test.path for test in tests}))
+    project = await isolated.project()
+    suite = await project.test(await with_blind_tests(isolated), only=sorted({test.path for test in tests}))
     if suite.fault and suite.fault not in LIMITS:
         raise blocked(f"The blind tests could not be run (`{suite.fault}`). See that the repository's own still can.")
     return {test.id: cut_middle(failure) for test in tests if (failure := _failure(test, suite))}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from stages.building.tasks.assignment import Assignment
-from stages.building.tasks.green import Green, take_green
-from stages.building.tasks.red import CONSENT_FIELD, Frozen, write_tests
+from stages.building.tasks.green import GreenTree, check_green
+from stages.building.tasks.red import CONSENT_FIELD, FrozenTests, write_tests
 from stages.framework.artifacts.outline import Line
 from stages.framework.artifacts.proof import Discovery
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, discard
@@ -27,17 +27,17 @@ class ChildsBuilderAnswer(BuilderAnswer):
 
 
 @dataclass(frozen=True)
-class Built:
-    frozen: Frozen
+class BuildResult:
+    frozen: FrozenTests
     reply: AgentReply[BuilderAnswer]
-    green: Green
+    green: GreenTree
 
 
-async def build(assignment: Assignment) -> Built:
+async def build(assignment: Assignment) -> BuildResult:
     tested = assignment.task.proof == "test"
-    frozen = await write_tests(assignment) if tested else Frozen(assignment.parent)
+    frozen = await write_tests(assignment) if tested else FrozenTests(assignment.parent)
     first = await _try_building(assignment, frozen)
-    if isinstance(first, Built):
+    if isinstance(first, BuildResult):
         return first
     if not tested:  # there is no tester to answer
         await discard(assignment.context, [first])
@@ -45,14 +45,16 @@ async def build(assignment: Assignment) -> Built:
         raise blocked(f"{message} If it is, `/revise` the plan to name it.", first.answer.wrong_test)
     frozen = await write_tests(assignment, frozen, first.answer.wrong_test)
     second = await _try_building(assignment, frozen, dispute=first.answer.wrong_test)
-    if isinstance(second, Built):
+    if isinstance(second, BuildResult):
         return second
     await discard(assignment.context, [first, second])
     sides = f"Builder: {second.answer.wrong_test}\n\nTester: {frozen.stands_by or 'I changed the test once.'}"
     raise blocked(f"The builder and the tester of task {assignment.task.number} disagree about a test.", sides)
 
 
-async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "") -> Built | AgentReply[BuilderAnswer]:
+async def _try_building(
+    assignment: Assignment, frozen: FrozenTests, dispute: str = ""
+) -> BuildResult | AgentReply[BuilderAnswer]:
     context = assignment.context
     inputs = assignment.inputs() | {
         "tests": frozen.tests,
@@ -61,14 +63,14 @@ async def _try_building(assignment: Assignment, frozen: Frozen, dispute: str = "
         "stands_by": frozen.stands_by,
     }
 
-    async def judge(reply: AgentReply[BuilderAnswer]) -> Built | AgentReply[BuilderAnswer]:
+    async def accept(reply: AgentReply[BuilderAnswer]) -> BuildResult | AgentReply[BuilderAnswer]:
         if reply.answer.wrong_test:
             return reply
-        green = await take_green(assignment, frozen, reply.tree, reply.answer.needs_consent)
+        green = await check_green(assignment, frozen, reply.tree, reply.answer.needs_consent)
         await context.ledger.record("green", f"{len(frozen.tests)} passing after it, and the ladder holds")
-        return Built(frozen, reply, green)
+        return BuildResult(frozen, reply, green)
 
     answer = ChildsBuilderAnswer if context.run.parent else BuilderAnswer
     return await ask_until_accepted(
-        context, AgentRequest("builder", answer, inputs, frozen.tree, assignment.tier), judge
+        context, AgentRequest("builder", answer, inputs, frozen.tree, assignment.tier), accept
     )

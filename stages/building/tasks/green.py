@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stages.building.tasks.assignment import Assignment
+from stages.building.tasks.dependency_files import refuse_unplanned_dependency_edits
 from stages.building.tasks.docs_only import only_docs
-from stages.building.tasks.manifests import enforce_planned_manifests
-from stages.building.tasks.red import Frozen
+from stages.building.tasks.red import FrozenTests
 from stages.framework.artifacts.workflows import WORKFLOWS
 from stages.framework.engine.properties import is_docs_only
 from stages.framework.runtime.context import StepContext
@@ -21,16 +21,16 @@ from stages.toolkit.verify.run_all import verify
 
 
 @dataclass(frozen=True)
-class Green:
+class GreenTree:
     tree: str  # formatted, and with its lock file refreshed
     ladder: VerifyReport
 
 
-async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_consent: str = "") -> Green:
+async def check_green(assignment: Assignment, frozen: FrozenTests, built: str, needs_consent: str = "") -> GreenTree:
     """Raises `Refused`, or asks a person if an agent has given a reason and consent is all that is missing."""
     context, parent = assignment.context, assignment.parent
     project, repository = await context.project(), context.repository
-    await enforce_planned_manifests(context, frozen.tree, built)
+    await refuse_unplanned_dependency_edits(context, frozen.tree, built)
     changed = await repository.changed_paths(frozen.tree, built)
     enforce([FloorResult.of("scope", await _out_of_scope(assignment, built, changed))])
 
@@ -44,16 +44,16 @@ async def take_green(assignment: Assignment, frozen: Frozen, built: str, needs_c
     tree = await project.refresh_lock(built) if any(map(project.is_manifest, changed)) else built
     tree = await project.tidy(tree, changed)
 
-    results, ladder = await judge_tree(context, parent, tree, frozen.tests)
+    results, ladder = await verify_tree(context, parent, tree, frozen.tests)
     if reason := needs_consent or frozen.needs_consent:
-        await ask_if_only_consent_lacks(context, results, parent, tree, f"Task {assignment.task.number}: {reason}")
+        await ask_consent_if_enough(context, results, parent, tree, f"Task {assignment.task.number}: {reason}")
     await enforce_with_tests_restored(results)
     if assignment.task.command and (finished := await run_command(assignment, tree)).exit_code != 0:
         raise Refused(f"`{assignment.task.command}` must succeed, and it fails:\n{cut_middle(finished.output)}")
-    return Green(tree, ladder)
+    return GreenTree(tree, ladder)
 
 
-async def judge_tree(
+async def verify_tree(
     context: StepContext, parent: str, tree: str, tests: Sequence[str]
 ) -> tuple[list[FloorResult], VerifyReport]:
     """These tests pass, those of the tasks before still do, and the ladder holds."""
@@ -66,7 +66,7 @@ async def judge_tree(
     return [*([await see_green(project, tree, owed, near=near)] if owed else []), *ladder.results], ladder
 
 
-async def ask_if_only_consent_lacks(
+async def ask_consent_if_enough(
     context: StepContext, results: list[FloorResult], old: str, new: str, reason: str
 ) -> None:
     blockers = [problem for result in results if result.verdict is Verdict.REFUSE for problem in result.blockers]

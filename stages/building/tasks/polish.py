@@ -3,8 +3,8 @@
 from pydantic import BaseModel, Field
 
 from stages.building.tasks.assignment import Assignment
-from stages.building.tasks.build import Built
-from stages.building.tasks.green import Green, take_green
+from stages.building.tasks.build import BuildResult
+from stages.building.tasks.green import GreenTree, check_green
 from stages.framework.artifacts.outline import Line
 from stages.framework.runtime.agent_calls import AgentRequest, ask
 from stages.framework.runtime.stops import NeedsPerson, Refused
@@ -23,7 +23,7 @@ class SpecNotes(BaseModel):
     notes: list[Line] = Field(max_length=10)
 
 
-async def simplify(assignment: Assignment, built: Built) -> Green:
+async def simplify(assignment: Assignment, built: BuildResult) -> GreenTree:
     context, repository = assignment.context, assignment.context.repository
     if not context.rigor.simplifier or assignment.task.weight == "light":
         return built.green
@@ -34,13 +34,15 @@ async def simplify(assignment: Assignment, built: Built) -> Green:
         own = await repository.changed_paths(built.frozen.tree, built.green.tree)
         if strayed := set(await repository.changed_paths(built.green.tree, reply.tree)) - set(own):
             raise Refused(f"It touched {min(strayed)}, which is not the task's own.")
-        return built.green if reply.tree == built.green.tree else await take_green(assignment, built.frozen, reply.tree)
+        return (
+            built.green if reply.tree == built.green.tree else await check_green(assignment, built.frozen, reply.tree)
+        )
     except (Refused, NeedsPerson, *_NO_ANSWER) as cause:
         await context.ledger.record("dropped", f"simplifier: {cause}")
         return built.green
 
 
-async def check_against_spec(assignment: Assignment, built: Built) -> list[str]:
+async def check_against_spec(assignment: Assignment, built: BuildResult) -> list[str]:
     context = assignment.context
     if context.route.quick or context.rigor.reviewers == "none":  # its notes are for the reviewers
         return []

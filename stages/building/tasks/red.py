@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, Field
 
 from stages.building.tasks.assignment import Assignment
-from stages.building.tasks.manifests import enforce_planned_manifests
-from stages.framework.artifacts.proof import Witness
+from stages.building.tasks.dependency_files import refuse_unplanned_dependency_edits
+from stages.framework.artifacts.proof import Evidence
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import recover
 from stages.framework.runtime.context import StepContext
@@ -34,17 +34,17 @@ class TesterAnswer(BaseModel):
 
 
 @dataclass(frozen=True)
-class SeenRed:
+class RedTree:
     tree: str  # formatted
     failures: dict[str, RedFailure]
 
 
 @dataclass(frozen=True)
-class Frozen:
+class FrozenTests:
     """The tests that the builder must make pass, in the tree that holds them."""
 
     tree: str
-    witnesses: list[Witness] = field(default_factory=list)
+    witnesses: list[Evidence] = field(default_factory=list)
     needs_consent: str = ""
     stands_by: str = ""
 
@@ -53,9 +53,9 @@ class Frozen:
         return list(dict.fromkeys(witness.name for witness in self.witnesses))
 
 
-async def take_red(
+async def check_red(
     context: StepContext, parent: str, given: str, written: str, claims: Sequence[ClaimedTest], will_ask: bool = False
-) -> SeenRed:
+) -> RedTree:
     """`given` is the parent with any test that is frozen already. With `will_ask`, consent is asked for at green."""
     project = await context.project()
     tree = await project.tidy(written, await context.repository.changed_paths(given, written))
@@ -64,10 +64,10 @@ async def take_red(
     enforce([FloorResult.of("bar", Consent(context.consents, to_everything=will_ask).apply(bar.problems_in_files()))])
     red = await see_red(project, parent, tree, claims)
     enforce([red.result])
-    return SeenRed(tree, red.failures)
+    return RedTree(tree, red.failures)
 
 
-async def write_tests(assignment: Assignment, disputed: Frozen | None = None, dispute: str = "") -> Frozen:
+async def write_tests(assignment: Assignment, disputed: FrozenTests | None = None, dispute: str = "") -> FrozenTests:
     context, cases = assignment.context, {case.id: case for case in assignment.cases}
     given, reproducing = await _with_reproduction(assignment)
     inputs = assignment.inputs() | {
@@ -77,8 +77,8 @@ async def write_tests(assignment: Assignment, disputed: Frozen | None = None, di
         "dispute": dispute,
     }
 
-    async def judge(reply: AgentReply[TesterAnswer]) -> Frozen:
-        await enforce_planned_manifests(context, given, reply.tree)
+    async def accept(reply: AgentReply[TesterAnswer]) -> FrozenTests:
+        await refuse_unplanned_dependency_edits(context, given, reply.tree)
         pairs = [(pair.case.strip().upper(), pair.test.strip()) for pair in reply.answer.tests]
         if missing := [name for name in cases if name not in dict(pairs)]:
             raise Refused(f"Your answer gives no test for {', '.join(missing)}.")
@@ -88,21 +88,23 @@ async def write_tests(assignment: Assignment, disputed: Frozen | None = None, di
         shown += [("bug", reproducing, assignment.task.requirements, True)] if reproducing else []
         new = {test for _, test, _, new_behaviour in shown if new_behaviour}
         claims = [ClaimedTest(test=test, new_behaviour=test in new) for test in dict.fromkeys(row[1] for row in shown)]
-        red = await take_red(context, assignment.parent, given, reply.tree, claims, bool(reply.answer.needs_consent))
+        red = await check_red(context, assignment.parent, given, reply.tree, claims, bool(reply.answer.needs_consent))
         witnesses = [
             _witness(name, test, requirements, red.failures.get(test) if new_behaviour else None)
             for name, test, requirements, new_behaviour in shown
         ]
         await context.ledger.record("red", f"{len(new)} failing before the change")
-        return Frozen(red.tree, witnesses, reply.answer.needs_consent, reply.answer.stands_by)
+        return FrozenTests(red.tree, witnesses, reply.answer.needs_consent, reply.answer.stands_by)
 
     tree = disputed.tree if disputed else given
-    return await ask_until_accepted(context, AgentRequest("tester", TesterAnswer, inputs, tree, assignment.tier), judge)
+    return await ask_until_accepted(
+        context, AgentRequest("tester", TesterAnswer, inputs, tree, assignment.tier), accept
+    )
 
 
-def _witness(case: str, test: str, requirements: list[str], failure: RedFailure | None) -> Witness:
+def _witness(case: str, test: str, requirements: list[str], failure: RedFailure | None) -> Evidence:
     before, message = (failure.kind, failure.message) if failure else ("", "")
-    return Witness(case=case, name=test, requirements=requirements, before=before, message=message)
+    return Evidence(case=case, name=test, requirements=requirements, before=before, message=message)
 
 
 async def _with_reproduction(assignment: Assignment) -> tuple[str, str | None]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.outline import Line, Name
 from stages.framework.artifacts.plan import Task
-from stages.framework.artifacts.steward import Record
+from stages.framework.artifacts.steward import StewardRecord
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.run_floors import check_floors
 from stages.framework.runtime.stops import Refused
@@ -22,10 +22,10 @@ class Fix(BaseModel):
 
 
 @dataclass
-class Tending:
+class UpkeepResult:
     """What one turn of the steward comes to."""
 
-    record: Record
+    record: StewardRecord
     tasks: list[Task] = field(default_factory=list)
     reports: list[str] = field(default_factory=list)
     unattended: bool = False  # no writer asked for any of its tasks
@@ -50,8 +50,8 @@ class Tending:
             return self.record.artifacts()
         return self.record.artifacts() | context.artifacts.with_tasks(context.artifacts.plan.tasks + self.tasks)
 
-    async def checked(self, context: StepContext) -> "Tending":
-        await check_floors(context.having(self.artifacts(context)), ["tasks_buildable"])
+    async def checked(self, context: StepContext) -> "UpkeepResult":
+        await check_floors(context.with_artifacts(self.artifacts(context)), ["tasks_buildable"])
         return self
 
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 
 from stages.building.merge_base import conflicts_with
 from stages.framework.artifacts.access import Artifacts
-from stages.framework.artifacts.steward import Record
+from stages.framework.artifacts.steward import StewardRecord
 from stages.framework.engine.checkpoint import Branch, Checkpoint, State, WaitFor
 from stages.framework.runtime.ports import CiCheck, Forge, ReviewThread
 from stages.toolkit.git.repository import Repository
 
 
 @dataclass(frozen=True)
-class Chores:
+class Obstacles:
     """Only the most urgent kind is filled in, since mending it may change the others."""
 
     conflict: str | None = None  # the base's commit
@@ -30,22 +30,24 @@ def is_stewarded(run: Checkpoint) -> bool:
     return not run.halt and run.requested.stacked_on != branch.base
 
 
-async def find_chores(
+async def find_obstacles(
     forge: Forge, repository: Repository, run: Checkpoint, artifacts: Artifacts, login: str
-) -> Chores:
+) -> Obstacles:
     """`login` is Arcus's own."""
     assert run.branch and run.pull_request, "only a pull request is stewarded"
-    record, tip = Record.of(artifacts), await forge.fetch_branch(run.branch.base)
+    record, tip = StewardRecord.of(artifacts), await forge.fetch_branch(run.branch.base)
     if await conflicts_with(repository, run.branch, tip):
-        return Chores(conflict=tip)
-    threads = [_heeded(thread, artifacts, login) for thread in await forge.open_threads(run.pull_request)]
+        return Obstacles(conflict=tip)
+    threads = [
+        _with_trusted_comments(thread, artifacts, login) for thread in await forge.open_threads(run.pull_request)
+    ]
     answered = {answer.comment for answer in record.answers}
     if owed := [thread for thread in threads if (claim := thread.claim) and claim.id not in answered]:
-        return Chores(threads=owed)
-    return Chores(failures=await _failures(forge, run.branch, record, login))
+        return Obstacles(threads=owed)
+    return Obstacles(failures=await _failures(forge, run.branch, record, login))
 
 
-def _heeded(thread: ReviewThread, artifacts: Artifacts, login: str) -> ReviewThread:
+def _with_trusted_comments(thread: ReviewThread, artifacts: Artifacts, login: str) -> ReviewThread:
     """Strangers are not heard. A review bot is heard once in a thread, so that two bots never talk for ever."""
     comments = [
         replace(comment, own=comment.by == login)
@@ -57,7 +59,7 @@ def _heeded(thread: ReviewThread, artifacts: Artifacts, login: str) -> ReviewThr
     return replace(thread, comments=comments)
 
 
-async def _failures(forge: Forge, branch: Branch, record: Record, login: str) -> list[CiCheck]:
+async def _failures(forge: Forge, branch: Branch, record: StewardRecord, login: str) -> list[CiCheck]:
     checks = [check for check in await forge.checks(branch.head) if check.by != login]
     running = {check.suite for check in checks if check.conclusion is None}  # a suite cannot be rerun before it ends
     rerun = {each.check for each in record.reruns}

@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from stages.delivery.upkeep.fixes import Fix, Tending, check_each_once, check_fix_goes_with
+from stages.delivery.upkeep.fixes import Fix, UpkeepResult, check_each_once, check_fix_goes_with
 from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
-from stages.framework.artifacts.steward import Answer, Record
+from stages.framework.artifacts.steward import StewardRecord, ThreadAnswer
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.ports import ReviewThread
@@ -22,7 +22,7 @@ _PROPOSED = "That is more than I change unasked. If you want it, comment `/revis
 _NO_PLAN = "This pull request has no plan that I could add a fix to. Push the change, or open an issue for it."
 
 
-class Response(BaseModel):
+class ThreadResponse(BaseModel):
     thread: int
     action: Literal["fix", "propose", "answer", "none"]
     reply: str = Field(default="", description="Posted in the thread. Leave it out only for `none`")
@@ -36,43 +36,43 @@ class Response(BaseModel):
         return self
 
 
-class Responses(BaseModel):
-    responses: list[Response]
+class ThreadResponses(BaseModel):
+    responses: list[ThreadResponse]
 
 
-async def answer_threads(context: StepContext, threads: list[ReviewThread]) -> Tending:
+async def answer_threads(context: StepContext, threads: list[ReviewThread]) -> UpkeepResult:
     artifacts, threads = context.artifacts, threads[:THREADS_AT_ONCE]
     claims = [claim for thread in threads if (claim := thread.claim)]
     if PLAN not in artifacts:
-        record = Record.of(artifacts)
+        record = StewardRecord.of(artifacts)
         told = {answer.thread for answer in record.answers}
         record.answers += [
-            Answer(thread=thread.id, comment=claim.id, text="" if thread.id in told else _NO_PLAN)
+            ThreadAnswer(thread=thread.id, comment=claim.id, text="" if thread.id in told else _NO_PLAN)
             for thread, claim in zip(threads, claims, strict=True)
         ]
-        return Tending(record)
+        return UpkeepResult(record)
 
-    async def judge(reply: AgentReply[Responses]) -> Tending:
+    async def accept(reply: AgentReply[ThreadResponses]) -> UpkeepResult:
         responses = sorted(reply.answer.responses, key=lambda response: response.thread)
         check_each_once("thread", len(threads), [response.thread for response in responses])
-        tending = Tending(Record.of(artifacts), unattended=True)
+        upkeep = UpkeepResult(StewardRecord.of(artifacts), unattended=True)
         for thread, claim, response in zip(threads, claims, responses, strict=True):
             text = blocks(response.reply.strip(), _PROPOSED if response.action == "propose" else "")
-            answer = Answer(thread=thread.id, comment=claim.id, text="" if response.action == "none" else text)
+            answer = ThreadAnswer(thread=thread.id, comment=claim.id, text="" if response.action == "none" else text)
             if response.fix:
-                answer.task = tending.add_task(context, response.fix, "A review comment asks for this.")
-                tending.unattended &= not claim.by_writer
-            tending.record.answers.append(answer)
-        return await tending.checked(context)
+                answer.task = upkeep.add_task(context, response.fix, "A review comment asks for this.")
+                upkeep.unattended &= not claim.by_writer
+            upkeep.record.answers.append(answer)
+        return await upkeep.checked(context)
 
     inputs = {
         "documents": artifacts.documents(SPEC, PLAN),
-        "threads": [_written_out(thread) for thread in threads],
+        "threads": [_describe_thread(thread) for thread in threads],
     }
-    return await ask_until_accepted(context, AgentRequest("thread_reader", Responses, inputs), judge)
+    return await ask_until_accepted(context, AgentRequest("thread_reader", ThreadResponses, inputs), accept)
 
 
-def _written_out(thread: ReviewThread) -> str:
+def _describe_thread(thread: ReviewThread) -> str:
     place = f"line {thread.line}" if thread.line else "the whole file, or lines that have changed since"
     comments = [
         f"{'You' if comment.own else comment.by} wrote:\n{cut_middle(clean(comment.text), MAX_COMMENT_CHARACTERS)}"

@@ -18,7 +18,7 @@ BLIND_TESTS = "blind-tests.json"
 ACCEPTANCE = "acceptance.json"
 SHORTEST_QUOTE = 16  # a shorter line, such as `import pytest`, gives nothing away
 
-Result = Literal["PASS", "FAIL", "WAIVED"]
+AcceptanceResult = Literal["PASS", "FAIL", "WAIVED"]
 
 
 class BlindTest(BaseModel):
@@ -51,7 +51,7 @@ def _squeezed(text: str) -> str:
     return re.sub(r"[\s`'\"]+", "", text)
 
 
-class Check(BaseModel):
+class BlindTestResult(BaseModel):
     """What one blind test showed."""
 
     id: str
@@ -66,24 +66,24 @@ class Acceptance(BaseModel):
     written_for: str = ""
     tree: str = ""  # of the code that was last verified
     whole: bool = False  # every test ran on that tree, and not only those affected
-    checks: list[Check] = []
+    checks: list[BlindTestResult] = []
     joined: list[str] = []  # the files that the branch holds, once closure has put them there
     kept_off: bool = False  # the ladder refused the branch with them
 
     def artifacts(self) -> dict[str, str]:
         return {ACCEPTANCE: self.model_dump_json(indent=1)}
 
-    def waiver(self, check: Check, review: Review) -> str:
+    def waiver(self, check: BlindTestResult, review: Review) -> str:
         """Who let this failure stand and why, if anyone did."""
         finding = review.finding(check.finding)
         if finding and finding.status == "dismissed":
             return finding.ruling
         return next((f"by {w.by}: {w.reason}" for w in review.waivers if check.finding in w.findings), "")
 
-    def failures(self, review: Review) -> list[Check]:
+    def failures(self, review: Review) -> list[BlindTestResult]:
         return [check for check in self.checks if not check.passed and not self.waiver(check, review)]
 
-    def result(self, review: Review) -> Result | None:
+    def result(self, review: Review) -> AcceptanceResult | None:
         if not self.checks:
             return None
         return "FAIL" if self.failures(review) else "PASS" if all(check.passed for check in self.checks) else "WAIVED"

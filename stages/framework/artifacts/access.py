@@ -12,7 +12,7 @@ from stages.framework.artifacts.campaign import CAMPAIGN, CAMPAIGN_MD, INTEGRATI
 from stages.framework.artifacts.critique import CRITIQUE, Critique
 from stages.framework.artifacts.images import LEGEND, STORY_IMAGES
 from stages.framework.artifacts.north_star import NORTH_STAR, read_star_questions
-from stages.framework.artifacts.outline import Section, Unreadable
+from stages.framework.artifacts.outline import Section, UnreadableArtifact
 from stages.framework.artifacts.plan import PLAN, Plan, Task
 from stages.framework.artifacts.proof import PROOF, Proof
 from stages.framework.artifacts.questions import Question
@@ -56,15 +56,15 @@ class BaseSurvey(BaseModel):
         return [name for name in red if name not in excused]
 
 
-class Request(BaseModel):
+class ChangeRequest(BaseModel):
     by: str
     text: str
 
 
-class Requests(BaseModel):
+class ChangeRequests(BaseModel):
     """What people have asked for since the story was taken."""
 
-    made: list[Request] = []
+    made: list[ChangeRequest] = []
 
 
 class Reproduction(BaseModel):
@@ -171,8 +171,8 @@ class Artifacts:
         return BaseSurvey.model_validate_json(self.text(SURVEY) or "{}")
 
     @cached_property
-    def requests(self) -> list[Request]:
-        return Requests.model_validate_json(self.text(REQUESTS) or "{}").made
+    def requests(self) -> list[ChangeRequest]:
+        return ChangeRequests.model_validate_json(self.text(REQUESTS) or "{}").made
 
     @cached_property
     def reproduction(self) -> Reproduction | None:
@@ -192,7 +192,9 @@ class Artifacts:
         return {number: question.recommendation for number, question in self.open_questions.items()}
 
     def with_request(self, by: str, text: str) -> dict[str, str]:
-        return {REQUESTS: Requests(made=[*self.requests, Request(by=by, text=text)]).model_dump_json(indent=1)}
+        return {
+            REQUESTS: ChangeRequests(made=[*self.requests, ChangeRequest(by=by, text=text)]).model_dump_json(indent=1)
+        }
 
     def with_plan(self, plan: Plan) -> dict[str, str]:
         return {PLAN: plan.render(first_question=len(self.spec.questions) + 1)}
@@ -214,7 +216,7 @@ class Artifacts:
         """All that may be copied to the forge."""
         return {name: text for name, text in self.texts.items() if name != BLIND_TESTS}
 
-    def carried(self, route: str) -> dict[str, str]:
+    def spec_files(self, route: str) -> dict[str, str]:
         """The files that the pull request carries. A quick change has one, which holds its task and cases too."""
         if route_named(route).quick:
             parts = [self.texts[name] for name in (SPEC, PLAN, TEST_PLAN) if name in self]
@@ -223,12 +225,12 @@ class Artifacts:
         return {name: self.texts[name] for name in (STORY, SPEC, *own) if name in self}
 
     @staticmethod
-    def uncarried(route: str, name: str, text: str) -> dict[str, str]:
+    def split_spec_file(route: str, name: str, text: str) -> dict[str, str]:
         """The artifacts in one carried file. Each is padded, so that its lines keep their numbers."""
         if not route_named(route).quick:
             return {name: text}
         _, parts = Section.of(text).split(1)
         if len(parts) != 3:
-            raise Unreadable(1, "expected three `#` headings: the spec's, `# Plan` and `# Test plan`")
+            raise UnreadableArtifact(1, "expected three `#` headings: the spec's, `# Plan` and `# Test plan`")
         texts = ["\n" * (part.line - 1) + "\n".join([f"# {part.title}", *part.lines]) for part in parts]
         return dict(zip((SPEC, PLAN, TEST_PLAN), texts, strict=True))

@@ -15,7 +15,7 @@ _RESULTS = {"unchanged": "no behaviour changes", "manual": "unproved"}
 
 
 @dataclass(frozen=True)
-class Link:
+class TraceRow:
     """One row of the trace, filled in as far as it holds."""
 
     requirement: str
@@ -30,7 +30,7 @@ def citation(task: int, issue: str) -> str:
     return f"Task {task} of {issue}"
 
 
-def trace(artifacts: Artifacts, issue: str, commits: Mapping[str, str]) -> list[Link]:
+def trace(artifacts: Artifacts, issue: str, commits: Mapping[str, str]) -> list[TraceRow]:
     """`commits` has the body of each commit that the branch adds, newest first."""
     links = []
     for row in artifacts.proof.rows(artifacts.spec, artifacts.review.retired_tests):
@@ -38,23 +38,25 @@ def trace(artifacts: Artifacts, issue: str, commits: Mapping[str, str]) -> list[
         tasks = [task for task in artifacts.plan.tasks if name in task.requirements]
         links += [_link(artifacts, name, task, issue, commits) for task in tasks]
         if not tasks:
-            links.append(Link(name, broken="no task of the plan cites it"))
+            links.append(TraceRow(name, broken="no task of the plan cites it"))
         elif "test" in row.kinds and not row.proved:
-            links.append(Link(name, broken="no test that was seen to fail for it still passes"))
+            links.append(TraceRow(name, broken="no test that was seen to fail for it still passes"))
     return links
 
 
-def _link(artifacts: Artifacts, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> Link:
+def _link(artifacts: Artifacts, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> TraceRow:
     built = next((built for built in artifacts.proof.tasks if built.number == task.number), None)
     if built is None:
-        return Link(name, task.number, broken=f"task {task.number} was not built")
+        return TraceRow(name, task.number, broken=f"task {task.number} was not built")
     commit = _commit_of(built, issue, commits)
     if not commit:
         advice = f"Restore it, or push a commit whose body says “{citation(task.number, issue)}”"
-        return Link(name, task.number, broken=f"{built.commit[:7]} of task {task.number} is off the branch. {advice}")
+        return TraceRow(
+            name, task.number, broken=f"{built.commit[:7]} of task {task.number} is off the branch. {advice}"
+        )
     seen = dict.fromkeys(witness.name for witness in built.witnesses if name in witness.requirements)
     tests = [test for test in seen if test not in artifacts.review.retired_tests]
-    return Link(name, task.number, commit, tests, "passed" if tests else _RESULTS.get(built.kind, "replaced"))
+    return TraceRow(name, task.number, commit, tests, "passed" if tests else _RESULTS.get(built.kind, "replaced"))
 
 
 def _commit_of(built: BuiltTask, issue: str, commits: Mapping[str, str]) -> str:
@@ -64,7 +66,7 @@ def _commit_of(built: BuiltTask, issue: str, commits: Mapping[str, str]) -> str:
     return built.commit if built.commit in commits else next(rewritten, "")
 
 
-def trace_table(links: Sequence[Link]) -> str:
+def trace_table(links: Sequence[TraceRow]) -> str:
     rows = [
         f"| {link.requirement} | {link.task} | {link.commit[:7]} | {', '.join(map(code, link.tests))} | {link.result} |"
         for link in links

@@ -6,17 +6,17 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from stages.framework.artifacts.north_star import Action, Resolution, why_unresolved
+from stages.framework.artifacts.north_star import Action, ActionResolution, why_unresolved
 from stages.framework.artifacts.outline import bullets, document
 from stages.toolkit.base.formats import Format
 
 CRITIQUE = "critique.json"
 CRITIQUE_MD = "critique.md"
 IDLE_ROUNDS = 2
-REOPENINGS = 2  # from which a flag goes to the tiebreaker
-TIEBREAKS = 2
+REOPENINGS_BEFORE_TIEBREAK = 2  # from which a flag goes to the tiebreaker
+TIEBREAKS_PER_PLAN = 2
 
-Course = Literal["proceed", "iterate", "escalate"]
+CritiqueVerdict = Literal["proceed", "iterate", "escalate"]
 
 
 class Flag(BaseModel):
@@ -39,7 +39,7 @@ class Critique(BaseModel):
     format: Format = 1
     heard: str = ""  # a digest of the revision that `course` is about
     requests: int = 0  # how many of people's requests that revision had taken in
-    course: Course = "proceed"
+    course: CritiqueVerdict = "proceed"
     reason: str = ""  # for the planner, or for a person
     rounds: list[list[str]] = []  # what blocked after each, since the plan last passed or a person last spoke
     tiebreaks: int = 0
@@ -58,7 +58,7 @@ class Critique(BaseModel):
     def blockers(self) -> list[str]:
         return [flag.id for flag in self.blocking_flags()] + [action.id for action in self.unresolved_actions()]
 
-    def after_revision(self, entries: Sequence[Resolution], before: str, after: str) -> "Critique":
+    def after_revision(self, entries: Sequence[ActionResolution], before: str, after: str) -> "Critique":
         critique = self.model_copy(deep=True)
         for action in critique.unresolved_actions():
             reason = why_unresolved(action, entries, before, after)

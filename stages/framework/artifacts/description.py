@@ -5,7 +5,7 @@ import shlex
 
 from stages.framework.artifacts.acceptance import BLIND_TESTS
 from stages.framework.artifacts.access import Artifacts
-from stages.framework.artifacts.audit import Link, trace_table
+from stages.framework.artifacts.audit import TraceRow, trace_table
 from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.proof import ProofRow
 from stages.framework.engine.checkpoint import Checkpoint
@@ -19,7 +19,7 @@ _APPLY = "I may not change workflows, so no proof covers this part. Read it, and
 
 
 def describe(
-    run: Checkpoint, artifacts: Artifacts, consents: list[str], template: str, links: list[Link], patch: str
+    run: Checkpoint, artifacts: Artifacts, consents: list[str], template: str, links: list[TraceRow], patch: str
 ) -> str:
     assert run.branch
     proved = any(row.proved and "test" in row.kinds for row in proof_rows(artifacts))

@@ -102,7 +102,7 @@ class Action(Concern):
         return self.blocks and self.status == "open"
 
 
-class Resolution(BaseModel):
+class ActionResolution(BaseModel):
     action: str = Field(description="The action's id")
     type: Word = Field(description="The action's own type")
     sections: list[str] = Field(description="The sections of the plan that you changed for it: `Task 2`, `Risks`")
@@ -120,7 +120,7 @@ def _section_name(title: str) -> str:
     return f"task {int(task[1])}" if (task := re.match(r"task ?(\d{1,4})\b", words)) else words
 
 
-def why_unresolved(action: Action, entries: Sequence[Resolution], before: str, after: str) -> str:
+def why_unresolved(action: Action, entries: Sequence[ActionResolution], before: str, after: str) -> str:
     """Empty if an entry of the action's type points only at sections that exist and that this revision changed."""
     old, new = plan_sections(before), plan_sections(after)
     reason = "the revision has no well-formed entry for it"

@@ -20,7 +20,7 @@ _FIELD = re.compile(r"[*_]*+(?P<key>[^\W\d_][\w ]*+)[*_]*+\s*+[:：](?:\*\*)?\s*
 M = TypeVar("M", bound=BaseModel)
 
 
-class Unreadable(Exception):
+class UnreadableArtifact(Exception):
     """An artifact does not parse."""
 
     def __init__(self, line: int, cause: str) -> None:
@@ -64,7 +64,7 @@ class Item:
     def match(self, pattern: str, form: str) -> re.Match[str]:
         if found := re.fullmatch(pattern, self.text, re.IGNORECASE | re.DOTALL):
             return found
-        raise Unreadable(self.line, f"expected the form `{form}`")
+        raise UnreadableArtifact(self.line, f"expected the form `{form}`")
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Section:
     @classmethod
     def of(cls, text: str) -> Self:
         if len(text) > MAX_CHARACTERS:
-            raise Unreadable(1, f"the file is longer than {MAX_CHARACTERS:,} characters")
+            raise UnreadableArtifact(1, f"the file is longer than {MAX_CHARACTERS:,} characters")
         return cls("", 0, visible(text).split("\n"))
 
     def split(self, level: int) -> tuple[Self, list[Self]]:
@@ -99,9 +99,11 @@ class Section:
         for section in sections:
             name = next((name for name in known if _key(name) == _key(section.title)), None)
             if name is None:
-                raise Unreadable(section.line, f"unknown section `{section.title}`; there are {', '.join(known)}")
+                raise UnreadableArtifact(
+                    section.line, f"unknown section `{section.title}`; there are {', '.join(known)}"
+                )
             if name in found:
-                raise Unreadable(section.line, f"the section `{name}` stands twice")
+                raise UnreadableArtifact(section.line, f"the section `{name}` stands twice")
             found[name] = section
         return head, {name: found.get(name, type(self)(name, 1, [])) for name in known}
 
@@ -134,7 +136,7 @@ class Section:
             field = _FIELD.fullmatch(item.text)
             name = next((name for name in known if field and _key(name) == _key(field["key"])), None)
             if field is None or name is None or name in found:
-                raise Unreadable(item.line, f"expected each of these at most once: {', '.join(known)}")
+                raise UnreadableArtifact(item.line, f"expected each of these at most once: {', '.join(known)}")
             found[name] = Item(item.line, field["value"].strip())
         return found, "\n".join(self.lines[end:] if end else []).strip()
 
@@ -149,7 +151,7 @@ def validated(model: type[M], line: int, values: Mapping[str, Any]) -> M:
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
-        raise Unreadable(line, f"{where}: {first['msg']}".removeprefix(": ")) from None
+        raise UnreadableArtifact(line, f"{where}: {first['msg']}".removeprefix(": ")) from None
 
 
 def read_names(text: str) -> list[str]:

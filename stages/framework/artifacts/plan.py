@@ -9,7 +9,17 @@ from pydantic import BaseModel, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from stages.framework.artifacts import outline
-from stages.framework.artifacts.outline import Item, Line, Name, Prose, Section, Unreadable, blocks, bullets, validated
+from stages.framework.artifacts.outline import (
+    Item,
+    Line,
+    Name,
+    Prose,
+    Section,
+    UnreadableArtifact,
+    blocks,
+    bullets,
+    validated,
+)
 from stages.framework.artifacts.questions import MAX_QUESTIONS, Question, read_questions, write_questions
 from stages.framework.artifacts.spec import RequirementId
 from stages.framework.artifacts.workflows import MAX_WORKFLOWS, Workflow, read_workflows, write_workflows
@@ -115,12 +125,12 @@ def _read_tasks(sections: dict[str, Section]) -> list[Task]:
     for name, section in sections.items():
         strays = [part for part in section.split(3)[1] if name != "Tasks" and re.match(r"(?i)task\s*\d", part.title)]
         if strays:
-            raise Unreadable(strays[0].line, "a task belongs under `## Tasks`")
+            raise UnreadableArtifact(strays[0].line, "a task belongs under `## Tasks`")
     tasks: dict[int, Task] = {}
     for section in sections["Tasks"].split(3)[1]:
         task = _read_task(section)
         if task.number in tasks:
-            raise Unreadable(section.line, f"Task {task.number} stands twice")
+            raise UnreadableArtifact(section.line, f"Task {task.number} stands twice")
         tasks[task.number] = task
     return list(tasks.values())
 

@@ -13,7 +13,7 @@ from stages.toolkit.verify.result import Problem
 PROOF = "proof.json"
 
 
-class Witness(BaseModel):
+class Evidence(BaseModel):
     """A test or a command, which passed after the change."""
 
     case: str = ""
@@ -44,7 +44,7 @@ class BuiltTask(BaseModel):
     message: str
     summary: str
     files: list[str]
-    witnesses: list[Witness] = []
+    witnesses: list[Evidence] = []
     changed_expectations: list[Problem] = []
     notes: list[str] = []  # from the spec check, for the reviewers
     discovered: list[Discovery] = []
@@ -55,7 +55,7 @@ class BuiltTask(BaseModel):
 class ProofRow:
     requirement: Requirement
     tasks: list[BuiltTask]
-    witnesses: list[Witness]
+    witnesses: list[Evidence]
 
     @property
     def proved(self) -> bool:
@@ -84,7 +84,7 @@ class Proof(BaseModel):
         rows = []
         for requirement in spec.requirements:
             tasks = [task for task in self.tasks if requirement.id in task.requirements]
-            seen: dict[str, Witness] = {}
+            seen: dict[str, Evidence] = {}
             for witness in (w for task in tasks for w in task.witnesses if requirement.id in w.requirements):
                 if witness.before or witness.name not in seen:  # one test may serve a Regression case as well
                     seen[witness.name] = witness

@@ -8,14 +8,14 @@ from stages.toolkit.base.untrusted import code, fenced
 GALLERY = "screenshots.json"
 
 
-class Pair(BaseModel):
+class ScreenshotPair(BaseModel):
     title: str
     before: str | None  # an artifact's name
     after: str | None
 
 
 class Gallery(BaseModel):
-    pairs: list[Pair] = []
+    pairs: list[ScreenshotPair] = []
     not_shown: list[str] = []
     unchanged: list[str] = []
     faults: list[str] = []

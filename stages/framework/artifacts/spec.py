@@ -8,7 +8,7 @@ from stages.framework.artifacts.outline import (
     Line,
     Prose,
     Section,
-    Unreadable,
+    UnreadableArtifact,
     bullets,
     document,
     field_lines,
@@ -83,6 +83,6 @@ def _read_requirements(section: Section) -> list[Requirement]:
     for item in section.items(also_starts=r"\**R\d+\**\s*[:：]"):
         key, text = item.match(r"\**(R\d+)\**\s*[:.)：](?:\*\*(?=\s))?\s*(.+)", "- R1: WHEN …, … SHALL …").groups()
         if key.upper() in found:
-            raise Unreadable(item.line, f"{key.upper()} stands twice")
+            raise UnreadableArtifact(item.line, f"{key.upper()} stands twice")
         found[key.upper()] = validated(Requirement, item.line, {"id": key, "text": text})
     return list(found.values())

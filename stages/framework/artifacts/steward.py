@@ -10,24 +10,24 @@ from stages.toolkit.base.formats import Format
 STEWARD = "steward.json"
 
 
-class Answer(BaseModel):
+class ThreadAnswer(BaseModel):
     thread: int  # its first comment
     comment: int  # the one that is answered
     text: str  # none where nothing was asked
     task: int | None = None  # then it is said only once this is built and pushed
 
 
-class Rerun(BaseModel):
+class CiRerun(BaseModel):
     head: str
     name: str
     check: int
 
 
-class Record(BaseModel):
+class StewardRecord(BaseModel):
     format: Format = 1
     unattended_fixes: int = 0
-    answers: list[Answer] = []
-    reruns: list[Rerun] = []
+    answers: list[ThreadAnswer] = []
+    reruns: list[CiRerun] = []
     settled: list[tuple[str, str]] = []  # the failures, by commit and name, that were fixed or reported
 
     @classmethod

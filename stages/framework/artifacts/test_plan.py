@@ -6,7 +6,16 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from stages.framework.artifacts.outline import Item, Line, Section, Unreadable, blocks, bullets, document, validated
+from stages.framework.artifacts.outline import (
+    Item,
+    Line,
+    Section,
+    UnreadableArtifact,
+    blocks,
+    bullets,
+    document,
+    validated,
+)
 from stages.framework.artifacts.spec import RequirementId
 
 TEST_PLAN = "test-plan.md"
@@ -59,7 +68,7 @@ class CasePlan(BaseModel):
             for item in section.items(also_starts=r"T\d+\s*\("):
                 case = _read_case(item, int(heading[1]) if heading[1] else None)
                 if case.id in cases:
-                    raise Unreadable(item.line, f"{case.id} stands twice")
+                    raise UnreadableArtifact(item.line, f"{case.id} stands twice")
                 cases[case.id] = case
         return cls(cases=list(cases.values()))
 

@@ -5,11 +5,11 @@ from stages.framework.engine.checkpoint import Notice, Origin, Step, Wait, WaitF
 from stages.framework.engine.draft import Draft
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.params import CommandParams
-from stages.framework.engine.published import move_onto_twins
+from stages.framework.engine.published import move_to_signed_commits
 from stages.framework.engine.waits import open_wait
 
 
-def take_outcome(draft: Draft, step: Step, outcome: Outcome) -> None:
+def apply_outcome(draft: Draft, step: Step, outcome: Outcome) -> None:
     _keep_results(draft, step, outcome)
     version = draft.run.version
     if handoff := outcome.handoff:
@@ -45,7 +45,7 @@ def follow_rule(draft: Draft, step: Step, outcome: Outcome) -> None:
     if rule.route or rule.optional_gates:
         run.optional_gates = rule.optional_gates
     if rule.route and rule.route != run.route:
-        graph.lay_route(run, rule.route, draft.manifest.route[rule.route].layers)
+        graph.follow_route(run, rule.route, draft.manifest.route[rule.route].layers)
     graph.spawn(run, step, rule, outcome.steps)
     if target := next(filter(None, map(run.step_of, rule.rework_targets)), None):
         graph.rework(run, target)
@@ -66,6 +66,6 @@ def _keep_results(draft: Draft, step: Step, outcome: Outcome) -> None:
     run.branch = outcome.branch.model_copy() if outcome.branch else run.branch
     if outcome.head and run.branch:
         run.branch.head = outcome.head
-    move_onto_twins(run)
+    move_to_signed_commits(run)
     if outcome.open_questions is not None:
         run.open_questions = outcome.open_questions

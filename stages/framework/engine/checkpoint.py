@@ -201,10 +201,6 @@ class Checkpoint(BaseModel):
         """The issue of the run that delegated to this one."""
         return self.requested.parent
 
-    @property
-    def has_open_spawned_steps(self) -> bool:
-        return any(step.origin is Origin.SPAWNED and not step.complete for step in self.steps.values())
-
     def has_heard(self, act: str, at: datetime) -> bool:
         return act in self.acts_seen or (self.heard_until is not None and at < self.heard_until)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, Status, Step, digest
-from stages.framework.engine.manifest import Manifest, Mode
+from stages.framework.engine.manifest import Manifest, ModeRules
 from stages.framework.engine.signals import Act
 
 
@@ -19,7 +19,7 @@ class Draft:
     texts: dict[str, str] = field(default_factory=dict)  # new artifacts, by digest
 
     @property
-    def mode(self) -> Mode:
+    def mode(self) -> ModeRules:
         return self.manifest.mode[self.run.options.mode]
 
     def record(self, event: str, step: Step | None = None, *, by_person: bool = False, **facts: object) -> None:

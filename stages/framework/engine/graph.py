@@ -34,6 +34,13 @@ def open_interrupts(run: Checkpoint) -> list[Step]:
     return [step for step in run.steps.values() if step.origin is Origin.INTERRUPT and not step.complete]
 
 
+def spawning_step(run: Checkpoint, step: Step) -> Step:
+    """Return the step whose outcome spawned this one, or the step itself if it was not spawned."""
+    while step.origin is Origin.SPAWNED and step.needs:
+        step = run.steps[step.needs[0]]  # the parent, or a step of the wave before
+    return step
+
+
 def add_step(
     run: Checkpoint, stage: str, origin: Origin, needs: Sequence[str] = (), params: StepParams = NO_PARAMS
 ) -> Step:
@@ -50,7 +57,7 @@ def drop(run: Checkpoint, step_ids: Iterable[str]) -> None:
         step.needs = [need for need in step.needs if need not in dropped]
 
 
-def lay_route(run: Checkpoint, route: str, layers: list[list[str]]) -> None:
+def follow_route(run: Checkpoint, route: str, layers: list[list[str]]) -> None:
     """Make the run follow this route, keeping the steps that it shares with the route before."""
     existing = {step.stage: step for step in run.steps.values() if step.origin is Origin.ROUTE}
     laid: dict[str, Step] = {}

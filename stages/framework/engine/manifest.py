@@ -68,6 +68,7 @@ class Trait(StrEnum):
     CRITIQUES = auto()  # a decision that it waits for is about the plan, and not about findings
     STARTS_WORK = auto()  # the branch is first pushed once it is complete, unless a gate waits earlier
     SPAWNS_TASKS = auto()  # until it is complete, the run is still planning
+    BUILDS_TASKS = auto()  # while such a step is unfinished, the branch lacks planned work
     KEEPS_WORK = auto()  # its unpushed commit is kept for as long as the run lasts
     REVIEWS = auto()  # while it is blocked, the review check fails
     SYNCS_NOTES = auto()  # `/context sync` runs it again
@@ -159,7 +160,7 @@ class Gate(ManifestTable):
     releases_children: bool = False  # once it is passed, the children are filed and the documents are final
 
 
-class Mode(ManifestTable):
+class ModeRules(ManifestTable):
     """How often a run waits for a person."""
 
     gates: Literal["all", "stop_after", "none"]
@@ -168,7 +169,7 @@ class Mode(ManifestTable):
     silence_hours: float | None = None  # after so long without a comment, the recommendation is taken
 
 
-class Rigor(ManifestTable):
+class RigorRules(ManifestTable):
     """How hard the work is challenged."""
 
     critics: Literal["one", "each_lens"] = "one"
@@ -182,7 +183,7 @@ class Rigor(ManifestTable):
     gates: list[str] = []  # waited at in every mode
 
 
-class Role(ManifestTable):
+class AgentRole(ManifestTable):
     """An agent's job. Its prompt is `prompts/ROLE.md`."""
 
     tier: Tier
@@ -196,9 +197,9 @@ class Manifest(ManifestTable):
     route: dict[str, Route]
     stage: dict[str, Stage]
     gate: dict[str, Gate]
-    mode: dict[str, Mode]
-    rigor: dict[str, Rigor]
-    role: dict[str, Role]
+    mode: dict[str, ModeRules]
+    rigor: dict[str, RigorRules]
+    role: dict[str, AgentRole]
 
     def reaches(self, rigor: str, least: str | None) -> bool:
         """Whether the level `rigor` is at or above the level `least`."""

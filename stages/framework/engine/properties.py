@@ -47,6 +47,11 @@ def has_completed(run: Checkpoint, trait: Trait) -> bool:
     return step is not None and step.complete
 
 
+def has_unbuilt_tasks(run: Checkpoint) -> bool:
+    """Whether a task is still to be built, or to be put on the branch."""
+    return any(not step.complete for step in steps_with(run, Trait.BUILDS_TASKS))
+
+
 def gates_of(run: Checkpoint) -> list[tuple[Step, Gate]]:
     """Return each gate on the run's route, with its declaration."""
     return [(step, load_manifest().gate[step.gate]) for step in run.steps.values() if step.gate]

@@ -1,23 +1,23 @@
 """Taking note of what the publisher has made."""
 
 from stages.framework.engine.checkpoint import Checkpoint
-from stages.framework.engine.signals import IssuesFiled, Made, PullRequestOpened, Pushed, Signed
+from stages.framework.engine.signals import IssuesFiled, Published, PullRequestOpened, Pushed, Signed
 
 
-def note_made(run: Checkpoint, signal: Made) -> None:
+def record_published(run: Checkpoint, signal: Published) -> None:
     match signal:
         case Signed():
-            run.signed[signal.commit] = signal.twin
+            run.signed[signal.commit] = signal.signed_commit
         case Pushed() if run.branch:
             run.branch.name, run.branch.pushed = signal.branch, signal.commit
-            move_onto_twins(run)
+            move_to_signed_commits(run)
         case PullRequestOpened():
             run.pull_request = signal.number
         case IssuesFiled():
             run.issues |= signal.numbers
 
 
-def move_onto_twins(run: Checkpoint) -> None:
+def move_to_signed_commits(run: Checkpoint) -> None:
     """Once the head's signed twin is on the branch, work goes on from there."""
     branch = run.branch
     if branch and branch.pushed and run.signed.get(branch.head) == branch.pushed:

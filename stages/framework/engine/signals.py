@@ -155,7 +155,7 @@ class Pushed:
 @dataclass(frozen=True)
 class Signed:
     commit: str
-    twin: str
+    signed_commit: str
 
 
 @dataclass(frozen=True)
@@ -184,8 +184,8 @@ class Restore:
 
 
 PersonSignal = Start | Steering
-Made = Signed | Pushed | PullRequestOpened | IssuesFiled
-Signal = PersonSignal | WaitShown | Made | Claim | Finish | Lapse | Tick | Halt | Restore
+Published = Signed | Pushed | PullRequestOpened | IssuesFiled
+Signal = PersonSignal | WaitShown | Published | Claim | Finish | Lapse | Tick | Halt | Restore
 
 
 class Why(Enum):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stages.framework.engine import graph, waits
-from stages.framework.engine.apply_outcome import follow_rule, take_outcome
+from stages.framework.engine.apply_outcome import apply_outcome, follow_rule
 from stages.framework.engine.checkpoint import (
     AuditEntry,
     Checkpoint,
@@ -19,7 +19,7 @@ from stages.framework.engine.checkpoint import (
 from stages.framework.engine.draft import Draft
 from stages.framework.engine.manifest import Manifest
 from stages.framework.engine.outcome import Handoff, Outcome
-from stages.framework.engine.published import note_made
+from stages.framework.engine.published import record_published
 from stages.framework.engine.restore import restore
 from stages.framework.engine.signals import (
     Claim,
@@ -80,14 +80,14 @@ def transition(checkpoint: Checkpoint | None, signal: Signal, manifest: Manifest
 def _apply(draft: Draft, signal: Signal) -> None:
     match signal:
         case Start():
-            graph.lay_route(draft.run, signal.route, draft.manifest.route[signal.route].layers)
+            graph.follow_route(draft.run, signal.route, draft.manifest.route[signal.route].layers)
             draft.record("started", by_person=True, detail=signal.route, artifacts=draft.store(signal.artifacts))
         case Restore():
             restore(draft, signal)
         case Claim():
             _claim(draft, signal)
         case Finish():
-            take_outcome(draft, _leased(draft.run, signal), signal.outcome)
+            apply_outcome(draft, _leased(draft.run, signal), signal.outcome)
         case Lapse(handed_back=True):
             step = _leased(draft.run, signal)
             draft.record("handed_back", step)
@@ -101,7 +101,7 @@ def _apply(draft: Draft, signal: Signal) -> None:
         case WaitShown():
             _note_shown(draft, signal)
         case Signed() | Pushed() | PullRequestOpened() | IssuesFiled():
-            note_made(draft.run, signal)
+            record_published(draft.run, signal)
         case _:
             steer(draft, signal)
 
@@ -149,7 +149,7 @@ def _lapse(draft: Draft, step: Step) -> None:
         graph.set_aside(step)
     else:  # it may be the step that kills its workers
         message = f"{MAX_LAPSES} workers have stopped while running this step. The operator's log may say why."
-        take_outcome(draft, step, Outcome(handoff=Handoff(WaitFor.BLOCKED, message)))
+        apply_outcome(draft, step, Outcome(handoff=Handoff(WaitFor.BLOCKED, message)))
 
 
 def _answer_silence(draft: Draft) -> None:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from prompts.loader import Prompt, render, with_legend
 from stages.framework.artifacts.images import LEGEND, STORY_IMAGES, images_in
 from stages.framework.engine.checkpoint import digest
-from stages.framework.engine.manifest import Role, Undeclared
+from stages.framework.engine.manifest import AgentRole, Undeclared
 from stages.framework.runtime.commits import keep_tree, recover
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.ports import SavedCall
@@ -48,39 +48,41 @@ class AgentReply(Generic[T]):
     saved: SavedCall
 
 
-async def ask(context: StepContext, brief: AgentRequest[T]) -> AgentReply[T]:
-    _declared_role(context, brief.role)
-    prompt = render(brief.role, brief.inputs)
-    return await _call(context, brief, prompt, (prompt, 1))
+async def ask(context: StepContext, request: AgentRequest[T]) -> AgentReply[T]:
+    _declared_role(context, request.role)
+    prompt = render(request.role, request.inputs)
+    return await _call(context, request, prompt, (prompt, 1))
 
 
 async def ask_until_accepted(
-    context: StepContext, brief: AgentRequest[T], judge: Callable[[AgentReply[T]], Awaitable[R]]
+    context: StepContext, request: AgentRequest[T], accept: Callable[[AgentReply[T]], Awaitable[R]]
 ) -> R:
-    """Ask until `judge` stops raising `Refused`, and park the run if it never does."""
-    role = _declared_role(context, brief.role)
+    """Ask until `accept` stops raising `Refused`, and park the run if it never does."""
+    role = _declared_role(context, request.role)
     replies: list[AgentReply[T]] = []
-    first = prompt = render(brief.role, brief.inputs)
+    first = prompt = render(request.role, request.inputs)
     public = ""
     for nth_try in range(1, TRIES + 1):
         if nth_try == TRIES:
-            brief = replace(brief, tier=(brief.tier or role.tier).stronger)
+            request = replace(request, tier=(request.tier or role.tier).stronger)
         # A refusal quotes test output, which differs from run to run, so the try's number stands in for it.
-        reply = await _call(context, brief, prompt, (first, nth_try))
+        reply = await _call(context, request, prompt, (first, nth_try))
         replies.append(reply)
         try:
-            return await judge(reply)
+            return await accept(reply)
         except NeedsPerson as stop:
             if context.blind:  # its first line is Arcus's own, and the rest a runner's
                 raise blocked(str(stop).partition("\n")[0], _WITHHELD) from None
             raise
         except Refused as refused:
-            prompt = render(brief.role, brief.inputs, str(refused), reply.answer.model_dump_json(exclude_defaults=True))
-            brief = replace(brief, tree=refused.restart_from or reply.tree)
+            prompt = render(
+                request.role, request.inputs, str(refused), reply.answer.model_dump_json(exclude_defaults=True)
+            )
+            request = replace(request, tree=refused.restart_from or reply.tree)
             public = _WITHHELD if context.blind else str(refused)
-            await context.ledger.record("refused", f"{brief.label}: {public}")
+            await context.ledger.record("refused", f"{request.label}: {public}")
     await discard(context, replies)
-    raise blocked(f"The {brief.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
+    raise blocked(f"The {request.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
 
 
 async def discard(context: StepContext, replies: Iterable[AgentReply[T]]) -> None:
@@ -97,22 +99,22 @@ async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
     return [result for result in results if not isinstance(result, BaseException)]
 
 
-def _declared_role(context: StepContext, name: str) -> Role:
+def _declared_role(context: StepContext, name: str) -> AgentRole:
     if name not in context.stage.roles:
         raise Undeclared(f"The role {name!r} is not among the stage's `roles`.")
     return context.manifest.role[name]
 
 
 async def _call(
-    context: StepContext, brief: AgentRequest[T], prompt: Prompt, known_by: tuple[Prompt, int]
+    context: StepContext, request: AgentRequest[T], prompt: Prompt, known_by: tuple[Prompt, int]
 ) -> AgentReply[T]:
-    tree = brief.tree or await context.code()
-    key = digest(brief.label, tree, *known_by)
+    tree = request.tree or await context.code()
+    key = digest(request.label, tree, *known_by)
     saved = await context.calls.find(key)
     if saved is None or not await _work_is_at_hand(context, saved):
-        name = await context.calls.next_name(f"{context.run.number}/{context.step.id}/{brief.label}/")
-        saved = await _run_agent(context, brief, prompt, tree, name, key)
-    return AgentReply(brief.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
+        name = await context.calls.next_name(f"{context.run.number}/{context.step.id}/{request.label}/")
+        saved = await _run_agent(context, request, prompt, tree, name, key)
+    return AgentReply(request.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
 
 
 async def _work_is_at_hand(context: StepContext, saved: SavedCall) -> bool:
@@ -129,16 +131,16 @@ async def _work_is_at_hand(context: StepContext, saved: SavedCall) -> bool:
 
 
 async def _run_agent(
-    context: StepContext, brief: AgentRequest[T], prompt: Prompt, tree: str, name: str, key: str
+    context: StepContext, request: AgentRequest[T], prompt: Prompt, tree: str, name: str, key: str
 ) -> SavedCall:
-    role, ledger = context.manifest.role[brief.role], context.ledger
-    tier = brief.tier or role.tier
+    role, ledger = context.manifest.role[request.role], context.ledger
+    tier = request.tier or role.tier
     shown = context.artifacts.story_images if role.images else {}
     async with AsyncExitStack() as stack:
         worktree = None
         if role.access is not Access.NONE:
             project = await context.project()
-            install = role.access is Access.WRITE and brief.installable
+            install = role.access is Access.WRITE and request.installable
             worktree = await stack.enter_async_context(project.checkout(tree, install=install))
         call = AgentCall(
             name=name,
@@ -146,7 +148,7 @@ async def _run_agent(
             instructions=prompt.instructions,
             prompt=with_legend(prompt.inputs, shown.get(LEGEND, "")),
             images=images_in(shown, STORY_IMAGES),
-            answer=brief.answer,
+            answer=request.answer,
             meter=ledger.meter,
             worktree=worktree,
             access=role.access,
@@ -169,5 +171,5 @@ async def _run_agent(
                 pack = await context.repository.bundle(saved.commit, [context.branch.head])
                 saved.pack = base64.b64encode(pack).decode()
     await context.calls.save(saved, result.transcript)
-    await ledger.record("answered", brief.label)
+    await ledger.record("answered", request.label)
     return saved

@@ -38,10 +38,10 @@ def issue_of(run: Checkpoint, child: Child) -> int | None:
     return child.issue or run.issues.get(child.name)
 
 
-async def child_runs(family: Children, run: Checkpoint, campaign: Campaign) -> dict[int, Checkpoint]:
+async def child_runs(children: Children, run: Checkpoint, campaign: Campaign) -> dict[int, Checkpoint]:
     """By key. A run that was cancelled before this campaign began is none of its own."""
     issues = {child.key: issue for child in campaign.children if (issue := issue_of(run, child))}
-    runs = await family.runs(issues.values())
+    runs = await children.runs(issues.values())
     found = {key: runs[issue] for key, issue in issues.items() if issue in runs}
     return {key: own for key, own in found.items() if own.started_at >= run.started_at or child_state(own) != "lost"}
 

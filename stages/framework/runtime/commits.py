@@ -40,10 +40,10 @@ async def commit_specs(context: StepContext, subject: str, route: str | None = N
         return head
     carried = {
         f"{folder}/{name}": as_file(_hidden(context, text)).encode()
-        for name, text in context.artifacts.carried(route or context.run.route).items()
+        for name, text in context.artifacts.spec_files(route or context.run.route).items()
     }
     # Those of the route before go. What a person has put in the folder stays.
-    own = [f"{folder}/{name}" for name in context.artifacts.carried("story")]
+    own = [f"{folder}/{name}" for name in context.artifacts.spec_files("story")]
     files: Mapping[str, bytes | None] = dict.fromkeys(own) | carried
     tree = await context.repository.with_files(head, files)
     return await commit(context, tree, head, "docs", f"{subject} for {context.run.reference}")

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine.checkpoint import Branch, Checkpoint, Step
-from stages.framework.engine.manifest import Manifest, Rigor, Route, Stage
+from stages.framework.engine.manifest import Manifest, RigorRules, Route, Stage
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.params import StepParams
 from stages.framework.runtime.children import Children
@@ -33,7 +33,7 @@ class StepContext:
     forge: Forge
     ledger: Ledger
     calls: SavedCalls
-    family: Children
+    children: Children
     author: Identity
     budget_cap_usd: float
     secrets: tuple[str, ...] = field(default=(), repr=False)  # the operator's, which no commit may hold
@@ -45,7 +45,7 @@ class StepContext:
         return self.run.branch
 
     @property
-    def rigor(self) -> Rigor:
+    def rigor(self) -> RigorRules:
         return self.manifest.rigor[self.run.options.rigor]
 
     @property
@@ -91,7 +91,7 @@ class StepContext:
     def consenting_to(self, more: Sequence[str]) -> "StepContext":
         return replace(self, run=self.run.model_copy(update={"consents": [*self.run.consents, *more]}))
 
-    def having(self, artifacts: Mapping[str, str]) -> "StepContext":
+    def with_artifacts(self, artifacts: Mapping[str, str]) -> "StepContext":
         return self.after(Outcome(artifacts=artifacts))
 
 

@@ -14,7 +14,7 @@ def north_star_inputs(context: StepContext) -> dict[str, object]:
     return {"north_star": context.artifacts.text(NORTH_STAR), "star_questions": context.artifacts.star_questions}
 
 
-def tied_to_questions(context: StepContext, concerns: Sequence[C]) -> Sequence[C]:
+def check_cited_questions(context: StepContext, concerns: Sequence[C]) -> Sequence[C]:
     written = context.artifacts.star_questions
     if unknown := {concern.question for concern in concerns} - written.keys():
         raise Refused(f"The North Star has no question {min(unknown)}. It has {', '.join(map(str, written))}.")

@@ -23,7 +23,7 @@ class PullRequest:
 
 
 @dataclass(frozen=True)
-class Comment:
+class ReviewComment:
     id: int
     by: str
     text: str
@@ -39,10 +39,10 @@ class ReviewThread:
     path: str
     line: int | None
     hunk: str
-    comments: list[Comment]
+    comments: list[ReviewComment]
 
     @property
-    def claim(self) -> Comment | None:
+    def claim(self) -> ReviewComment | None:
         """The latest comment that is the steward's to answer."""
         return next((each for each in reversed(self.comments) if not each.own), None)
 

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from stages.framework.artifacts.critique import REOPENINGS, Course, Critique
+from stages.framework.artifacts.critique import REOPENINGS_BEFORE_TIEBREAK, Critique, CritiqueVerdict
 from stages.framework.artifacts.outline import Line
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused
-from stages.planning.critics.panel import case_file
+from stages.planning.critics.panel import critique_inputs
 from stages.planning.critics.tiebreak import break_tie
 
 
@@ -25,12 +25,14 @@ class Judgement(BaseModel):
     contested: str = Field(default="", description="For `tiebreak`: the flag's id")
 
 
-async def hear_judge(context: StepContext, critique: Critique) -> tuple[Course, str]:
-    if circling := next((flag for flag in critique.blocking_flags() if flag.reopened >= REOPENINGS), None):
+async def ask_judge(context: StepContext, critique: Critique) -> tuple[CritiqueVerdict, str]:
+    if circling := next(
+        (flag for flag in critique.blocking_flags() if flag.reopened >= REOPENINGS_BEFORE_TIEBREAK), None
+    ):
         return await break_tie(context, critique, circling)
     flags, blocking = critique.open_flags(), {flag.id: flag for flag in critique.blocking_flags()}
 
-    async def judge(reply: AgentReply[Judgement]) -> tuple[Judgement, dict[str, str], str]:
+    async def accept(reply: AgentReply[Judgement]) -> tuple[Judgement, dict[str, str], str]:
         judgement, contested = reply.answer, reply.answer.contested.strip().upper()
         resolved = {entry.flag.strip().upper(): entry.reason for entry in judgement.resolved}
         standing = [name for name in blocking if name not in resolved]
@@ -40,8 +42,8 @@ async def hear_judge(context: StepContext, critique: Critique) -> tuple[Course, 
             raise Refused("For `tiebreak`, `contested` must be the id of a blocking flag that you have not resolved.")
         return judgement, resolved, contested
 
-    inputs = case_file(context, critique) | {"flags": flags}
-    judgement, resolved, contested = await ask_until_accepted(context, AgentRequest("judge", Judgement, inputs), judge)
+    inputs = critique_inputs(context, critique) | {"flags": flags}
+    judgement, resolved, contested = await ask_until_accepted(context, AgentRequest("judge", Judgement, inputs), accept)
     for flag in flags:
         if flag.id in resolved:
             flag.status, flag.ruling = "resolved", f"Judge: {resolved[flag.id]}"

@@ -10,7 +10,7 @@ from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, side_by_side
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.north_star import north_star_inputs, tied_to_questions
+from stages.framework.runtime.north_star import check_cited_questions, north_star_inputs
 
 LENSES = ("intent", "scope", "reach", "order", "proof")
 EVERY_LENS = "all"
@@ -28,11 +28,11 @@ class Criticism(BaseModel):
     resolved: list[str] = Field(default=[], description="Of the open flags that you were asked to check, those mended")
 
 
-class GuidedCriticism(Criticism):
+class NorthStarCriticism(Criticism):
     actions: list[Concern] = Field(max_length=10)
 
 
-def case_file(context: StepContext, critique: Critique) -> dict[str, object]:
+def critique_inputs(context: StepContext, critique: Critique) -> dict[str, object]:
     """What every role of the critique is told."""
     artifacts = context.artifacts
     return {
@@ -44,9 +44,9 @@ def case_file(context: StepContext, critique: Critique) -> dict[str, object]:
     }
 
 
-async def hear_critics(context: StepContext, critique: Critique) -> None:
+async def ask_critics(context: StepContext, critique: Critique) -> None:
     lenses = LENSES if context.rigor.critics == "each_lens" else (EVERY_LENS,)
-    answers = await side_by_side(_hear(context, critique, lens) for lens in lenses)
+    answers = await side_by_side(_ask_critic(context, critique, lens) for lens in lenses)
     for lens, answer in zip(lenses, answers, strict=True):
         for flag in critique.open_flags():
             if flag.lens == lens and flag.id in [name.strip().upper() for name in answer.resolved]:
@@ -54,26 +54,26 @@ async def hear_critics(context: StepContext, critique: Critique) -> None:
     for lens, answer in zip(lenses, answers, strict=True):
         for objection in answer.flags:
             raise_flag(critique, objection, lens)
-        for concern in answer.actions if isinstance(answer, GuidedCriticism) else []:
+        for concern in answer.actions if isinstance(answer, NorthStarCriticism) else []:
             await _raise_action(context, critique, concern)
 
 
-async def _hear(context: StepContext, critique: Critique, lens: str) -> Criticism:
+async def _ask_critic(context: StepContext, critique: Critique, lens: str) -> Criticism:
     own = [flag for flag in critique.open_flags() if flag.lens == lens]
-    inputs = case_file(context, critique) | north_star_inputs(context)
+    inputs = critique_inputs(context, critique) | north_star_inputs(context)
     inputs |= {
         "lens": lens,
         "open_flags": own,
         "earlier": [line for line in critique.lines() if line not in [flag.render() for flag in own]],
     }
 
-    async def judge(reply: AgentReply[Criticism]) -> Criticism:
-        if isinstance(reply.answer, GuidedCriticism):
-            tied_to_questions(context, reply.answer.actions)
+    async def accept(reply: AgentReply[Criticism]) -> Criticism:
+        if isinstance(reply.answer, NorthStarCriticism):
+            check_cited_questions(context, reply.answer.actions)
         return reply.answer
 
-    answer = GuidedCriticism if context.artifacts.star_questions else Criticism
-    return await ask_until_accepted(context, AgentRequest("critic", answer, inputs, seat=lens), judge)
+    answer = NorthStarCriticism if context.artifacts.star_questions else Criticism
+    return await ask_until_accepted(context, AgentRequest("critic", answer, inputs, seat=lens), accept)
 
 
 def raise_flag(critique: Critique, objection: Objection, lens: str) -> None:

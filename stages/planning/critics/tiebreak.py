@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from stages.framework.artifacts.critique import TIEBREAKS, Course, Critique, Flag
+from stages.framework.artifacts.critique import TIEBREAKS_PER_PLAN, Critique, CritiqueVerdict, Flag
 from stages.framework.artifacts.outline import Line
 from stages.framework.runtime.agent_calls import AgentRequest, ask, side_by_side
 from stages.framework.runtime.context import StepContext
-from stages.planning.critics.panel import case_file
+from stages.planning.critics.panel import critique_inputs
 
 SIDES = ("plan", "flag")
 
@@ -17,21 +17,23 @@ class Argument(BaseModel):
     argument: str
 
 
-class Decision(BaseModel):
+class TiebreakAnswer(BaseModel):
     choice: Literal["plan", "flag", "replan", "escalate"]
     reason: Line = Field(description="Why, and what the planner must do or a person must decide")
 
 
-async def break_tie(context: StepContext, critique: Critique, flag: Flag) -> tuple[Course, str]:
-    if critique.tiebreaks >= TIEBREAKS:
-        return "escalate", f"{flag.id} is contested, and this plan has had its {TIEBREAKS} tiebreaks."
+async def break_tie(context: StepContext, critique: Critique, flag: Flag) -> tuple[CritiqueVerdict, str]:
+    if critique.tiebreaks >= TIEBREAKS_PER_PLAN:
+        return "escalate", f"{flag.id} is contested, and this plan has had its {TIEBREAKS_PER_PLAN} tiebreaks."
     critique.tiebreaks += 1
-    inputs = case_file(context, critique) | {"flag": flag}
+    inputs = critique_inputs(context, critique) | {"flag": flag}
     pleas = await side_by_side(
         ask(context, AgentRequest("advocate", Argument, inputs | {"side": side}, seat=side)) for side in SIDES
     )
     arguments = {side: plea.answer.argument for side, plea in zip(SIDES, pleas, strict=True)}
-    decision = (await ask(context, AgentRequest("tiebreaker", Decision, inputs | {"arguments": arguments}))).answer
+    decision = (
+        await ask(context, AgentRequest("tiebreaker", TiebreakAnswer, inputs | {"arguments": arguments}))
+    ).answer
     flag.reopened, flag.ruling = 0, f"Tiebreaker: {decision.reason}"
     if decision.choice == "plan":
         flag.status = "overruled"

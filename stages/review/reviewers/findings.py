@@ -12,7 +12,7 @@ LEAST_CONFIDENCE = 0.6
 _SHARED_WORDS = 0.5
 
 
-def admit(review: Review, found: Iterable[Finding]) -> None:
+def add_findings(review: Review, found: Iterable[Finding]) -> None:
     """Number the findings that are new. Of two that say the same, the graver stands; a dismissed one stays so."""
     for finding in sorted(found, key=lambda f: (SEVERITIES.index(f.severity), -f.confidence)):
         twin = next((other for other in review.findings if other.status != "fixed" and _same(finding, other)), None)
@@ -27,7 +27,7 @@ def replace_findings(review: Review, axes: Collection[str], found: list[Finding]
     for finding in review.open_findings():
         if finding.axis in axes and not any((new.path, new.title) == (finding.path, finding.title) for new in found):
             finding.status = "fixed"
-    admit(review, found)
+    add_findings(review, found)
 
 
 def worth_keeping(finding: Finding, diff: PagedDiff, first_round: bool) -> bool:

@@ -10,7 +10,7 @@ from stages.framework.artifacts.outline import Line, Prose
 from stages.framework.artifacts.review import Finding, Review, Severity
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, side_by_side
 from stages.framework.runtime.context import StepContext
-from stages.framework.runtime.north_star import north_star_inputs, tied_to_questions
+from stages.framework.runtime.north_star import check_cited_questions, north_star_inputs
 from stages.framework.runtime.stops import Refused
 from stages.review.reviewers.diff_pages import PagedDiff
 
@@ -19,7 +19,7 @@ EVERY_AXIS = "all"
 PAGES_AT_ONCE = 2
 
 
-class Remark(BaseModel):
+class ReportedFinding(BaseModel):
     severity: Severity
     path: Line
     start_line: int = Field(ge=1)
@@ -35,7 +35,7 @@ class Remark(BaseModel):
 
 
 class ReviewerAnswer(BaseModel):
-    findings: list[Remark] = Field(max_length=200)
+    findings: list[ReportedFinding] = Field(max_length=200)
     fixed: list[str] = Field(default=[], description="The ids of the open findings that you checked and found fixed")
 
 
@@ -44,9 +44,9 @@ class PlacedConcern(Concern):
     path: Line
     start_line: int = Field(ge=1)
 
-    def remark(self) -> Remark:
+    def remark(self) -> ReportedFinding:
         facts = f"North Star question {self.question} ({self.type}, {self.category or 'other'})"
-        return Remark(
+        return ReportedFinding(
             severity="critical" if self.blocks else "suggestion",
             path=self.path,
             start_line=self.start_line,
@@ -56,12 +56,12 @@ class PlacedConcern(Concern):
         )
 
 
-class GuidedAnswer(ReviewerAnswer):
+class NorthStarAnswer(ReviewerAnswer):
     actions: list[PlacedConcern] = Field(max_length=20)
 
 
 @dataclass(frozen=True)
-class Opinion:
+class ReviewerResult:
     findings: list[Finding]
     fixed: set[str]
     model: str
@@ -78,7 +78,7 @@ async def choose_axes(context: StepContext, paths: list[str]) -> list[str]:
     return list(AXES if has_history else AXES[:-1])
 
 
-async def convene(context: StepContext, review: Review, diff: PagedDiff, tool_notes: str) -> list[Opinion]:
+async def ask_reviewers(context: StepContext, review: Review, diff: PagedDiff, tool_notes: str) -> list[ReviewerResult]:
     """A reviewer that gives no answer stops the step: silence is never an approval."""
     artifacts, pages = context.artifacts, diff.pages or ["(nothing that is meant for reading)"]
     history = await context.repository.log(context.branch.base_commit, list(diff.hunks)[:100], limit=30)
@@ -95,39 +95,39 @@ async def convene(context: StepContext, review: Review, diff: PagedDiff, tool_no
         "history": history,
         "known": [finding for finding in review.findings if finding.status == "dismissed"],
     }
-    opinions: list[Opinion] = []
+    opinions: list[ReviewerResult] = []
     numbered = list(enumerate(pages, 1))
     for at in range(0, len(numbered), PAGES_AT_ONCE):
         seats = [(axis, number, page) for number, page in numbered[at : at + PAGES_AT_ONCE] for axis in review.axes]
-        opinions += await side_by_side(_hear(context, review, inputs, *seat) for seat in seats)
+        opinions += await side_by_side(_ask_reviewer(context, review, inputs, *seat) for seat in seats)
     return opinions
 
 
-async def _hear(
+async def _ask_reviewer(
     context: StepContext, review: Review, inputs: dict[str, object], axis: str, number: int, page: str
-) -> Opinion:
+) -> ReviewerResult:
     # A finding whose axis no longer sits goes to the first that does.
     heard = [f for f in review.open_findings() if f.by_reviewer and number == 1]
     own = [finding for finding in heard if axis == (finding.axis if finding.axis in review.axes else review.axes[0])]
 
-    async def judge(reply: AgentReply[ReviewerAnswer]) -> Opinion:
-        findings = [await _placed(context, remark, axis, review.round) for remark in reply.answer.findings]
-        if isinstance(reply.answer, GuidedAnswer):
-            for action in tied_to_questions(context, reply.answer.actions):
-                finding = await _placed(context, action.remark(), axis, review.round)
+    async def accept(reply: AgentReply[ReviewerAnswer]) -> ReviewerResult:
+        findings = [await _checked_finding(context, remark, axis, review.round) for remark in reply.answer.findings]
+        if isinstance(reply.answer, NorthStarAnswer):
+            for action in check_cited_questions(context, reply.answer.actions):
+                finding = await _checked_finding(context, action.remark(), axis, review.round)
                 finding.north_star = action.blocks
                 finding.halt = action.why_it_halts(await context.repository.files(context.branch.head))
                 findings.append(finding)
         fixed = {name.strip().upper() for name in reply.answer.fixed} & {finding.id for finding in own}
-        return Opinion(findings, fixed, reply.saved.model)
+        return ReviewerResult(findings, fixed, reply.saved.model)
 
     seat = axis if number == 1 else f"{axis}_page{number}"
     seat_inputs = inputs | {"axis": axis, "page": number, "diff": page, "open_findings": own}
-    answer = GuidedAnswer if context.artifacts.star_questions else ReviewerAnswer
-    return await ask_until_accepted(context, AgentRequest("reviewer", answer, seat_inputs, seat=seat), judge)
+    answer = NorthStarAnswer if context.artifacts.star_questions else ReviewerAnswer
+    return await ask_until_accepted(context, AgentRequest("reviewer", answer, seat_inputs, seat=seat), accept)
 
 
-async def _placed(context: StepContext, remark: Remark, axis: str, review_round: int) -> Finding:
+async def _checked_finding(context: StepContext, remark: ReportedFinding, axis: str, review_round: int) -> Finding:
     path, end = remark.path.removeprefix("./"), remark.end_line or remark.start_line
     content = await context.repository.read(context.branch.head, path)
     if content is None:

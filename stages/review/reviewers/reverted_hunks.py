@@ -41,7 +41,7 @@ def _span(start: str, length: str | None) -> range:
     return range(first, first + count)
 
 
-async def find_unmissed_hunks(context: StepContext, review: Review) -> None:
+async def find_untested_hunks(context: StepContext, review: Review) -> None:
     """The dearest check, so it waits until nothing else blocks, unless it has findings of its own to look at again."""
     due = not review.blockers() or any(finding.axis == HUNKS_AXIS for finding in review.open_findings())
     if not (context.rigor.reverts_hunks and review.ladder_passed and due):

@@ -7,8 +7,8 @@ from stages.framework.runtime.earlier_code import has_earlier_code
 from stages.framework.runtime.stops import enforce
 from stages.review.reviewers.cross_examination import cross_examine
 from stages.review.reviewers.diff_pages import paged_diff
-from stages.review.reviewers.findings import admit, follow_lines, replace_findings, worth_keeping
-from stages.review.reviewers.panel import choose_axes, convene
+from stages.review.reviewers.findings import add_findings, follow_lines, replace_findings, worth_keeping
+from stages.review.reviewers.panel import ask_reviewers, choose_axes
 from stages.toolkit.base.untrusted import fenced
 from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import Problem, Verdict
@@ -38,7 +38,7 @@ async def with_ladder(context: StepContext, ladder: VerifyReport, consent_by_dis
     return review
 
 
-async def carried_over(context: StepContext, head: str) -> str:
+async def carry_review_over(context: StepContext, head: str) -> str:
     """`review.json` for a head that differs by what needs no review: the ladder runs again, and the rest is kept."""
     before, context = await context.code(), context.after(Outcome(head=head))
     ladder = await verify_branch(context)
@@ -49,7 +49,7 @@ async def carried_over(context: StepContext, head: str) -> str:
     return review.model_dump_json(indent=1)
 
 
-async def hear_reviewers(context: StepContext, review: Review, tool_notes: str) -> None:
+async def run_review_round(context: StepContext, review: Review, tool_notes: str) -> None:
     """Later rounds look only at the open findings and at what has changed since the last."""
     if review.reviewed_tree == review.tree:
         return
@@ -59,13 +59,13 @@ async def hear_reviewers(context: StepContext, review: Review, tool_notes: str) 
     if review.axes:
         since = await _reviewed_on(context, review, base)
         diff = await paged_diff(repository, since, review.tree, trusted=base)
-        opinions = await convene(context, review, diff, tool_notes)
+        opinions = await ask_reviewers(context, review, diff, tool_notes)
         for finding in review.open_findings():
             if any(finding.id in opinion.fixed for opinion in opinions):
                 finding.status = "fixed"
         found = [finding for opinion in opinions for finding in opinion.findings]
         known = len(review.findings)
-        admit(review, [finding for finding in found if worth_keeping(finding, diff, since == base)])
+        add_findings(review, [finding for finding in found if worth_keeping(finding, diff, since == base)])
         if context.rigor.cross_examines:
             await cross_examine(context, review.findings[known:])
         review.unread, review.model = sorted({*review.unread, *diff.unread}), opinions[0].model

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stages.framework.artifacts.outline import Unreadable
+from stages.framework.artifacts.outline import UnreadableArtifact
 from stages.framework.artifacts.plan import Plan, Task, waves
 from stages.framework.artifacts.questions import Option, Question
 from stages.framework.artifacts.spec import Requirement, Spec
@@ -78,7 +78,7 @@ def test_any_edit_is_read_or_refused_with_a_line_that_exists(document, at, cut, 
     edited = text[:at] + inserted + text[at + cut :]
     try:
         assert isinstance(type(document).parse(edited), type(document))
-    except Unreadable as error:
+    except UnreadableArtifact as error:
         assert 1 <= error.line <= edited.count("\n") + 1
 
 
@@ -121,7 +121,7 @@ def test_a_requirement_without_a_bullet_is_not_swallowed_by_the_one_before():
     ids=lambda value: value[:30],
 )
 def test_a_plan_that_does_not_parse_is_reported_with_its_line(text, message):
-    with pytest.raises(Unreadable) as error:
+    with pytest.raises(UnreadableArtifact) as error:
         Plan.parse(text)
     assert str(error.value).startswith(message)
 

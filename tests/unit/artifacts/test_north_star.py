@@ -9,12 +9,12 @@ from stages.framework.artifacts.north_star import (
     FORM,
     TYPES,
     Action,
-    Resolution,
+    ActionResolution,
     read_star_questions,
     why_unresolved,
 )
 from stages.framework.artifacts.plan import Plan, Task
-from stages.planning.plan import GuidedPlanAnswer
+from stages.planning.plan import NorthStarPlanAnswer
 
 seeded = settings(derandomize=True, max_examples=150, database=None)
 PLACES = ["task 1", "approach", "a/b.py"]
@@ -99,16 +99,16 @@ def test_what_blocks_and_what_halts(fields, blocks, halts):
     ],
 )
 def test_an_entry_must_have_the_type_and_point_at_what_changed(fields, reason):
-    entry = Resolution(**{"action": "N1", "type": "change_plan", "sections": ["Task 1"]} | fields)
+    entry = ActionResolution(**{"action": "N1", "type": "change_plan", "sections": ["Task 1"]} | fields)
     found = why_unresolved(action(), [entry], plan(), plan("Other.", ["A new risk."]))
     assert reason in found if reason else not found
 
 
 def test_spacing_is_no_change():
-    entry = Resolution(action="N1", type="change_plan", sections=["Task 1"])
+    entry = ActionResolution(action="N1", type="change_plan", sections=["Task 1"])
     assert why_unresolved(action(), [entry], plan("One more."), plan("One\nmore."))
 
 
 @pytest.mark.parametrize("given_", [None, "It is handled.", {"N1": "done"}, ["N1"], [{"action": "N1"}], 3])
 def test_a_malformed_list_resolves_nothing(given_):
-    assert GuidedPlanAnswer.model_validate({"approach": "", "tasks": [], "resolutions": given_}).resolutions == []
+    assert NorthStarPlanAnswer.model_validate({"approach": "", "tasks": [], "resolutions": given_}).resolutions == []

@@ -11,7 +11,7 @@ from stages.framework.artifacts.access import Artifacts, BaseSurvey
 from stages.framework.artifacts.audit import trace
 from stages.framework.artifacts.critique import Critique, stalled
 from stages.framework.artifacts.plan import PLAN, Plan, Task
-from stages.framework.artifacts.proof import PROOF, BuiltTask, Proof, Witness
+from stages.framework.artifacts.proof import PROOF, BuiltTask, Evidence, Proof
 from stages.framework.artifacts.review import Review
 from stages.framework.artifacts.spec import SPEC, Requirement, Spec
 from stages.planning.critics.panel import Objection, raise_flag
@@ -82,7 +82,7 @@ def test_a_report_may_give_the_behaviour_and_not_the_test(text, quoted):
 
 
 def audited(tasks=(1,), built=True, commits=None, before="assertion", retired=()):
-    witness = Witness(name="t.py::it", requirements=["R1"], before=before)
+    witness = Evidence(name="t.py::it", requirements=["R1"], before=before)
     blank = dict.fromkeys(["step", "title", "fingerprint", "before", "after", "message", "summary", "model"], "")
     record = BuiltTask(number=1, kind="test", requirements=["R1"], commit="abc", files=[], witnesses=[witness], **blank)
     texts = {

@@ -4,14 +4,19 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.messages.run_view import RunView
+from bot.messages.status import status_text
+from stages.framework.artifacts.access import Artifacts
 from stages.framework.engine import signals
 from stages.framework.engine.checkpoint import Checkpoint, Options, Shown
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.manifest import Manifest, Undeclared, load_manifest
-from stages.framework.engine.outcome import Outcome
-from stages.framework.engine.properties import is_docs_only
+from stages.framework.engine.outcome import NewStep, Outcome
+from stages.framework.engine.params import NO_PARAMS, TaskParams
+from stages.framework.engine.properties import has_unbuilt_tasks, is_docs_only
 from stages.framework.engine.transition import transition
 from stages.framework.runtime.children import child_state
+from stages.toolkit.agents.interface import Usage
 
 NOON = datetime(2027, 1, 1, 12, tzinfo=UTC)
 SHOWN = {name: "text" for gate in load_manifest().gate.values() for name in gate.shows}
@@ -26,6 +31,7 @@ class Run:
 
     def __init__(self, *steps, questions=0, **options):
         data = load_manifest().model_dump()
+        data["stage"]["context_pack"]["on"] = {"done": {"spawn": "pull_review"}}  # a second stage that spawns
         data["route"]["mine"] = {"kind": "change", "steps": ["scaffold", *steps]}
         self.manifest, self.state = Manifest.model_validate(data), None
         self.send(signals.Start(act("start"), 1, 1, "mine"))
@@ -102,6 +108,31 @@ def test_the_outcome_of_the_spec_says_whether_a_run_is_docs_only(outcome, docs_o
     run = Run("spec_finalizer")
     run.finish("spec_finalizer", Outcome(outcome))
     assert is_docs_only(run.state) == docs_only
+
+
+def test_the_status_lists_each_spawned_step_after_its_own_parent():
+    run = Run("context_pack", "plan", "branch", "closure")
+    run.finish("context_pack", Outcome(steps=[NewStep(NO_PARAMS)]))
+    run.finish("pull_review_1", Outcome("approved"))
+    run.finish("plan", Outcome())
+    run.finish("branch", Outcome(steps=[NewStep(TaskParams(task=n, title="t"), wave=n) for n in (1, 2)]))
+    view = RunView(run.state, Artifacts({}), run.manifest, Usage(), None, 20, "", {}, 0)
+    assert [line[4:] for line in status_text(view).splitlines() if line.startswith("- ")] == [
+        "Check the repository",
+        "Read the code",
+        "Review",
+        "Plan",
+        "Task 1: t",
+        "Task 2: t",
+        "Final checks",
+    ]
+
+
+@pytest.mark.parametrize(("parent", "unbuilt"), [("branch", True), ("context_pack", False)])
+def test_only_a_spawned_task_counts_as_unbuilt_work(parent, unbuilt):
+    run = Run(parent, "closure")
+    run.finish(parent, Outcome(steps=[NewStep(NO_PARAMS)]))
+    assert has_unbuilt_tasks(run.state) == unbuilt
 
 
 MERGED = "the pull request was merged before I had finished with it"

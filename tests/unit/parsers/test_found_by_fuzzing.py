@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from stages.framework.artifacts.outline import Unreadable
+from stages.framework.artifacts.outline import UnreadableArtifact
 from stages.framework.artifacts.plan import Plan, Task
 from stages.framework.artifacts.questions import Option, Question
 from stages.framework.artifacts.spec import Spec
@@ -62,7 +62,7 @@ def test_a_title_or_an_option_reads_back_the_same(text):
     ids=["field", "id"],
 )
 def test_a_document_is_refused_with_its_line(document, text):
-    with pytest.raises(Unreadable, match="line 5"):
+    with pytest.raises(UnreadableArtifact, match="line 5"):
         document.parse(text)
 
 

@@ -79,5 +79,5 @@ async def children_cover_scenarios(context: StepContext) -> list[Problem]:
 @floor
 async def children_delivered(context: StepContext) -> list[Problem]:
     campaign = context.artifacts.campaign
-    owed = undelivered(campaign, await child_runs(context.family, context.run, campaign))
+    owed = undelivered(campaign, await child_runs(context.children, context.run, campaign))
     return [Problem(message=f"“{child.title}” is not delivered.") for child in owed]

@@ -1,6 +1,6 @@
 """Floors on the run's own records."""
 
-from stages.framework.artifacts.audit import Link, trace, unrecorded_gates
+from stages.framework.artifacts.audit import TraceRow, trace, unrecorded_gates
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.floor import floor
 from stages.toolkit.verify.result import Problem
@@ -29,7 +29,7 @@ async def accepted(context: StepContext) -> list[Problem]:
     return [Problem(message="The blind tests have neither passed nor been waived.")]
 
 
-async def traced(context: StepContext) -> list[Link]:
+async def traced(context: StepContext) -> list[TraceRow]:
     commits = await context.repository.log(f"{context.branch.base_commit}..{context.branch.head}")
     return trace(context.artifacts, context.run.reference, {commit.sha: commit.body for commit in commits})
 

@@ -5,7 +5,7 @@ from stages.framework.runtime.stops import enforce
 from stages.toolkit.verify.result import FloorResult, Problem
 
 
-async def enforce_planned_manifests(context: StepContext, given: str, written: str) -> None:
+async def refuse_unplanned_dependency_edits(context: StepContext, given: str, written: str) -> None:
     """Call it before anything installs `written`, and before any other refusal, as the next try is installed too."""
     project, repository = await context.project(), context.repository
     planned = context.artifacts.plan.files()
