@@ -9,20 +9,24 @@ from typing import Any
 import pytest
 from arcus_events import Events  # type: ignore[import-not-found]
 
-ACTIVE = "ARCUS_REPORTER_ACTIVE"
 DETAILED_FAILURES = 100  # pytest parses the whole source file again for each such traceback.
+# Options of pytest and its plugins that would stop early, wait, run a part, or rewrite what the tests expect.
+SWITCHED_OFF = (
+    *("maxfail", "stepwise", "stepwise_skip", "lf", "looponfail", "usepdb", "testmon"),
+    *("update_snapshots", "snapshot_update", "force_regen", "regen_all", "update_goldens"),
+)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any) -> Any:
-    # A pytest that a test starts is that test's business. The first in each xdist worker is ours.
-    role = os.environ.get("PYTEST_XDIST_WORKER", "main")
-    if "ARCUS_REPORTER" not in os.environ or "PYTEST_CURRENT_TEST" in os.environ or os.environ.get(ACTIVE) == role:
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "")
+    events = Events.open(worker)
+    if events is None:
         yield
         return
-    os.environ[ACTIVE] = role
+    early_config.add_cleanup(events.close)
     early_config.known_args_namespace.cov_source = []  # Keeps pytest-cov from starting.
-    reporter = Reporter(Events(os.environ["ARCUS_REPORTER"]), is_worker=role != "main")
+    reporter = Reporter(events, is_worker=bool(worker))
     early_config.pluginmanager.register(reporter)
     outcome = yield
     if outcome.excinfo and hasattr(error := outcome.excinfo[1], "path"):  # A conftest.py did not load.
@@ -50,14 +54,15 @@ class Reporter:
         if not self.is_worker:  # The controller hears of everything that a worker does.
             self.events.write(event, **details)
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_configure(self, config: Any) -> None:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> None:
         self.root, self.options = str(config.rootdir), config.option
         config.option.continue_on_collection_errors = True
-        config.option.maxfail = 0
-        # Tests that start pytest themselves should not meet this plugin.
-        if self.is_worker or not getattr(config.option, "numprocesses", None):
-            os.environ.pop("PYTEST_PLUGINS", None)
+        for name in SWITCHED_OFF:
+            if getattr(config.option, name, None):
+                setattr(config.option, name, False)
+        if getattr(config.option, "inline_snapshot", None):
+            config.option.inline_snapshot = "disable"
 
     def pytest_sessionstart(self) -> None:
         self._write("begin")
@@ -107,10 +112,12 @@ class Reporter:
             self._write("test", **self._place(report.nodeid), status=status, message=said)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         self.events.finish()
         if exitstatus in (0, 1, 5) and not self.interrupted:
             self._write("end")
+            if (session.testsfailed or exitstatus == 5) and not self.is_worker:
+                session.exitstatus = 0  # The failures are reported, and a script must go on to its other tests.
 
     def pytest_keyboard_interrupt(self) -> None:
         self.interrupted = True  # pytest.exit() comes here too, and may claim any status.
