@@ -17,7 +17,6 @@ from bot.local.checkout import BadCheckout, LocalCheckout
 from stages.toolkit.config.load import InvalidConfig, load_config
 from stages.toolkit.git.repository import GitError, Repository
 from stages.toolkit.project.project import Project, SetupFailed
-from stages.toolkit.project.suites import NOT_CONFIGURED
 from stages.toolkit.sandbox.find import NoSandbox, find_sandbox
 from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
@@ -71,24 +70,20 @@ async def judge(
             repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=Origin.at(checkout.root)
         )
         project = await Project.open(workspace, start, await load_config(repository, tip))
-        allow = [what.strip().removeprefix(f"{checkout.root}/") for what in allow]
-        report = await verify(project, start, head, allow=allow, advise=advise, proof=proof, progress=progress)
         paths = [change.path for change in await repository.changes(start, head)]
+        heading = f"{len(paths)} changed file{'' if len(paths) == 1 else 's'} since {name} ({start[:7]})"
+        # A run can show a change as unproved. An exit code cannot, so code that no test ran is never a pass.
+        needs_tests = not all(Path(path).suffix.lower() in PROSE_SUFFIXES for path in paths)
+        allow = [what.strip().removeprefix(f"{checkout.root}/") for what in allow]
+        report = await verify(
+            project, start, head, allow=allow, advise=advise, proof=proof, progress=progress, needs_tests=needs_tests
+        )
     except (BadCheckout, GitError, InvalidConfig, NoSandbox, SetupFailed) as error:
         return "", VerifyReport(results=[FloorResult.escalate("checkout", str(error))])
     except OSError as error:
         cause = f"{error}. Free some space, or set ARCUS_DATA_DIR to a folder that can be written to."
         return "", VerifyReport(results=[FloorResult.escalate("checkout", cause)])
-    heading = f"{len(paths)} changed file{'' if len(paths) == 1 else 's'} since {name} ({start[:7]})"
-    only_prose = all(Path(path).suffix.lower() in PROSE_SUFFIXES for path in paths)
-    return heading, report if only_prose else _demanding_tests(report)
-
-
-def _demanding_tests(report: VerifyReport) -> VerifyReport:
-    """A run can show a change as unproved. An exit code cannot, so code that no test ran is never a pass."""
-    untested = FloorResult.escalate("tests", NOT_CONFIGURED)
-    results = [untested if (r.floor, r.verdict) == ("tests", Verdict.SKIPPED) else r for r in report.results]
-    return report.model_copy(update={"results": results})
+    return heading, report
 
 
 async def _base(checkout: LocalCheckout, repository: Repository, asked: str | None) -> tuple[str, str]:

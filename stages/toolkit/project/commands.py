@@ -14,7 +14,7 @@ from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.registry import Package, find_packages, owner
 from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.layout import ASIDE, Layout
-from stages.toolkit.project.runners import junit
+from stages.toolkit.project.runners import entry_point
 from stages.toolkit.project.runners.registry import runner_of
 from stages.toolkit.project.runners.runner import Runner
 from stages.toolkit.project.shell import ShellCommand, is_plain, join, split
@@ -152,7 +152,7 @@ def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:
     steps = expand(layout, split(script, source=CONFIG_PATH))
     writes_its_own = config.verify.report or "ARCUS_REPORT" in script
     if writes_its_own or not is_plain(script) or not steps or not runner_of(steps[-1]):
-        return [Suite(ShellCommand((script,), source=CONFIG_PATH), junit.RUNNER)]
+        return [Suite(ShellCommand((script,), source=CONFIG_PATH), entry_point.RUNNER)]
     suites = []
     before: list[ShellCommand] = []
     for step in steps:
@@ -167,7 +167,7 @@ def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:
 def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:
     """Where no known runner is at work, the script that the command starts is the tests, wherever it lies."""
     scripts = set()
-    for command in (suite.command for suite in suites if suite.runner is junit.RUNNER):
+    for command in (suite.command for suite in suites if suite.runner is entry_point.RUNNER):
         for step in expand(layout, split(command.script, command.folder)):
             words = (word for word in step.argv if not word.startswith("-") and not INTERPRETER.fullmatch(word))
             scripts.add(join(step.folder, next(words, "")))

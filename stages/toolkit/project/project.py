@@ -18,6 +18,7 @@ from stages.toolkit.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
 from stages.toolkit.project.read_layout import read_layout
 from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.project.runners.runner import in_folder, uncoloured
+from stages.toolkit.project.server_paths import hide_paths
 from stages.toolkit.project.setup import Setup, SetupFailed
 from stages.toolkit.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
 from stages.toolkit.sandbox.contents import Filled
@@ -63,6 +64,10 @@ class Project:
         layout = await read_layout(workspace.repository, base_tree, (await workspace.contents.fill(base, base)).missing)
         return await in_thread(lambda: cls(workspace, base, base_tree, layout, config))
 
+    @property
+    def setup_script(self) -> str:
+        return self._setup.script
+
     def is_test_side(self, path: str) -> bool:
         return self._test_side.holds(path)
 
@@ -102,10 +107,12 @@ class Project:
 
         async def run() -> SuiteResult:
             async with self._installed(rev, "floor") as (worktree, layout):
-                result = await run_suites(worktree, layout, self.commands, self.config, only, coverage, self._allowance)
+                result = await run_suites(
+                    worktree, layout, self._setup.layout, self.commands, self.config, only, coverage, self._allowance
+                )
             if tree == self._base_tree and not only and not fresh and not result.fault:
                 files.write_atomically(self._timing, str(result.seconds))
-            return result
+            return result.reworded(lambda text: hide_paths(text, self.workspace))
 
         def key(with_coverage: bool) -> str:
             return cache_key(self._identity, filled.tree, sorted(set(only)), with_coverage)

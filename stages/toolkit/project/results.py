@@ -1,6 +1,7 @@
 """What one run of a repository's tests showed, in the same shape for every runner."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -40,3 +41,12 @@ class SuiteResult(BaseModel, frozen=True):
     fault_message: str = ""
     # For each path, its covered lines and its executable lines.
     coverage: dict[str, tuple[frozenset[int], frozenset[int]]] | None = None
+
+    def reworded(self, edit: Callable[[str], str]) -> Self:
+        """A copy in which `edit` has been applied to the output and to every message."""
+        tests = [
+            test.model_copy(update={"message": edit(test.message)}) if test.message else test for test in self.tests
+        ]
+        errors = [error.model_copy(update={"message": edit(error.message)}) for error in self.load_errors]
+        texts = {"output": edit(self.output), "fault_message": edit(self.fault_message)}
+        return self.model_copy(update={"tests": tests, "load_errors": errors, **texts})

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import posixpath
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,8 +19,9 @@ from stages.toolkit.project.languages.ecosystem import Need, Recipe
 from stages.toolkit.project.languages.registry import ECOSYSTEMS
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.runner import REPORTERS, uncoloured
+from stages.toolkit.project.server_paths import hide_paths
 from stages.toolkit.project.services import choose_services
-from stages.toolkit.project.shell import is_within
+from stages.toolkit.project.shell import ShellCommand, is_within
 from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.sandbox.proxy import Proxy
 from stages.toolkit.sandbox.workspace import Workspace
@@ -32,11 +34,28 @@ TAIL_CHARACTERS = 3000
 
 
 class SetupFailed(Exception):
-    def __init__(self, cause: str, output: str, next_step: str) -> None:
-        self.cause = cause
-        self.output = uncoloured(output).strip()[-TAIL_CHARACTERS:]
-        self.next_step = next_step
-        super().__init__("\n\n".join(filter(None, [cause, self.output, next_step])))
+    """A step of set-up failed. No part of it shows a path of this machine."""
+
+    next_step = f"Fix the manifest, or set `setup` under [commands] in {CONFIG_PATH}."
+
+    def __init__(self, command: str, source: str, finished: Finished, is_base: bool, refusals: str = "") -> None:
+        self.command = command
+        self.source = source  # The files that the command was taken or worked out from.
+        self.is_base = is_base
+        self.refusals = refusals
+        self.lacks_a_program = finished.exit_code == 127
+        self.output = uncoloured(finished.output).strip()[-TAIL_CHARACTERS:]
+        side = "the base" if is_base else "the changed manifests"
+        self.cause = f"Set-up failed on {side}: `{command}` {finished.ending}. {refusals}".strip()
+        if self.lacks_a_program and not refusals:
+            self.next_step = "Install the missing program on the machine that runs Arcus."
+        super().__init__("\n\n".join(filter(None, [self.cause, self.output, self.next_step])))
+
+
+class HostRefused(SetupFailed):
+    """Set-up failed after the proxy refused it a host."""
+
+    next_step = "The operator can name that registry in an index variable: see docs/sandbox.md."
 
 
 class Setup:
@@ -68,7 +87,7 @@ class Setup:
     def key(self, layout: Layout) -> str:
         manifests = self.manifests(layout)
         is_changed = manifests != self._manifests
-        return cache_key(manifests, is_changed, self._machine, list(self._steps(layout, is_changed)))
+        return cache_key(manifests, is_changed, self._machine, REPORTERS, list(self._steps(layout, is_changed)))
 
     def equip(self, worktree: Worktree, layout: Layout, key: str) -> dict[str, str]:
         """Put the project's tools and variables in the worktree's commands. Returns the variables that set-up adds."""
@@ -151,8 +170,8 @@ class Setup:
                 finished = await worktree.install(_in(folder, script), proxy, env, SETUP_SECONDS)
                 if not finished.ok:
                     notes = (await self.workspace.contents.fill(rev, self.base)).notes()
-                    finished = replace(finished, output="\n".join([finished.output, *notes]))
-                    raise _failure(script, finished, proxy, is_base)
+                    output = hide_paths("\n".join([finished.output, *notes]), self.workspace)
+                    raise self._failure(folder, script, replace(finished, output=output), proxy, is_base)
         finally:
             if is_base:
                 self._record(proxy.reached)
@@ -163,6 +182,24 @@ class Setup:
         # Built from this tree's source, so the tests of another must never find it.
         kept = [path for path in made if not _is_build_output(layout, path)]
         await in_thread(lambda: worktree.slot.save(key, kept, self.workspace.sandbox.isolates))
+
+    def _failure(self, folder: str, script: str, finished: Finished, proxy: Proxy, is_base: bool) -> SetupFailed:
+        if self.commands.setup and script == self.commands.setup.script:
+            source = CONFIG_PATH
+        else:
+            source = ", ".join(path for path in self.layout.manifests if posixpath.dirname(path) == folder)
+        refusals = " ".join(f"The proxy refused {host}: {reason}." for host, reason in proxy.refused.items())
+        kind = HostRefused if refusals else SetupFailed
+        return kind(ShellCommand((script.strip(),), folder).from_root, source, finished, is_base, refusals)
+
+    @property
+    def script(self) -> str:
+        """What installs the base's dependencies, as `[commands] setup` would have it."""
+        if self.commands.setup:
+            return self.commands.setup.script
+        recipes = self._recipes(self.layout, unlocked=False)
+        steps = [ShellCommand((script,), folder) for folder, recipe in recipes for script in recipe.dependencies]
+        return "; ".join(step.from_root for step in steps)
 
     async def _clear(self, worktree: Worktree, rev: str) -> None:
         await in_thread(worktree.slot.wipe)
@@ -205,10 +242,6 @@ class Setup:
         files.write_atomically(self.hosts_file, json.dumps(sorted(self._hosts() | hosts)))
 
 
-class HostRefused(SetupFailed):
-    pass
-
-
 def _in(folder: str, script: str) -> str:
     return f'mkdir -p "$ARCUS_TOOLS/bin"\ncd ./{quote(folder)}\n{script}'
 
@@ -220,15 +253,3 @@ def _installed_part(layout: Layout, path: str) -> object:
 
 def _is_build_output(layout: Layout, path: str) -> bool:
     return any(each.is_build_output(layout, path) for each in ECOSYSTEMS if each.is_build_output)
-
-
-def _failure(script: str, finished: Finished, proxy: Proxy, is_base: bool) -> SetupFailed:
-    side = "the base" if is_base else "the changed manifests"
-    cause = f"Set-up failed on {side}: `{script.strip()}` {finished.ending}."
-    if proxy.refused:
-        refusals = " ".join(f"The proxy refused {host}: {reason}." for host, reason in proxy.refused.items())
-        remedy = "The operator can name that registry in an index variable: see docs/sandbox.md."
-        return HostRefused(f"{cause} {refusals}", finished.output, remedy)
-    if finished.exit_code == 127:
-        return SetupFailed(cause, finished.output, "Install the missing program on the machine that runs Arcus.")
-    return SetupFailed(cause, finished.output, f"Fix the manifest, or set `setup` under [commands] in {CONFIG_PATH}.")

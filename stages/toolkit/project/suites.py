@@ -10,7 +10,7 @@ from stages.toolkit.project.commands import Commands, Suite
 from stages.toolkit.project.languages.registry import owner
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.results import Fault, SuiteResult, TestResult
-from stages.toolkit.project.runners import junit
+from stages.toolkit.project.runners import entry_point
 from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun, uncoloured
 from stages.toolkit.project.selection import Selection
 from stages.toolkit.project.shell import is_within
@@ -33,6 +33,7 @@ NOT_CONFIGURED = f"Arcus found no test command. Set `test` under [commands] in {
 async def run_suites(
     worktree: Worktree,
     layout: Layout,
+    base_layout: Layout,
     commands: Commands,
     config: RepoConfig,
     only: Sequence[str],
@@ -49,7 +50,9 @@ async def run_suites(
         share = _share(selection, suite, commands)
         if share and not share.files:
             continue
-        job = SuiteRun(suite.command, worktree, layout, share, coverage, number, config.verify.report, allowance)
+        job = SuiteRun(
+            suite.command, worktree, layout, share, coverage, number, config.verify.report, allowance, base_layout
+        )
         for command in suite.before:
             if command not in prepared:  # If it fails, the tests show what is missing.
                 await job.run(command, services=False)
@@ -88,7 +91,7 @@ def _share(selection: Selection | None, suite: Suite, commands: Commands) -> Sel
     """The part of the selection that is this suite's, or None if it must run whole."""
     if (
         selection is None
-        or suite.runner is junit.RUNNER
+        or suite.runner is entry_point.RUNNER
         or any(entry.endswith(EXIT_STATUS) for entry in selection.loose)
     ):
         return None

@@ -20,7 +20,7 @@ async def nearby_tests(
     change = await Change.between(project.repository, project.base, head, project.is_test_side)
     collected = {test.path for test in whole.tests if test.path} & set(change.head_paths)
     changed = {version.path for version in change.new if any(d.role == "test" for d in version.definitions)}
-    names = {_module_name(path) for path in near}
+    names = {module_name(path) for path in near}
     folders = {PurePosixPath(path).parent for path in near}
     mentioning = await project.repository.grep(head, names, limit=len(change.head_paths))
     close = {
@@ -34,6 +34,6 @@ async def nearby_tests(
     return sorted(changed | close)
 
 
-def _module_name(path: str) -> str:
+def module_name(path: str) -> str:
     file = PurePosixPath(path)
     return file.parent.name or file.stem if file.stem in _NAMED_BY_ITS_FOLDER else file.stem

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from stages.toolkit.base.excerpts import cut_middle
+from stages.toolkit.project.diagnosis import diagnose, diagnose_setup, explain
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.verify.change import Change
 from stages.toolkit.verify.checks import CHECKS, run_check, warnings_for_reviewers
@@ -34,18 +35,25 @@ async def verify(
     proof: bool = False,
     near: Sequence[str] | None = None,
     progress: Progress | None = None,
+    needs_tests: bool = False,
 ) -> VerifyReport:
-    """Judge `head` against `base`, each a commit or a tree. `progress` hears what is running whenever that changes."""
+    """Judge `head` against `base`, each a commit or a tree. `progress` hears what is running whenever that changes.
+
+    With `needs_tests`, a project that has no test command is told so at once, and nothing is installed for its checks.
+    """
+    untestable = await diagnose(project) if needs_tests and not project.commands.suites else None
     change = await read_change(project, base, head)
     ascent = _Ascent(project, change, await asyncio.to_thread(Comparison, change), progress)
     bar = await WeakeningCheck.of(project.repository, change, ascent.comparison)
     async with asyncio.TaskGroup() as group:
-        group.create_task(ascent.test(near, proof))
+        group.create_task(ascent.test(near, proof and not untestable))
         lowered = group.create_task(asyncio.to_thread(bar.problems_in_files))
         group.create_task(ascent.rung("secrets", scan_commits(project.repository, base, head)))
         group.create_task(ascent.rung("rules", asyncio.to_thread(check_rules, project.config.rules, change)))
-        for name in CHECKS:
+        for name in () if untestable else CHECKS:
             group.create_task(ascent.rung(name, run_check(project, name, change)))
+    if untestable:
+        ascent.results["tests"] = FloorResult.escalate("tests", explain(untestable))
     ascent.results["bar"] = FloorResult.of("bar", [*lowered.result(), *ascent.bar_after_the_runs(bar)])
     consent = Consent(allow, to_everything=advise)
     results = [_final(ascent.results[name], consent) for name in RUNGS if name in ascent.results]
@@ -73,7 +81,8 @@ class _Ascent:
         try:
             self.results[name] = await work
         except SetupFailed as failure:
-            self.results[name] = FloorResult.escalate(name, str(failure))
+            cause = explain(diagnose_setup(self.project, failure)) if failure.is_base else str(failure)
+            self.results[name] = FloorResult.escalate(name, cause)
         self._announce([other for other in self._running if other != name])
 
     def _announce(self, running: list[str]) -> None:
@@ -93,7 +102,10 @@ class _Ascent:
         only = await nearby_tests(self.project, self.change.head, near)
         # A part of the suite covers less than the whole, and would be blamed for it.
         self.suites = await Suites.run(self.project, self.change, self.comparison, only, coverage and not only)
-        return await self.suites.judge()
+        result = await self.suites.judge()
+        if result.verdict == Verdict.ESCALATE:
+            self.suites = None  # Such runs are evidence for no other rung either.
+        return result
 
     async def _coverage_at_base(self) -> Coverage | None:
         return (await self.project.test(self.change.base, coverage=True)).coverage

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stages.toolkit.base.excerpts import cut_middle
+from stages.toolkit.project.diagnosis import CannotTest, diagnose_load_errors, diagnose_run, explain
 from stages.toolkit.project.project import Project
-from stages.toolkit.project.results import RED, SuiteResult, TestResult
+from stages.toolkit.project.results import RED, LoadError, SuiteResult, TestResult
 from stages.toolkit.project.suites import EXIT_STATUS
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change
@@ -17,6 +18,7 @@ from stages.toolkit.verify.mixed_trees import base_tests_on_new_code
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 from stages.toolkit.verify.syntax.source import id_of
 from stages.toolkit.verify.test_names import DefinitionFinder, without_row
+from stages.toolkit.verify.unloaded import concerning
 
 MAX_RERUN_BY_NAME = 200
 
@@ -77,6 +79,8 @@ class Suites:
     async def judge(self) -> FloorResult:
         if self.head.fault == "not_configured":
             return FloorResult(floor="tests", verdict=Verdict.SKIPPED, summary="not configured")
+        if cannot := await self._broken_before_the_change():
+            return FloorResult.escalate("tests", explain(cannot))
         if self.head.fault:
             return FloorResult.escalate("tests", self.head.fault_message)
         old, new = [await self.project.filled(rev) for rev in (self.change.base, self.change.head)]
@@ -86,13 +90,31 @@ class Suites:
             return FloorResult.escalate("tests", uneven)
         own, bases = await asyncio.gather(self._own_failures(), self._failures_of_base_tests())
         problems = [*own, *bases, *self._no_longer_run()]
-        if not passes(self.head) and not any(problem.blocking and not problem.needs_consent for problem in problems):
+        is_refused = any(problem.blocking and not problem.needs_consent for problem in problems)
+        if not is_refused and (unloaded := await self._unloaded_on_both_sides()):
+            paths = ", ".join(error.path for error in unloaded[:5])
+            headline = f"Tests that may concern this change load neither with it nor on the base: {paths}."
+            return FloorResult.escalate("tests", explain(diagnose_load_errors(self.project, unloaded), headline))
+        if not is_refused and not passes(self.head):
             cause = "No test passed, so nothing was checked. Make the suite run, or set `[commands] test`."
             return FloorResult.escalate(
                 "tests", "\n".join([cause, *self.project.missing_services, *new.notes(3), *map(str, problems[:3])])
             )
         notes = [Problem(message=note, blocking=False) for note in new.notes()]
         return FloorResult.of("tests", [*problems, *notes], self._summary())
+
+    async def _broken_before_the_change(self) -> CannotTest | None:
+        """Why the tests give nothing to go by, if the base has the same trouble and so the change is not to blame."""
+        if self.only or (passes(self.head) and not self.head.fault):
+            return None
+        if not (self.base.fault or self.base.tests or self.base.load_errors) and self.head.tests:
+            return None  # The change brings the first tests.
+        return await diagnose_run(self.project, self.base)
+
+    async def _unloaded_on_both_sides(self) -> list[LoadError]:
+        before = {self.change.moves.get(error.path, error.path) for error in self.base.load_errors}
+        errors = [error for error in self.head.load_errors if error.path in before]
+        return await concerning(self.project.repository, self.change, errors)
 
     async def _fetched_for_one_side(self, reasons: dict[str, str], uneven: set[str]) -> str | None:
         """A test that fails on the base only for want of a file would pass for proof."""

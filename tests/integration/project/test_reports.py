@@ -38,7 +38,9 @@ async def test_a_damaged_report(open_project, file, text, read):
     project = await open_project({"a": ""})
     whole = text.encode()
     async with project.checkout(project.base) as worktree:
-        job = SuiteRun(ShellCommand(("true",)), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60)
+        job = SuiteRun(
+            ShellCommand(("true",)), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60, Layout({}, {})
+        )
         await job.run(job.command)
 
         def parsed(content):

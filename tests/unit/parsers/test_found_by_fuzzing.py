@@ -76,7 +76,9 @@ async def test_a_report_is_read_or_refused(tmp_path):
         await worktree.reset(await commit_files(repository, {"a": ""}))
 
         async def job(*words, **reports):
-            job = SuiteRun(ShellCommand(words), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60)
+            job = SuiteRun(
+                ShellCommand(words), worktree, Layout({"a": ""}, {}), None, False, 0, None, lambda: 60, Layout({}, {})
+            )
             await job.run(ShellCommand(("true",)))
             for name, text in reports.items():
                 job.file(name).parent.mkdir(exist_ok=True)

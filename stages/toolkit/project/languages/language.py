@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem
 from stages.toolkit.project.languages.tools import Tool
-from stages.toolkit.project.runners.runner import Runner
+from stages.toolkit.project.runners.runner import Listener, Runner, SuiteRun
 from stages.toolkit.syntax.definitions import Definition
 
 # Given a manifest that supplies the dependencies and one that supplies the runner's settings, returns one with both.
@@ -80,6 +80,7 @@ class Language:
     files: FileNames
     ecosystem: Ecosystem
     runners: tuple[Runner, ...]
+    listen: Callable[[SuiteRun], Listener] | None  # Attaches its reporters to a command that Arcus runs as typed.
     tools: tuple[Tool, ...]
     syntax: Syntax | None  # With None, its tests are compared line by line.
     weakening: WeakeningSigns

@@ -45,6 +45,9 @@ class Events:
         self._marker = _marker(os.getpid())
         self._marker.touch()
         os.environ[ACTIVE] = role
+        # A test that calls pip or tox gets the real one.
+        folders = os.environ.get("PATH", "").split(os.pathsep)
+        os.environ["PATH"] = os.pathsep.join(each for each in folders if not each.startswith(settings["stand_ins"]))
         self._coverage: Any = None
         if settings["coverage"]:
             with suppress(ImportError):

@@ -23,7 +23,7 @@ class _ImportWatcher:
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
         if name not in ("_pytest.config", "unittest"):
             return None
-        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        others = (each for each in sys.meta_path if hasattr(each, "find_spec") and not isinstance(each, _ImportWatcher))
         spec = next(filter(None, (finder.find_spec(name, path) for finder in others)), None)  # type: ignore[arg-type]
         if spec is None or not hasattr(spec.loader, "path"):  # Only a loader of this one file may be changed.
             return spec

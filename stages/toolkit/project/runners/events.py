@@ -1,6 +1,7 @@
 """Reads what the programs in reporters/ write: one JSON event a line, so a stopped run still has results."""
 
 import json
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
@@ -25,22 +26,27 @@ class Event(BaseModel):
 
 def reporter_settings(job: SuiteRun) -> dict[str, str]:
     """The variable that tells a reporter what to run and where to write."""
-    settings = {
-        "root": str(job.worktree.path),
-        "events": str(job.file("events")),
-        "coverage": job.coverage,
-        "only": job.selection.files if job.selection else None,
-    }
-    files.remove(job.file("settings"))  # An earlier command may have left a link there.
-    job.file("settings").write_text(json.dumps(settings, default=sorted))
+    write_settings(job, job.file("settings"), "events")
     return {"ARCUS_REPORTER": str(job.file("settings"))}
 
 
-def read_events(job: SuiteRun) -> RunnerReport:
+def write_settings(job: SuiteRun, file: Path, events: str, **more: object) -> None:
+    settings = {
+        "root": str(job.worktree.path),
+        "events": str(job.file(events)),
+        "coverage": job.coverage,
+        "only": job.selection.files if job.selection else None,
+        **more,
+    }
+    files.remove(file)  # An earlier command may have left a link there.
+    file.write_text(json.dumps(settings, default=sorted))
+
+
+def read_events(job: SuiteRun, name: str = "events") -> RunnerReport:
     report = RunnerReport()
     running: set[tuple[str | None, str]] = set()
     kinds = []
-    for line in job.read(job.file("events")).splitlines():
+    for line in job.read(job.file(name)).splitlines():
         try:
             event = Event.model_validate(json.loads(line))
         except (ValueError, RecursionError):
@@ -48,8 +54,8 @@ def read_events(job: SuiteRun) -> RunnerReport:
             break
         kinds.append(event.event)
         _apply(event, job.path_of(event.path), report, running)
-    for path, name in sorted(running, key=str):
-        report.test(path, name, "error", UNFINISHED)
+    for path, test in sorted(running, key=str):
+        report.test(path, test, "error", UNFINISHED)
     if not kinds or kinds.count("begin") != kinds.count("end"):
         said = job.last_words()
         raise ReportError("bad_report", f"ended before its tests did. {said}Look for a crash or an early exit.", report)

@@ -1,4 +1,4 @@
-"""Any command that writes JUnit XML: to `$ARCUS_REPORT`, to `[verify] report`, or anywhere in the tree."""
+"""Reads the JUnit XML that a command writes: to `$ARCUS_REPORT`, to `[verify] report`, or anywhere in the tree."""
 
 import io
 import os
@@ -11,32 +11,24 @@ from pathspec import GitIgnoreSpec
 
 from stages.toolkit.base import files
 from stages.toolkit.git.process import in_thread
-from stages.toolkit.project.languages.python.pytest import plugin_settings
 from stages.toolkit.project.results import TestStatus
-from stages.toolkit.project.runners.events import read_events
-from stages.toolkit.project.runners.runner import ReportError, Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun
 from stages.toolkit.sandbox.installation import DEPENDENCY_FOLDERS
 
 STATUSES: list[tuple[type, TestStatus]] = [(Failure, "failed"), (Error, "error"), (Skipped, "skipped")]
 WHERE = "Make it write JUnit XML to $ARCUS_REPORT, or set `report` under [verify] to where it writes."
 
 
-async def run(job: SuiteRun) -> RunnerReport:
-    before = await in_thread(lambda: dict(_candidates(job)))
-    await job.run(job.command, {**plugin_settings(job), "ARCUS_REPORT": str(job.file("report.xml"))})
-    after = await in_thread(lambda: dict(_candidates(job)))
-    # A report that was there before is no evidence.
-    fresh = [path for path, changed in after.items() if before.get(path) != changed]
+async def possible_reports(job: SuiteRun) -> dict[Path, int]:
+    """The files in the tree that might be reports, each with the time of its last change."""
+    return await in_thread(lambda: dict(_candidates(job)))
+
+
+async def new_reports(job: SuiteRun, before: dict[Path, int]) -> list[bytes]:
+    """The reports that the command wrote. One that was there `before` it is no evidence."""
+    fresh = [path for path, changed in (await possible_reports(job)).items() if before.get(path) != changed]
     found = [job.file("report.xml")] if files.is_file(job.file("report.xml")) else fresh
-    contents = [content for content in map(job.read, found) if job.report_glob or _is_report(content, job, found)]
-    # pytest's own XML loses the ids that people type, so the plugin's account replaces it.
-    report = read_events(job) if (has_events := files.is_file(job.file("events"))) else RunnerReport()
-    if not contents and not has_events:
-        raise ReportError("no_report", f"wrote no report. {job.last_words()}{WHERE}")
-    for content in contents:
-        if not (has_events and b'<testsuite name="pytest"' in content[:1000]):
-            read_junit(job, content, report)
-    return report
+    return [content for content in map(job.read, found) if job.report_glob or _is_report(content, job, found)]
 
 
 def _is_report(content: bytes, job: SuiteRun, found: list[Path]) -> bool:
@@ -75,6 +67,3 @@ def _add(job: SuiteRun, suite: Element, element: Element, report: RunnerReport) 
     status = next((status for kind, status in STATUSES if any(isinstance(r, kind) for r in case.result)), None)
     message = "\n".join(text for result in case.result for text in (result.message, result.text) if text)
     report.test(path, name, status or "passed", message)
-
-
-RUNNER = Runner("junit", "", lambda command: False, run)

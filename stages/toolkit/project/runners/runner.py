@@ -1,8 +1,9 @@
-"""What a test runner is given, and what it gives back. A new one is a module, listed in known.py."""
+"""What a test runner is given, and what it gives back."""
 
+import os
 import posixpath
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -70,11 +71,21 @@ class RunnerReport:
     def add(self, other: "RunnerReport") -> None:
         self.tests += other.tests
         self.load_errors += other.load_errors
+        self.foreign += other.foreign
         for path, lines in other.lines.items():
             self.cover(path, *lines)
 
     def coverage(self) -> dict[str, tuple[frozenset[int], frozenset[int]]] | None:
         return {path: (frozenset(hit), frozenset(lines)) for path, (hit, lines) in self.lines.items()} or None
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Hears one language's test runners, wherever a command starts them."""
+
+    env: Mapping[str, str]  # The variables through which its reporters attach.
+    read: Callable[[], RunnerReport | None]  # Called after the command. None means that no such runner started.
+    programs: Sequence[Path] = ()  # Folders that go first on the command's PATH.
 
 
 @dataclass
@@ -89,6 +100,7 @@ class SuiteRun:
     number: int
     report_glob: str | None
     allowance: Callable[[], float]
+    base_layout: Layout
     finished: list[Finished] = field(default_factory=list)
 
     def file(self, name: str) -> Path:
@@ -102,6 +114,26 @@ class SuiteRun:
         self.finished.append(await self.worktree.run(script, env=env, timeout=self.allowance, services=services))
         return self.finished[-1]
 
+    async def run_listening(
+        self, command: ShellCommand, listeners: Sequence[Listener], env: Mapping[str, str] | None = None
+    ) -> RunnerReport | None:
+        """Run a command, and merge what the listeners heard. Returns None if they heard nothing."""
+        variables = {name: value for listener in listeners for name, value in listener.env.items()}
+        programs = [folder for listener in listeners for folder in listener.programs]
+        path = [*programs, *self.worktree.programs, *self.worktree.host.toolchains.path]
+        variables["PATH"] = self.worktree.env.get("PATH") or os.pathsep.join(map(str, path))
+        await self.run(command, {**variables, **(env or {})})
+        heard = [report for listener in listeners if (report := listener.read()) is not None]
+        merged = RunnerReport()
+        for report in heard:
+            merged.add(report)
+        return merged if heard else None
+
+    def no_report(self) -> ReportError:
+        return ReportError(
+            "no_report", f"wrote no report. {self.last_words()}Fix that, or set `test` under [commands]."
+        )
+
     def said(self, output: str) -> None:
         """Give the last command a readable account of the output that it wrote to a file."""
         last = self.finished[-1]
@@ -113,9 +145,7 @@ class SuiteRun:
 
     def read(self, path: Path) -> bytes:
         if not files.is_file(path):
-            raise ReportError(
-                "no_report", f"wrote no report. {self.last_words()}Fix that, or set `test` under [commands]."
-            )
+            raise self.no_report()
         if path.stat().st_size > MAX_REPORT_BYTES:
             raise ReportError("bad_report", f"wrote a report of over {MAX_REPORT_BYTES >> 20} MB. Make it print less.")
         return path.read_bytes()

@@ -21,6 +21,7 @@ GO = Language(
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=(go_test.RUNNER,),
+    listen=None,
     tools=(
         Tool("go build", "build", "go"),
         Tool("go vet", "lint", "go"),

@@ -35,6 +35,7 @@ JAVASCRIPT = Language(
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=ecosystem.RUNNERS,
+    listen=None,
     tools=tools.TOOLS,
     syntax=Syntax(
         grammars=GRAMMARS,

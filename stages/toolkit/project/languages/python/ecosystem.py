@@ -11,13 +11,16 @@ from uv import find_uv_bin
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
 from stages.toolkit.project.languages.python import dependencies
+from stages.toolkit.project.languages.python.listener import SETTINGS_FILE, STAND_INS
 from stages.toolkit.project.languages.python.pyproject import installed_part
 from stages.toolkit.project.languages.python.tools import TOOLS
 from stages.toolkit.project.languages.tools import find_tool
 from stages.toolkit.project.layout import ASIDE, Layout, items, mapping
+from stages.toolkit.project.runners.runner import REPORTERS
 from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
+INSIDE = Path(__file__).resolve().parent / "inside"
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*\.py$")
 LOOSE_TEST = re.compile(r"(tests?/)?test_[^/]*\.py")
@@ -92,6 +95,7 @@ def recipe(need: Need) -> Recipe:
             f"uv pip install -q {name}=={pins[name]} || " if re.fullmatch(r"\d+(\.\d+)+", pins.get(name, "")) else ""
         )
         tools.append(f'[ -x "$VIRTUAL_ENV/bin/{name}" ] || {pinned}uv pip install -q {name}')
+    tools.append('python "$ARCUS_INSIDE/attach.py" "$ARCUS_REPORTERS" "$ARCUS_PYTHON_REPORTER" "$ARCUS_TOOLS" .')
     return Recipe(
         toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {create}'],
         dependencies=dependencies.install(need),
@@ -130,6 +134,9 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
         variables["PYTHONPATH"] = os.pathsep.join(sources)
     during_setup = {
         "ARCUS_UV": str(uv),
+        "ARCUS_INSIDE": str(INSIDE),
+        "ARCUS_REPORTERS": str(REPORTERS),
+        "ARCUS_PYTHON_REPORTER": str(worktree.slot.scratch / SETTINGS_FILE),
         "UV_NO_SYNC": "0",
         "UV_CACHE_DIR": str(worktree.downloads / "uv"),
         "UV_PYTHON_INSTALL_DIR": str(worktree.downloads / "python"),
@@ -139,7 +146,8 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
         "POETRY_KEYRING_ENABLED": "false",
         "PYTHONDONTWRITEBYTECODE": "",
     }
-    return Environment(variables, [worktree.path / ".venv/bin", venv / "bin"], during_setup, [uv])
+    programs = [worktree.slot.tools / STAND_INS / "bin", worktree.path / ".venv/bin", venv / "bin"]
+    return Environment(variables, programs, during_setup, [uv, INSIDE])
 
 
 PROBE = "uv pip install --no-cache --target probe iniconfig"

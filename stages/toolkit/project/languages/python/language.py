@@ -3,7 +3,7 @@
 import tree_sitter_python
 
 from stages.toolkit.project.languages.language import FileNames, Language, Syntax, WeakeningSigns
-from stages.toolkit.project.languages.python import ecosystem, outline, pyproject, pytest, tools, unittest
+from stages.toolkit.project.languages.python import ecosystem, listener, outline, pyproject, runners, tools
 
 PYTHON = Language(
     name="Python",
@@ -28,7 +28,8 @@ PYTHON = Language(
         settings_mergers={"pyproject.toml": pyproject.with_runner_settings},
     ),
     ecosystem=ecosystem.ECOSYSTEM,
-    runners=(pytest.RUNNER, unittest.RUNNER),
+    runners=runners.RUNNERS,
+    listen=listener.listen,
     tools=tools.TOOLS,
     syntax=Syntax(
         grammars={".py": tree_sitter_python.language},

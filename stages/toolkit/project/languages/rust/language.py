@@ -21,6 +21,7 @@ RUST = Language(
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=(cargo_test.RUNNER,),
+    listen=None,
     tools=(
         Tool("cargo build", "build", "rust"),
         Tool("cargo check", "build", "rust"),

@@ -8,7 +8,7 @@ from importlib.util import module_from_spec
 here = __file__.rpartition("/")[0]
 sys.path[:] = [folder for folder in sys.path if folder != here]
 sys.path.append(here.rpartition("/")[0])
-__import__("arcus_listen").attach(os.environ.get("ARCUS_REPORTER", ""))
+__import__("arcus_listen").attach(os.environ.get("ARCUS_PYTHON_REPORTER", ""))
 
 hidden = PathFinder.find_spec("sitecustomize")  # The system's or the project's own.
 if hidden and hidden.loader:
