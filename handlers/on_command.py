@@ -121,7 +121,7 @@ def _budget(call: CommandContext, command: BudgetCommand) -> Decision:
 
 
 def _status(call: CommandContext, _: StatusCommand) -> Decision:
-    return ShowStatus() if call.context.run else Reply(replies.standing(None))
+    return ShowStatus() if call.context.run else Reply(replies.state_and_next_step(None))
 
 
 _HANDLERS: dict[type[Command], Callable[[CommandContext, Any], Decision]] = {

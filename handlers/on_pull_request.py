@@ -58,12 +58,7 @@ def changed(context: EventContext, event: PullRequestChanged) -> list[Decision]:
     if run is None:
         if not context.config.review.auto or event.draft or not context.thread.open:
             return []
-        return [
-            Send(
-                Start(act, event.repository.id, event.number, starting_route(RouteKind.REVIEW), on_pull_request=True),
-                quiet=True,
-            )
-        ]
+        return [Send(_start_review(context, event.number), quiet=True)]
     if event.action != "synchronize" or (run.branch and event.head_sha == run.branch.pushed):
         return []
     if route_of(run).is_review or run.branch is None:
@@ -81,5 +76,10 @@ def rerun_asked(context: EventContext) -> list[Decision]:
     """Repeat a finished `/review`, or retry a blocked run. A check's result for the same tree would not change."""
     run, act = context.run, context.act()
     if run and run.ended and route_of(run).is_review and context.thread.open:
-        return [Send(Start(act, run.repository_id, run.number, starting_route(RouteKind.REVIEW), on_pull_request=True))]
+        return [Send(_start_review(context, run.number))]
     return [Send(Resume(act))]
+
+
+def _start_review(context: EventContext, number: int) -> Start:
+    route = starting_route(RouteKind.REVIEW)
+    return Start(context.act(), context.event.repository.id, number, route, on_pull_request=True)

@@ -56,7 +56,7 @@ def critique_waits(run: Checkpoint | None) -> bool:
     return run is not None and any(has_trait(step, Trait.CRITIQUES) for step, _ in run.waiting_steps(WaitFor.DECISION))
 
 
-def standing(run: Checkpoint | None) -> str:
+def state_and_next_step(run: Checkpoint | None) -> str:
     """Where the run is, and what a person can do about that."""
     if run is None:
         return f"There is no run here. Add the label `{START_LABEL}`, or say `/start`."
@@ -82,11 +82,11 @@ def rejected(why: Why, run: Checkpoint | None) -> str:
     approvals = " or ".join(f"`/approve {wait_id}`" for wait_id in sorted({wait.id for _, wait in waiting}))
     match why:
         case Why.ALREADY_RUNNING:
-            return f"There is already a run here; `/cancel` it to start anew. {standing(run)}"
+            return f"There is already a run here; `/cancel` it to start a new one. {state_and_next_step(run)}"
         case Why.NOTHING_TO_APPROVE:
-            return f"Nothing is waiting for approval.{_last_approval(run)} {standing(run)}"
+            return f"Nothing is waiting for approval.{_last_approval(run)} {state_and_next_step(run)}"
         case Why.NOTHING_TO_RESUME:
-            return f"The run is neither paused nor blocked. {standing(run)}"
+            return f"The run is neither paused nor blocked. {state_and_next_step(run)}"
         case Why.UNKNOWN_WAIT:
             return f"Nothing with that id is waiting, so nothing is approved. Read my latest comment, then {approvals}."
         case Why.SEVERAL_WAITS:
@@ -94,7 +94,7 @@ def rejected(why: Why, run: Checkpoint | None) -> str:
         case Why.STALE_APPROVAL:
             return f"That came before I showed what is waiting now, so it does not count. Read it, then {approvals}."
         case _:
-            return f"That changes nothing. {standing(run)}"
+            return f"That changes nothing. {state_and_next_step(run)}"
 
 
 def _last_approval(run: Checkpoint | None) -> str:
@@ -111,7 +111,7 @@ def not_permitted(event: Event) -> str:
 
 
 def hint(run: Checkpoint) -> str:
-    return f"I act only on commands at the start of a line. {standing(run)}"
+    return f"I act only on commands at the start of a line. {state_and_next_step(run)}"
 
 
 def help_text(unknown: str | None) -> str:
@@ -151,7 +151,7 @@ def not_an_amount(text: str) -> str:
 
 
 def no_open_question(run: Checkpoint | None) -> str:
-    return f"No question is waiting for an answer. {standing(run)}"
+    return f"No question is waiting for an answer. {state_and_next_step(run)}"
 
 
 def unclear_answer(problem: str) -> str:
@@ -159,15 +159,15 @@ def unclear_answer(problem: str) -> str:
 
 
 def nothing_to_revise(run: Checkpoint | None) -> str:
-    return f"There is no spec or plan under way here to revise. {standing(run)}"
+    return f"There is no spec or plan under way here to revise. {state_and_next_step(run)}"
 
 
 def nothing_to_ask_about(run: Checkpoint | None) -> str:
-    return f"There is no plan or change to ask about yet. {standing(run)}"
+    return f"There is no plan or change to ask about yet. {state_and_next_step(run)}"
 
 
 def no_open_finding(run: Checkpoint | None) -> str:
-    return f"There is no open finding here. {standing(run)}"
+    return f"There is no open finding here. {state_and_next_step(run)}"
 
 
 def unknown_finding(name: str, review: Review) -> str:
@@ -185,7 +185,8 @@ def only_on_a_pull_request(command: str) -> str:
 
 
 def reviewed_by_the_run(run: Checkpoint) -> str:
-    return f"This pull request is part of my run, which reviews each change to it without being asked. {standing(run)}"
+    reason = "This pull request is part of my run, which reviews each change to it without being asked."
+    return f"{reason} {state_and_next_step(run)}"
 
 
 def review_passes_no_such_gate(gate: str) -> str:

@@ -1,4 +1,4 @@
-"""How the spec and the plan were challenged, in words."""
+"""The messages about the spec's review and the plan's critique."""
 
 from bot.messages.run_view import RunView
 from stages.framework.artifacts.access import SPEC_REVIEW
@@ -8,7 +8,7 @@ from stages.toolkit.base.untrusted import inert, inline
 
 
 def challenges(view: RunView) -> str:
-    """For the plan gate: a folded line for each."""
+    """Two folded sections for the plan gate: the spec's review and the plan's critique."""
     critique = view.artifacts.critique
     statuses = [flag.status for flag in critique.flags]
     statuses += [action.status if action.blocks else "noted" for action in critique.actions]
@@ -21,15 +21,15 @@ def challenges(view: RunView) -> str:
 
 def critique_decision(view: RunView) -> str:
     critique, plan = view.artifacts.critique, view.artifacts.plan
-    standing = [*map(render_action, critique.unresolved_actions()), *(f.render() for f in critique.blocking_flags())]
-    spent = (
-        "The critique has had all its rounds, and the plan is still flagged." if critique.course == "iterate" else ""
-    )
+    unresolved = [*map(render_action, critique.unresolved_actions()), *(f.render() for f in critique.blocking_flags())]
+    reason = inline(critique.reason)
+    if critique.course == "iterate":
+        reason = f"The critique has had all its rounds, and the plan is still flagged. {reason}".strip()
     tasks = bullets(inline(f"Task {task.number}: {task.title}. {task.description}") for task in plan.tasks)
     return blocks(
         "### Choose what to do about the plan",
-        f"{spent} {inline(critique.reason)}".strip(),
-        bullets(map(inline, standing)),
+        reason,
+        bullets(map(inline, unresolved)),
         folded("The plan as it stands", blocks(inert(plan.approach), tasks)),
         "**Reply:** `/revise …` says how to settle it (recommended) · `/waive reason` goes on with this plan, "
         "on the record · `/ask …` · `/cancel`",

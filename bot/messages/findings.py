@@ -1,4 +1,4 @@
-"""A review's findings, in words."""
+"""Formats a review's findings for comments and checks."""
 
 from collections import Counter
 
@@ -6,22 +6,24 @@ from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.review import SEVERITIES, Finding, Review
 from stages.toolkit.base.untrusted import code, inert, inline
 
-LISTED = 15
+LISTED = 15  # more are folded
+_PLURALS = {
+    "critical": "critical",
+    "warning": "warnings",
+    "suggestion": "suggestions",
+    "waived finding": "waived findings",
+}
 
 
 def tally(review: Review) -> str:
+    """Count the open findings, as in "1 critical, 2 warnings"."""
     waived = review.waived()
-    counts = Counter("waived" if finding.id in waived else finding.severity for finding in review.open_findings())
-    names = {
-        "critical": ("critical", "critical"),
-        "warning": ("warning", "warnings"),
-        "suggestion": ("suggestion", "suggestions"),
-        "waived": ("waived finding", "waived findings"),
-    }
-    return (
-        ", ".join(f"{counts[kind]} {forms[counts[kind] > 1]}" for kind, forms in names.items() if counts[kind])
-        or "no open finding"
-    )
+    counts = Counter("waived finding" if each.id in waived else each.severity for each in review.open_findings())
+    parts = []
+    for singular, plural in _PLURALS.items():
+        if count := counts[singular]:
+            parts.append(f"{count} {singular if count == 1 else plural}")
+    return ", ".join(parts) or "no open finding"
 
 
 def finding_line(finding: Finding) -> str:

@@ -2,7 +2,7 @@
 
 from bot.messages.critique import challenges
 from bot.messages.run_view import RunView
-from stages.framework.artifacts.access import STORY
+from stages.framework.artifacts.access import STORY, Artifacts
 from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.plan import PLAN, Task, waves
 from stages.framework.artifacts.questions import Question
@@ -14,39 +14,56 @@ from stages.toolkit.base.untrusted import code, fenced, inert, inline, shorten_m
 
 LISTED = 8
 _PROOFS = {"test": "tests", "unchanged": "existing tests", "command": "a command", "manual": "**by hand**"}
-_EFFORT = {"light": 1, "medium": 2, "heavy": 4}  # of a tester or a builder, in planning calls
+_EFFORT = {"light": 1, "medium": 2, "heavy": 4}  # what a tester or builder costs, counted in planning calls
 
 
 def plan_gate(view: RunView, gate: Gate, wait_id: str) -> str:
     artifacts = view.artifacts
     spec, plan, questions = artifacts.spec, artifacts.plan, artifacts.open_questions
-    changed = ", ".join(map(code, plan.changes_expectations))
-    rivals = ", ".join(f"#{number}" for number in artifacts.survey.rivals)
-    failing = len(artifacts.survey.failing)
-    cautions = [
-        *([f"Existing tests or rules that will change: {changed}"] if changed else []),
-        *(f"I may not change {code(each.path)}, so that part comes as a patch for you." for each in plan.workflows),
-        *(f"Left for a person: {inline(text)}" for text in plan.for_a_person),
-        *([f"Also open, and meant to fix this issue: {rivals}"] if rivals else []),
-        *([f"{failing} of the existing tests fail before any change."] if failing else []),
-    ]
-    ways = [f"`/approve` builds this{', with the recommended answers' if questions else ''}"]
-    ways += [f"`/answer {min(questions)}: b` chooses otherwise"] if questions else []
+    if questions:
+        verb = "Choose, then confirm"
+        approve = "`/approve` builds this, with the recommended answers"
+        approve += f" · `/answer {min(questions)}: b` chooses otherwise"
+    else:
+        verb, approve = "Confirm", "`/approve` builds this"
     return blocks(
-        f"### {'Choose, then confirm' if questions else 'Confirm'} the {gate.subject}: {inline(spec.title)}",
-        f"Revised for {inline(artifacts.requests[-1].by)}: {inline(artifacts.requests[-1].text[:200])}"
-        if artifacts.requests
-        else "",
+        f"### {verb} the {gate.subject}: {inline(spec.title)}",
+        _latest_request(artifacts),
         inert(shorten_markdown(spec.summary, 700)),
         _reproduction(view),
         _tasks([task for task in plan.tasks if not task.fixes]),
-        _risks(cautions, [inline(risk) for risk in plan.risks]),
+        _risks(_cautions(artifacts), [inline(risk) for risk in plan.risks]),
         *(question_text(number, question) for number, question in questions.items()),
-        f"**Reply:** {' · '.join(ways)} · `/revise …` changes it · `/ask …` · `/cancel`",
+        f"**Reply:** {approve} · `/revise …` changes it · `/ask …` · `/cancel`",
         folded("Requirements, approach and assumptions", _detail(view)),
         challenges(view),
         " · ".join(filter(None, [_estimate(view), view.links(STORY, SPEC, PLAN), f"id `{wait_id}`"])),
     )
+
+
+def _latest_request(artifacts: Artifacts) -> str:
+    if not artifacts.requests:
+        return ""
+    request = artifacts.requests[-1]
+    return f"Revised for {inline(request.by)}: {inline(request.text[:200])}"
+
+
+def _cautions(artifacts: Artifacts) -> list[str]:
+    """What a person must know before approving."""
+    plan, survey = artifacts.plan, artifacts.survey
+    cautions = []
+    if plan.changes_expectations:
+        changed = ", ".join(map(code, plan.changes_expectations))
+        cautions.append(f"Existing tests or rules that will change: {changed}")
+    for workflow in plan.workflows:
+        cautions.append(f"I may not change {code(workflow.path)}, so that part comes as a patch for you.")
+    cautions += [f"Left for a person: {inline(text)}" for text in plan.for_a_person]
+    if survey.rivals:
+        rivals = ", ".join(f"#{number}" for number in survey.rivals)
+        cautions.append(f"Also open, and meant to fix this issue: {rivals}")
+    if survey.failing:
+        cautions.append(f"{len(survey.failing)} of the existing tests fail before any change.")
+    return cautions
 
 
 def _tasks(tasks: list[Task]) -> str:
@@ -58,22 +75,25 @@ def _tasks(tasks: list[Task]) -> str:
 
 
 def _files(task: Task) -> str:
-    return ", ".join([*map(code, task.files[:3]), *([f"{len(task.files) - 3} more"] if task.files[3:] else [])])
+    names = [code(path) for path in task.files[:3]]
+    if unlisted := task.files[3:]:
+        names.append(f"{len(unlisted)} more")
+    return ", ".join(names)
 
 
 def _risks(cautions: list[str], risks: list[str]) -> str:
-    """What an approval consents to is never folded away."""
+    """List three risks and fold the rest. Cautions are never folded, because an approval consents to them."""
     listed = bullets(cautions + risks[:3]) or "None foreseen."
     return blocks(f"**Risks**\n{listed}", folded(f"{len(risks) - 3} more risks", bullets(risks[3:])))
 
 
 def question_text(number: int, question: Question) -> str:
-    options = [
-        f"{letter}: **{inline(option.text)}** (recommended: {inline(question.reason)})"
-        if option.recommended
-        else f"{letter}: {inline(option.text)}"
-        for letter, option in question.lettered().items()
-    ]
+    options = []
+    for letter, option in question.lettered().items():
+        if option.recommended:
+            options.append(f"{letter}: **{inline(option.text)}** (recommended: {inline(question.reason)})")
+        else:
+            options.append(f"{letter}: {inline(option.text)}")
     return f"**Question {number}.** {inline(question.text)}\n{bullets(options)}"
 
 
@@ -104,7 +124,7 @@ def _detail(view: RunView) -> str:
 
 
 def _estimate(view: RunView) -> str:
-    """Scaled from what the planning took, on this repository and with this model."""
+    """Estimate the rest of the run from what planning took, on this repository and with this model."""
     run, tasks = view.run, view.artifacts.plan.tasks
     planning = steps_with(run, Trait.PLANS)
     seconds = [
@@ -112,13 +132,28 @@ def _estimate(view: RunView) -> str:
     ]
     if not seconds:
         return ""
-    effort = {task.number: _EFFORT[task.weight] * (2 if task.proof == "test" else 1) for task in tasks}
-    wave_of = waves(tasks)
-    longest = [max(effort[number] for number in wave_of if wave_of[number] == wave) for wave in set(wave_of.values())]
-    panel = view.manifest.rigor[run.options.rigor].reviewers
-    reviewers = 0 if panel == "none" else 1 if panel == "one" or route_of(run).quick else len(AXES)
-    suite = view.artifacts.survey.suite_seconds * (2 * len(longest) + 1)
-    minutes = max(1, round(((sum(longest) + 2) * sum(seconds) / len(seconds) + suite) / 60))
-    cost = (sum(effort.values()) + reviewers) * view.usage.cost_usd / sum(max(step.attempt, 1) for step in planning)
+    seconds_per_call = sum(seconds) / len(seconds)
+    usd_per_call = view.usage.cost_usd / sum(max(step.attempt, 1) for step in planning)
+
+    # A task that is proved by tests has a tester as well as a builder.
+    calls = {task.number: _EFFORT[task.weight] * (2 if task.proof == "test" else 1) for task in tasks}
+    longest_in_wave: dict[int, int] = {}
+    for number, wave in waves(tasks).items():
+        longest_in_wave[wave] = max(longest_in_wave.get(wave, 0), calls[number])
+    calls_in_sequence = sum(longest_in_wave.values()) + 2  # the test plan and the review
+    suite_runs = 2 * len(longest_in_wave) + 1
+    total_seconds = calls_in_sequence * seconds_per_call + suite_runs * view.artifacts.survey.suite_seconds
+
+    minutes = max(1, round(total_seconds / 60))
+    cost = (sum(calls.values()) + _reviewer_count(view)) * usd_per_call
     price = f"${cost:.2f} more and " if view.usage.priced else ""
     return f"Expect roughly {price}{minutes} min; spent so far {view.cost} of ${run.options.budget_usd:g}"
+
+
+def _reviewer_count(view: RunView) -> int:
+    panel = view.manifest.rigor[view.run.options.rigor].reviewers
+    if panel == "none":
+        return 0
+    if panel == "one" or route_of(view.run).quick:
+        return 1
+    return len(AXES)

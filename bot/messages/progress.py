@@ -1,4 +1,4 @@
-"""A run's audit log and Arcus's comments, for a terminal."""
+"""Formats a run's audit log and Arcus's comments for a terminal."""
 
 import html
 import re
@@ -24,11 +24,13 @@ _FOLDED = re.compile(r"(?s)<details><summary>(.*?)</summary>(.*?)</details>")
 
 
 def rendered(markdown: str, *, unfolded: bool = False) -> Markdown:
+    """Render a comment, without control characters. A folded section shows only its title unless `unfolded`."""
     text = _ENTITY.sub(lambda entity: entity[0] if visible(html.unescape(entity[0])) else "\ufffd", visible(markdown))
     return Markdown(_FOLDED.sub(r"**\1**\2" if unfolded else r"▸ \1", text))
 
 
 def progress_line(run: Checkpoint, manifest: Manifest, entry: AuditEntry) -> Text | None:
+    """One line for an audit entry, or None if it is not worth showing."""
     step = run.steps.get(entry.step or "")
     if step is None:
         return None

@@ -1,4 +1,4 @@
-"""All that is needed to put a run into words."""
+"""The data that every message about a run is made from."""
 
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -17,8 +17,8 @@ class RunView:
     usage: Usage
     repository_url: str | None  # None in a local checkout
     budget_cap_usd: float
-    delay: str
-    children: dict[int, Checkpoint]  # by key
+    delay: str  # why the work is held up, such as a provider's outage, or empty
+    children: dict[int, Checkpoint]  # a campaign's child runs, by the child's key
     children_usd: float
 
     @property
@@ -32,7 +32,7 @@ class RunView:
         return f"{self.usage.input_tokens + self.usage.output_tokens:,} tokens (the model has no known price)"
 
     def link(self, artifact: str) -> str | None:
-        """To the file on the branch, if the branch carries it."""
+        """The URL of an artifact on the run's branch, if the branch has it."""
         run = self.run
         carried = run.options.spec_folder and artifact in self.artifacts.spec_files(run.route)
         if not (self.repository_url and carried and run.branch and run.branch.name):

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from bot.messages.campaign import children_status
 from bot.messages.run_view import RunView
-from handlers.replies import standing
+from handlers.replies import state_and_next_step
 from stages.framework.artifacts.outline import blocks
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
 from stages.framework.engine.graph import open_interrupts, spawning_step
@@ -38,10 +38,6 @@ def label_of(run: Checkpoint) -> Label | None:
 
 def status_text(view: RunView) -> str:
     run, label = view.run, label_of(view.run)
-    if run.state is State.ACTIVE and label:
-        headline = _HEADLINES[label]
-    else:
-        headline = "Delivered" if has_completed(run, Trait.DELIVERS) else run.state.capitalize()
     facts = [
         f"spent {view.cost} of ${run.options.budget_usd:g}",
         f"mode `{run.options.mode}`",
@@ -50,14 +46,22 @@ def status_text(view: RunView) -> str:
     pull = f"#{run.pull_request}" if run.pull_request and not run.on_pull_request else ""
     shown_there = pull and label in (Label.WAITING, Label.BLOCKED) and run.state is State.ACTIVE
     return blocks(
-        f"### {headline}",
-        "" if label is Label.WORKING or run.state is State.FINISHED else standing(run),
+        f"### {_headline(run, label)}",
+        "" if label is Label.WORKING or run.state is State.FINISHED else state_and_next_step(run),
         f"The details are on {pull}." if shown_there else "",
         f"⏸️ {inline(view.delay)}" if view.delay and label is Label.WORKING else "",
         "\n".join(f"- {_mark(step)} {title}" for step in _in_order(run) if (title := step_title(view, step))),
         children_status(view),
         " · ".join(filter(None, [pull, *facts, "`/help` lists the commands"])),
     )
+
+
+def _headline(run: Checkpoint, label: Label | None) -> str:
+    if run.state is State.ACTIVE and label:
+        return _HEADLINES[label]
+    if has_completed(run, Trait.DELIVERS):
+        return "Delivered"
+    return run.state.capitalize()
 
 
 def _mark(step: Step) -> str:
@@ -75,6 +79,7 @@ def _in_order(run: Checkpoint) -> list[Step]:
 
 
 def step_title(view: RunView, step: Step) -> str:
+    """The step's line in the status comment. Empty for a step that is not shown."""
     run = view.run
     if step.gate:
         approval = next((approval for approval in reversed(run.approvals) if approval.gate == step.gate), None)

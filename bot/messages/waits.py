@@ -1,4 +1,4 @@
-"""The comments that notify: a person is needed, or the run has ended. Each says what kind of wait it is."""
+"""The comments that ask a person to act. Each says what the run waits for, and how to reply."""
 
 from bot.messages import campaign
 from bot.messages.critique import critique_decision
@@ -6,100 +6,78 @@ from bot.messages.findings import finding_list, tally
 from bot.messages.plan import plan_gate
 from bot.messages.run_view import RunView
 from bot.messages.status import step_title
-from stages.framework.artifacts.access import CONTEXT_SYNC
 from stages.framework.artifacts.description import acceptance_summary, proof_rows, proof_table
 from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.review import REVIEW_MD
 from stages.framework.artifacts.spec import SPEC
-from stages.framework.engine.checkpoint import State, Step, Wait, WaitFor
-from stages.framework.engine.manifest import Gate, GateBody, RouteKind, Trait
-from stages.framework.engine.properties import has_trait, route_of, step_with
+from stages.framework.engine.checkpoint import Step, Wait, WaitFor
+from stages.framework.engine.manifest import Gate, GateBody, Trait
+from stages.framework.engine.properties import has_trait
 from stages.toolkit.base.untrusted import inert, inline, shorten_markdown
 
 MAX_DETAIL_BYTES = 50_000  # so that how to reply, which comes last, is never what is cut
+SMALLEST_SUGGESTED_BUDGET_USD = 5
+LISTED_CASES = 12  # more are folded
 
 
 def wait_text(view: RunView, step: Step | None, wait: Wait) -> str:
+    """The comment for one wait. `step` is None when the whole run is halted."""
     match wait.waits_for:
         case WaitFor.GATE if step and step.gate:
             gate = view.manifest.gate[step.gate]
-            silence = "" if gate.waits == "always" else _silence(view, "approve it")
-            return blocks(_gate_text(view, gate, wait.id), silence)
+            timeout = "" if gate.waits == "always" else _timeout_notice(view, "approve it")
+            return blocks(_gate_text(view, gate, wait.id), timeout)
         case WaitFor.CONSENT:
-            reply = (
-                "`/approve` consents to it, which I recommend if the reason holds · `/revise …` asks for another way"
-            )
-            return blocks(
-                "### Confirm a change that the plan did not name",
-                _fitted(inert(wait.message)),
-                f"**Reply:** {reply} · id `{wait.id}`",
-            )
+            return _consent(wait)
         case WaitFor.DECISION if step and has_trait(step, Trait.CRITIQUES):
             return critique_decision(view)
         case WaitFor.DECISION if step:
             return _decision(view, step, wait)
         case WaitFor.BUDGET:
-            more = min(view.budget_cap_usd, max(2 * view.run.options.budget_usd, 5))
-            reply = f"`/budget {more:g}` raises the run's budget and goes on (recommended) · `/cancel`"
-            return blocks(
-                "### Choose: the budget is reached",
-                _fitted(inert(wait.message)),
-                f"Spent: {view.cost}. Nothing finished is lost.",
-                f"**Reply:** {reply}",
-            )
+            return _budget_reached(view, wait)
         case WaitFor.BLOCKED if step and has_trait(step, Trait.CONFIRMS_RESTORE) and step.outputs:
-            reply = "`/resume` goes on (recommended, unless a floor failed) · `/cancel`"
-            return blocks(
-                "### Confirm: go on with this restored run?", _fitted(inert(wait.message)), f"**Reply:** {reply}"
-            )
+            return _restored(wait)
         case WaitFor.MERGE:
             return _ready(view)
+    return _blocked(view, step, wait)
+
+
+def _consent(wait: Wait) -> str:
     return blocks(
-        f"### Blocked{_during(view, step)}: this needs you",
+        "### Confirm a change that the plan did not name",
         _fitted(inert(wait.message)),
-        "Nothing finished is lost. **Reply** `/resume` once that is mended, or `/cancel`.",
+        "**Reply:** `/approve` consents to it, which I recommend if the reason holds · "
+        f"`/revise …` asks for another way · id `{wait.id}`",
     )
 
 
-def ending_text(view: RunView) -> str:
-    run, review = view.run, view.artifacts.review
-    route, deliver = route_of(run), step_with(run, Trait.DELIVERS)
-    if run.state is State.CANCELLED:
-        kept = " The branch and the pull request are left as they are." if run.pull_request else ""
-        return f"Cancelled: {inline(run.ended_because)}.{kept} Spent: {view.cost}. `{route.command}` begins anew."
-    if route.is_review:
-        verdict = (
-            "changes requested"
-            if review.blockers()
-            else "nothing blocks this"
-            if review.ladder_passed
-            else "the checks could not tell"
-        )
-        ways = (
-            "The checks show each on its line. `/dismiss F1 reason` drops one, and `/review` looks again after a push."
-        )
-        return blocks(
-            f"### Reviewed: {verdict} ({tally(review)})",
-            finding_list(review.open_findings()),
-            ways if review.open_findings() else "",
-        )
-    if route.kind is RouteKind.NOTES_SYNC:
-        return blocks(
-            "### `.context/` is up to date",
-            inert(view.artifacts.text(CONTEXT_SYNC)) or "This change needed no update to it.",
-        )
-    if deliver and deliver.outcome == "nothing_to_merge" and not view.children:
-        return "Finished: nothing needed to change, so there is no pull request."
-    if deliver and deliver.outcome == "merged_early":
-        return (
-            "Delivered: it was merged while I was still working on it. What I had not pushed is dropped, and the "
-            f"checks on its last commit say what is proved. Spent: {view.cost}."
-        )
-    if deliver and deliver.outcome == "merged_unproved":
-        return (
-            f"Merged, with changes that came after my proof and review, so those do not cover it. Spent: {view.cost}."
-        )
-    return f"Delivered. Spent: {view.cost}{f', and ${view.children_usd:.2f} by the children' if view.children else ''}."
+def _budget_reached(view: RunView, wait: Wait) -> str:
+    doubled = max(2 * view.run.options.budget_usd, SMALLEST_SUGGESTED_BUDGET_USD)
+    suggested = min(doubled, view.budget_cap_usd)
+    return blocks(
+        "### Choose: the budget is reached",
+        _fitted(inert(wait.message)),
+        f"Spent: {view.cost}. No finished work is lost.",
+        f"**Reply:** `/budget {suggested:g}` raises the run's budget and goes on (recommended) · `/cancel`",
+    )
+
+
+def _restored(wait: Wait) -> str:
+    return blocks(
+        "### Confirm: go on with this restored run?",
+        _fitted(inert(wait.message)),
+        "**Reply:** `/resume` goes on (recommended, unless an automatic check failed) · `/cancel`",
+    )
+
+
+def _blocked(view: RunView, step: Step | None, wait: Wait) -> str:
+    title = step_title(view, step) if step else ""
+    where = f" at “{title}”" if title else ""
+    return blocks(
+        f"### Blocked{where}: this needs you",
+        _fitted(inert(wait.message)),
+        "No finished work is lost. Fix that, then **reply** `/resume`. `/cancel` ends the run.",
+    )
 
 
 def _gate_text(view: RunView, gate: Gate, wait_id: str) -> str:
@@ -124,7 +102,8 @@ def _gate_body(view: RunView, gate: Gate) -> str:
             for case in artifacts.cases.cases:
                 owner = f"Task {case.task}" if case.task else "All tasks"
                 cases.append(f"{owner}, {inline(case.render())}")
-            listed = blocks(bullets(cases[:12]), folded(f"{len(cases) - 12} more", bullets(cases[12:])))
+            shown, rest = cases[:LISTED_CASES], cases[LISTED_CASES:]
+            listed = blocks(bullets(shown), folded(f"{len(rest)} more", bullets(rest)))
             return listed or "No task is proved by test."
         case GateBody.PROOF_TABLE:
             opening = "Every task is built. The review comes next."
@@ -143,7 +122,7 @@ def _decision(view: RunView, step: Step, wait: Wait) -> str:
         _fitted(finding_list(review.open_findings(), with_detail=True), view.link(REVIEW_MD)),
         f"**Reply:** `/fix` fixes what blocks (recommended) · `/fix {first}` only that · `/dismiss {first} reason` "
         "drops one · `/waive reason` overrides the verdict",
-        "" if wait.bound_reached else _silence(view, "fix them"),
+        "" if wait.bound_reached else _timeout_notice(view, "fix them"),
     )
 
 
@@ -152,7 +131,7 @@ def _why_decide(view: RunView, outcome: str | None, bound_reached: bool) -> str:
     if outcome == "disputed":
         return blocks(acceptance, "The verifier doubts that the spec asks for what a failing test expects.")
     if outcome == "failed":
-        return blocks(acceptance, "The fixes so far have not mended that." if bound_reached else "")
+        return blocks(acceptance, "The fixes so far have not made the tests pass." if bound_reached else "")
     if outcome == "halted":
         halts = [f"{finding.id}, as {finding.halt}" for finding in review.blockers() if finding.halt]
         return f"The North Star halts the run on {'; and on '.join(halts)}."
@@ -166,25 +145,22 @@ def _ready(view: RunView) -> str:
     if SPEC not in view.artifacts:
         return "### Ready for you to merge\n\nRead the change, then merge it. I never merge."
     rows, review = proof_rows(view.artifacts), view.artifacts.review
-    left = f"The review left {tally(review)}." if review.axes else "No reviewer has read it."
+    reviewed = f"The review left {tally(review)}." if review.axes else "No reviewer has read it."
     fix = ", and `/fix` takes up the findings" if review.open_findings() else ""
     return blocks(
         "### Ready for you to merge",
         f"{sum(row.proved for row in rows)} of {len(rows)} requirements proved: I saw a check fail before the change "
-        f"and pass after it, and the description has the table. {left} Spent: {view.cost}.",
+        f"and pass after it, and the description has the table. {reviewed} Spent: {view.cost}.",
         f"Merging is yours to do. `/revise …` asks for a change{fix}.",
     )
 
 
 def _fitted(detail: str, link: str | None = None) -> str:
+    """Shorten the text to fit in a comment."""
     return shorten_markdown(detail, MAX_DETAIL_BYTES, link)
 
 
-def _during(view: RunView, step: Step | None) -> str:
-    title = step_title(view, step) if step else ""
-    return f" at “{title}”" if title else ""
-
-
-def _silence(view: RunView, action: str) -> str:
+def _timeout_notice(view: RunView, action: str) -> str:
+    """What Arcus will do if nobody replies, in a mode that waits only so long."""
     hours = view.manifest.mode[view.run.options.mode].silence_hours
     return f"If no maintainer speaks for {hours:g} hours, I will {action} and record that I did." if hours else ""

@@ -47,7 +47,7 @@ async def conduct(context: PublishContext) -> float | None:
     checks_pending = campaign.landing == "deep" and await merge_green_children(context, base)
     for delivered in [child for child in children.values() if child_state(child) == "delivered"]:
         await _close(context, delivered.number)
-    for name, text in words.troubles(context.view).items():
+    for name, text in words.campaign_problems(context.view).items():
         await context.say_once(run.number, f"{name}-{run.attempt}", text)
     if not undelivered(campaign, children):
         await context.signal(Rerun(context.act(f"delivered-{run.version}"), stage_with(Trait.DELEGATES)))

@@ -5,7 +5,7 @@ from functools import partial
 import structlog
 
 from bot.github.errors import GitHubRefused
-from bot.messages.checks import REVIEW_CHECK, Check, checks_for
+from bot.messages.checks import REVIEW_CHECK, CheckRunContent, checks_for
 from bot.messages.findings import finding_line
 from bot.messages.status import Label, label_of
 from bot.publisher.comments import MAX_BODY_BYTES
@@ -54,7 +54,7 @@ async def publish_checks(context: PublishContext) -> None:
         )
 
 
-async def _write(context: PublishContext, head: str, check: Check) -> None:
+async def _write(context: PublishContext, head: str, check: CheckRunContent) -> None:
     """Annotations can only be added, so new content is a new check run, and a retry goes on from GitHub's count."""
     redact = context.service.redact
     external_id = f"{context.run.number}:{check.approves}:{digest(check)[:16]}"

@@ -8,8 +8,9 @@ import structlog
 from bot.github.client import segment
 from bot.github.errors import GitHubRefused, RateLimited, tolerating
 from bot.github.pacing import Need
+from bot.messages.endings import ending_text
 from bot.messages.status import Label, label_of, status_text
-from bot.messages.waits import ending_text, wait_text
+from bot.messages.waits import wait_text
 from bot.publisher.comments import MAX_BODY_BYTES, ending_name
 from bot.publisher.context import PublishContext
 from bot.publisher.overflow_link import link_to_whole

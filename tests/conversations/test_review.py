@@ -90,7 +90,7 @@ async def test_a_push_that_breaks_the_ladder_is_fixed_and_cannot_be_waived(world
     await world.expect("Blocked at “Task 2: Fix F1")
     assert (await world.conclusions())["proof"] == "failure" and (await world.pull())["draft"]
     await world.say("/waive it is fine")
-    await world.expect("No word turns that green")
+    await world.expect("cannot be dismissed or waived")
 
 
 async def test_review_of_a_forks_pull_request_with_suggestions_and_no_second_bill(world):

@@ -83,7 +83,7 @@ async def test_commands_at_the_wrong_moment_change_nothing(world):
         "/answer 1: b": "No question is waiting",
         "/revise": "the form is `/revise …`",
         "/dismiss F1 no": "no open finding",
-        "/budget lots": "is no amount",
+        "/budget lots": "is not an amount",
         "/budget 5000": "$100 at most",
         "/review": "part of my run",
         "/status": "waiting for a maintainer",

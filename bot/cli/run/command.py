@@ -22,7 +22,7 @@ from bot.local.images import save_screenshots, take_files
 from bot.local.machine import open_machine
 from bot.local.store import open_store
 from bot.local.story import Story, find_file, read_story
-from bot.messages.waits import ending_text
+from bot.messages.endings import ending_text
 from stages.framework.artifacts.access import DESCRIPTION, STORY
 from stages.framework.artifacts.images import LEGEND
 from stages.framework.engine.checkpoint import State, WaitFor, digest

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from bot.local.driver import Driver
-from handlers.replies import standing
+from handlers.replies import state_and_next_step
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.test_plan import TEST_PLAN
@@ -22,7 +22,7 @@ def edit(driver: Driver, what: str) -> str:
         return "The form is `/edit`, `/edit spec` or `/edit tests`."
     name = SPEC if route_of(run).quick else FILES[what]  # one file holds all three
     if name not in carried or not run.waiting_steps(WaitFor.GATE):
-        return f"There is no `{name}` at a gate to edit. {standing(run)}"
+        return f"There is no `{name}` at a gate to edit. {state_and_next_step(run)}"
     # One draft for each revision, so that an edit which was refused can be corrected and is not lost.
     draft = driver.store.folder / "drafts" / digest(carried[name])[:8] / name
     if not draft.exists():
