@@ -1,4 +1,4 @@
-"""Runs one step: its stage, between the floors that the manifest names for it."""
+"""Run one step: its entry floors, its stage, and the floors on its outcome."""
 
 from stages.framework.engine.checkpoint import Origin, Step, WaitFor
 from stages.framework.engine.manifest import Undeclared
@@ -15,7 +15,7 @@ from stages.toolkit.verify.secrets import scan_commits
 
 
 async def execute(context: StepContext) -> Outcome:
-    """Every failure that a person can act on becomes a handoff."""
+    """Run a step and return its outcome. A failure that a person can act on becomes a handoff."""
     try:
         return await _between_floors(context)
     except NeedsPerson as stop:
@@ -34,13 +34,14 @@ async def execute(context: StepContext) -> Outcome:
 
 
 def failed(step: Step, handoff: Handoff) -> Outcome:
-    """An aside holds nothing up, so it says what went wrong and ends."""
+    """Return the outcome of a step that failed. An aside must not block the run, so it only replies."""
     if step.origin is Origin.ASIDE:
         return Outcome("failed", reply=f"I could not answer. {handoff.message}")
     return Outcome(handoff=handoff)
 
 
 async def _between_floors(context: StepContext) -> Outcome:
+    """Run the stage and its floors, then scan its commits for secrets and save them."""
     if context.run.branch:
         await recover(context, context.branch.base_commit, context.branch.head)
     await check_floors(context, context.stage.entry_floors)

@@ -1,4 +1,7 @@
-"""The blind tests, which are never published, and `acceptance.json`, which holds none of their text or names."""
+"""The blind tests and their results.
+
+The tests are never published. `acceptance.json` is, so it holds none of their text or names.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -33,6 +36,8 @@ class BlindTest(BaseModel):
 
 
 class BlindTests(BaseModel):
+    """`blind-tests.json`: the test files, and the requirement that each test checks."""
+
     format: Format = 1
     written_for: str = ""  # a digest of the spec
     files: dict[str, str] = {}
@@ -52,29 +57,31 @@ def _squeezed(text: str) -> str:
 
 
 class BlindTestResult(BaseModel):
-    """What one blind test showed."""
+    """The latest result of one blind test."""
 
     id: str
     requirement: str
     passed: bool
-    finding: str = ""  # that tells the builder of a failure
-    disputed: bool = False  # the verifier holds that the test asks for more than the spec does
+    finding: str = ""  # the id of the finding that reports its failure
+    disputed: bool = False  # the verifier thinks that the test asks for more than the spec does
 
 
 class Acceptance(BaseModel):
+    """`acceptance.json`: the results of the blind tests."""
+
     format: Format = 1
-    written_for: str = ""
+    written_for: str = ""  # a digest of the spec
     tree: str = ""  # of the code that was last verified
     whole: bool = False  # every test ran on that tree, and not only those affected
     checks: list[BlindTestResult] = []
     joined: list[str] = []  # the files that the branch holds, once closure has put them there
-    kept_off: bool = False  # the ladder refused the branch with them
+    kept_off: bool = False  # the files were left off the branch, because the ladder refused them
 
     def artifacts(self) -> dict[str, str]:
         return {ACCEPTANCE: self.model_dump_json(indent=1)}
 
     def waiver(self, check: BlindTestResult, review: Review) -> str:
-        """Who let this failure stand and why, if anyone did."""
+        """Return who waived this failure and why, or "" if nobody did."""
         finding = review.finding(check.finding)
         if finding and finding.status == "dismissed":
             return finding.ruling
@@ -84,13 +91,20 @@ class Acceptance(BaseModel):
         return [check for check in self.checks if not check.passed and not self.waiver(check, review)]
 
     def result(self, review: Review) -> AcceptanceResult | None:
+        """Return the overall result, or None if no blind test has run."""
         if not self.checks:
             return None
-        return "FAIL" if self.failures(review) else "PASS" if all(check.passed for check in self.checks) else "WAIVED"
+        if self.failures(review):
+            return "FAIL"
+        return "PASS" if all(check.passed for check in self.checks) else "WAIVED"
 
 
 def affected_requirements(tasks: Sequence[Task], changed: Collection[str]) -> set[str]:
-    """Those of the tasks that own a changed file, and of the tasks built on them. A stray file affects them all."""
+    """Return the requirements that a change to these files could break.
+
+    They are those of the tasks that own a changed file, and of the tasks built on them. A file that no task owns
+    affects all.
+    """
     planned = [task for task in tasks if not task.fixes]
     stray = set(changed) - {path for task in planned for path in task.files}
     reached = {task.number for task in planned if stray or set(changed) & set(task.files)}

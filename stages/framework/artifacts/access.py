@@ -1,4 +1,4 @@
-"""A run's artifacts, read as what they are."""
+"""Typed access to a run's artifacts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -57,17 +57,21 @@ class BaseSurvey(BaseModel):
 
 
 class ChangeRequest(BaseModel):
+    """Something that a person asked for, by `/revise` or `/answer`."""
+
     by: str
     text: str
 
 
 class ChangeRequests(BaseModel):
-    """What people have asked for since the story was taken."""
+    """`requests.json`: what people have asked for since the run started."""
 
     made: list[ChangeRequest] = []
 
 
 class Reproduction(BaseModel):
+    """`reproduction.json`: the test that shows a bug."""
+
     test: str | None = None  # None: could not reproduce
     message: str  # the failure, or what was tried
     before: str = ""  # the trees without and with the test
@@ -76,6 +80,8 @@ class Reproduction(BaseModel):
 
 @dataclass(frozen=True)
 class Artifacts:
+    """A run's artifacts by name. Properties parse them, and each `with_…` method returns new texts to store."""
+
     texts: Mapping[str, str]
 
     def __contains__(self, name: str) -> bool:
@@ -88,6 +94,7 @@ class Artifacts:
         return {name: self.text(name) for name in names}
 
     def amended(self, texts: Mapping[str, str]) -> "Artifacts":
+        """Return a copy with these artifacts added or replaced."""
         return Artifacts({**self.texts, **texts})
 
     @cached_property
@@ -128,7 +135,7 @@ class Artifacts:
 
     @property
     def intent(self) -> str:
-        """What a change is judged against: its spec, or under `/review` the pull request's own words."""
+        """What a change is judged against: its spec, or under `/review` the pull request's description."""
         return self.text(SPEC) or self.text(STORY)
 
     @property
@@ -137,7 +144,7 @@ class Artifacts:
 
     @property
     def scenarios(self) -> dict[str, str]:
-        """What children must add up to: a campaign's scenarios, or a compound story's requirements."""
+        """What the children must cover, by id: a campaign's scenarios, or a compound story's requirements."""
         listed = self.spec.requirements if SPEC in self else self.brief.scenarios
         return {each.id: each.text for each in listed}
 
@@ -163,7 +170,7 @@ class Artifacts:
 
     @property
     def story_images(self) -> dict[str, str]:
-        """Those artifacts, and their legend."""
+        """The story's images and their legend."""
         return {name: text for name, text in self.texts.items() if name.startswith(STORY_IMAGES) or name == LEGEND}
 
     @cached_property
@@ -180,8 +187,10 @@ class Artifacts:
 
     @property
     def questions(self) -> dict[int, Question]:
-        """The spec's and the plan's, numbered as one batch; or those of a campaign's brief."""
-        return dict(enumerate(self.spec.questions + self.plan.questions if SPEC in self else self.brief.questions, 1))
+        """The questions of the spec and the plan, or of a campaign's brief, numbered from 1."""
+        if SPEC in self:
+            return dict(enumerate(self.spec.questions + self.plan.questions, 1))
+        return dict(enumerate(self.brief.questions, 1))
 
     @property
     def open_questions(self) -> dict[int, Question]:
@@ -203,21 +212,25 @@ class Artifacts:
         return self.with_plan(self.plan.model_copy(update={"tasks": tasks}))
 
     def with_answers(self, answers: Mapping[int, str], *, agreed: bool = False) -> dict[str, str]:
-        copy = Artifacts(self.texts)
+        """Return the documents with these answers filled in. `agreed` also ends the spec's draft status."""
+        copy = Artifacts(self.texts)  # parsed again, so that the cached models stay as they are
         for number, question in copy.questions.items():
             question.answer = answers.get(number, question.answer)
         if SPEC not in self:
             return copy.brief.artifacts()
         if agreed:
             copy.spec.status = "agreed"
-        return {SPEC: copy.spec.render()} | (self.with_plan(copy.plan) if answers and PLAN in self else {})
+        documents = {SPEC: copy.spec.render()}
+        if answers and PLAN in self:
+            documents |= self.with_plan(copy.plan)
+        return documents
 
     def publishable(self) -> dict[str, str]:
-        """All that may be copied to the forge."""
+        """Return the artifacts that may be copied to the forge: all but the blind tests."""
         return {name: text for name, text in self.texts.items() if name != BLIND_TESTS}
 
     def spec_files(self, route: str) -> dict[str, str]:
-        """The files that the pull request carries. A quick change has one, which holds its task and cases too."""
+        """Return the files for the branch's spec folder. On a quick route, one file holds them all."""
         if route_named(route).quick:
             parts = [self.texts[name] for name in (SPEC, PLAN, TEST_PLAN) if name in self]
             return {SPEC: "\n".join(parts)} if parts else {}
@@ -226,7 +239,7 @@ class Artifacts:
 
     @staticmethod
     def split_spec_file(route: str, name: str, text: str) -> dict[str, str]:
-        """The artifacts in one carried file. Each is padded, so that its lines keep their numbers."""
+        """Return the artifacts in one file of the spec folder, padded so that lines keep their numbers."""
         if not route_named(route).quick:
             return {name: text}
         _, parts = Section.of(text).split(1)

@@ -1,4 +1,4 @@
-"""The audit: requirement, task, commit, test and result with no broken link, and each gate matched to its record."""
+"""The final audit: trace each requirement to its result, and match each passed gate to the audit log."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ _RESULTS = {"unchanged": "no behaviour changes", "manual": "unproved"}
 
 @dataclass(frozen=True)
 class TraceRow:
-    """One row of the trace, filled in as far as it holds."""
+    """One requirement's path through a task and a commit to its tests. `broken` says where that path ends early."""
 
     requirement: str
     task: int | None = None
@@ -27,16 +27,17 @@ class TraceRow:
 
 
 def citation(task: int, issue: str) -> str:
+    """Return the words by which a commit's body names its task."""
     return f"Task {task} of {issue}"
 
 
 def trace(artifacts: Artifacts, issue: str, commits: Mapping[str, str]) -> list[TraceRow]:
-    """`commits` has the body of each commit that the branch adds, newest first."""
+    """Trace every requirement. `commits` maps each commit that the branch adds to its body, newest first."""
     links = []
     for row in artifacts.proof.rows(artifacts.spec, artifacts.review.retired_tests):
         name = row.requirement.id
         tasks = [task for task in artifacts.plan.tasks if name in task.requirements]
-        links += [_link(artifacts, name, task, issue, commits) for task in tasks]
+        links += [_trace_task(artifacts, name, task, issue, commits) for task in tasks]
         if not tasks:
             links.append(TraceRow(name, broken="no task of the plan cites it"))
         elif "test" in row.kinds and not row.proved:
@@ -44,7 +45,7 @@ def trace(artifacts: Artifacts, issue: str, commits: Mapping[str, str]) -> list[
     return links
 
 
-def _link(artifacts: Artifacts, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> TraceRow:
+def _trace_task(artifacts: Artifacts, name: str, task: Task, issue: str, commits: Mapping[str, str]) -> TraceRow:
     built = next((built for built in artifacts.proof.tasks if built.number == task.number), None)
     if built is None:
         return TraceRow(name, task.number, broken=f"task {task.number} was not built")
@@ -56,11 +57,12 @@ def _link(artifacts: Artifacts, name: str, task: Task, issue: str, commits: Mapp
         )
     seen = dict.fromkeys(witness.name for witness in built.witnesses if name in witness.requirements)
     tests = [test for test in seen if test not in artifacts.review.retired_tests]
-    return TraceRow(name, task.number, commit, tests, "passed" if tests else _RESULTS.get(built.kind, "replaced"))
+    result = "passed" if tests else _RESULTS.get(built.kind, "replaced")
+    return TraceRow(name, task.number, commit, tests, result)
 
 
 def _commit_of(built: BuiltTask, issue: str, commits: Mapping[str, str]) -> str:
-    """A rebase or a squash changes a commit's id, and keeps its citation."""
+    """Find a task's commit: by its id, or after a rebase or a squash by its citation."""
     cites = re.compile(rf"{re.escape(citation(built.number, issue))}\b")
     rewritten = (sha for sha, body in commits.items() if cites.search(body))
     return built.commit if built.commit in commits else next(rewritten, "")
@@ -75,7 +77,7 @@ def trace_table(links: Sequence[TraceRow]) -> str:
 
 
 def unrecorded_gates(run: Checkpoint, audit: Sequence[AuditEntry]) -> list[str]:
-    """The passed gates for which the checkpoint and the log do not both hold the same content and approver."""
+    """Return the passed gates whose content and approver the audit log does not confirm."""
     logged = {(entry.digest, entry.by or "") for entry in audit if entry.event == "gate_passed"}
     matched = {approval.digest for approval in run.approvals if (approval.digest, approval.by) in logged}
     return [

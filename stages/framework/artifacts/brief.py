@@ -1,4 +1,4 @@
-"""A campaign's `brief.md`, made from `brief.json`."""
+"""A campaign's brief: what the interview has settled so far. `brief.md` is rendered from `brief.json`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`campaign.json`: the children that a run wants. `campaign.md` is made from it."""
+"""`campaign.json`: the children into which the work is cut. `campaign.md` is rendered from it."""
 
 from collections.abc import Container
 from contextlib import suppress
@@ -17,6 +17,7 @@ INTEGRATION = "integration.json"
 MAX_CHILDREN = 100  # GitHub allows an issue no more sub-issues
 
 
+# A part of the work, as the slicer agent describes it.
 class Slice(BaseModel):
     key: int = Field(ge=1, description="1, 2, …")
     title: Line
@@ -29,6 +30,8 @@ class Slice(BaseModel):
 
 
 class Child(Slice):
+    """A part of the work that gets its own issue and run."""
+
     issue: int | None = None  # if a person wrote it
     options: StartOptions = NO_OPTIONS  # its own mode and rigor
 
@@ -44,6 +47,8 @@ class Child(Slice):
 
 
 class Campaign(BaseModel):
+    """The children, and how their pull requests land."""
+
     format: Format = 1
     children: list[Child] = []
     landing: str = "direct"
@@ -52,12 +57,13 @@ class Campaign(BaseModel):
     dropped: dict[int, str] = {}  # by key: who gave the child up, and why
 
     def wanted(self) -> list[Child]:
+        """Return the children that have not been given up."""
         return [child for child in self.children if child.key not in self.dropped]
 
     def ordered(self, started: Container[int] = ()) -> tuple[list[Child], list[Child]]:
-        """Each child after its blockers; and those that a cycle of blockers keeps from starting.
+        """Return the children in dependency order, and separately those that a cycle keeps from starting.
 
-        A child that has been `started` by hand waits for nothing.
+        The blockers of a child in `started` are ignored, because a person started it by hand.
         """
         by_key = {child.key: child for child in self.wanted()}
         sorter = TopologicalSorter(
@@ -93,7 +99,7 @@ def _render_child(child: Child) -> str:
 
 
 class Integration(BaseModel):
-    """What `integrate` saw pass."""
+    """`integration.json`: the tests that passed on the joined work."""
 
     tree: str = ""
     tests: dict[str, list[str]] = {}  # by scenario

@@ -1,4 +1,4 @@
-"""`context-pack.md`"""
+"""`context-pack.md`: the files and conventions that matter to a story."""
 
 from collections.abc import Mapping
 
@@ -34,5 +34,5 @@ def packed_paths(pack: str) -> list[str]:
 
 
 def packed_conventions(pack: str) -> str:
-    """All that a role gets which reads its own files."""
+    """Return the pack's conventions alone, for an agent that reads files itself."""
     return Section.of(pack).parts(_SECTIONS)[1]["Conventions"].prose

@@ -1,4 +1,4 @@
-"""`critique.json`, and `critique.md` made from it."""
+"""`critique.json`: the objections to a plan, and what became of them. `critique.md` is rendered from it."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,13 +13,15 @@ from stages.toolkit.base.formats import Format
 CRITIQUE = "critique.json"
 CRITIQUE_MD = "critique.md"
 IDLE_ROUNDS = 2
-REOPENINGS_BEFORE_TIEBREAK = 2  # from which a flag goes to the tiebreaker
+REOPENINGS_BEFORE_TIEBREAK = 2
 TIEBREAKS_PER_PLAN = 2
 
 CritiqueVerdict = Literal["proceed", "iterate", "escalate"]
 
 
 class Flag(BaseModel):
+    """A critic's objection to the plan."""
+
     id: str
     lens: str
     blocking: bool
@@ -36,12 +38,14 @@ class Flag(BaseModel):
 
 
 class Critique(BaseModel):
+    """The state of the critique, over all of its rounds."""
+
     format: Format = 1
     heard: str = ""  # a digest of the revision that `course` is about
     requests: int = 0  # how many of people's requests that revision had taken in
-    course: CritiqueVerdict = "proceed"
+    course: CritiqueVerdict = "proceed"  # the latest verdict
     reason: str = ""  # for the planner, or for a person
-    rounds: list[list[str]] = []  # what blocked after each, since the plan last passed or a person last spoke
+    rounds: list[list[str]] = []  # the blockers after each round, since the plan last passed or a person last spoke
     tiebreaks: int = 0
     flags: list[Flag] = []
     actions: list[Action] = []
@@ -56,13 +60,18 @@ class Critique(BaseModel):
         return [action for action in self.actions if action.unresolved]
 
     def blockers(self) -> list[str]:
+        """Return the ids of the flags and North Star actions that block the plan."""
         return [flag.id for flag in self.blocking_flags()] + [action.id for action in self.unresolved_actions()]
 
     def after_revision(self, entries: Sequence[ActionResolution], before: str, after: str) -> "Critique":
+        """Return a copy in which the actions that this revision of the plan dealt with are resolved."""
         critique = self.model_copy(deep=True)
         for action in critique.unresolved_actions():
             reason = why_unresolved(action, entries, before, after)
-            action.status, action.ruling = ("open", f"Unresolved: {reason}.") if reason else ("resolved", "")
+            if reason:
+                action.ruling = f"Unresolved: {reason}."
+            else:
+                action.status, action.ruling = "resolved", ""
         return critique
 
     def lines(self) -> list[str]:
@@ -86,11 +95,15 @@ def render_action(action: Action) -> str:
 
 
 def stalled(rounds: Sequence[Sequence[str]]) -> bool:
-    """A round makes progress if it clears something that had never been cleared, so going in circles is none."""
+    """Whether the last `IDLE_ROUNDS` rounds made no progress.
+
+    A round makes progress if it clears a blocker that was never cleared before, so going in circles does not count.
+    """
     cleared: set[str] = set()
     idle = 0
     for before, after in pairwise(rounds):
         gone = set(before) - set(after)
-        idle = 0 if gone - cleared or not after else idle + 1
+        made_progress = bool(gone - cleared) or not after
+        idle = 0 if made_progress else idle + 1
         cleared |= gone
     return idle >= IDLE_ROUNDS

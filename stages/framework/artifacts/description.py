@@ -21,10 +21,15 @@ _APPLY = "I may not change workflows, so no proof covers this part. Read it, and
 def describe(
     run: Checkpoint, artifacts: Artifacts, consents: list[str], template: str, links: list[TraceRow], patch: str
 ) -> str:
+    """Write the pull request's description."""
     assert run.branch
     proved = any(row.proved and "test" in row.kinds for row in proof_rows(artifacts))
-    words = ["arcus", "verify", "--base", run.branch.base_commit[:12], *(["--proof"] if proved else [])]
-    command = shlex.join(words + [word for what in consents for word in ("--allow", what)])
+    words = ["arcus", "verify", "--base", run.branch.base_commit[:12]]
+    if proved:
+        words.append("--proof")
+    for consent in consents:
+        words += ["--allow", consent]
+    command = shlex.join(words)
     walkthrough = blocks(
         inert(artifacts.spec.summary),
         bullets(f"{task.commit[:7]} {inline(task.summary)}" for task in artifacts.proof.tasks),
@@ -51,7 +56,7 @@ def proof_rows(artifacts: Artifacts) -> list[ProofRow]:
 
 
 def only_keeps_behaviour(artifacts: Artifacts, row: ProofRow) -> bool:
-    """Only in a refactor do the existing tests stand in for a new one."""
+    """Whether the existing tests prove this requirement, which they can only in a refactor."""
     return artifacts.spec.kind == "refactor" and row.kinds == {"unchanged"} and bool(artifacts.survey.test_command)
 
 
@@ -80,21 +85,22 @@ def proof_table(artifacts: Artifacts) -> str:
 def acceptance_summary(artifacts: Artifacts) -> str:
     acceptance, review = artifacts.acceptance, artifacts.review
     if not (result := acceptance.result(review)):
-        return (
-            "Acceptance: no blind tests, since no requirement is proved by test."
-            if BLIND_TESTS in artifacts and not artifacts.blind.tests
-            else ""
-        )
+        if BLIND_TESTS in artifacts and not artifacts.blind.tests:
+            return "Acceptance: no blind tests, since no requirement is proved by test."
+        return ""
     passed = sum(check.passed for check in acceptance.checks)
-    joined = f" On the branch: {', '.join(map(code, acceptance.joined))}." if acceptance.joined else ""
     waived = [
         f"{check.finding} ({check.requirement}) waived {inline(waiver)}"
         for check in acceptance.checks
         if not check.passed and (waiver := acceptance.waiver(check, review))
     ]
     counts = f"{passed} of {len(acceptance.checks)} tests that no builder saw pass."
-    kept_off = " They are not in this pull request, since the ladder refuses it with them." * acceptance.kept_off
-    return blocks(f"**Acceptance: {result}.** {counts}{joined}{kept_off}", bullets(waived))
+    summary = f"**Acceptance: {result}.** {counts}"
+    if acceptance.joined:
+        summary += f" On the branch: {', '.join(map(code, acceptance.joined))}."
+    if acceptance.kept_off:
+        summary += " They are not in this pull request, since the ladder refuses it with them."
+    return blocks(summary, bullets(waived))
 
 
 def review_summary(artifacts: Artifacts) -> str:
@@ -102,11 +108,13 @@ def review_summary(artifacts: Artifacts) -> str:
     builders = ", ".join(sorted({code(task.model) for task in artifacts.proof.tasks}))
     counts = [(status, sum(f.status == status for f in review.findings)) for status in ("fixed", "dismissed", "open")]
     tally = ", ".join(f"{count} {status}" for status, count in counts if count) or "none"
-    reviewed = (
-        f"Reviewed by {code(review.model)}. Findings: {tally}." if review.axes else "No reviewer read this change."
-    )
+    sentences = [f"Built by {builders}."] if builders else []
+    if review.axes:
+        sentences.append(f"Reviewed by {code(review.model)}. Findings: {tally}.")
+    else:
+        sentences.append("No reviewer read this change.")
     waivers = [f"{', '.join(w.findings)} waived by {inline(w.by)}: {inline(w.reason)}" for w in review.waivers]
-    return blocks(f"{f'Built by {builders}. ' if builders else ''}{reviewed}", bullets(waivers))
+    return blocks(" ".join(sentences), bullets(waivers))
 
 
 def _section(title: str, body: str) -> str:
@@ -114,7 +122,7 @@ def _section(title: str, body: str) -> str:
 
 
 def _in_template(template: str, walkthrough: str) -> str:
-    """Fills the headings that ask what changed and how it was tested. Boxes stay unticked: they are a person's word."""
+    """Fill in the template's headings on what changed and on testing. Its boxes are left for a person to tick."""
     parts = re.split(r"(?m)^(#{1,6} .*)$", clean(template))
     filled, placed = [inert(parts[0].strip())], False
     for heading, body in zip(parts[1::2], parts[2::2], strict=True):

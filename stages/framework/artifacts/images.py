@@ -15,10 +15,12 @@ def is_image(artifact: str) -> bool:
 
 
 def file_of(artifact: str, text: str) -> bytes:
+    """Return an artifact's content as a file."""
     return base64.b64decode(text) if is_image(artifact) else text.encode()
 
 
 def text_of(artifact: str, file: bytes) -> str:
+    """Return a file's content as an artifact."""
     return (base64.b64encode(file) if is_image(artifact) else file).decode()
 
 

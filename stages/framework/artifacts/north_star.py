@@ -1,4 +1,7 @@
-"""`NORTHSTAR.md`: its questions, the actions tied to them, and the rules for those. Whatever is unclear blocks."""
+"""`NORTHSTAR.md`: a repository's lasting questions, and the concerns that agents raise against them.
+
+The rules fail safe: a concern whose severity, category or type is unknown blocks.
+"""
 
 import re
 import unicodedata
@@ -34,8 +37,8 @@ Word = Annotated[str, BeforeValidator(plain_name)]
 
 
 def read_star_questions(text: str) -> dict[int, str]:
-    """The numbered items that ask something, or that stand under a heading about questions."""
-    items: list[tuple[int, bool, list[str]]] = []
+    """Return the numbered items that have a question mark, or that are under a heading about questions."""
+    items: list[tuple[int, bool, list[str]]] = []  # number, whether under such a heading, and lines
     under_heading = continues = False
     for line in _prose(text).split("\n"):
         heading = line.lstrip().startswith("#")
@@ -48,19 +51,20 @@ def read_star_questions(text: str) -> dict[int, str]:
         continues = bool(line.strip()) and not heading and (bool(numbered) or continues)
     worded = [(number, listed, " ".join(" ".join(lines).split())) for number, listed, lines in items]
     asked = [(number, words) for number, listed, words in worded if listed or re.search("[?\u061f]", words)]
-    if len(dict(asked)) < len(asked):  # Markdown counts for those who write `1.` on every line
+    if len(dict(asked)) < len(asked):  # repeated numbers, such as `1.` on every line, count up as in Markdown
         return dict(enumerate((words for _, words in asked), 1))
     return dict(asked)
 
 
 def _prose(text: str) -> str:
+    """Return the text without its fenced code blocks."""
     text = unicodedata.normalize("NFKC", clean(text))
     examples = [piece for piece in outline(text).pieces if piece.kind is Kind.CODE_BLOCK and piece.fence]
     starts, ends = [0, *(piece.end for piece in examples)], [*(piece.start for piece in examples), len(text)]
     return "\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
 
-# Its words are free text, so that one which Arcus does not know is seen and blocks.
+# An agent's concern. Severity, type and category are free text, so that an unknown value arrives and blocks.
 class Concern(BaseModel):
     question: int = Field(description="The number of the North Star question")
     concern: Line
@@ -75,7 +79,10 @@ class Concern(BaseModel):
         return self.severity != "advisory" or self.category not in HARMLESS or self.type not in TYPES
 
     def why_it_halts(self, places: Collection[str]) -> str:
-        """Why no agent may act on it before a person has, if so. `places` are the sections and files that exist."""
+        """Return why a person must see this concern before any agent acts on it, or "".
+
+        `places` are the plan's sections and the files that exist.
+        """
         if self.type not in TYPES:
             return "its type is unknown"
         if self.type == HUMAN_HALT and self.blocks:
@@ -92,6 +99,8 @@ def _names_one_of(target: str, places: Collection[str]) -> bool:
 
 
 class Action(Concern):
+    """A concern that has been recorded, with its id and its status."""
+
     id: str
     status: Literal["open", "resolved", "waived"] = "open"
     halt: str = ""  # why it waits for a person, until one has spoken
@@ -102,6 +111,7 @@ class Action(Concern):
         return self.blocks and self.status == "open"
 
 
+# The planner's claim that a revision deals with an action.
 class ActionResolution(BaseModel):
     action: str = Field(description="The action's id")
     type: Word = Field(description="The action's own type")
@@ -109,7 +119,7 @@ class ActionResolution(BaseModel):
 
 
 def plan_sections(plan: str) -> dict[str, str]:
-    """The text of each `##` section and each task, by the name that an entry would use."""
+    """Return the text of each `##` section and each task, by its normalised name."""
     parts = Section.of(plan).split(2)[1]
     parts += [task for part in parts if _section_name(part.title) == "tasks" for task in part.split(3)[1]]
     return {_section_name(part.title): " ".join(f"{part.title} {part.prose}".split()) for part in parts}
@@ -121,7 +131,10 @@ def _section_name(title: str) -> str:
 
 
 def why_unresolved(action: Action, entries: Sequence[ActionResolution], before: str, after: str) -> str:
-    """Empty if an entry of the action's type points only at sections that exist and that this revision changed."""
+    """Return why a revision of the plan does not resolve an action, or "" if it does.
+
+    It needs an entry of the action's type, all of whose sections exist and have changed.
+    """
     old, new = plan_sections(before), plan_sections(after)
     reason = "the revision has no well-formed entry for it"
     for entry in (entry for entry in entries if entry.action.strip().upper() == action.id):

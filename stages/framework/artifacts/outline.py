@@ -1,4 +1,4 @@
-"""The Markdown that people edit, read as sections, lists and fields, and written so that it reads back the same."""
+"""Read the Markdown that people edit as sections, lists and fields, and write it so that it reads back the same."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,12 +29,12 @@ class UnreadableArtifact(Exception):
 
 
 def _one_line(text: str) -> str:
-    """Spaces within a line are kept, since they may be part of an exact value."""
+    """Join the lines into one. Spaces within a line are kept, since they may be part of an exact value."""
     return " ".join(filter(None, map(str.strip, visible(text).splitlines())))
 
 
 def _contained(text: str) -> str:
-    """Prose that cannot spill into the section after it: no heading of its own, and no fence left open."""
+    """Escape headings and close open fences, so that the text cannot spill into the next section."""
     lines = visible(text).strip().split("\n")
     for token in _BLOCKS.parse("\n".join([*lines, "", "end"])):
         if token.level == 0 and token.map:
@@ -58,10 +58,13 @@ Name = Annotated[Line, StringConstraints(pattern=r"^[^`]+$")]  # a path, a glob 
 
 @dataclass(frozen=True)
 class Item:
+    """One entry of a list, with the line on which it starts."""
+
     line: int
     text: str
 
     def match(self, pattern: str, form: str) -> re.Match[str]:
+        """Match the whole entry, or raise an error that shows the expected `form`."""
         if found := re.fullmatch(pattern, self.text, re.IGNORECASE | re.DOTALL):
             return found
         raise UnreadableArtifact(self.line, f"expected the form `{form}`")
@@ -69,18 +72,21 @@ class Item:
 
 @dataclass(frozen=True)
 class Section:
+    """A heading and the lines under it."""
+
     title: str
     line: int  # of the heading; the body starts on the next
     lines: list[str]
 
     @classmethod
     def of(cls, text: str) -> Self:
+        """Return a whole document as one section."""
         if len(text) > MAX_CHARACTERS:
             raise UnreadableArtifact(1, f"the file is longer than {MAX_CHARACTERS:,} characters")
         return cls("", 0, visible(text).split("\n"))
 
     def split(self, level: int) -> tuple[Self, list[Self]]:
-        """What stands before the first heading of this level, and the section under each."""
+        """Return the text before the first heading of this level, and the section under each such heading."""
         starts = _headings(tuple(self.lines), level)
         ends = [start for start, _ in starts] + [len(self.lines)]
         sections = [
@@ -90,7 +96,7 @@ class Section:
         return type(self)(self.title, self.line, self.lines[: ends[0]]), sections
 
     def parts(self, known: Sequence[str]) -> tuple[Self, dict[str, Self]]:
-        """The document's head, and each known `##` section, which is empty if it is missing."""
+        """Return the document's head, and each known `##` section. A missing section is empty."""
         _, titled = self.split(1)
         head, sections = self.split(2)
         if titled and titled[0].line <= len(head.lines):
@@ -112,7 +118,7 @@ class Section:
         return "\n".join(self.lines).strip()
 
     def items(self, also_starts: str = r"(?!)") -> list[Item]:
-        """A list's entries. A wrapped line continues its entry, unless it begins as `also_starts` does."""
+        """Return a list's entries. A wrapped line continues its entry, unless it matches `also_starts`."""
         items: list[tuple[int, list[str]]] = []
         follows_text = False
         for number, line in enumerate(self.lines, self.line + 1):
@@ -128,7 +134,7 @@ class Section:
         return [item.text for item in self.items()]
 
     def fields(self, known: Sequence[str]) -> tuple[dict[str, Item], str]:
-        """The `- Key: value` lines that open the section, and the prose after them."""
+        """Return the `- Key: value` lines that open the section, and the prose after them."""
         first = next((index for index, line in enumerate(self.lines) if line.strip()), len(self.lines))
         end = next((index for index, line in enumerate(self.lines) if index > first and not line.strip()), None)
         found: dict[str, Item] = {}
@@ -146,6 +152,7 @@ def _key(text: str) -> str:
 
 
 def validated(model: type[M], line: int, values: Mapping[str, Any]) -> M:
+    """Build a model, and report a validation error as a fault on this line."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -155,9 +162,11 @@ def validated(model: type[M], line: int, values: Mapping[str, Any]) -> M:
 
 
 def read_names(text: str) -> list[str]:
-    """`a.py`, b.py"""
+    """Read a list such as "`a.py`, b.py". The word "none" is an empty list."""
+    if _key(text) in ("", "none") and "`" not in text:
+        return []
     found = (quoted or bare.strip() for quoted, bare in re.findall(r"`([^`]+)`|([^,，、`]+)", text))
-    return [] if _key(text) in ("", "none") and "`" not in text else [name for name in found if name]
+    return [name for name in found if name]
 
 
 def write_names(names: Iterable[str]) -> str:
@@ -173,14 +182,17 @@ def field_lines(fields: Mapping[str, object]) -> str:
 
 
 def blocks(*parts: str) -> str:
+    """Join the parts that are not empty into paragraphs."""
     return "\n\n".join(part for part in parts if part)
 
 
 def folded(summary: str, body: str) -> str:
+    """Return a block that is collapsed until it is clicked."""
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""
 
 
 def document(title: str, head: str, sections: Mapping[str, str]) -> str:
+    """Return a Markdown document, without its empty sections."""
     return blocks(f"# {title}", head, *(f"## {name}\n\n{body}" for name, body in sections.items() if body)) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""`plan.md`"""
+"""`plan.md`: the approach, and the tasks into which the work is cut."""
 
 import re
 from collections.abc import Sequence
@@ -90,7 +90,7 @@ class Plan(BaseModel):
         return next(task for task in self.tasks if task.number == number)
 
     def tested_tasks(self) -> list[Task]:
-        """Those that the test plan and the blind tests cover. A fix takes its cases from its findings."""
+        """Return the tasks that the test plan and the blind tests cover. A fix's cases come from its findings."""
         return [task for task in self.tasks if task.proof == "test" and not task.fixes]
 
     def files(self) -> set[str]:
@@ -160,7 +160,10 @@ def _read_field(key: str, item: Item) -> object:
 
 
 def waves(tasks: Sequence[Task]) -> dict[int, int]:
-    """Each task's wave: after its blockers, and never beside a task with a file in common."""
+    """Return each task's wave, by its number. Tasks of one wave are built side by side.
+
+    A task comes after its blockers, and never shares a wave with a task that changes the same file.
+    """
     by_number = {task.number: task for task in tasks}
     blockers = {task.number: [number for number in task.blocked_by if number in by_number] for task in tasks}
     order = TopologicalSorter(blockers)

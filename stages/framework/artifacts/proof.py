@@ -1,4 +1,4 @@
-"""`proof.json`: what Arcus itself saw of each task that the branch holds."""
+"""`proof.json`: the test results that Arcus observed for each task on the branch."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ PROOF = "proof.json"
 
 
 class Evidence(BaseModel):
-    """A test or a command, which passed after the change."""
+    """A test or a command that passed after the change, and how it did before."""
 
     case: str = ""
     name: str
@@ -31,6 +31,8 @@ class Discovery(BaseModel):
 
 
 class BuiltTask(BaseModel):
+    """A finished task: its change, and the evidence for it."""
+
     number: int
     step: str
     title: str
@@ -38,10 +40,10 @@ class BuiltTask(BaseModel):
     kind: ProofKind
     requirements: list[str]
     fixes: list[str] = []
-    before: str  # a tree
+    before: str  # the trees without and with the change
     after: str
     commit: str = ""  # on the branch, once the task is joined
-    message: str
+    message: str  # the commit's subject
     summary: str
     files: list[str]
     witnesses: list[Evidence] = []
@@ -53,12 +55,15 @@ class BuiltTask(BaseModel):
 
 @dataclass(frozen=True)
 class ProofRow:
+    """One requirement, with its tasks and its evidence."""
+
     requirement: Requirement
     tasks: list[BuiltTask]
     witnesses: list[Evidence]
 
     @property
     def proved(self) -> bool:
+        """Whether some check failed before the change and passed after it."""
         return any(witness.before for witness in self.witnesses)
 
     @property
@@ -80,12 +85,13 @@ class Proof(BaseModel):
         return [witness.name for task in self.tasks if task.kind == "test" for witness in task.witnesses]
 
     def rows(self, spec: Spec, retired: list[str]) -> list[ProofRow]:
-        """One for each requirement. A retired test no longer passes on the branch, so it proves nothing."""
+        """Return a row for each requirement. `retired` tests no longer pass on the branch, so they are left out."""
         rows = []
         for requirement in spec.requirements:
             tasks = [task for task in self.tasks if requirement.id in task.requirements]
             seen: dict[str, Evidence] = {}
-            for witness in (w for task in tasks for w in task.witnesses if requirement.id in w.requirements):
+            relevant = [each for task in tasks for each in task.witnesses if requirement.id in each.requirements]
+            for witness in relevant:
                 if witness.before or witness.name not in seen:  # one test may serve a Regression case as well
                     seen[witness.name] = witness
             rows.append(ProofRow(requirement, tasks, [w for name, w in seen.items() if name not in retired]))

@@ -1,4 +1,4 @@
-"""Open questions, which the spec and the plan both hold."""
+"""Questions for a person, as the spec, the plan and a campaign's brief hold them."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class Option(BaseModel):
     @field_validator("text")
     @classmethod
     def _unmarked(cls, text: str) -> str:
-        """Or it would read back as the recommended one."""
+        """Rewrite a trailing "(recommended)", which would read back as the recommendation's mark."""
         return _MARK.sub(r"[\1]", text)
 
 
@@ -46,7 +46,9 @@ def write_questions(questions: Sequence[Question], first_number: int) -> str:
             f"{letter}: {option.text}{_RECOMMENDED if option.recommended else ''}"
             for letter, option in question.lettered().items()
         ]
-        lines += [f"Reason: {question.reason}", *([f"Answer: {question.answer}"] if question.answer else [])]
+        lines.append(f"Reason: {question.reason}")
+        if question.answer:
+            lines.append(f"Answer: {question.answer}")
         parts += [f"### Q{number}: {question.text}", bullets(lines)]
     return blocks(*parts)
 

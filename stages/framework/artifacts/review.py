@@ -1,4 +1,4 @@
-"""`review.json`, and `review.md` made from it."""
+"""`review.json`: the findings on a change, and what became of them. `review.md` is rendered from it."""
 
 from typing import Literal
 
@@ -21,8 +21,10 @@ SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "suggestion")
 
 
 class Finding(BaseModel):
+    """A fault that a reviewer, a floor or a blind test found."""
+
     id: str = ""
-    axis: str
+    axis: str  # who found it: a reviewer's subject, such as "security", or one of the `…_AXIS` names
     severity: Severity
     path: str  # empty where the ladder refuses the change as a whole
     start_line: int = 1
@@ -35,7 +37,7 @@ class Finding(BaseModel):
     testable: bool = False
     expected: str = ""  # what a test of the fix must show, where the title does not say
     dismissible: bool = True
-    north_star: bool = False  # it is a blocking action
+    north_star: bool = False  # it is a blocking North Star action
     halt: str = ""  # why no agent may fix it before a person says so
     status: Literal["open", "fixed", "dismissed"] = "open"
     ruling: str = ""  # who dismissed it, and why
@@ -55,12 +57,16 @@ class Finding(BaseModel):
 
 
 class Waiver(BaseModel):
+    """A person's decision to go on despite these findings."""
+
     by: str
     reason: str
     findings: list[str]
 
 
 class Review(BaseModel):
+    """The state of the review, over all of its rounds."""
+
     format: Format = 1
     tree: str = ""  # of the code that this is evidence for
     reviewed_tree: str = ""  # the last that reviewers read
@@ -68,9 +74,9 @@ class Review(BaseModel):
     round: int = 0
     ladder: list[FloorResult] = []
     changed_expectations: list[Problem] = []
-    retired_tests: list[str] = []
+    retired_tests: list[str] = []  # tests that proved a task, and no longer pass on the branch
     findings: list[Finding] = []
-    axes: list[str] = []
+    axes: list[str] = []  # the subject of each reviewer
     unread: list[str] = []  # changed files that no reviewer was shown
     model: str = ""
     warnings_block: bool = False
@@ -78,7 +84,7 @@ class Review(BaseModel):
 
     @property
     def ladder_passed(self) -> bool:
-        """Under `/review` a person consents by dismissing, so it is the findings that say."""
+        """Whether the ladder decided, and none of its findings is open. Under `/review`, some can be dismissed."""
         escalated = any(result.verdict is Verdict.ESCALATE for result in self.ladder)
         return not escalated and not any(finding.axis == LADDER_AXIS for finding in self.open_findings())
 
@@ -96,8 +102,10 @@ class Review(BaseModel):
         waived = self.waived()
         standing = [finding for finding in self.open_findings() if finding.id not in waived]
         warnings = [finding for finding in standing if finding.severity == "warning"]
-        enough = len(warnings) >= (1 if self.warnings_block else BLOCKING_WARNINGS)
-        return [finding for finding in standing if finding.severity == "critical"] + (warnings if enough else [])
+        critical = [finding for finding in standing if finding.severity == "critical"]
+        if self.warnings_block or len(warnings) >= BLOCKING_WARNINGS:
+            return critical + warnings
+        return critical
 
     @property
     def verdict(self) -> Literal["approved", "changes_requested"]:

@@ -21,7 +21,7 @@ class Gallery(BaseModel):
     faults: list[str] = []
 
     def render(self) -> str:
-        """Its images' addresses are relative, so they show wherever the artifacts lie side by side."""
+        """Return the screenshots as a Markdown table, with addresses relative to the artifacts."""
         rows = [f"| {code(p.title)} | {_shown('before', p.before)} | {_shown('after', p.after)} |" for p in self.pairs]
         return blocks(
             "\n".join(["| Screenshot | Before | After |", "|---|---|---|", *rows]) if rows else "",
@@ -31,7 +31,7 @@ class Gallery(BaseModel):
         )
 
     def marks(self) -> dict[str, str]:
-        """How `render` writes each image, by artifact."""
+        """Return the Markdown that `render` writes for each image, by artifact."""
         sides = [side for pair in self.pairs for side in (("before", pair.before), ("after", pair.after))]
         return {artifact: _shown(side, artifact) for side, artifact in sides if artifact}
 

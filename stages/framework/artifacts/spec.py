@@ -1,4 +1,4 @@
-"""`grounded-spec.md`"""
+"""`grounded-spec.md`: the story as numbered requirements."""
 
 from typing import Annotated, Literal, Self
 
@@ -27,6 +27,7 @@ class Requirement(BaseModel):
     text: Line
 
 
+# The part of the spec that an agent writes.
 class SpecContent(BaseModel):
     title: Line = Field(description="Imperative, for the pull request")
     kind: Literal["feature", "bug", "refactor", "docs"]
@@ -47,10 +48,13 @@ class SpecContent(BaseModel):
 
 
 class Spec(SpecContent):
+    """The spec, with its status and the commit that it was written against."""
+
     status: Literal["draft", "agreed"] = "draft"
     grounded_on: str = ""
 
     def texts(self, ids: list[str]) -> dict[str, str]:
+        """Return the text of each of these requirements that exists, by id."""
         return {requirement.id: requirement.text for requirement in self.requirements if requirement.id in ids}
 
     def render(self) -> str:

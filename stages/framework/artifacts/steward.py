@@ -1,4 +1,4 @@
-"""`steward.json`: what the steward has dealt with, and what the publisher owes GitHub for it."""
+"""`steward.json`: what the steward has dealt with, and the replies and reruns that the publisher must make."""
 
 from typing import Self
 
@@ -11,13 +11,17 @@ STEWARD = "steward.json"
 
 
 class ThreadAnswer(BaseModel):
+    """A reply to post in a review thread."""
+
     thread: int  # its first comment
     comment: int  # the one that is answered
-    text: str  # none where nothing was asked
-    task: int | None = None  # then it is said only once this is built and pushed
+    text: str  # empty if no reply is needed
+    task: int | None = None  # the reply waits until this task is built and pushed
 
 
 class CiRerun(BaseModel):
+    """A CI job to run again."""
+
     head: str
     name: str
     check: int

@@ -1,4 +1,4 @@
-"""The images that a story shows, taken into its snapshot, wherever the story comes from."""
+"""Find the images in a story, and store them as artifacts."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -33,14 +33,14 @@ def sources_in_html(html: str) -> list[str]:
 
 
 def sources_in(markdown: str) -> list[str]:
-    """The address of each image that a reader sees, in order."""
+    """Return the address of each image that a reader sees, in order."""
     if "![" not in markdown and "<img" not in markdown.lower():
         return []
     return sources_in_html(MarkdownIt("commonmark").render(markdown))
 
 
 async def take_images(sources: Sequence[str], load: Callable[[str], Awaitable[bytes]]) -> dict[str, str]:
-    """The artifacts: the images, and a legend that says which is which, and why any is missing."""
+    """Load the images, and return them as artifacts. A legend says which is which, and why any is missing."""
     taken, redrawing = sources[:MAX_STORY_IMAGES], asyncio.Lock()
 
     async def take(number: int, source: str) -> Image | UnusableImage:
@@ -52,11 +52,10 @@ async def take_images(sources: Sequence[str], load: Callable[[str], Awaitable[by
             return fault
 
     results = await asyncio.gather(*(take(number, source) for number, source in enumerate(taken, 1)))
-    lines = [
-        f"- {code(redact(source)[:_SOURCE_SHOWN])} "
-        + (f"is {result.name}." if isinstance(result, Image) else f"was left out, because {result}.")
-        for source, result in zip(taken, results, strict=True)
-    ]
+    lines = []
+    for source, result in zip(taken, results, strict=True):
+        fate = f"is {result.name}" if isinstance(result, Image) else f"was left out, because {result}"
+        lines.append(f"- {code(redact(source)[:_SOURCE_SHOWN])} {fate}.")
     if more := len(sources) - len(taken):
         lines.append(f"- {more} more were left out, because a story may have {MAX_STORY_IMAGES}.")
     images = as_artifacts(result for result in results if isinstance(result, Image))

@@ -1,4 +1,4 @@
-"""`test-plan.md`"""
+"""`test-plan.md`: the cases that each task's tests must cover."""
 
 import re
 from typing import Literal, Self
@@ -45,7 +45,7 @@ class CasePlan(BaseModel):
         return [case for case in self.cases if case.task == number]
 
     def joined_by(self, cases: list[Case]) -> "CasePlan":
-        """With more cases, numbered on from the last."""
+        """Return a copy with these cases added, numbered on from the last."""
         last = max((int(case.id[1:]) for case in self.cases), default=0)
         numbered = [case.model_copy(update={"id": f"T{number}"}) for number, case in enumerate(cases, last + 1)]
         return CasePlan(cases=self.cases + numbered)
@@ -60,7 +60,7 @@ class CasePlan(BaseModel):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """The matrix is derived, so it is not read."""
+        """Read the cases. The matrix is derived from them, so it is ignored."""
         _, sections = Section.of(text).parts(["Cases", "Matrix"])
         cases: dict[str, Case] = {}
         for section in sections["Cases"].split(3)[1]:

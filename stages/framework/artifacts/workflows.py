@@ -1,4 +1,4 @@
-"""Workflows, which the App may not write. A plan holds them whole, and the pull request carries them as a patch."""
+"""Workflow files in a plan. The App may not write them, so the pull request offers them as a patch."""
 
 from collections.abc import Sequence
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Taking in a step's outcome, and doing what the manifest says follows from it."""
+"""Store a step's outcome, and do what the manifest says follows from it."""
 
 from stages.framework.engine import graph
 from stages.framework.engine.checkpoint import Notice, Origin, Step, Wait, WaitFor, digest
@@ -10,6 +10,7 @@ from stages.framework.engine.waits import open_wait
 
 
 def apply_outcome(draft: Draft, step: Step, outcome: Outcome) -> None:
+    """Store a step's results. Then open a wait if a person is needed, or else follow the outcome's rule."""
     _keep_results(draft, step, outcome)
     version = draft.run.version
     if handoff := outcome.handoff:
@@ -36,6 +37,7 @@ def apply_outcome(draft: Draft, step: Step, outcome: Outcome) -> None:
 
 
 def follow_rule(draft: Draft, step: Step, outcome: Outcome) -> None:
+    """Complete the step. Then change the route, spawn steps or go back, as its outcome's rule says."""
     run, rule = draft.run, draft.manifest.stage[step.stage].rule(outcome.name)
     draft.complete(step, outcome.name)
     if rule.max is None:
@@ -47,12 +49,15 @@ def follow_rule(draft: Draft, step: Step, outcome: Outcome) -> None:
     if rule.route and rule.route != run.route:
         graph.follow_route(run, rule.route, draft.manifest.route[rule.route].layers)
     graph.spawn(run, step, rule, outcome.steps)
-    if target := next(filter(None, map(run.step_of, rule.rework_targets)), None):
-        graph.rework(run, target)
-        draft.record("reworked", target, detail=f"{step.id}: {outcome.name}")
+    for stage in rule.rework_targets:
+        if target := run.step_of(stage):
+            graph.rework(run, target)
+            draft.record("reworked", target, detail=f"{step.id}: {outcome.name}")
+            break
 
 
 def _keep_results(draft: Draft, step: Step, outcome: Outcome) -> None:
+    """Copy the outcome's reply, artifacts, options and branch into the run."""
     run = draft.run
     if outcome.reply:
         thread = step.params.thread if isinstance(step.params, CommandParams) else None
@@ -61,9 +66,11 @@ def _keep_results(draft: Draft, step: Step, outcome: Outcome) -> None:
         return
     step.outputs = draft.store(outcome.artifacts)
     if outcome.options:
-        budget = run.requested.budget_usd  # it may have been set while the step ran
-        run.options = outcome.options.model_copy(update={} if budget is None else {"budget_usd": budget})
-    run.branch = outcome.branch.model_copy() if outcome.branch else run.branch
+        run.options = outcome.options.model_copy()
+        if run.requested.budget_usd is not None:  # it may have been set while the step ran
+            run.options.budget_usd = run.requested.budget_usd
+    if outcome.branch:
+        run.branch = outcome.branch.model_copy()
     if outcome.head and run.branch:
         run.branch.head = outcome.head
     move_to_signed_commits(run)

@@ -1,4 +1,4 @@
-"""All that is known about a run. Only `transition` changes it."""
+"""The stored state of a run. Only `transition` changes it."""
 
 import hashlib
 import re
@@ -17,10 +17,13 @@ _FIRST_RELEASE_MERGED_EARLY = "the pull request was merged before I had finished
 
 
 def digest(*parts: object) -> str:
+    """Return the SHA-256 of these values, in hexadecimal."""
     return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()
 
 
 class Status(StrEnum):
+    """How far one step has come."""
+
     PENDING = "pending"
     IN_PROGRESS = "in_progress"
     AWAITING_HANDOFF = "awaiting_handoff"
@@ -29,6 +32,8 @@ class Status(StrEnum):
 
 
 class State(StrEnum):
+    """Whether a run is under way."""
+
     ACTIVE = "active"
     PAUSED = "paused"
     CANCELLED = "cancelled"
@@ -36,6 +41,8 @@ class State(StrEnum):
 
 
 class Origin(StrEnum):
+    """How a step came to be in its run."""
+
     ROUTE = "route"
     SPAWNED = "spawned"  # added by another step's outcome
     INTERRUPT = "interrupt"  # added by a person; all else stands still until it is complete
@@ -43,6 +50,8 @@ class Origin(StrEnum):
 
 
 class WaitFor(StrEnum):
+    """What must happen for a wait to end."""
+
     GATE = "gate"
     CONSENT = "consent"  # to a change of an existing test or rule
     DECISION = "decision"  # on whether a loop goes round again
@@ -53,7 +62,10 @@ class WaitFor(StrEnum):
 
 
 class Shown(BaseModel):
-    """When people could first read a wait. GitHub's clock counts whole seconds, so the comment's id breaks ties."""
+    """When people could first read about a wait.
+
+    GitHub's clock counts whole seconds, so the comment's id breaks ties.
+    """
 
     at: datetime
     comment_id: int = 0
@@ -61,40 +73,46 @@ class Shown(BaseModel):
 
 
 class Wait(BaseModel):
+    """Why a step, or the whole run, has stopped."""
+
     waits_for: WaitFor
-    digest: str
+    digest: str  # of what the wait shows
     opened_in: int  # the checkpoint's version; tells two waits with the same content apart
     message: str = ""
-    grants: list[str] = []
-    bound_reached: bool = False
+    grants: list[str] = []  # what an approval consents to
+    bound_reached: bool = False  # a loop has gone round as often as it may
     shown: Shown | None = None
-    deadline: datetime | None = None
+    deadline: datetime | None = None  # when the recommendation is taken, unless a person speaks
 
     @property
     def id(self) -> str:
+        """The short id that people give to `/approve`."""
         return self.digest[:6]
 
 
 class Step(BaseModel):
+    """One occurrence of a stage or a gate in a run."""
+
     id: str
     stage: str
     origin: Origin = Origin.ROUTE
-    needs: list[str] = []
+    needs: list[str] = []  # the ids of the steps that must be complete first
     params: StepParams = NO_PARAMS
     status: Status = Status.PENDING
     attempt: int = 0
-    lease: str | None = None
-    lapses: int = 0
+    lease: str | None = None  # held by the worker that is running it
+    lapses: int = 0  # how many workers stopped while running it
     began_on: str | None = None  # the branch's head when its work began
     outcome: str | None = None
-    inputs: dict[str, str] = {}
-    outputs: dict[str, str] = {}
+    inputs: dict[str, str] = {}  # the digests of the artifacts that it read, or that a gate shows
+    outputs: dict[str, str] = {}  # the digests of the artifacts that it wrote
     wait: Wait | None = None  # open while the step awaits a handoff; kept while an interrupt sets it aside
     started_at: datetime | None = None
     ended_at: datetime | None = None
 
     @property
     def gate(self) -> str | None:
+        """The gate's name, if this step is a gate."""
         return self.stage.removeprefix(GATE_PREFIX) if self.stage.startswith(GATE_PREFIX) else None
 
     @property
@@ -107,13 +125,17 @@ class Step(BaseModel):
 
 
 class Approval(BaseModel):
+    """The record that a gate was passed, and for which content."""
+
     gate: str
     digest: str
     by: str  # a login, or "" where the mode or silence passed the gate
-    baseline: dict[str, str]
+    baseline: dict[str, str]  # the digests of the approved artifacts
 
 
 class Options(BaseModel):
+    """The settings in force for a run, taken from its start options and the repository's configuration."""
+
     mode: str = "gated"
     rigor: str = "full"
     north_star_critical: bool = False
@@ -123,16 +145,18 @@ class Options(BaseModel):
 
 
 class Branch(BaseModel):
+    """The run's branch, and the base that it goes into."""
+
     base: str
     base_commit: str
     head: str  # what the branch should point at; the publisher pushes it
     name: str | None = None  # chosen at the first push, unless the run adopted a pull request
-    pushed: str | None = None
+    pushed: str | None = None  # the head on the forge
     writable: bool = True
 
 
 class Notice(BaseModel):
-    """Something that a step has to say to the person who caused it."""
+    """A step's reply to the person who caused it."""
 
     id: str
     text: str
@@ -140,11 +164,13 @@ class Notice(BaseModel):
 
 
 class Checkpoint(BaseModel):
+    """The whole state of one run."""
+
     format: Format = 1
     repository_id: int
     number: int
     attempt: int = 1
-    version: int = 0
+    version: int = 0  # counts the transitions
     title: str
     route: str
     started_by: str
@@ -156,20 +182,20 @@ class Checkpoint(BaseModel):
     options: Options = Options()
     steps: dict[str, Step] = {}
     steps_made: dict[str, int] = {}  # by stage, so that no id is used twice
-    loops: dict[str, int] = {}
-    halt: Wait | None = None  # parks the whole run, for a cause outside any step
-    optional_gates: list[str] = []
+    loops: dict[str, int] = {}  # by stage: how many times in a row it has sent the run back
+    halt: Wait | None = None  # blocks the whole run, for a cause outside any step
+    optional_gates: list[str] = []  # see `OutcomeRule.optional_gates`
     open_questions: int = 0
     artifacts: dict[str, str] = {}  # name to digest
     approvals: list[Approval] = []
-    consents: list[str] = []
+    consents: list[str] = []  # the existing tests and rules that a person has agreed may change
     notices: list[Notice] = []
     branch: Branch | None = None
-    signed: dict[str, str] = {}  # for a commit of the run's, the twin that the forge made and signed
+    signed: dict[str, str] = {}  # by commit of the run's: the forge's signed copy of it
     pull_request: int | None = None
     issues: dict[str, int] = {}  # those that the run has filed, by its own name for each
-    acts_seen: list[str] = []
-    heard_until: datetime | None = None  # of a restored run: what people did before was dealt with by the lost one
+    acts_seen: list[str] = []  # the ids of the acts that were applied
+    heard_until: datetime | None = None  # of a restored run: acts before this time were applied by the lost run
 
     @model_validator(mode="after")
     def _fill_in_merged_early(self) -> Self:
@@ -183,12 +209,12 @@ class Checkpoint(BaseModel):
 
     @property
     def name(self) -> str:
-        """In its branch's and its spec folder's names: the issue's number, or what a story with no issue is called."""
+        """The run's name in its branch and its spec folder: the issue's number, or a local run's name."""
         return self.requested.name or str(self.number)
 
     @property
     def reference(self) -> str:
-        """In commit messages."""
+        """How commit messages refer to the run."""
         return self.requested.name or f"#{self.number}"
 
     @property
@@ -202,15 +228,16 @@ class Checkpoint(BaseModel):
         return self.requested.parent
 
     def has_heard(self, act: str, at: datetime) -> bool:
+        """Whether this act was applied already, here or in the run that this one was restored from."""
         return act in self.acts_seen or (self.heard_until is not None and at < self.heard_until)
 
     def remains(self, heard_until: datetime) -> "Checkpoint":
-        """Once it has expired: what keeps the next attempt apart from this one, and an old act from counting again."""
+        """Return what is kept of an expired run: enough to number the next attempt and to ignore old acts."""
         kept = {"repository_id", "number", "attempt", "version", "route", "started_at", "state"}
         return Checkpoint(**self.model_dump(include=kept), title="", started_by="", heard_until=heard_until)
 
     def step_of(self, stage: str) -> Step | None:
-        """The latest step of a stage."""
+        """Return the latest step of a stage."""
         return next((step for step in reversed(self.steps.values()) if step.stage == stage), None)
 
     def has_completed(self, stage: str) -> bool:
@@ -218,32 +245,38 @@ class Checkpoint(BaseModel):
         return step is not None and step.complete
 
     def has_made(self, commit: str) -> bool:
-        """Whether a push of this commit is the run's own, and so no news."""
+        """Whether the run made this commit itself, so that a push of it can be ignored."""
         branch = self.branch
         return branch is not None and commit in (branch.pushed, branch.head, *self.signed.values())
 
     def with_signed_ids(self, text: str) -> str:
-        """Names each commit, in full or in short, as the branch on the forge has it."""
+        """Replace each commit id in the text, full or short, with that of its signed copy."""
 
-        def twin(found: re.Match[str]) -> str:
-            return next((twin for own, twin in self.signed.items() if own.startswith(found[0])), found[0])[
-                : len(found[0])
-            ]
+        def signed_id(found: re.Match[str]) -> str:
+            for own, signed in self.signed.items():
+                if own.startswith(found[0]):
+                    return signed[: len(found[0])]
+            return found[0]
 
-        return re.sub(r"\b[0-9a-f]{7,64}\b", twin, text) if self.signed else text
+        return re.sub(r"\b[0-9a-f]{7,64}\b", signed_id, text) if self.signed else text
 
     def waiting_steps(self, *kinds: WaitFor) -> list[tuple[Step, Wait]]:
+        """Return the steps that wait, each with its wait. With `kinds`, only waits of those kinds."""
         waits = [(step, step.open_wait) for step in self.steps.values()]
         return [(step, wait) for step, wait in waits if wait and (not kinds or wait.waits_for in kinds)]
 
     def waits(self) -> list[Wait]:
+        """Return every open wait, including one that halts the whole run."""
         return [wait for _, wait in self.waiting_steps()] + ([self.halt] if self.halt else [])
 
     def leases(self) -> dict[str, str]:
+        """Return the lease of each step that a worker is running, by the step's id."""
         return {step.id: step.lease for step in self.steps.values() if step.lease}
 
 
 class AuditEntry(BaseModel):
+    """One line of a run's audit log."""
+
     format: Format = 1
     at: datetime
     event: str

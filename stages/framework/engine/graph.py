@@ -1,4 +1,4 @@
-"""The graph of steps: what can run, and the ways in which it grows and is reset."""
+"""A run's steps as a graph: find those that can run, add new ones, and reset them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +9,7 @@ from stages.framework.engine.params import NO_PARAMS, StepParams
 
 
 def runnable(run: Checkpoint) -> list[Step]:
-    """The steps that may start now."""
+    """Return the steps that may start now."""
     if run.state is State.CANCELLED:
         return []
     ready = [
@@ -27,6 +27,7 @@ def runnable(run: Checkpoint) -> list[Step]:
 
 
 def main_steps(run: Checkpoint) -> list[Step]:
+    """Return the steps that the run must complete, which is all but its asides."""
     return [step for step in run.steps.values() if step.origin is not Origin.ASIDE]
 
 
@@ -44,6 +45,7 @@ def spawning_step(run: Checkpoint, step: Step) -> Step:
 def add_step(
     run: Checkpoint, stage: str, origin: Origin, needs: Sequence[str] = (), params: StepParams = NO_PARAMS
 ) -> Step:
+    """Add a step under an id that the run has never used."""
     count = run.steps_made[stage] = run.steps_made.get(stage, 0) + 1
     step_id = stage if origin is Origin.ROUTE and count == 1 else f"{stage}_{count}"
     run.steps[step_id] = Step(id=step_id, stage=stage, origin=origin, needs=list(needs), params=params)
@@ -51,6 +53,7 @@ def add_step(
 
 
 def drop(run: Checkpoint, step_ids: Iterable[str]) -> None:
+    """Remove steps, and every dependency on them."""
     dropped = set(step_ids)
     run.steps = {step_id: step for step_id, step in run.steps.items() if step_id not in dropped}
     for step in run.steps.values():
@@ -73,7 +76,7 @@ def follow_route(run: Checkpoint, route: str, layers: list[list[str]]) -> None:
 
 
 def spawn(run: Checkpoint, parent: Step, rule: OutcomeRule, new_steps: Sequence[NewStep]) -> None:
-    """Put waves of steps between a step and its dependants."""
+    """Add an outcome's new steps, in waves, between their parent and the steps that need it."""
     if not rule.spawn:
         return
     dependants = [step for step in run.steps.values() if parent.id in step.needs and not step.complete]
@@ -91,7 +94,10 @@ def spawn(run: Checkpoint, parent: Step, rule: OutcomeRule, new_steps: Sequence[
 
 
 def rework(run: Checkpoint, target: Step) -> None:
-    """Reset a step and its dependants. Unfinished spawned steps go, since what spawned them will decide anew."""
+    """Reset a step and all that depend on it.
+
+    Unfinished spawned steps are dropped, because their parent will decide again which are needed.
+    """
     dependants = _dependants(run, target)
     drop(run, [step.id for step in dependants if step.origin is Origin.SPAWNED and not step.complete])
     for step in [target, *dependants]:
@@ -109,6 +115,7 @@ def set_aside(step: Step) -> None:
 
 
 def _dependants(run: Checkpoint, root: Step) -> list[Step]:
+    """Return every step that needs this one, directly or not."""
     needed_by: dict[str, list[Step]] = {}
     for step in run.steps.values():
         for need in step.needs:

@@ -230,6 +230,8 @@ class Manifest(ManifestTable):
         yield from unknown_names(where, "outcome", stage.on, stage.outcomes)
         yield from unknown_names(where, "role", stage.roles, self.role)
         yield from unknown_names(where, "rigor", [stage.min_rigor], self.rigor)
+        if stage.aside and "failed" not in stage.outcomes:
+            yield f"{where} is an aside, so it needs the outcome `failed`"
         for rule in stage.on.values():
             yield from unknown_names(where, "route", [rule.route], self.route)
             yield from unknown_names(where, "gate", rule.optional_gates, self.gate)

@@ -1,4 +1,4 @@
-"""What a step hands in."""
+"""What a stage returns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,13 +9,15 @@ from stages.framework.engine.params import StepParams
 
 @dataclass(frozen=True)
 class NewStep:
+    """A step to spawn. Steps of the same wave run side by side."""
+
     params: StepParams
     wave: int = 0
 
 
 @dataclass(frozen=True)
 class Handoff:
-    """The step cannot end without a person. It runs again once they have acted."""
+    """A step must wait, usually for a person. It runs again when the wait ends."""
 
     waits_for: WaitFor
     message: str = ""
@@ -24,12 +26,14 @@ class Handoff:
 
 @dataclass(frozen=True)
 class Outcome:
-    name: str = "done"
+    """The result of a step. A field that is None leaves that part of the run as it is."""
+
+    name: str = "done"  # one of the stage's `outcomes` in the manifest
     artifacts: Mapping[str, str] = field(default_factory=dict)
-    steps: Sequence[NewStep] = ()
-    head: str | None = None
-    handoff: Handoff | None = None
-    reply: str | None = None
+    steps: Sequence[NewStep] = ()  # to spawn
+    head: str | None = None  # the branch's new head
+    handoff: Handoff | None = None  # if set, the step has not ended and `name` is ignored
+    reply: str | None = None  # posted as a comment
     open_questions: int | None = None
     options: Options | None = None
     branch: Branch | None = None

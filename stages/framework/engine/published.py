@@ -1,4 +1,4 @@
-"""Taking note of what the publisher has made."""
+"""Record in a run what the publisher has pushed, signed, opened or filed."""
 
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.signals import IssuesFiled, Published, PullRequestOpened, Pushed, Signed
@@ -18,9 +18,10 @@ def record_published(run: Checkpoint, signal: Published) -> None:
 
 
 def move_to_signed_commits(run: Checkpoint) -> None:
-    """Once the head's signed twin is on the branch, work goes on from there."""
+    """Continue from the signed copy of the head, once that copy is pushed."""
     branch = run.branch
     if branch and branch.pushed and run.signed.get(branch.head) == branch.pushed:
         branch.head = branch.pushed
         for step in run.steps.values():
-            step.began_on = step.began_on and run.signed.get(step.began_on, step.began_on)
+            if step.began_on:
+                step.began_on = run.signed.get(step.began_on, step.began_on)

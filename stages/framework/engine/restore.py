@@ -1,4 +1,4 @@
-"""Making a run of its copy."""
+"""Restore a run from its backup."""
 
 from stages.framework.engine import graph
 from stages.framework.engine.checkpoint import Origin, State
@@ -8,8 +8,9 @@ from stages.framework.engine.steering import steer, stop_work
 
 
 def restore(draft: Draft, signal: Restore) -> None:
+    """Take over the backup's artifacts and log, and reset the steps whose work it lacks."""
     run = draft.run
-    # The digests stay, since approvals name them, though a text may have been redacted on its way.
+    # The digests stay, since approvals name them, even if the backup's text was redacted.
     run.artifacts = {name: digest for name, digest in run.artifacts.items() if name in signal.texts}
     draft.texts |= {digest: signal.texts[name] for name, digest in run.artifacts.items()}
     run.heard_until = signal.written_at.replace(microsecond=0)  # GitHub's clock counts whole seconds

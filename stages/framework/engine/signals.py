@@ -1,4 +1,4 @@
-"""Everything that can happen to a run."""
+"""Signals: everything that can happen to a run. `transition` applies them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,18 +17,20 @@ class Act:
     id: str
     by: str
     at: datetime
-    comment: str | None = None  # where it can be read
+    comment: str | None = None  # the address at which it can be read
     comment_id: int | None = None
     on_pull_request: bool = False
 
     @classmethod
     def by_nobody(cls, id: str) -> "Act":
-        """What Arcus has noticed or decided just now."""
+        """Return an act for something that Arcus itself has just noticed or decided."""
         return cls(id, "", datetime.now(UTC))
 
 
 @dataclass(frozen=True)
 class Start:
+    """Begin a run."""
+
     act: Act
     repository_id: int
     number: int
@@ -41,6 +43,8 @@ class Start:
 
 @dataclass(frozen=True)
 class Approve:
+    """Pass the gate that the run waits at, or give the consent that it asks for."""
+
     act: Act
     wait_id: str | None = None
     only_gate: str | None = None
@@ -48,7 +52,7 @@ class Approve:
 
 @dataclass(frozen=True)
 class Interrupt:
-    """Adds a step that no route holds."""
+    """Add a step that is in no route."""
 
     act: Act
     stage: str
@@ -57,16 +61,22 @@ class Interrupt:
 
 @dataclass(frozen=True)
 class Pause:
+    """Stop work until `Resume`."""
+
     act: Act
 
 
 @dataclass(frozen=True)
 class Resume:
+    """Continue a paused run, and retry its blocked steps."""
+
     act: Act
 
 
 @dataclass(frozen=True)
 class Cancel:
+    """End the run without delivering it."""
+
     act: Act
     reason: str
     merged: bool = False  # a person merged the pull request, so a campaign counts this child as delivered
@@ -74,7 +84,7 @@ class Cancel:
 
 @dataclass(frozen=True)
 class Conclude:
-    """What the run was heading for has happened without it. This stage is complete, and all unfinished work goes."""
+    """Mark a stage complete and drop all unfinished work, as when the pull request is merged early."""
 
     act: Act
     stage: str
@@ -83,13 +93,15 @@ class Conclude:
 
 @dataclass(frozen=True)
 class SetBudget:
+    """Change the budget, and retry the steps that had reached it."""
+
     act: Act
     usd: float
 
 
 @dataclass(frozen=True)
 class Remark:
-    """A writer spoke, so the silence starts over."""
+    """A writer commented. That restarts the deadline of each wait that has one."""
 
     act: Act
 
@@ -103,7 +115,7 @@ class Wake:
 
 @dataclass(frozen=True)
 class Rerun:
-    """What a stage looks at has changed."""
+    """Run a stage again, because its input has changed."""
 
     act: Act
     stage: str
@@ -111,12 +123,16 @@ class Rerun:
 
 @dataclass(frozen=True)
 class Claim:
+    """A worker takes a step, under a lease."""
+
     step: str
     lease: str
 
 
 @dataclass(frozen=True)
 class Finish:
+    """A worker hands in a step's outcome."""
+
     step: str
     lease: str
     outcome: Outcome
@@ -124,23 +140,29 @@ class Finish:
 
 @dataclass(frozen=True)
 class Lapse:
+    """A worker's lease ended before its step did."""
+
     step: str
     lease: str
-    handed_back: bool = False  # by a worker that was told to stop, so it is not held against the step
+    handed_back: bool = False  # by a worker that was told to stop, so it does not count as a lapse of the step
 
 
 @dataclass(frozen=True)
 class Tick:
-    """Time has passed."""
+    """A deadline may have passed."""
 
 
 @dataclass(frozen=True)
 class Halt:
+    """Block the whole run for a cause outside any step, such as a refused push."""
+
     message: str
 
 
 @dataclass(frozen=True)
 class WaitShown:
+    """The publisher has told people about a wait."""
+
     digest: str
     opened_in: int
     shown: Shown
@@ -148,23 +170,31 @@ class WaitShown:
 
 @dataclass(frozen=True)
 class Pushed:
+    """The publisher has pushed the branch."""
+
     branch: str
     commit: str | None  # None claims the name before the first push
 
 
 @dataclass(frozen=True)
 class Signed:
+    """The forge has made a signed copy of a commit."""
+
     commit: str
     signed_commit: str
 
 
 @dataclass(frozen=True)
 class PullRequestOpened:
+    """The publisher has opened the pull request."""
+
     number: int
 
 
 @dataclass(frozen=True)
 class IssuesFiled:
+    """The publisher has filed issues for the run."""
+
     numbers: Mapping[str, int]
 
 
@@ -173,14 +203,14 @@ Steering = Approve | Interrupt | Pause | Resume | Cancel | Conclude | SetBudget 
 
 @dataclass(frozen=True)
 class Restore:
-    """The run is lost, and this is its copy."""
+    """Recreate a lost run from its backup."""
 
     run: Checkpoint
     written_at: datetime
     texts: Mapping[str, str]  # of the artifacts that are left, by name
     audit: Sequence[AuditEntry]
     redo: Sequence[str] = ()  # the stages whose work is lost
-    then: Sequence[Steering] = ()  # none for a run that had ended
+    then: Sequence[Steering] = ()  # applied afterwards; none for a run that had ended
 
 
 PersonSignal = Start | Steering
@@ -189,6 +219,8 @@ Signal = PersonSignal | WaitShown | Published | Claim | Finish | Lapse | Tick | 
 
 
 class Why(Enum):
+    """The reason that a signal is rejected."""
+
     REPEATED = auto()
     NO_RUN = auto()
     ENDED = auto()

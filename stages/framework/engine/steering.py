@@ -1,4 +1,4 @@
-"""What people's signals do to a run."""
+"""Apply the signals with which people steer a run."""
 
 from stages.framework.engine import graph, waits
 from stages.framework.engine.checkpoint import Notice, Origin, State, Status, WaitFor
@@ -21,6 +21,7 @@ from stages.framework.engine.signals import (
 
 
 def steer(draft: Draft, signal: Steering) -> None:
+    """Apply one such signal. Raises `Rejected` if the run's state does not allow it."""
     run = draft.run
     reopens = isinstance(signal, Interrupt) and run.state is State.FINISHED
     if run.ended and not reopens:
@@ -51,18 +52,20 @@ def steer(draft: Draft, signal: Steering) -> None:
 
 
 def stop_work(draft: Draft) -> None:
+    """Revoke the lease of every running step but the asides."""
     for step in graph.main_steps(draft.run):
         if step.status is Status.IN_PROGRESS:
             graph.set_aside(step)
 
 
 def _interrupt(draft: Draft, signal: Interrupt) -> None:
+    """Add the requested step. Unless it is an aside, the rest of the run stops until it is complete."""
     run = draft.run
     if draft.manifest.stage[signal.stage].aside:
         step = graph.add_step(run, signal.stage, Origin.ASIDE, params=signal.params)
         _restart_silences(draft)
     else:
-        # An earlier request goes first, unless it is of the same kind and got stuck.
+        # An earlier request goes first, but a blocked one of the same kind is replaced.
         for stuck in [step for step in graph.open_interrupts(run) if step.open_wait and step.stage == signal.stage]:
             graph.drop(run, [stuck.id])
             if isinstance(stuck.params, CommandParams) and (text := stuck.params.text):
@@ -81,11 +84,11 @@ def _interrupt(draft: Draft, signal: Interrupt) -> None:
 
 def _resume(draft: Draft) -> None:
     run = draft.run
-    parked = [step for step, _ in run.waiting_steps(WaitFor.BLOCKED, WaitFor.BUDGET)]
-    if not (parked or run.halt or run.state is State.PAUSED):
+    blocked = [step for step, _ in run.waiting_steps(WaitFor.BLOCKED, WaitFor.BUDGET)]
+    if not (blocked or run.halt or run.state is State.PAUSED):
         raise Rejected(Why.NOTHING_TO_RESUME)
     run.state, run.halt = State.ACTIVE, None
-    for step in parked:
+    for step in blocked:
         waits.retry(step)
     _restart_silences(draft)
     draft.record("resumed", by_person=True)

@@ -1,4 +1,4 @@
-"""The one function that changes a run. It is pure: no clock, no store and no stage's name."""
+"""The one function that changes a run. It is pure, and knows no stage by name."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -50,11 +50,11 @@ class Transition:
 
     checkpoint: Checkpoint
     audit: list[AuditEntry]
-    texts: dict[str, str]
+    texts: dict[str, str]  # new artifacts, by digest
 
 
 def transition(checkpoint: Checkpoint | None, signal: Signal, manifest: Manifest, now: datetime) -> Transition:
-    """Raises `Rejected` if the signal does not apply."""
+    """Apply a signal to a run, and return the new state. Raises `Rejected` if the signal does not apply."""
     act = signal.act if isinstance(signal, PersonSignal) else None
     if act and checkpoint and checkpoint.has_heard(act.id, act.at):
         raise Rejected(Why.REPEATED)
@@ -107,6 +107,7 @@ def _apply(draft: Draft, signal: Signal) -> None:
 
 
 def _next_attempt(previous: Checkpoint | None, signal: Start, now: datetime) -> Checkpoint:
+    """Return a new run, numbered after the previous one on the same issue."""
     if previous and not previous.ended:
         raise Rejected(Why.ALREADY_RUNNING)
     return Checkpoint(
@@ -129,23 +130,28 @@ def _claim(draft: Draft, signal: Claim) -> None:
     step = next((step for step in graph.runnable(draft.run) if step.id == signal.step), None)
     if step is None:
         raise Rejected(Why.NOT_RUNNABLE)
-    step.status, step.lease, step.started_at, step.outcome = Status.IN_PROGRESS, signal.lease, draft.now, None
+    step.status, step.outcome = Status.IN_PROGRESS, None
+    step.lease, step.started_at = signal.lease, draft.now
     step.attempt += 1
-    step.began_on = step.began_on or (draft.run.branch.head if draft.run.branch else None)
+    if not step.began_on and draft.run.branch:
+        step.began_on = draft.run.branch.head
     step.inputs = draft.digests(draft.manifest.stage[step.stage].reads)
     draft.record("claimed", step)
 
 
 def _leased(run: Checkpoint, signal: Finish | Lapse) -> Step:
+    """Return the signal's step, if its sender still holds the lease."""
     if run.leases().get(signal.step) != signal.lease:
         raise Rejected(Why.LEASE_LOST)
     return run.steps[signal.step]
 
 
 def _lapse(draft: Draft, step: Step) -> None:
+    """Requeue a step whose worker has stopped, or block it if that keeps happening."""
     step.lapses += 1
     draft.record("lease_lapsed", step)
-    if step.lapses % MAX_LAPSES or step.origin is Origin.ASIDE:
+    keeps_lapsing = step.lapses % MAX_LAPSES == 0  # after `/resume`, it gets as many tries again
+    if not keeps_lapsing or step.origin is Origin.ASIDE:
         graph.set_aside(step)
     else:  # it may be the step that kills its workers
         message = f"{MAX_LAPSES} workers have stopped while running this step. The operator's log may say why."
@@ -153,6 +159,7 @@ def _lapse(draft: Draft, step: Step) -> None:
 
 
 def _answer_silence(draft: Draft) -> None:
+    """Take the recommended choice at each wait whose deadline has passed."""
     if draft.run.state is not State.ACTIVE:
         return
     for step, wait in draft.run.waiting_steps():
@@ -166,13 +173,14 @@ def _answer_silence(draft: Draft) -> None:
 
 
 def _halt(draft: Draft, signal: Halt) -> None:
+    """Block the whole run."""
     run = draft.run
     if run.state is State.CANCELLED:
         raise Rejected(Why.ENDED)
     if run.halt:
         raise Rejected(Why.REPEATED)
     stop_work(draft)
-    if run.state is State.FINISHED:  # its last commits never arrived
+    if run.state is State.FINISHED:  # its last commits were not pushed, so it is not finished after all
         run.state = State.ACTIVE
     run.halt = Wait(
         waits_for=WaitFor.BLOCKED, digest=digest(signal.message), opened_in=run.version, message=signal.message
@@ -181,6 +189,7 @@ def _halt(draft: Draft, signal: Halt) -> None:
 
 
 def _note_shown(draft: Draft, signal: WaitShown) -> None:
+    """Record that people can now read about a wait, and start its deadline."""
     for wait in [draft.run.halt, *(step.wait for step in draft.run.steps.values())]:
         if wait and not wait.shown and (wait.digest, wait.opened_in) == (signal.digest, signal.opened_in):
             wait.shown = signal.shown
@@ -188,16 +197,17 @@ def _note_shown(draft: Draft, signal: WaitShown) -> None:
 
 
 def _settle(draft: Draft) -> None:
-    """Take every step that needs no worker: gates, what the rigor leaves out, and what is still good."""
+    """Advance every step that needs no worker, and finish the run if none is left."""
     run = draft.run
     while any(_settle_step(draft, step) for step in graph.runnable(run)):
-        pass
+        pass  # each step that advances may make others runnable
     if run.state is State.ACTIVE and not run.halt and all(step.complete for step in graph.main_steps(run)):
         run.state = State.FINISHED
         draft.record("ended")
 
 
 def _settle_step(draft: Draft, step: Step) -> bool:
+    """Advance a gate, a step that the rigor skips, or one whose result still holds. Return whether it did."""
     if step.gate:
         waits.reach_gate(draft, step, step.gate)
         return True

@@ -1,4 +1,7 @@
-"""Asking an agent: paid for once, and sent back with the reason when code refuses the work."""
+"""Ask an agent, and send it back with the reason if its work is refused.
+
+Each call is saved, so a step that is repeated does not pay for it again.
+"""
 
 import asyncio
 import base64
@@ -28,11 +31,13 @@ _WITHHELD = "(withheld, as it may quote a blind test)"
 
 @dataclass(frozen=True)
 class AgentRequest(Generic[T]):
+    """What a stage asks of an agent."""
+
     role: str
-    answer: type[T]
-    inputs: Mapping[str, object]
+    answer: type[T]  # the model that the answer must fit
+    inputs: Mapping[str, object]  # the variables of the role's prompt
     tree: str | None = None  # what the agent finds in its worktree: by default the head's code
-    tier: Tier | None = None
+    tier: Tier | None = None  # in place of the role's own
     seat: str = ""  # tells apart the calls of one role that run side by side
     installable: bool = True  # a role that writes gets its dependencies, unless its tree cannot be set up
 
@@ -43,12 +48,15 @@ class AgentRequest(Generic[T]):
 
 @dataclass(frozen=True)
 class AgentReply(Generic[T]):
+    """An agent's answer, and the files that it left."""
+
     answer: T
     tree: str  # as the agent left it
     saved: SavedCall
 
 
 async def ask(context: StepContext, request: AgentRequest[T]) -> AgentReply[T]:
+    """Ask an agent once."""
     _declared_role(context, request.role)
     prompt = render(request.role, request.inputs)
     return await _call(context, request, prompt, (prompt, 1))
@@ -57,21 +65,21 @@ async def ask(context: StepContext, request: AgentRequest[T]) -> AgentReply[T]:
 async def ask_until_accepted(
     context: StepContext, request: AgentRequest[T], accept: Callable[[AgentReply[T]], Awaitable[R]]
 ) -> R:
-    """Ask until `accept` stops raising `Refused`, and park the run if it never does."""
+    """Ask until `accept` returns instead of raising `Refused`. After `TRIES` refusals, block the run."""
     role = _declared_role(context, request.role)
     replies: list[AgentReply[T]] = []
     first = prompt = render(request.role, request.inputs)
-    public = ""
+    last_reason = ""
     for nth_try in range(1, TRIES + 1):
         if nth_try == TRIES:
             request = replace(request, tier=(request.tier or role.tier).stronger)
-        # A refusal quotes test output, which differs from run to run, so the try's number stands in for it.
+        # A refusal quotes test output, which differs from run to run, so the key has the try's number instead.
         reply = await _call(context, request, prompt, (first, nth_try))
         replies.append(reply)
         try:
             return await accept(reply)
         except NeedsPerson as stop:
-            if context.blind:  # its first line is Arcus's own, and the rest a runner's
+            if context.blind:  # after its first line, the message is test output
                 raise blocked(str(stop).partition("\n")[0], _WITHHELD) from None
             raise
         except Refused as refused:
@@ -79,20 +87,22 @@ async def ask_until_accepted(
                 request.role, request.inputs, str(refused), reply.answer.model_dump_json(exclude_defaults=True)
             )
             request = replace(request, tree=refused.restart_from or reply.tree)
-            public = _WITHHELD if context.blind else str(refused)
-            await context.ledger.record("refused", f"{request.label}: {public}")
+            last_reason = _WITHHELD if context.blind else str(refused)
+            await context.ledger.record("refused", f"{request.label}: {last_reason}")
     await discard(context, replies)
-    raise blocked(f"The {request.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", public)
+    raise blocked(
+        f"The {request.role.replace('_', ' ')}'s work was refused {TRIES} times. The last reason:", last_reason
+    )
 
 
 async def discard(context: StepContext, replies: Iterable[AgentReply[T]]) -> None:
-    """So that `/resume` asks afresh, and does not replay answers that led nowhere."""
+    """Forget these answers, so that `/resume` asks again and does not replay them."""
     for reply in replies:
         await context.calls.discard(reply.saved)
 
 
 async def side_by_side(work: Iterable[Awaitable[R]]) -> list[R]:
-    """Lets all finish before raising the first failure, so that no paid call is cut short."""
+    """Await all of these at once. All finish before a failure is raised, so no paid call is cut short."""
     results = await asyncio.gather(*work, return_exceptions=True)
     if failure := next((result for result in results if isinstance(result, BaseException)), None):
         raise failure
@@ -108,16 +118,18 @@ def _declared_role(context: StepContext, name: str) -> AgentRole:
 async def _call(
     context: StepContext, request: AgentRequest[T], prompt: Prompt, known_by: tuple[Prompt, int]
 ) -> AgentReply[T]:
+    """Return the saved call for this request, or else run the agent. `known_by` identifies the try."""
     tree = request.tree or await context.code()
     key = digest(request.label, tree, *known_by)
     saved = await context.calls.find(key)
-    if saved is None or not await _work_is_at_hand(context, saved):
+    if saved is None or not await _recover_work(context, saved):
         name = await context.calls.next_name(f"{context.run.number}/{context.step.id}/{request.label}/")
         saved = await _run_agent(context, request, prompt, tree, name, key)
     return AgentReply(request.answer.model_validate_json(saved.answer), saved.tree or tree, saved)
 
 
-async def _work_is_at_hand(context: StepContext, saved: SavedCall) -> bool:
+async def _recover_work(context: StepContext, saved: SavedCall) -> bool:
+    """Fetch the files that a saved call left. Return False if they are lost."""
     if context.blind:
         if saved.commit and not await context.repository.has(saved.commit):
             await context.repository.unbundle(base64.b64decode(saved.pack))
@@ -133,6 +145,7 @@ async def _work_is_at_hand(context: StepContext, saved: SavedCall) -> bool:
 async def _run_agent(
     context: StepContext, request: AgentRequest[T], prompt: Prompt, tree: str, name: str, key: str
 ) -> SavedCall:
+    """Run the agent, in a worktree if its role has one, and save the call."""
     role, ledger = context.manifest.role[request.role], context.ledger
     tier = request.tier or role.tier
     shown = context.artifacts.story_images if role.images else {}
@@ -157,7 +170,7 @@ async def _run_agent(
         try:
             result = await context.agent.run(call)
         except AgentFailed as failure:
-            if not isinstance(failure, BudgetReached | ProviderFailed):  # those are no attempt of the agent's
+            if not isinstance(failure, BudgetReached | ProviderFailed):  # those are not the agent's failures
                 failed = SavedCall(name=name, model=context.agent.model_for(tier), usage=failure.usage)
                 await context.calls.save(failed, failure.transcript)
             raise

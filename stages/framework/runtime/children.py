@@ -1,4 +1,4 @@
-"""What a run may know of its children."""
+"""Read the state of a campaign's children."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from stages.framework.artifacts.campaign import Campaign, Child
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.phase import Phase, phase_of
 
-MAX_DEPTH = 3  # of children that prove compound themselves
+MAX_DEPTH = 3  # levels of children that are themselves cut into children
 ChildState = Literal["not started", "working", "waiting", "blocked", "ready", "delivered", "lost"]
 _STATE_OF_PHASE: dict[Phase, ChildState] = {
     Phase.WORKING: "working",
@@ -20,6 +20,8 @@ _STATE_OF_PHASE: dict[Phase, ChildState] = {
 
 @dataclass(frozen=True)
 class SubIssue:
+    """A sub-issue that a person wrote."""
+
     number: int
     title: str
     body: str
@@ -28,18 +30,22 @@ class SubIssue:
 
 
 class Children(Protocol):
-    async def sub_issues(self, issue: int) -> list[SubIssue]:
-        """The open ones."""
+    """A step's access to sub-issues and their runs."""
 
-    async def runs(self, issues: Iterable[int]) -> dict[int, Checkpoint]: ...
+    async def sub_issues(self, issue: int) -> list[SubIssue]:
+        """Return the issue's open sub-issues."""
+
+    async def runs(self, issues: Iterable[int]) -> dict[int, Checkpoint]:
+        """Return the latest run of each of these issues that has one."""
 
 
 def issue_of(run: Checkpoint, child: Child) -> int | None:
+    """Return the number of a child's issue, once it has one."""
     return child.issue or run.issues.get(child.name)
 
 
 async def child_runs(children: Children, run: Checkpoint, campaign: Campaign) -> dict[int, Checkpoint]:
-    """By key. A run that was cancelled before this campaign began is none of its own."""
+    """Return the children's runs, by child key. One that began before the campaign and was lost is ignored."""
     issues = {child.key: issue for child in campaign.children if (issue := issue_of(run, child))}
     runs = await children.runs(issues.values())
     found = {key: runs[issue] for key, issue in issues.items() if issue in runs}
@@ -47,6 +53,7 @@ async def child_runs(children: Children, run: Checkpoint, campaign: Campaign) ->
 
 
 def child_state(run: Checkpoint | None) -> ChildState:
+    """Return a child's state, as its campaign sees it."""
     if run is None:
         return "not started"
     if run.ended:
@@ -58,4 +65,5 @@ def child_state(run: Checkpoint | None) -> ChildState:
 
 
 def undelivered(campaign: Campaign, runs: dict[int, Checkpoint]) -> list[Child]:
+    """Return the children that the campaign still waits for."""
     return [child for child in campaign.wanted() if child_state(runs.get(child.key)) != "delivered"]

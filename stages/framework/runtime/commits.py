@@ -1,4 +1,4 @@
-"""Arcus makes every commit, and keeps it safe until it is pushed."""
+"""Make a run's commits, and save them until they are pushed. Agents never commit."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
@@ -12,39 +12,40 @@ from stages.toolkit.verify.secrets import redact_scanned
 
 
 async def commit(context: StepContext, tree: str, parent: str, kind: str, subject: str, body: str = "") -> str:
-    """`parent` itself if the tree is the same. `kind` is the conventional-commit type, where those are used."""
+    """Commit a tree, or return `parent` if nothing changed. `kind` is the conventional-commit type."""
     repository = context.repository
     if tree == await repository.tree(parent):
         return parent
     message = (await context.conventions()).message(
-        kind, _hidden(context, subject), _hidden(context, body), context.author
+        kind, _publishable(context, subject), _publishable(context, body), context.author
     )
     return await repository.commit(tree, [parent], message, context.author)
 
 
-def _hidden(context: StepContext, text: str) -> str:
+def _publishable(context: StepContext, text: str) -> str:
+    """Return the text without secrets and invisible characters."""
     return redact_scanned(redact(visible(text), context.secrets))
 
 
 async def commit_code(context: StepContext, code: str, kind: str, subject: str, body: str = "") -> str:
-    """Make the head's code this tree, and leave the spec files as they are."""
+    """Commit this tree on top of the head, leaving the spec files as they are."""
     repository, head = context.repository, context.branch.head
     tree = await repository.with_paths_from(code, head, await _spec_files(context))
     return await commit(context, tree, head, kind, subject, body)
 
 
 async def commit_specs(context: StepContext, subject: str, route: str | None = None) -> str:
-    """Bring the branch's spec files into line with the artifacts."""
+    """Commit the current artifacts to the branch's spec folder, and return the new head."""
     folder, head = context.run.options.spec_folder, context.branch.head
     if not folder:
         return head
-    carried = {
-        f"{folder}/{name}": as_file(_hidden(context, text)).encode()
+    current = {
+        f"{folder}/{name}": as_file(_publishable(context, text)).encode()
         for name, text in context.artifacts.spec_files(route or context.run.route).items()
     }
-    # Those of the route before go. What a person has put in the folder stays.
+    # Remove the files of an earlier route, and keep any that a person has added.
     own = [f"{folder}/{name}" for name in context.artifacts.spec_files("story")]
-    files: Mapping[str, bytes | None] = dict.fromkeys(own) | carried
+    files: Mapping[str, bytes | None] = dict.fromkeys(own) | current
     tree = await context.repository.with_files(head, files)
     return await commit(context, tree, head, "docs", f"{subject} for {context.run.reference}")
 
@@ -55,19 +56,21 @@ async def _spec_files(context: StepContext) -> list[str]:
 
 
 async def keep(context: StepContext, commit_id: str) -> None:
+    """Save an unpushed commit as a bundle, so that any worker can continue from it."""
     known = [sha for sha in (context.branch.base_commit, context.branch.pushed) if sha]
-    if commit_id not in known and not context.blind:  # any worker may unpack a bundle where builders read
+    if commit_id not in known and not context.blind:  # a bundle may be unpacked where builders can read it
         await context.ledger.keep_bundle(commit_id, await context.repository.bundle(commit_id, known))
 
 
 async def keep_tree(context: StepContext, tree: str) -> str:
-    """Keep work that is on no branch yet. Returns the commit that carries it."""
+    """Save work that is on no branch yet. Return the commit that carries it."""
     carrier = await context.repository.commit(tree, [context.branch.head], "Work in progress", context.author)
     await keep(context, carrier)
     return carrier
 
 
 async def recover(context: StepContext, *objects: str) -> None:
+    """Make sure that this worker has these git objects."""
     await recover_objects(context.repository, context.forge, context.run, context.ledger.bundles, objects)
 
 
@@ -78,7 +81,7 @@ async def recover_objects(
     bundles: Callable[[], Awaitable[list[bytes]]],
     objects: Sequence[str],
 ) -> None:
-    """Make sure that this worker has what another may have made."""
+    """Fetch or unbundle the git objects that another worker made. Block the run if one is lost."""
 
     async def missing() -> list[str]:
         return [oid for oid in objects if not await repository.has(oid)]

@@ -1,4 +1,4 @@
-"""All that a stage is given."""
+"""The context that a stage is given."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,19 +23,21 @@ P = TypeVar("P", bound=StepParams)
 
 @dataclass(frozen=True)
 class StepContext:
+    """A snapshot of the run, and the services that a stage may use."""
+
     run: Checkpoint
     step: Step
     artifacts: Artifacts
     manifest: Manifest
     repository: Repository
-    workspace: Workspace
+    workspace: Workspace  # sandboxed worktrees of the repository
     agent: Agent
     forge: Forge
     ledger: Ledger
     calls: SavedCalls
     children: Children
-    author: Identity
-    budget_cap_usd: float
+    author: Identity  # of the commits
+    budget_cap_usd: float  # the most that the operator allows a run
     secrets: tuple[str, ...] = field(default=(), repr=False)  # the operator's, which no commit may hold
     blind: bool = False  # it holds tests that no builder may see, so none of its work or refusals is shared
 
@@ -68,20 +70,21 @@ class StepContext:
         return self.artifacts.plan.changes_expectations + self.run.consents
 
     async def project(self) -> Project:
+        """Open the repository's project, which installs its dependencies and runs its tests."""
         return await Project.open(self.workspace, self.branch.base_commit, self.artifacts.config)
 
     async def conventions(self) -> Conventions:
         return await read_conventions(self.repository, self.branch.base_commit)
 
     async def code(self, rev: str | None = None) -> str:
-        """The tree that evidence is about: by default the head's."""
+        """Return the tree of a revision, by default the head, without the run's spec files."""
         return await code_tree(self.repository, self.run, rev or self.branch.head)
 
     async def base_code(self) -> str:
         return await self.code(self.branch.base_commit)
 
     def after(self, outcome: Outcome) -> "StepContext":
-        """The context as it would be with this outcome taken in."""
+        """Return the context as it would be with this outcome's artifacts and branch."""
         branch = outcome.branch or self.run.branch
         if branch and outcome.head:
             branch = branch.model_copy(update={"head": outcome.head})
@@ -89,13 +92,15 @@ class StepContext:
         return replace(self, run=run, artifacts=self.artifacts.amended(outcome.artifacts))
 
     def consenting_to(self, more: Sequence[str]) -> "StepContext":
+        """Return the context as it would be with consent to change these tests or rules too."""
         return replace(self, run=self.run.model_copy(update={"consents": [*self.run.consents, *more]}))
 
     def with_artifacts(self, artifacts: Mapping[str, str]) -> "StepContext":
+        """Return the context as it would be with these artifacts stored."""
         return self.after(Outcome(artifacts=artifacts))
 
 
 async def code_tree(repository: Repository, run: Checkpoint, rev: str) -> str:
-    """A tree without the run's own spec files, so that committing those changes no evidence."""
+    """Return a tree without the run's spec files. Proof is tied to this, so committing a spec voids none."""
     folder = run.options.spec_folder
     return await repository.without(rev, folder) if folder else await repository.tree(rev)

@@ -1,10 +1,13 @@
-"""Evidence names trees without the spec files. Those are in no commit, so only the worker that made one has it."""
+"""Recover a tree that an earlier step recorded.
+
+Such a tree lacks the spec files, so no commit holds it and only the worker that made it has it.
+"""
 
 from stages.framework.runtime.context import StepContext
 
 
 async def has_earlier_code(context: StepContext, tree: str) -> bool:
-    """Makes it again if it is the code of a commit on the branch, so that it does not matter which worker goes on."""
+    """Whether this worker has the tree, after rebuilding it from the branch's commits if need be."""
     repository, branch = context.repository, context.branch
     if not tree or await repository.has(tree):
         return bool(tree)

@@ -15,6 +15,7 @@ def north_star_inputs(context: StepContext) -> dict[str, object]:
 
 
 def check_cited_questions(context: StepContext, concerns: Sequence[C]) -> Sequence[C]:
+    """Return the concerns. Raises `Refused` if one cites a question that the North Star lacks."""
     written = context.artifacts.star_questions
     if unknown := {concern.question for concern in concerns} - written.keys():
         raise Refused(f"The North Star has no question {min(unknown)}. It has {', '.join(map(str, written))}.")

@@ -1,4 +1,4 @@
-"""What a step needs from outside the pipeline. The service supplies these from GitHub and Redis."""
+"""The interfaces through which a step reaches the outside. The service backs them with GitHub and Redis."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -24,11 +24,13 @@ class PullRequest:
 
 @dataclass(frozen=True)
 class ReviewComment:
+    """One comment in a review thread."""
+
     id: int
     by: str
     text: str
     by_writer: bool
-    own: bool = False
+    own: bool = False  # Arcus wrote it
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,14 @@ class ReviewThread:
 
     @property
     def claim(self) -> ReviewComment | None:
-        """The latest comment that is the steward's to answer."""
+        """The latest comment that is not Arcus's own, which is the one to answer."""
         return next((each for each in reversed(self.comments) if not each.own), None)
 
 
 @dataclass(frozen=True)
 class CiCheck:
+    """A check run or a commit status."""
+
     id: int
     name: str
     by: str
@@ -63,26 +67,26 @@ class CiCheck:
 
 
 class Forge(Protocol):
-    """Read-only: a stage never writes to the forge."""
+    """Read-only access to the host of the repository, such as GitHub."""
 
     @property
     def default_branch(self) -> str: ...
 
     async def fetch_branch(self, name: str) -> str | None:
-        """Bring a branch into the local repository. Its head, or None if there is no such branch."""
+        """Fetch a branch into the local repository. Return its head, or None if there is no such branch."""
 
     async def fetch_pull_request(self, number: int) -> PullRequest: ...
 
     async def pull_requests_closing(self, issue: int) -> list[int]: ...
 
     async def open_threads(self, pull_request: int) -> list[ReviewThread]:
-        """Those that nobody has resolved."""
+        """Return the review threads that are not resolved."""
 
     async def checks(self, commit: str) -> list[CiCheck]:
-        """The latest attempt of each."""
+        """Return the latest attempt of each check on a commit."""
 
     def log(self, check: CiCheck) -> AsyncIterator[bytes]:
-        """In pieces. There are none if it has no log, or that cannot be had."""
+        """Stream a check's log. The stream is empty if there is none, or it cannot be read."""
 
 
 class SavedCall(BaseModel):
@@ -100,7 +104,7 @@ class SavedCall(BaseModel):
 
 
 class Ledger(Protocol):
-    """One step's durable records."""
+    """The durable records that a step reads and adds to: agent calls, bundles and the audit log."""
 
     @property
     def meter(self) -> Meter: ...
@@ -110,14 +114,15 @@ class Ledger(Protocol):
     async def save_call(self, call: SavedCall, transcript: str | None = None) -> None: ...
 
     async def keep_bundle(self, commit: str, bundle: bytes) -> None:
-        """Keep commits that are not pushed yet."""
+        """Save a git bundle of commits that are not pushed yet."""
 
     async def bundles(self) -> list[bytes]:
-        """Those of every step of the run."""
+        """Return the bundles that any step of the run has saved."""
 
     async def audit(self) -> list[AuditEntry]: ...
 
     async def record(self, event: str, detail: str) -> None:
         """Add to the audit log."""
 
-    async def explain_delay(self, message: str) -> None: ...
+    async def explain_delay(self, message: str) -> None:
+        """Tell people why the step is taking longer, such as a provider's rate limit."""

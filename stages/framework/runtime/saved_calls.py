@@ -1,4 +1,4 @@
-"""A run's saved calls as one step knows them. They are read once, as a long review makes hundreds in a step."""
+"""Find and save a run's agent calls."""
 
 import asyncio
 
@@ -6,13 +6,15 @@ from stages.framework.runtime.ports import Ledger, SavedCall
 
 
 class SavedCalls:
+    """One step's view of the saved calls. It reads them once, because a long review makes hundreds."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._by_name: dict[str, SavedCall] | None = None
         self._reading = asyncio.Lock()
 
     async def find(self, key: str) -> SavedCall | None:
-        """Of any step: a task that a revision left as it was comes back under a new id."""
+        """Return the call with this key, whichever step made it: an unchanged task can get a new step id."""
         return next((call for call in (await self._all()).values() if call.key == key), None)
 
     async def next_name(self, prefix: str) -> str:
@@ -23,7 +25,7 @@ class SavedCalls:
         (await self._all())[call.name] = call
 
     async def discard(self, call: SavedCall) -> None:
-        """Its cost stays on record, and its answer is not used again."""
+        """Stop a call's answer from being reused. Its cost stays on record."""
         await self.save(call.model_copy(update={"key": None}))
 
     async def _all(self) -> dict[str, SavedCall]:

@@ -1,4 +1,4 @@
-"""The ways in which a step's work can fall short."""
+"""The exceptions that stop a step's work, and functions that build them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -12,7 +12,10 @@ MAX_PROBLEMS = 30
 
 
 class Refused(Exception):
-    """Work is owed. The agent goes back with this text, to the tree that it left or else to `restart_from`."""
+    """An agent's work is not acceptable.
+
+    The agent tries again with this reason, from the tree that it left or else from `restart_from`.
+    """
 
     def __init__(self, reason: str, restart_from: str | None = None) -> None:
         super().__init__(reason)
@@ -20,12 +23,15 @@ class Refused(Exception):
 
 
 class NeedsPerson(Exception):
+    """The step cannot go on until a person acts."""
+
     def __init__(self, handoff: Handoff) -> None:
         super().__init__(handoff.message)
         self.handoff = handoff
 
 
 def blocked(message: str, detail: str = "") -> NeedsPerson:
+    """Return the exception that blocks the run until `/resume`. `detail` is shown as a code block."""
     return NeedsPerson(Handoff(WaitFor.BLOCKED, f"{message}\n\n{fenced(detail)}" if detail else message))
 
 
@@ -34,17 +40,21 @@ def past_budget(budget_usd: float) -> BudgetReached:
 
 
 def consent_needed(reason: str, problems: Sequence[Problem], diff: str) -> NeedsPerson:
+    """Return the exception that asks a person to consent to a change of existing tests or rules."""
     message = f"{reason}\n\n{fenced(listed(problems))}\n\n{fenced(diff, 'diff')}"
     return NeedsPerson(Handoff(WaitFor.CONSENT, message, sorted({problem.subject for problem in problems})))
 
 
 def listed(problems: Sequence[Problem]) -> str:
+    """Format problems as a list, cut at `MAX_PROBLEMS`."""
     lines = [f"- {problem}" for problem in problems[:MAX_PROBLEMS]]
-    return "\n".join(lines + ([f"- and {len(problems) - MAX_PROBLEMS} more"] if problems[MAX_PROBLEMS:] else []))
+    if len(problems) > MAX_PROBLEMS:
+        lines.append(f"- and {len(problems) - MAX_PROBLEMS} more")
+    return "\n".join(lines)
 
 
 def enforce(results: Iterable[FloorResult], restart_from: str | None = None) -> None:
-    """A refusal is certain, so it goes before what could not be told."""
+    """Raise `Refused` if a floor refused. Otherwise block the run if a floor could not decide."""
     results = list(results)
     if refusals := [result for result in results if result.verdict is Verdict.REFUSE]:
         reasons = [f"The {result.floor} floor refused:\n{listed(result.blockers)}" for result in refusals]

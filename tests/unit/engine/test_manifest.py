@@ -1,5 +1,8 @@
 """A mistake in the manifest fails when it is loaded."""
 
+from importlib.resources import files
+from pathlib import Path
+
 import pytest
 from pydantic import ValidationError
 
@@ -25,6 +28,14 @@ def test_the_shipped_manifest_matches_the_code():
     assert load_pipeline() == MANIFEST
 
 
+def test_every_artifact_that_the_manifest_names_is_known_to_the_code():
+    """A gate whose `shows` is misspelt would have nothing to show, and so would never wait."""
+    source = "".join(path.read_text() for path in Path(str(files("stages"))).rglob("*.py"))
+    named = {name for gate in MANIFEST.gate.values() for name in gate.shows}
+    named |= {name for stage in MANIFEST.stage.values() for name in stage.reads}
+    assert {name for name in named if f'"{name}"' not in source} == set()
+
+
 def test_every_prompt_is_a_role_that_some_stage_asks():
     asked = {role for stage in MANIFEST.stage.values() for role in stage.roles}
     assert roles_with_prompts() == set(MANIFEST.role) == asked
@@ -40,6 +51,7 @@ def test_every_prompt_is_a_role_that_some_stage_asks():
         ("route.quick.starts", True, "exactly one route of the kind change"),
         ("stage.plan.titel", "Plan", "stage.plan.titel"),
         ("stage.plan.outcomes", [], "stage.plan.outcomes"),
+        ("stage.ask.outcomes", ["done"], "stage.ask is an aside, so it needs the outcome `failed`"),
         ("stage.plan.roles", ["plotter"], "stage.plan names an unknown role: plotter"),
         ("stage.plan.traits", ["plots"], "stage.plan.traits"),
         ("stage.plan.min_rigor", "mild", "unknown rigor: mild"),

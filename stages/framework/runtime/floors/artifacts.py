@@ -1,4 +1,4 @@
-"""Floors on what agents and people write. Each reads the artifact itself, so both are held to the same rule."""
+"""Floors on the spec, the plan and the test plan. They apply to an agent's work and to a person's edit alike."""
 
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
@@ -17,6 +17,7 @@ def _problems(messages: list[str]) -> list[Problem]:
 
 @floor
 async def paths_exist(context: StepContext) -> list[Problem]:
+    """Every file in the context pack exists."""
     existing = set(await context.repository.files(context.branch.head))
     named = packed_paths(context.artifacts.text(CONTEXT_PACK))
     return [Problem(path=path, message="there is no such file") for path in named if path not in existing]
@@ -29,6 +30,7 @@ async def has_requirements(context: StepContext) -> list[Problem]:
 
 @floor
 async def one_recommendation(context: StepContext) -> list[Problem]:
+    """Every question recommends exactly one option."""
     questions = context.artifacts.questions.items()
     counts = {number: sum(option.recommended for option in question.options) for number, question in questions}
     return _problems(
@@ -38,20 +40,19 @@ async def one_recommendation(context: StepContext) -> list[Problem]:
 
 @floor
 async def requirements_planned(context: StepContext) -> list[Problem]:
+    """Every requirement has a task, and tasks cite only requirements that exist."""
     required = [requirement.id for requirement in context.artifacts.spec.requirements]
     cited = {name: task.number for task in context.artifacts.plan.tasks for name in task.requirements}
-    return _problems(
-        [f"{name} has no task." for name in required if name not in cited]
-        + [
-            f"Task {number} cites {name}, which is not in the spec."
-            for name, number in cited.items()
-            if name not in required
-        ]
-    )
+    messages = [f"{name} has no task." for name in required if name not in cited]
+    for name, number in cited.items():
+        if name not in required:
+            messages.append(f"Task {number} cites {name}, which is not in the spec.")
+    return _problems(messages)
 
 
 @floor
 async def tasks_buildable(context: StepContext) -> list[Problem]:
+    """Every task can be proved in this repository, and names only files that Arcus may change."""
     messages = []
     for task in context.artifacts.plan.tasks:
         if task.proof == "test" and not context.artifacts.survey.test_command:
@@ -66,9 +67,10 @@ async def tasks_buildable(context: StepContext) -> list[Problem]:
 
 @floor
 async def changelog_planned(context: StepContext) -> list[Problem]:
+    """If the repository keeps a changelog, some task of a feature or a fix updates it."""
     conventions = await context.conventions()
-    owed = conventions.changelog and context.artifacts.spec.kind in ("feature", "bug")
-    if not owed or any(map(conventions.is_changelog, context.artifacts.plan.files())):
+    needs_entry = conventions.changelog and context.artifacts.spec.kind in ("feature", "bug")
+    if not needs_entry or any(map(conventions.is_changelog, context.artifacts.plan.files())):
         return []
     return _problems(
         [f"The repository records each change in {conventions.changelog}, and no task's files include it."]
@@ -77,6 +79,7 @@ async def changelog_planned(context: StepContext) -> list[Problem]:
 
 @floor
 async def blockers_acyclic(context: StepContext) -> list[Problem]:
+    """Tasks are blocked only by tasks that exist, and not in a cycle."""
     blockers = {task.number: task.blocked_by for task in context.artifacts.plan.tasks}
     messages = [
         f"Task {number} is blocked by Task {blocker}, which does not exist."
@@ -93,13 +96,16 @@ async def blockers_acyclic(context: StepContext) -> list[Problem]:
 
 @floor
 async def requirements_tested(context: StepContext) -> list[Problem]:
+    """Every tested task has a case for each of its requirements, and every case belongs to such a task."""
     cases = context.artifacts.cases
     tested = {task.number: task for task in context.artifacts.plan.tested_tasks()}
     messages = []
     for number, task in tested.items():
         new = [case for case in cases.of_task(number) if case.new_behaviour]
         missing = [name for name in task.requirements if not any(name in case.requirements for case in new)]
-        for name in missing or ([] if new else ["the task"]):
+        if not missing and not new:
+            missing = ["the task"]
+        for name in missing:
             messages.append(f"Task {number} has no Happy Path, Edge Case or Error Case for {name}.")
     for case in cases.cases:
         if case.task is None and case.new_behaviour:

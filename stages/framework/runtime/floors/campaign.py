@@ -15,6 +15,7 @@ def _sections(text: str) -> dict[str, str]:
 
 
 def _unless(conditions: dict[str, object]) -> list[Problem]:
+    """Return a problem for each message whose condition is false."""
     return [Problem(message=message) for message, holds in conditions.items() if not holds]
 
 
@@ -58,7 +59,10 @@ async def prp_complete(context: StepContext) -> list[Problem]:
 
 @floor
 async def children_cover_scenarios(context: StepContext) -> list[Problem]:
-    """What people wrote is taken as it is: a cycle among their sub-issues holds up only those in it."""
+    """The slices are complete, can be ordered, and cover every scenario.
+
+    Sub-issues that people wrote are not checked: a cycle among them holds up only its members.
+    """
     campaign = context.artifacts.campaign
     if any(child.issue for child in campaign.children):
         return []
@@ -79,5 +83,5 @@ async def children_cover_scenarios(context: StepContext) -> list[Problem]:
 @floor
 async def children_delivered(context: StepContext) -> list[Problem]:
     campaign = context.artifacts.campaign
-    owed = undelivered(campaign, await child_runs(context.children, context.run, campaign))
-    return [Problem(message=f"“{child.title}” is not delivered.") for child in owed]
+    missing = undelivered(campaign, await child_runs(context.children, context.run, campaign))
+    return [Problem(message=f"“{child.title}” is not delivered.") for child in missing]
