@@ -1,4 +1,4 @@
-"""Brings the branch into line with the plan: undoes the tasks that changed, and adds a step for each one it lacks."""
+"""Make the branch match the plan: undo the tasks that have changed, and spawn a step for each one that is missing."""
 
 from stages.building.blind.commits import without_outdated_tests
 from stages.building.tasks.assignment import fingerprint
@@ -19,23 +19,23 @@ async def run(context: StepContext) -> Outcome:
         context = context.after(Outcome(head=await _undo(context, built)))
 
     proof = Proof(tasks=[built for built in artifacts.proof.tasks if built not in stale])
-    # The code that a finding was about is gone, so its fix is not made again. What a person asked for is.
+    # An undone fix for a finding is dropped, as the code that it fixed is gone. A person's request is built again.
     obsolete = {built.number for built in stale if any(map(artifacts.review.finding, built.fixes))}
     tasks = [task for task in artifacts.plan.tasks if task.number not in obsolete]
     written = proof.artifacts()
     if obsolete:
         written |= artifacts.with_tasks(tasks)
 
-    owed = [task for task in tasks if task.number not in proof.numbers()]
-    wave_of = waves(owed)
-    steps = [NewStep(TaskParams(task=task.number, title=task.title), wave_of[task.number]) for task in owed]
+    missing = [task for task in tasks if task.number not in proof.numbers()]
+    wave_of = waves(missing)
+    steps = [NewStep(TaskParams(task=task.number, title=task.title), wave_of[task.number]) for task in missing]
     return Outcome(
         artifacts=written, steps=steps, head=await commit_specs(context.with_artifacts(written), "update the spec")
     )
 
 
 def _stale(context: StepContext) -> list[BuiltTask]:
-    """The built tasks that the plan no longer holds as they were, and those that were built on them."""
+    """Return the built tasks that the plan has changed or dropped, and those that were built on them."""
     planned = {task.number: task for task in context.artifacts.plan.tasks}
     stale: list[BuiltTask] = []
     for built in context.artifacts.proof.tasks:
@@ -50,6 +50,7 @@ def _stale(context: StepContext) -> list[BuiltTask]:
 
 
 async def _undo(context: StepContext, built: BuiltTask) -> str:
+    """Commit the reverse of a task, and return the new head."""
     shown = context.run.with_signed_ids(built.commit)
     commit = built.commit if await context.repository.has(built.commit) else shown
     after, before = await context.code(commit), await context.code(f"{commit}^")

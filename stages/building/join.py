@@ -1,4 +1,7 @@
-"""Puts a wave's tasks on the branch in plan order, one commit each, and takes green again on the joined tree."""
+"""Commit a wave's tasks to the branch in plan order, and check that the tests still pass together.
+
+A task that conflicts with the others, or that fails beside them, is left out and built again.
+"""
 
 from stages.building.tasks.green import verify_tree
 from stages.framework.artifacts.audit import citation
@@ -28,7 +31,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 async def _stacked(context: StepContext, wave: list[BuiltTask], tree: str) -> list[BuiltTask]:
-    """Each task on top of the ones before. One that conflicts is left out, and so is redone."""
+    """Apply each task on top of those before it, leaving out any that conflicts."""
     stacked = []
     for task in wave:
         after: str | None = task.after
@@ -44,6 +47,7 @@ async def _stacked(context: StepContext, wave: list[BuiltTask], tree: str) -> li
 
 
 async def _still_green(context: StepContext, start: str, joined: list[BuiltTask], wave: list[BuiltTask]) -> bool:
+    """Whether the joined tasks pass together. A single task on an unchanged branch was checked already."""
     tree = joined[-1].after
     if len(joined) == 1 and any((task.before, task.after) == (start, tree) for task in wave):
         return True

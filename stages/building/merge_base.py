@@ -1,4 +1,4 @@
-"""Merging the base into a run's branch, which only ever moves forward."""
+"""Merge the base into a run's branch. An agent resolves any conflict, and history is never rewritten."""
 
 import re
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from stages.toolkit.verify.result import FloorResult, Problem
 
 MAX_CONFLICTS = 50
 MAX_DIFF_CHARACTERS = 30_000
-# Markers name these commits. With one author and time, a repeated step finds the same tree and does not pay again.
+# Conflict markers name commits. With a fixed author and time, a repeated step gets the same tree and its saved call.
 _ALWAYS_THE_SAME = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -43,7 +43,10 @@ class TrialMerge:
 
 
 async def try_merge(repository: Repository, branch: Branch, tip: str) -> TrialMerge:
-    """From the recorded base commit, since after a squash git's own merge base lies before work that both hold."""
+    """Merge `tip` with the branch, without moving it.
+
+    The merge starts from the recorded base commit. After a squash, git's own merge base would be too early.
+    """
 
     async def commit(rev: str, *parent: str) -> str:
         return (await repository.git("commit-tree", *parent, "-m.", f"{rev}^{{tree}}", env=_ALWAYS_THE_SAME)).text
@@ -56,11 +59,12 @@ async def try_merge(repository: Repository, branch: Branch, tip: str) -> TrialMe
 
 
 async def conflicts_with(repository: Repository, branch: Branch, tip: str | None) -> bool:
+    """Whether the branch conflicts with this commit of its base."""
     return bool(tip and tip != branch.base_commit and (await try_merge(repository, branch, tip)).conflicts)
 
 
 async def merge_base_in(context: StepContext, base: str | None = None) -> Branch:
-    """The branch with its base, or this new one, merged in. What an agent resolved has passed the floors."""
+    """Return the branch with its base merged in. With `base`, that branch becomes the new base."""
     repository, branch = context.repository, context.branch
     base = base or branch.base
     tip = await context.forge.fetch_branch(base)
@@ -78,6 +82,7 @@ async def merge_base_in(context: StepContext, base: str | None = None) -> Branch
 
 
 async def _resolve(before: StepContext, moved: Branch, merge: TrialMerge) -> tuple[str, str]:
+    """Have an agent resolve the conflicts, and check its work. Return the tree and the agent's summary."""
     repository, old = before.repository, before.branch
     if len(merge.conflicts) > MAX_CONFLICTS or any(path.startswith(WORKFLOWS) for path in merge.conflicts):
         raise blocked(
@@ -104,15 +109,15 @@ async def _resolve(before: StepContext, moved: Branch, merge: TrialMerge) -> tup
         spec_files = await repository.changed_paths(marked, merge.tree)
         return await repository.with_paths_from(tree, old.head, spec_files), reply.answer.summary
 
-    async def since_they_parted(rev: str) -> str:
+    async def diff_from_base(rev: str) -> str:
         return cut_middle(await repository.diff(old.base_commit, rev, merge.conflicts), MAX_DIFF_CHARACTERS)
 
     theirs = await repository.log(f"{old.base_commit}..{moved.base_commit}", merge.conflicts, limit=20)
     inputs = {
         "purpose": context.artifacts.intent,
         "conflicts": merge.conflicts,
-        "ours": await since_they_parted(old.head),
-        "theirs": await since_they_parted(moved.base_commit),
+        "ours": await diff_from_base(old.head),
+        "theirs": await diff_from_base(moved.base_commit),
         "their_subjects": [commit.subject for commit in theirs],
         "test_command": context.artifacts.survey.test_command if installable else None,
     }
@@ -122,6 +127,7 @@ async def _resolve(before: StepContext, moved: Branch, merge: TrialMerge) -> tup
 
 
 async def _unresolved(repository: Repository, merge: TrialMerge, tree: str, edited: list[str]) -> list[Problem]:
+    """Return the files that still have conflict markers, and the workflows that the agent edited."""
     files = await repository.read_many(tree, merge.conflicts)
     marked = [path for path, content in files.items() if merge.markers.search(content.decode(errors="replace"))]
     return [Problem(path=path, message="it still has conflict markers") for path in marked] + [

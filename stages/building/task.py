@@ -1,4 +1,7 @@
-"""One task: red, freeze, green, simplify, and the spec check. `join` puts the result on the branch."""
+"""Build one task: see its tests fail, make them pass, simplify, and check it against the spec.
+
+This makes no commit. `join` puts the result on the branch.
+"""
 
 import asyncio
 
@@ -35,7 +38,7 @@ async def run(context: StepContext) -> Outcome:
         message=built.reply.answer.commit_subject,
         summary=built.reply.answer.summary,
         files=await context.repository.changed_paths(assignment.parent, green.tree),
-        witnesses=built.frozen.witnesses + await _command_witness(assignment),
+        witnesses=built.frozen.witnesses + await _command_evidence(assignment),
         changed_expectations=green.ladder.changed_expectations,
         notes=checking.result(),
         discovered=built.reply.answer.discovered if isinstance(built.reply.answer, ChildsBuilderAnswer) else [],
@@ -45,7 +48,8 @@ async def run(context: StepContext) -> Outcome:
     return Outcome(artifacts={f"{context.step.id}.json": record.model_dump_json(indent=1)})
 
 
-async def _command_witness(assignment: Assignment) -> list[Evidence]:
+async def _command_evidence(assignment: Assignment) -> list[Evidence]:
+    """Return the evidence for a task that is proved by a command."""
     task = assignment.task
     if task.proof != "command" or not task.command:
         return []

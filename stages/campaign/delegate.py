@@ -1,4 +1,4 @@
-"""Only waits. While it does, the service starts each child that `campaign/schedule.py` finds free."""
+"""Wait until every child is delivered. Meanwhile the publisher starts the children that `schedule.py` finds free."""
 
 from stages.framework.engine.checkpoint import WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome

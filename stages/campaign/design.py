@@ -1,4 +1,4 @@
-"""A campaign's design record, with its decision records and a C4 diagram."""
+"""Write a campaign's design, with its decision records and a C4 diagram."""
 
 from stages.campaign.design_record import write_design
 from stages.framework.engine.outcome import Outcome

@@ -1,4 +1,4 @@
-"""The design record, which is written once and then brought into line with the PRP."""
+"""Write `design.md`, for the `design` and `refine_design` stages."""
 
 from pydantic import BaseModel, Field
 
@@ -57,6 +57,7 @@ class Refinement(BaseModel):
 
 
 def draft_description(summary: str) -> dict[str, str]:
+    """Return the description that a campaign's pull request has while it is a draft."""
     return {
         DESCRIPTION: blocks(
             inert(summary), "This draft carries the documents. It is readied once every child is delivered."
@@ -65,6 +66,7 @@ def draft_description(summary: str) -> dict[str, str]:
 
 
 async def write_design(context: StepContext, refining: bool) -> Outcome:
+    """Have the designer write the design, or with `refining` bring it into line with the PRP."""
     artifacts = context.artifacts
     inputs = await planning_inputs(context) | {
         "brief": artifacts.text(BRIEF_MD),

@@ -1,4 +1,4 @@
-"""Cuts the work into children, or adopts the sub-issues that people have written. The publisher files them."""
+"""Cut the work into children, or adopt the sub-issues that people have written. The publisher files new ones."""
 
 import re
 
@@ -58,7 +58,7 @@ async def _outcome(context: StepContext, children: list[Child]) -> Outcome:
 
 
 def _adopt_sub_issues(context: StepContext, issues: list[SubIssue]) -> list[Child]:
-    """A chain in the order given, unless people have said what blocks what."""
+    """Return a child for each sub-issue. They run in order, unless people have linked what blocks what."""
     keys = {issue.number: key for key, issue in enumerate(issues, 1)}
     linked = any(number in keys for issue in issues for number in issue.blocked_by)
 
@@ -83,7 +83,7 @@ def _adopt_sub_issues(context: StepContext, issues: list[SubIssue]) -> list[Chil
 
 
 def _own_options(context: StepContext, issue: SubIssue) -> StartOptions:
-    """From a label such as `arcus:afk`, or a line such as `rigor: thorough`."""
+    """Read a sub-issue's mode and rigor from a label such as `arcus:afk`, or a line such as `rigor: thorough`."""
     options = {"mode": context.run.options.mode}
     for name, values in (("mode", context.manifest.mode), ("rigor", context.manifest.rigor)):
         written = re.findall(rf"(?im)^[\s*-]*{name}\**\s*[:=][\s*`]*(\w+)", clean(issue.body))

@@ -1,4 +1,4 @@
-"""With every child delivered: the whole suite passes, and each scenario has a test in it that ran and passed."""
+"""Check the children's joined work: the whole suite passes, and each scenario has a test that ran and passed."""
 
 from pydantic import BaseModel, Field
 
@@ -46,7 +46,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 async def _with_childrens_merges(context: StepContext) -> Branch:
-    """In a deep landing they were merged into this very branch."""
+    """Return the branch at its head on the forge. In a `deep` landing, children are merged into it."""
     branch = context.branch
     tip = branch.name and await context.forge.fetch_branch(branch.name)
     if tip and await context.repository.is_ancestor(branch.head, tip):
@@ -55,7 +55,8 @@ async def _with_childrens_merges(context: StepContext) -> Branch:
 
 
 async def _passing_suite(context: StepContext, tree: str) -> SuiteResult:
-    project, advice = await context.project(), "Mend that on the base branch or on this one."
+    """Run the whole suite. Block the run if something fails that did not fail on the base."""
+    project, advice = await context.project(), "Fix that on the base branch or on this one."
     for fresh in (False, True):  # once more, in case a test is flaky
         suite = await project.test(tree, fresh=fresh)
         if suite.fault:
@@ -66,6 +67,7 @@ async def _passing_suite(context: StepContext, tree: str) -> SuiteResult:
 
 
 async def _tests_by_scenario(context: StepContext, suite: SuiteSummary, changed: list[str]) -> dict[str, list[str]]:
+    """Return each scenario's passing tests. An agent matches them, unless the earlier matches still hold."""
     artifacts = context.artifacts
     given_up = {
         name
@@ -73,14 +75,14 @@ async def _tests_by_scenario(context: StepContext, suite: SuiteSummary, changed:
         if child.key in artifacts.campaign.dropped
         for name in child.scenarios
     }
-    owed = {name: text for name, text in artifacts.scenarios.items() if name not in given_up}
+    required = {name: text for name, text in artifacts.scenarios.items() if name not in given_up}
     earlier = artifacts.integration.tests
-    if all(name in earlier and all(map(suite.passed, earlier[name])) for name in owed):
-        return {name: earlier[name] for name in owed}
+    if all(name in earlier and all(map(suite.passed, earlier[name])) for name in required):
+        return {name: earlier[name] for name in required}
 
     async def accept(reply: AgentReply[Matches]) -> dict[str, list[str]]:
-        tests = {match.scenario: match.tests for match in reply.answer.matches if match.scenario in owed}
-        problems = [f"{name} has no test." for name in owed if name not in tests]
+        tests = {match.scenario: match.tests for match in reply.answer.matches if match.scenario in required}
+        problems = [f"{name} has no test." for name in required if name not in tests]
         problems += [
             f"{test} did not run and pass." for named in tests.values() for test in named if not suite.passed(test)
         ]
@@ -90,23 +92,23 @@ async def _tests_by_scenario(context: StepContext, suite: SuiteSummary, changed:
 
     new_tests = [path + name for path, names in suite.passing.items() if path.rstrip(":") in changed for name in names]
     return await ask_until_accepted(
-        context, AgentRequest("integrator", Matches, {"scenarios": owed, "tests": new_tests[:1000]}), accept
+        context, AgentRequest("integrator", Matches, {"scenarios": required, "tests": new_tests[:1000]}), accept
     )
 
 
 def _describe(context: StepContext, seen: Integration) -> str:
     artifacts, campaign = context.artifacts, context.artifacts.campaign
-    rows = [
-        f"| **{name}** {inline(text)} | {', '.join(map(code, seen.tests[name]))} | ✅ passed |"
-        if name in seen.tests
-        else f"| **{name}** {inline(text)} | | **given up** |"
-        for name, text in artifacts.scenarios.items()
-    ]
-    children = [
-        f"#{issue_of(context.run, child)} {inline(child.title)}"
-        + (f": given up {inline(why)}" if (why := campaign.dropped.get(child.key)) else "")
-        for child in campaign.children
-    ]
+    rows = []
+    for name, text in artifacts.scenarios.items():
+        tests = ", ".join(map(code, seen.tests.get(name, [])))
+        result = f"{tests} | ✅ passed" if name in seen.tests else "| **given up**"
+        rows.append(f"| **{name}** {inline(text)} | {result} |")
+    children = []
+    for child in campaign.children:
+        line = f"#{issue_of(context.run, child)} {inline(child.title)}"
+        if why := campaign.dropped.get(child.key):
+            line += f": given up {inline(why)}"
+        children.append(line)
     excused = " that did not before" if artifacts.survey.failing or artifacts.survey.unloaded else ""
     return blocks(
         "## Proof",

@@ -1,4 +1,4 @@
-"""Past the grill gate, the recommended answers stand, and the interview goes on until it has no question left."""
+"""After the `grill` gate: settle the open questions as recommended, and start another round if there were any."""
 
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext

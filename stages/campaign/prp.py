@@ -1,4 +1,4 @@
-"""A campaign's product requirement prompt."""
+"""Write a campaign's product requirement prompt (PRP): its goal, its approach, and how each scenario is validated."""
 
 from pydantic import BaseModel, Field
 

@@ -1,4 +1,4 @@
-"""Brings the design into line with the approved PRP, and takes the campaign's own North Star as it stands then."""
+"""Bring the design into line with the approved PRP, and adopt a North Star that a person put in the spec folder."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Which children start next, on which branch, and with what. Pure."""
+"""Decide which children start next, on which branch, and with which options and story. These functions are pure."""
 
 from collections.abc import Mapping
 
@@ -15,19 +15,20 @@ DESIGN_BYTES = 20_000
 
 
 def startable(campaign: Campaign, runs: Mapping[int, Checkpoint], base: str) -> list[tuple[Child, str]]:
-    """Each child that may start now, with the branch that it starts from and targets."""
+    """Return each child that may start now, with the branch that it starts from and targets."""
     order, _ = campaign.ordered(runs)
-    phases = {child.key: child_state(runs.get(child.key)) for child in campaign.wanted()}
+    states = {child.key: child_state(runs.get(child.key)) for child in campaign.wanted()}
     stacked = campaign.landing == "stack"
     enough = ("delivered", "ready") if stacked else ("delivered",)
     free = [
         child
         for child in order
-        if phases[child.key] == "not started"
-        and all(phases.get(key, "delivered") in enough for key in child.blocked_by)
+        if states[child.key] == "not started"
+        and all(states.get(key, "delivered") in enough for key in child.blocked_by)
     ]
     if not stacked:
         return [(child, base) for child in free]
+    # A stack grows by one child at a time, on top of the latest open one.
     live = [run for run in runs.values() if not run.ended]
     top = max(live, key=lambda run: run.started_at, default=None)
     if top is None:
@@ -37,7 +38,7 @@ def startable(campaign: Campaign, runs: Mapping[int, Checkpoint], base: str) -> 
 
 
 def to_retarget(runs: Mapping[int, Checkpoint]) -> list[tuple[Checkpoint, str]]:
-    """Each open child of a stack whose lower neighbour has landed, with the branch that that one landed in."""
+    """Return each open child of a stack whose base has been merged, with the branch that it must now target."""
     landed = {
         run.branch.name: run.branch.base for run in runs.values() if run.branch and child_state(run) == "delivered"
     }
@@ -68,7 +69,7 @@ def child_options(run: Checkpoint, artifacts: Artifacts, child: Child, base: str
 
 
 def child_story(run: Checkpoint, artifacts: Artifacts, child: Child) -> str:
-    """From what was approved, and not from the issue, which can be edited afterwards."""
+    """Write a child's story from the approved documents. Its issue is not used, since that can be edited later."""
     scenarios = [f"{name}: {text}" for name, text in artifacts.scenarios.items() if name in child.scenarios]
     others = [other.title for other in artifacts.campaign.wanted() if other.key in child.blocked_by]
     decisions = artifacts.brief.decisions if BRIEF in artifacts else artifacts.spec.decisions + artifacts.spec.seams

@@ -10,7 +10,7 @@ from stages.review.reviewers.rounds import carry_review_over
 
 
 async def still_accepted(context: StepContext) -> bool:
-    """Later rounds of acceptance ran only what was affected, so the final code meets them all once more."""
+    """Whether the blind tests that passed before still pass. Later rounds of acceptance run only some of them."""
     acceptance = context.artifacts.acceptance
     passed = {check.id for check in acceptance.checks if check.passed}
     if not passed or (acceptance.whole and acceptance.tree == await context.code()):
@@ -20,7 +20,7 @@ async def still_accepted(context: StepContext) -> bool:
 
 
 async def join_blind_tests(context: StepContext) -> Outcome:
-    """A file with a waived failure stays out, and so do all if the ladder would refuse them."""
+    """Commit the blind tests. A file with a waived failure is left out, and all are if the ladder refuses."""
     blind, acceptance, code = context.artifacts.blind, context.artifacts.acceptance, await context.code()
     failed = {check.id for check in acceptance.checks if not check.passed}
     out = {test.path for test in blind.tests if test.id in failed} | set(await context.repository.files(code))

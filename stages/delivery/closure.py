@@ -1,4 +1,7 @@
-"""The final suite, the blind tests' place on the branch, and the description. The manifest names the audit's floors."""
+"""The final checks: run the ladder and the blind tests once more, and write the pull request's description.
+
+The audit is among this stage's entry floors in the manifest.
+"""
 
 from stages.delivery.add_blind_tests import join_blind_tests, still_accepted
 from stages.delivery.screenshots import take_screenshots
@@ -26,7 +29,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 async def _workflow_patch(context: StepContext) -> str:
-    """Empty once a person has committed it."""
+    """Return the plan's workflow changes as a patch, which is empty once a person has committed them."""
     repository, head = context.repository, context.branch.head
     files = {workflow.path: workflow.content.encode() for workflow in context.artifacts.plan.workflows}
     return await repository.diff(head, await repository.with_files(head, files)) if files else ""

@@ -1,4 +1,4 @@
-"""An open pull request is not delivery: this ends only when the forge reports it merged."""
+"""Wait until the forge reports that the pull request is merged."""
 
 from stages.framework.engine.checkpoint import WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome

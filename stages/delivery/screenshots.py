@@ -1,4 +1,4 @@
-"""Runs `[commands] screenshot` on the base and on the change. The pictures are for people, and no floor reads them."""
+"""Run `[commands] screenshot` on the base and on the change. The pictures are for people, and no floor reads them."""
 
 import asyncio
 from dataclasses import dataclass, field, replace
@@ -30,7 +30,7 @@ class _Side:
 
 
 async def take_screenshots(context: StepContext) -> dict[str, str]:
-    """The artifacts, with those of an earlier round emptied."""
+    """Return the screenshots as artifacts. Those of an earlier round are emptied."""
     if not (command := context.artifacts.config.commands.screenshot):
         return {}
     project = await context.project()

@@ -1,4 +1,4 @@
-"""Keeps a ready pull request mergeable: conflicts first, then review threads, then CI. One step does one of them."""
+"""Keep a ready pull request mergeable. Each step deals with one thing: a conflict, else review threads, else CI."""
 
 from stages.building.merge_base import conflicts_with, merge_base_in
 from stages.delivery.upkeep.ci import handle_ci_failures
@@ -21,7 +21,7 @@ async def run(context: StepContext) -> Outcome:
         return Outcome()
     if isinstance(context.step.params, MergeParams):
         return await _merge(context, context.step.params.base)
-    # A request that came first may have opened the work again.
+    # An earlier request may have sent the run back, and then the pull request is no longer ready.
     if any(not step.complete and step.stage != "deliver" for step in run.steps.values() if step.origin is Origin.ROUTE):
         return Outcome()
     obstacles = await find_obstacles(forge, context.repository, run, context.artifacts, context.author.name)
@@ -30,11 +30,10 @@ async def run(context: StepContext) -> Outcome:
     if not obstacles:
         return Outcome()
 
-    upkeep = await (
-        answer_threads(context, obstacles.threads)
-        if obstacles.threads
-        else handle_ci_failures(context, obstacles.failures)
-    )
+    if obstacles.threads:
+        upkeep = await answer_threads(context, obstacles.threads)
+    else:
+        upkeep = await handle_ci_failures(context, obstacles.failures)
     if upkeep.tasks and await _is_merged(context):  # while the agent was reading
         return Outcome()
     if upkeep.tasks and upkeep.unattended:
@@ -52,7 +51,7 @@ async def _is_merged(context: StepContext) -> bool:
 async def _merge(context: StepContext, base: str) -> Outcome:
     record, before = StewardRecord.of(context.artifacts), context.branch
     conflicts = await conflicts_with(context.repository, before, await context.forge.fetch_branch(base))
-    if conflicts and base == before.base:  # a new base follows from a person's merge
+    if conflicts and base == before.base:  # a change of base follows a person's merge, so it does not count
         if record.unattended_fixes >= MAX_UNATTENDED_FIXES:
             return _to_a_person(context, [f"Resolve the conflict with {code(base)}."])
         record.unattended_fixes += 1
@@ -64,7 +63,7 @@ async def _merge(context: StepContext, base: str) -> Outcome:
 
 
 async def _review_kept(context: StepContext, merged: Branch) -> dict[str, str]:
-    """A clean merge brings nothing that is this branch's to answer for, so only the ladder runs again."""
+    """Carry the review over a merge without conflicts, so that only the ladder runs again."""
     review = context.artifacts.review
     if review.reviewed_tree != await context.code():
         return {}
@@ -72,12 +71,12 @@ async def _review_kept(context: StepContext, merged: Branch) -> dict[str, str]:
     return review.model_copy(update={"reviewed_tree": tree, "reviewed_base": base}).artifacts()
 
 
-def _to_a_person(context: StepContext, owed: list[str]) -> Outcome:
-    """Only a person ends this wait, so the count starts over with it."""
+def _to_a_person(context: StepContext, fixes: list[str]) -> Outcome:
+    """Block the run after too many unattended fixes. The count restarts, since only a person can resume it."""
     record = StewardRecord.of(context.artifacts).model_copy(update={"unattended_fixes": 0})
     message = blocks(
         f"I have made {MAX_UNATTENDED_FIXES} fixes to this pull request unattended, and it needs another:",
-        bullets(owed),
+        bullets(fixes),
         "Look at what I pushed. `/resume` lets me go on, or you can push the fix yourself.",
     )
     return Outcome(artifacts=record.artifacts(), handoff=Handoff(WaitFor.BLOCKED, message))

@@ -1,4 +1,7 @@
-"""`/answer`: by number, read by code; in free words, read by a light agent. Either way the reading is shown."""
+"""`/answer`: record a person's answers, and reply with how they were understood.
+
+Code reads answers that are given by number. A light agent reads any others.
+"""
 
 import re
 import unicodedata
@@ -44,28 +47,33 @@ async def run(context: StepContext) -> Outcome:
 
 
 def are_recommended(given: dict[int, str], questions: dict[int, Question]) -> bool:
+    """Whether each answer is its question's recommended option."""
     return all(
         _option_text(text, questions[number]) == questions[number].recommendation for number, text in given.items()
     )
 
 
 def _option_text(text: str, question: Question) -> str:
+    """Return the text of the option that an answer names, or the answer itself if it names none."""
     letter = text.strip("(). ").lower()
     same = (option for key, option in question.lettered().items() if letter in (key, option.text.strip("(). ").lower()))
     return next((option.text for option in same), text)
 
 
 def by_number(text: str, questions: dict[int, Question]) -> dict[int, str]:
-    """Empty unless all of the text is answers by number, each question once."""
+    """Parse answers such as `1: b, 2: a`. Return nothing unless the whole text has that form, each number once."""
     text = text.strip()
     folded = unicodedata.normalize("NFKC", text)
     if len(questions) == 1 and re.fullmatch(r"(?i)\(?[a-f][).]?", folded):
         return dict.fromkeys(questions, folded)
     pairs = _BY_LETTER.findall(folded)
-    if not re.fullmatch(r"(?i)(?:[\s,;、*-]|and)*", _BY_LETTER.sub("", folded)):
+    only_letters = re.fullmatch(r"(?i)(?:[\s,;、*-]|and)*", _BY_LETTER.sub("", folded))
+    if not only_letters:  # then each line must be one answer, in any words
         lines = [_BY_NUMBER.fullmatch(line.strip()) for line in folded.splitlines() if line.strip()]
         several_on_a_line = any(line and re.search(r"[,;]\s*[qQ]?\d{1,2}\s*[:)]", line[2]) for line in lines)
-        pairs = [(line[1], line[2]) for line in lines if line] if all(lines) and not several_on_a_line else []
+        if several_on_a_line or not all(lines):
+            return {}
+        pairs = [(line[1], line[2]) for line in lines if line]
     given = {int(number): answer for number, answer in pairs}
     return given if len(given) == len(pairs) else {}
 
@@ -82,6 +90,7 @@ async def _read_by_agent(context: StepContext, questions: dict[int, Question]) -
 
 
 def problem_with(given: dict[int, str], questions: dict[int, Question]) -> str:
+    """Return what is wrong with these answers, or ""."""
     numbers = ", ".join(map(str, questions)) or "none"
     how = f"Open questions: {numbers}. Answer like `/answer {min(questions, default=1)}: a`."
     for number, text in given.items():

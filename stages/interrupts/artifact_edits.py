@@ -1,4 +1,4 @@
-"""A person's edit to an artifact, pushed or handed in, is held to the floors that an agent's work is."""
+"""Check a person's edit of an artifact, pushed or handed in, with the floors that check an agent's work."""
 
 import difflib
 from collections.abc import Callable
@@ -23,7 +23,7 @@ EDITABLE = frozenset(_PARSERS)
 
 
 def edits_in(context: StepContext, path: str, content: str) -> dict[str, str]:
-    """The artifacts in one carried file that no longer mean what they did."""
+    """Return the artifacts in one spec file whose meaning has changed. Raises `Refused` if it does not parse."""
     try:
         parts = context.artifacts.split_spec_file(context.run.route, path.rpartition("/")[2], visible(content))
         edits = {n: text for n, text in parts.items() if _PARSERS[n](text) != _PARSERS[n](context.artifacts.text(n))}
@@ -33,8 +33,10 @@ def edits_in(context: StepContext, path: str, content: str) -> dict[str, str]:
 
 
 async def with_edits(context: StepContext, outcome: Outcome, edits: dict[str, str]) -> Outcome:
+    """Check the edits, and add them to the outcome with a reply that shows the difference."""
     edited = context.with_artifacts(edits)
-    name = await (_campaign_edit if context.route.is_campaign else _story_edit)(edited, edits)
+    check = _campaign_edit if context.route.is_campaign else _story_edit
+    name = await check(edited, edits)
     diff = "\n".join(
         line
         for file, text in edits.items()
@@ -49,17 +51,23 @@ async def with_edits(context: StepContext, outcome: Outcome, edits: dict[str, st
 
 
 async def _story_edit(edited: StepContext, edits: dict[str, str]) -> str:
+    """Check edits of a story's documents, and return the name of the outcome."""
     await check_floors(edited, ["has_requirements", "one_recommendation", "tasks_buildable", "blockers_acyclic"])
     if PLAN not in edits and not edited.route.quick and await requirements_planned(edited):
-        return "spec_edited"
-    cases_are_final = TEST_PLAN in edits or edited.route.quick
-    await check_floors(edited, ["requirements_planned", *(["requirements_tested"] if cases_are_final else [])])
+        return "spec_edited"  # the plan no longer covers the spec, so it is made again
+    floors = ["requirements_planned"]
+    if TEST_PLAN in edits or edited.route.quick:  # no later step will write the cases
+        floors.append("requirements_tested")
+    await check_floors(edited, floors)
     return "tests_edited" if set(edits) == {TEST_PLAN} and not edited.route.quick else "plan_edited"
 
 
 async def _campaign_edit(edited: StepContext, edits: dict[str, str]) -> str:
+    """Check edits of a campaign's documents, and return the name of the outcome."""
     if has_released_children(edited.run):
         raise Refused("The children have been made from the approved documents, so an edit to those changes nothing.")
     floors = {SPEC: "has_requirements", DESIGN: "design_complete", PRP: "prp_complete"}
     await check_floors(edited, [floors[name] for name in edits])
-    return "design_edited" if DESIGN in edits else "prp_edited" if PRP in edits else "spec_edited"
+    if DESIGN in edits:
+        return "design_edited"
+    return "prp_edited" if PRP in edits else "spec_edited"

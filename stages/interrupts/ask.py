@@ -1,4 +1,4 @@
-"""`/ask`: answers a question about the plan or the change, and changes nothing."""
+"""`/ask`: answer a question about the plan or the change, and change nothing."""
 
 from pydantic import BaseModel
 

@@ -1,4 +1,4 @@
-"""A person has handed in an edited spec, plan or test plan. It is judged as a pushed edit is."""
+"""Take in a spec, plan or test plan that a person edited during a local run. It is checked as a pushed edit is."""
 
 from dataclasses import replace
 

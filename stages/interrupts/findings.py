@@ -1,4 +1,4 @@
-"""`/fix`, `/dismiss` and `/waive`."""
+"""`/fix`, `/dismiss` and `/waive`: apply a person's decision about a review's findings."""
 
 from stages.framework.artifacts.review import Waiver
 from stages.framework.engine.outcome import Outcome
@@ -19,7 +19,7 @@ async def run(context: StepContext) -> Outcome:
         for finding in named:
             finding.status, finding.ruling = "dismissed", f"by {params.by}: {params.text}"
     if has_unbuilt_tasks(context.run):
-        # Fixes have been set in hand, and those that are no longer wanted must not be built.
+        # Fix tasks are waiting to be built. Keep only those that are still wanted.
         artifacts = context.artifacts.amended(review.artifacts())
         proposed = {name for task in artifacts.plan.tasks for name in task.fixes}
         wanted = [finding for finding in review.open_findings() if finding.id in proposed and finding not in named]

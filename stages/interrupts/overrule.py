@@ -1,4 +1,4 @@
-"""`/waive` while the critique waits for a person: the plan goes on as it is, on the record."""
+"""`/waive` on a critique: record the waiver, and go on with the plan as it is."""
 
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.params import CommandParams

@@ -1,4 +1,4 @@
-"""Someone else pushed to the branch. Their commits are kept and built on, and an edited artifact is validated."""
+"""Take in someone else's push to the branch: keep their commits, and check any artifact that they edited."""
 
 from dataclasses import replace
 
@@ -21,9 +21,9 @@ async def run(context: StepContext) -> Outcome:
     if await is_ancestor(ours.pushed, theirs) and (
         context.run.has_made(theirs) or await is_ancestor(theirs, ours.head)
     ):
-        return Outcome()  # it is all my own work
-    if (twin := context.run.signed.get(ours.head)) and await context.repository.has(twin):
-        context = context.after(Outcome(head=twin))
+        return Outcome()  # the push holds only the run's own commits
+    if (signed := context.run.signed.get(ours.head)) and await context.repository.has(signed):
+        context = context.after(Outcome(head=signed))
     branch = await _merge_push(context, ours.pushed, theirs)
     new_code = "accepted_code" if context.artifacts.acceptance.checks else "code"
     name = new_code if await context.code(branch.head) != await context.code() else "done"
@@ -36,6 +36,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 async def _merge_push(context: StepContext, known: str, theirs: str) -> Branch:
+    """Return the branch with their push and the run's unpushed commits joined. `known` is the last own push."""
     repository, branch, head = context.repository, context.branch, theirs
     start = await _merged_by_them_too(context, known, theirs) or known
     if not await repository.is_ancestor(branch.head, theirs) and branch.head != start:
@@ -53,11 +54,11 @@ async def _merge_push(context: StepContext, known: str, theirs: str) -> Branch:
 
 
 async def _merged_by_them_too(context: StepContext, known: str, theirs: str) -> str | None:
-    """My unpushed merge of the base, if they have made one of their own, which then takes its place."""
+    """Return the run's unpushed merge of the base, if their push has merged the same base and replaces it."""
     repository, branch = context.repository, context.branch
-    if await repository.is_ancestor(branch.base_commit, known) or not await repository.is_ancestor(
-        branch.base_commit, theirs
-    ):
+    if await repository.is_ancestor(branch.base_commit, known):  # the run has no unpushed merge
+        return None
+    if not await repository.is_ancestor(branch.base_commit, theirs):
         return None
     listed = await repository.git("rev-list", "--first-parent", "--parents", f"{known}..{branch.head}")
     for merge, first, *others in map(str.split, listed.text.splitlines()):
@@ -67,10 +68,12 @@ async def _merged_by_them_too(context: StepContext, known: str, theirs: str) -> 
 
 
 async def _edits(context: StepContext, known: str, theirs: str) -> dict[str, str]:
-    """The artifacts whose meaning the push changed."""
+    """Return the artifacts whose meaning the push changed."""
     folder = context.run.options.spec_folder
+    if not folder:
+        return {}
     edits: dict[str, str] = {}
-    for file in EDITABLE.intersection(context.artifacts.spec_files(context.run.route)) if folder else ():
+    for file in EDITABLE.intersection(context.artifacts.spec_files(context.run.route)):
         before, after = [await context.repository.read_text(rev, f"{folder}/{file}") for rev in (known, theirs)]
         if after is not None and after != before:
             edits |= edits_in(context, f"{folder}/{file}", after)

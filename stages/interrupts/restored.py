@@ -1,4 +1,4 @@
-"""A run restored from its copy gives up what the copy lacks, meets its floors again, and waits for a person."""
+"""Check a run that was restored from its backup: drop what is lost, rerun its floors, and wait for a person."""
 
 from dataclasses import replace
 
@@ -25,13 +25,17 @@ _MAKES_COMMITS = ("branch", "integrate", "context_build", "context_sync")  # of 
 
 
 def plan_restore(signal: Restore, artifacts: Artifacts, act: Act) -> Restore:
-    """The copy holds no unpushed commit and no blind test, so the stages that made those are done again."""
-    run, texts, redo, lost = signal.run.model_copy(deep=True), dict(signal.texts), [], []
+    """Add to a `Restore` what must be done again, since a backup holds no unpushed commit and no blind test."""
+    run, texts = signal.run.model_copy(deep=True), dict(signal.texts)
+    redo: list[str] = []  # stages
+    lost: list[str] = []  # in words, for the report
     branch = run.branch
     assert branch, "a run is copied only once it has planned its branch"
     unpushed = branch.head != (branch.pushed or branch.base_commit)
     if unpushed or has_unbuilt_tasks(run):
-        branch.head, branch.name = branch.pushed or branch.base_commit, branch.name if branch.pushed else None
+        branch.head = branch.pushed or branch.base_commit
+        if not branch.pushed:
+            branch.name = None
         redo += [stage for stage in _MAKES_COMMITS if run.step_of(stage)][:1]
         lost.append("work that was not pushed yet")
     if BLIND_TESTS in run.artifacts and not (run.has_completed("closure") or artifacts.acceptance.joined):
@@ -45,20 +49,23 @@ def plan_restore(signal: Restore, artifacts: Artifacts, act: Act) -> Restore:
     facts = RestoreParams(at=f"{signal.written_at:%Y-%m-%d %H:%M} UTC", lost="; ".join(lost), unpushed=unpushed)
     own = ("restored", "pushed")
     asked = [Interrupt(act, step.stage, step.params) for step in graph.open_interrupts(run) if step.stage not in own]
-    looked = [Interrupt(act, "pushed")] if branch.pushed else []  # the branch may have moved since
-    return replace(signal, run=run, texts=texts, redo=redo, then=[Interrupt(act, "restored", facts), *looked, *asked])
+    check_branch = [Interrupt(act, "pushed")] if branch.pushed else []  # the branch may have moved since
+    return replace(
+        signal, run=run, texts=texts, redo=redo, then=[Interrupt(act, "restored", facts), *check_branch, *asked]
+    )
 
 
 async def run(context: StepContext) -> Outcome:
-    mended = await _without_lost_commits(context) if context.params(RestoreParams).unpushed else Outcome()
-    refusals = [result for result in await _floors(context.after(mended)) if result.verdict is not Verdict.PASS]
+    outcome = await _without_lost_commits(context) if context.params(RestoreParams).unpushed else Outcome()
+    refusals = [result for result in await _floors(context.after(outcome)) if result.verdict is not Verdict.PASS]
     if context.step.outputs and context.step.wait is None:  # it has been shown, and a person has resumed it
-        return replace(mended, name="refused" if refusals else "done")
+        return replace(outcome, name="refused" if refusals else "done")
     report = _report(context, refusals)
-    return replace(mended, artifacts={**mended.artifacts, REPORT: report}, handoff=Handoff(WaitFor.BLOCKED, report))
+    return replace(outcome, artifacts={**outcome.artifacts, REPORT: report}, handoff=Handoff(WaitFor.BLOCKED, report))
 
 
 async def _without_lost_commits(context: StepContext) -> Outcome:
+    """Return an outcome that removes the lost commits' tasks from the proof."""
     repository, branch = context.repository, context.branch
     held = {commit.sha for commit in await repository.log(f"{branch.base_commit}..{branch.head}")}
     proof = Proof(
@@ -74,16 +81,11 @@ async def _without_lost_commits(context: StepContext) -> Outcome:
 
 
 async def _floors(context: StepContext) -> list[FloorResult]:
-    """Those that the finished steps passed, and the ladder over whatever code the branch holds."""
+    """Rerun the floors that the finished steps passed, and the ladder if the branch holds any code."""
     names: list[str] = []
     for step in context.run.steps.values():
-        if (
-            step.origin is Origin.ROUTE
-            and step.complete
-            and not step.gate
-            and step.outcome
-            and step.outcome != "skipped"
-        ):
+        is_finished_stage = step.origin is Origin.ROUTE and step.complete and not step.gate
+        if is_finished_stage and step.outcome and step.outcome != "skipped":
             stage = context.manifest.stage[step.stage]
             names += stage.floors + stage.rule(step.outcome).floors
     # The pack is about the head that its step began on, whose files the work may since have removed.
@@ -100,14 +102,11 @@ async def _floors(context: StepContext) -> list[FloorResult]:
 
 def _report(context: StepContext, refusals: list[FloorResult]) -> str:
     facts = context.params(RestoreParams)
+    points = [f"Not in the copy, and made again: {facts.lost}."] if facts.lost else []
+    points.append("Commands, approvals and spending after that time are not in it.")
+    points.append("I reran its floors, and " + ("these did not pass:" if refusals else "they hold."))
     return blocks(
         f"My server lost its records, so I restored this run from its signed copy of {facts.at}.",
-        bullets(
-            [
-                *([f"Not in the copy, and made again: {facts.lost}."] if facts.lost else []),
-                "Commands, approvals and spending after that time are not in it.",
-                "I reran its floors, and " + ("these did not pass:" if refusals else "they hold."),
-            ]
-        ),
+        bullets(points),
         *(fenced(f"{result.floor}:\n{listed(result.problems)}") for result in refusals),
     )

@@ -1,4 +1,4 @@
-"""`/revise`: finds the earliest thing that a request changes, so that only what follows from that is redone."""
+"""`/revise`: find the earliest thing that a request changes, so that only what follows from it is redone."""
 
 import json
 from typing import Literal
@@ -30,7 +30,7 @@ class Placement(BaseModel):
 async def run(context: StepContext) -> Outcome:
     artifacts, params = context.artifacts, context.params(CommandParams)
     requested = artifacts.with_request(params.by, params.text)
-    if context.route.is_campaign:  # it is about the document that is being written or is on show
+    if context.route.is_campaign:  # the request is about the document of the next gate
         gate = next((step.gate for step in context.run.steps.values() if step.gate and not step.complete), None)
         return Outcome(gate, requested) if gate else Outcome("too_late", reply=_TOO_LATE)
     if PLAN not in artifacts or (context.route.quick and not artifacts.proof.tasks):
@@ -61,6 +61,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 def _with_task(context: StepContext, placement: Placement) -> dict[str, str]:
+    """Return the plan with a task for the request added."""
     artifacts, params = context.artifacts, context.params(CommandParams)
     task = requested_task(
         artifacts,

@@ -1,4 +1,4 @@
-"""Past the plan gate, the recommended answers stand and the spec is agreed."""
+"""After the plan gate: settle each open question as recommended, and mark the spec as agreed."""
 
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext

@@ -1,4 +1,4 @@
-"""Code gathers what might matter, and a light agent picks what does."""
+"""Choose the files that later agents are shown. Code finds candidates, and a light agent picks among them."""
 
 import re
 from collections import Counter
@@ -29,7 +29,7 @@ async def run(context: StepContext) -> Outcome:
     paths = await repository.files(head)
     guides = await repository.read_many(head, [path for path in paths if path.startswith(GUIDES)][:20])
     submodules = ", ".join(map(code, list(await repository.submodules(head))[:30]))
-    borrowed = [f"An edit inside a submodule is not kept: {submodules}."] if submodules else []
+    submodule_notes = [f"An edit inside a submodule is not kept: {submodules}."] if submodules else []
     inputs = {
         "story": story,
         "file_map": _file_map(paths),
@@ -39,7 +39,7 @@ async def run(context: StepContext) -> Outcome:
 
     async def accept(reply: AgentReply[Picks]) -> Outcome:
         contents = await repository.read_many(head, [file.path for file in reply.answer.files])
-        picks = reply.answer.model_copy(update={"conventions": [*reply.answer.conventions, *borrowed]})
+        picks = reply.answer.model_copy(update={"conventions": [*reply.answer.conventions, *submodule_notes]})
         pack = render_pack(picks, _within_budget(contents, set(re.findall(r"\w+", story))))
         return await check_outcome(context, Outcome(artifacts={CONTEXT_PACK: pack}))
 
@@ -51,7 +51,7 @@ def _text(content: bytes) -> str:
 
 
 def _file_map(paths: list[str]) -> str:
-    """Every path, or in a large repository the folders, as deep as fits."""
+    """List every path, or in a large repository the folders, as deep as fits."""
     if len(paths) <= LISTED_FILES:
         return "\n".join(paths)
     for depth in (4, 3, 2, 1):
@@ -63,7 +63,7 @@ def _file_map(paths: list[str]) -> str:
 
 
 def _within_budget(contents: dict[str, bytes], named: set[str]) -> dict[str, str]:
-    """Small files whole, and of larger ones an outline."""
+    """Return the text to show of each file: all of a small one, and an outline of a larger one."""
     shown, room = {}, PACK_BYTES
     for path, content in contents.items():
         text = "" if b"\0" in content else _text(content)
@@ -75,7 +75,7 @@ def _within_budget(contents: dict[str, bytes], named: set[str]) -> dict[str, str
 
 
 def _outline(text: str, named: set[str]) -> str:
-    """The lines that define something, and the bodies of those that the story names."""
+    """Return the lines that define something, with the bodies of the definitions that the story names."""
     lines, body_left = [], 0
     for number, line in enumerate(text.splitlines(), 1):
         if found := _DEFINITION.match(line):
@@ -84,6 +84,6 @@ def _outline(text: str, named: set[str]) -> str:
         if body_left:
             lines.append(f"{number}: {line[:160]}")
             body_left -= 1
-    return (
-        "\n".join([f"(an outline, with at most {BODY_LINES} lines of a body)", *lines[:OUTLINE_LINES]]) if lines else ""
-    )
+    if not lines:
+        return ""
+    return "\n".join([f"(an outline, with at most {BODY_LINES} lines of a body)", *lines[:OUTLINE_LINES]])

@@ -1,4 +1,4 @@
-"""One round of critique. The manifest sends the plan back to its author, and bounds how often."""
+"""Hold one round of critique of the plan. The manifest sends the plan back to the planner, and limits the rounds."""
 
 from stages.framework.artifacts.critique import IDLE_ROUNDS, Critique, CritiqueVerdict, stalled
 from stages.framework.artifacts.plan import PLAN
@@ -13,7 +13,7 @@ from stages.planning.critics.panel import ask_critics
 async def run(context: StepContext) -> Outcome:
     artifacts, planning = context.artifacts, context.run.step_of("plan")
     critique = artifacts.critique.model_copy(deep=True)
-    # A revision that changed nothing is still a round, and a step that was only set aside is not.
+    # Each attempt of the planner earns a round, even if it changed nothing. Repeating this step alone does not.
     revision = digest(artifacts.text(SPEC), artifacts.text(PLAN), planning and planning.attempt)
     if critique.heard != revision:
         _begin_round(critique, len(artifacts.requests))
@@ -29,21 +29,29 @@ async def run(context: StepContext) -> Outcome:
 
 
 def _begin_round(critique: Critique, requests: int) -> None:
+    """Start the counts again if the plan had passed, or a person has made a request since the last round."""
     a_person_spoke = critique.requests != requests
     if a_person_spoke or critique.course == "proceed":
         critique.rounds, critique.tiebreaks, critique.requests = [], 0, requests
-    for action in critique.actions if a_person_spoke else []:
-        action.halt = ""
+    if a_person_spoke:
+        for action in critique.actions:
+            action.halt = ""
 
 
 async def _hold_round(context: StepContext, critique: Critique) -> tuple[CritiqueVerdict, str]:
+    """Ask the critics and then the judge. Return the verdict and its reason."""
     if critique.rounds and not context.rigor.judge:
-        unresolved = critique.unresolved_actions()
-        return ("escalate", "The one revision left a North Star action unresolved.") if unresolved else ("proceed", "")
+        if critique.unresolved_actions():
+            return "escalate", "The one revision left a North Star action unresolved."
+        return "proceed", ""
     await ask_critics(context, critique)
     if halts := [f"{action.id}, as {action.halt}" for action in critique.unresolved_actions() if action.halt]:
         return "escalate", f"The North Star halts the run on {'; and on '.join(halts)}."
-    course, reason = await ask_judge(context, critique) if context.rigor.judge and critique.open_flags() else (None, "")
-    if course in (None, "proceed"):  # no judge's word gets past what still blocks
-        return ("iterate", "") if critique.blockers() else ("proceed", reason)
-    return course, reason
+    reason = ""
+    if context.rigor.judge and critique.open_flags():
+        verdict, reason = await ask_judge(context, critique)
+        if verdict != "proceed":
+            return verdict, reason
+    if critique.blockers():  # the judge cannot proceed past these
+        return "iterate", ""
+    return "proceed", reason

@@ -1,4 +1,4 @@
-"""Ranks files by the words that they share with a story. A word counts for more the fewer files hold it (BM25)."""
+"""Rank files by the words that they share with a story. A word counts for more the fewer files hold it (BM25)."""
 
 import asyncio
 import re
@@ -14,8 +14,10 @@ SEARCHED_FILE_BYTES = 512 << 10
 FILES_AT_ONCE = 500
 SHOWN_FILES = 30
 SHOWN_WORDS = 5
-SATURATION, LENGTH_WEIGHT = 1.2, 0.5
-IN_THE_PATH, CODE_NAME = 2, 2
+SATURATION = 1.2  # BM25's k1
+LENGTH_WEIGHT = 0.5  # BM25's b
+IN_THE_PATH = 2  # the weight of a word in the file's path
+CODE_NAME = 2  # the weight of a word that looks like a name from the code
 _CODE_NAME = re.compile(r"[_.]|[a-z][A-Z]")
 _GENERATED = re.compile(r"[.-]min\.(js|css)$|\.(map|lock|svg)$")
 _COMMON = re.compile(
@@ -25,7 +27,7 @@ _COMMON = re.compile(
 
 
 async def matching_files(repository: Repository, rev: str, story: str) -> dict[str, list[str]]:
-    """The best first, each with the words that tell most in it."""
+    """Return the best matches first, each with the words that count most in it."""
     weights = _search_words(story)
     paths = [path for path in await repository.files(rev) if not _is_generated(path)] if weights else []
     found: dict[str, tuple[int, dict[str, int]]] = {}
@@ -40,7 +42,7 @@ def _is_generated(path: str) -> bool:
 
 
 def _search_words(story: str) -> dict[str, int]:
-    """With their weights. What looks like a name from the code comes first, then what the story repeats."""
+    """Return the words to search for, with their weights. Names from code come first, then repeated words."""
     spelt = re.findall(r"[^\W\d][\w.]{1,60}\w", re.sub(r"https?://\S+", " ", story))
     spelt += [part for word in spelt if "." in word for part in word.split(".") if len(part) > 2]
     names = {word.lower() for word in (*re.findall(r"`([\w.]+)", story), *filter(_CODE_NAME.search, spelt))}
@@ -50,7 +52,7 @@ def _search_words(story: str) -> dict[str, int]:
 
 
 def _count(contents: Mapping[str, bytes], words: Sequence[str]) -> dict[str, tuple[int, dict[str, int]]]:
-    """Each text file's length, and how often it holds each word that it or its path holds."""
+    """Return each text file's length, and how often each word occurs in it or its path."""
     found = {}
     for path, content in contents.items():
         if b"\0" not in content:
@@ -67,9 +69,10 @@ def _rank(found: Mapping[str, tuple[int, dict[str, int]]], weights: Mapping[str,
     def scores(path: str) -> Counter[str]:
         (length, counts), lowered = found[path], path.lower()
         damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / usual_length)
-        shares = {
-            word: n / (n + damping) + IN_THE_PATH / (1 + SATURATION) * (word in lowered) for word, n in counts.items()
-        }
+        shares = {word: count / (count + damping) for word, count in counts.items()}
+        for word in shares:
+            if word in lowered:
+                shares[word] += IN_THE_PATH / (1 + SATURATION)
         return Counter({word: worth[word] * share for word, share in shares.items()})
 
     best = sorted((path for path in found if found[path][1]), key=lambda path: -scores(path).total())[:SHOWN_FILES]

@@ -1,4 +1,4 @@
-"""Chooses an approach, and cuts the work into tasks."""
+"""Choose an approach, and cut the work into tasks."""
 
 from typing import Annotated
 
@@ -24,7 +24,7 @@ class PlanAnswer(Plan):
 
 
 class NorthStarPlanAnswer(PlanAnswer):
-    # What is malformed is left out, so that its action stays unresolved.
+    # A malformed entry is dropped, so that its action stays unresolved.
     resolutions: Annotated[
         list[OnErrorOmit[ActionResolution]], BeforeValidator(lambda value: value if isinstance(value, list) else [])
     ] = Field(default=[])
@@ -56,7 +56,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 def _with_kept_tasks(answer: PlanAnswer, previous: Plan) -> Plan:
-    """Kept tasks are copied by code, so that no rewording makes a finished one look new."""
+    """Add the tasks named in `keep`. Code copies them, so that no rewording makes a finished task look new."""
     if unknown := set(answer.keep) - {task.number for task in previous.tasks}:
         raise Refused(f"`keep` names Task {min(unknown)}, which the previous plan does not have.")
     keep = set(answer.keep) - {task.number for task in answer.tasks}

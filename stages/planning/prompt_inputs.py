@@ -1,4 +1,4 @@
-"""What the stages that write the spec and the plan have in common."""
+"""What the stages that write the spec and the plan share."""
 
 from stages.framework.artifacts.access import CONTEXT_PACK, STORY
 from stages.framework.artifacts.north_star import NORTH_STAR
@@ -22,7 +22,7 @@ async def planning_inputs(context: StepContext) -> dict[str, object]:
 
 
 def keeping_fix_tasks(context: StepContext, plan: Plan) -> Plan:
-    """A new plan does not undo the fixes that the branch already holds."""
+    """Add the fix tasks that are already built to a new plan, so that it does not undo them."""
     built = set(context.artifacts.proof.numbers())
     fixes = [task for task in context.artifacts.plan.tasks if task.fixes and task.number in built]
     if taken := {task.number for task in fixes} & {task.number for task in plan.tasks}:

@@ -1,4 +1,4 @@
-"""For a bug: a test that shows it on the base, before anything is planned."""
+"""For a bug, write a test that fails on the base, before anything is planned."""
 
 from pydantic import BaseModel, Field
 
@@ -22,8 +22,9 @@ class ReproducerAnswer(BaseModel):
 async def run(context: StepContext) -> Outcome:
     artifacts = context.artifacts
     if artifacts.spec.kind != "bug" or not artifacts.survey.test_command:
-        return Outcome("skipped", {REPRODUCTION: ""} if REPRODUCTION in artifacts else {})
-    if artifacts.proof.tasks:  # the bug may be fixed by now, so what was seen before stands
+        cleared = {REPRODUCTION: ""} if REPRODUCTION in artifacts else {}  # an earlier spec may have been a bug's
+        return Outcome("skipped", cleared)
+    if artifacts.proof.tasks:  # the bug may be fixed by now, so the earlier result is kept
         return Outcome()
     before = await context.code()
     inputs = {

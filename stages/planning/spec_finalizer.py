@@ -1,10 +1,10 @@
-"""Turns the story into numbered requirements. For a small change, the same answer holds the one task and its cases."""
+"""Turn the story into numbered requirements. For a small change, the same answer holds its one task and its cases."""
 
 from pydantic import BaseModel, Field
 
 from stages.building.tasks.docs_only import only_docs
 from stages.framework.artifacts.outline import Line, Name, Prose
-from stages.framework.artifacts.plan import PLAN, Plan, Task
+from stages.framework.artifacts.plan import PLAN, Plan, ProofKind, Task
 from stages.framework.artifacts.spec import SPEC, Spec, SpecContent
 from stages.framework.artifacts.test_plan import TEST_PLAN, Case, CasePlan
 from stages.framework.engine.outcome import Outcome
@@ -30,7 +30,7 @@ class SpecAnswer(SpecContent):
 
 
 async def run(context: StepContext) -> Outcome:
-    # The quick route has no critique, so it must be no way round one.
+    # The quick route has no critique, so a story that needs one may not take it.
     challenged = context.run.options.north_star_critical or bool(context.artifacts.critique.blockers())
     may_be_small = context.rigor.allows_quick and not challenged
     may_be_several = (
@@ -57,6 +57,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 async def _small(context: StepContext, change: SmallChange) -> Outcome:
+    """Return the outcome for the quick route: the spec, a plan of one task, and that task's cases."""
     spec = context.artifacts.spec
     cases = CasePlan(cases=[]).joined_by([case.model_copy(update={"task": 1}) for case in change.cases])
     task = Task(
@@ -66,12 +67,17 @@ async def _small(context: StepContext, change: SmallChange) -> Outcome:
         requirements=[requirement.id for requirement in spec.requirements],
         files=change.files,
         weight="light",
-        proof="test" if change.cases else "unchanged" if spec.kind in ("refactor", "docs") else "manual",
+        proof=_proof_kind(spec, change),
     )
     plan = Plan(approach="", tasks=[task], changes_expectations=change.changes_expectations, risks=change.risks)
-    artifacts = {SPEC: spec.render(), TEST_PLAN: cases.render()} | context.artifacts.with_plan(
-        keeping_fix_tasks(context, plan)
-    )
+    artifacts = {SPEC: spec.render(), TEST_PLAN: cases.render()}
+    artifacts |= context.artifacts.with_plan(keeping_fix_tasks(context, plan))
     head = await commit_specs(context.with_artifacts(artifacts), "add the spec", route="quick")
     name = "docs_only" if only_docs(change.files) and not change.changes_expectations else "small"
     return Outcome(name, artifacts, head=head, open_questions=len(spec.questions))
+
+
+def _proof_kind(spec: Spec, change: SmallChange) -> ProofKind:
+    if change.cases:
+        return "test"
+    return "unchanged" if spec.kind in ("refactor", "docs") else "manual"

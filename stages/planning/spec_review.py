@@ -1,4 +1,4 @@
-"""An independent reader, who cannot edit, says what is wrong with the spec. Its author answers each point."""
+"""Have an independent reader find faults in the spec. Its author then revises it, and answers each point."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Decides the cases for each task that is proved by test. After a revision, only for the tasks that changed."""
+"""Choose the cases for each task that is proved by test. After a revision, only changed tasks get new cases."""
 
 import json
 

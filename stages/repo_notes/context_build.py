@@ -1,4 +1,4 @@
-"""`/context`: builds or refreshes `.context/`, and indexes it in `AGENTS.md`."""
+"""`/context`: write or refresh the notes in `.context/`, and list them in `AGENTS.md`."""
 
 import re
 
@@ -42,6 +42,7 @@ async def run(context: StepContext) -> Outcome:
 
 
 def _indexed(text: str, paths: list[str]) -> str:
+    """Return the text of `AGENTS.md`, with its list of notes replaced or added."""
     links = bullets(f"[{path.removeprefix(FOLDER)}](<{path}>)" for path in paths)
     block = f"{_START}\n## Notes on this repository\n\n{links}\n{_END}"
     replaced, count = re.subn(f"{_START}.*?{_END}", lambda _: block, text, count=1, flags=re.DOTALL)

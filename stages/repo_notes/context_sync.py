@@ -1,4 +1,4 @@
-"""Updates only the `.context/` files that the diff made untrue."""
+"""Update the notes in `.context/` that the change has made untrue."""
 
 from pydantic import BaseModel, Field
 

@@ -15,7 +15,10 @@ async def context_paths(context: StepContext, rev: str) -> list[str]:
 
 
 async def stamped(context: StepContext, written: str) -> tuple[str, list[str]]:
-    """An agent's edit, with each note that it touched stamped with its commit. Refuses an edit of anything else."""
+    """Stamp each note that an agent changed with the head's commit. Return the tree and the changed paths.
+
+    Raises `Refused` if the agent changed anything outside the folder.
+    """
     repository, before = context.repository, await context.code()
     changed = await repository.changed_paths(before, written)
     strays = [Problem(path=path, message=f"is outside {FOLDER}") for path in changed if not path.startswith(FOLDER)]

@@ -1,4 +1,4 @@
-"""Runs the blind tests on what was built. A failure becomes a finding, and so a fix task."""
+"""Run the blind tests on what was built. Each failure becomes a finding and a fix task."""
 
 from stages.building.blind.worktree import blind_context, run_blind_tests
 from stages.framework.artifacts.acceptance import Acceptance, BlindTest, BlindTestResult, affected_requirements
@@ -22,15 +22,16 @@ async def run(context: StepContext) -> Outcome:
             finding.status = "fixed"
 
     failures = acceptance.failures(review)
-    owed = [finding for finding in review.findings if any(check.finding == finding.id for check in failures)]
+    to_fix = [finding for finding in review.findings if any(check.finding == finding.id for check in failures)]
     outputs = acceptance.artifacts() | (review.artifacts() if review.findings else {})
-    outputs |= with_fix_tasks(artifacts.amended(outputs), owed)
+    outputs |= with_fix_tasks(artifacts.amended(outputs), to_fix)
     if not failures:
         return Outcome("accepted" if acceptance.checks else "skipped", outputs)
     return Outcome("disputed" if any(check.disputed for check in failures) else "failed", outputs)
 
 
 async def _verify(context: StepContext, acceptance: Acceptance, review: Review) -> None:
+    """Run the affected tests, and record the results in `acceptance` and the failures in `review`."""
     tests, isolated = await _affected(context, acceptance), await blind_context(context)
     failures = await run_blind_tests(isolated, tests)
     await context.ledger.record("verified", f"{', '.join(test.id for test in tests)}: {len(failures)} failing")
@@ -47,7 +48,7 @@ async def _verify(context: StepContext, acceptance: Acceptance, review: Review) 
 
 
 async def _affected(context: StepContext, acceptance: Acceptance) -> list[BlindTest]:
-    """The first time all, and then what failed and what the changes since could have broken."""
+    """Return the tests to run: all at first, and later those that failed or that a change could have broken."""
     tests = context.artifacts.blind.tests
     if not await has_earlier_code(context, acceptance.tree):
         return tests
@@ -59,7 +60,7 @@ async def _affected(context: StepContext, acceptance: Acceptance) -> list[BlindT
 
 
 def _failed(test: BlindTest, report: Discrepancy, earlier: BlindTestResult | None, review: Review) -> BlindTestResult:
-    """A test that goes on failing keeps its finding, with what was seen this time."""
+    """Record a failure as a finding. A test that keeps failing keeps its finding's id."""
     finding = report.finding(test.requirement)
     if known := review.finding(earlier.finding if earlier else ""):
         finding.id = known.id

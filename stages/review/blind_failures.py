@@ -1,4 +1,4 @@
-"""Code sees that a blind test fails. The verifier puts that as behaviour, which is all that a builder is told."""
+"""Have the verifier describe each failing blind test as behaviour, so that a builder never sees the test."""
 
 from collections.abc import Mapping
 
@@ -39,6 +39,7 @@ class VerifierAnswer(BaseModel):
 
 
 async def describe_failures(isolated: StepContext, failures: Mapping[str, str]) -> dict[str, Discrepancy]:
+    """Return a description of each failure, by test id. One that quotes a test is refused."""
     if not failures:
         return {}
     blind, paths = isolated.artifacts.blind, set(await isolated.repository.files(await isolated.code()))

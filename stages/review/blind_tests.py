@@ -1,4 +1,4 @@
-"""While the tasks are built, a designer who sees only the spec and the base writes tests that no builder sees."""
+"""Write the blind tests: tests that no builder sees, by an agent that sees only the spec and the base."""
 
 from pydantic import BaseModel, Field
 

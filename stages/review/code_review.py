@@ -1,4 +1,4 @@
-"""Reviews the whole branch, and turns what blocks it into fix tasks."""
+"""Review the whole branch, and turn the findings that block it into fix tasks."""
 
 from stages.building.tasks.green import ask_consent_if_enough
 from stages.framework.engine.outcome import Outcome

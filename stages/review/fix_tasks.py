@@ -1,4 +1,4 @@
-"""Turns findings and requests into tasks at the end of the plan."""
+"""Turn findings and requests into tasks at the end of the plan."""
 
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.outline import blocks
@@ -13,7 +13,7 @@ def next_task_number(artifacts: Artifacts) -> int:
 def requested_task(
     artifacts: Artifacts, number: int, *, fixes: str, title: str, description: str, files: list[str], testable: bool
 ) -> Task:
-    """For a change that is no finding: one that a person, a review comment or CI asks for."""
+    """Return a task for a change that a person, a review comment or CI asks for."""
     return Task(
         number=number,
         title=title,
@@ -32,7 +32,7 @@ def _proof_kind(artifacts: Artifacts, testable: bool) -> ProofKind:
 
 
 def with_fix_tasks(artifacts: Artifacts, findings: list[Finding]) -> dict[str, str]:
-    """One task for each file. They take the place of any that were proposed before and not built."""
+    """Return the plan with one fix task for each file that has findings, in place of earlier unbuilt ones."""
     built = set(artifacts.proof.numbers())
     known = {finding.id for finding in artifacts.review.findings}
     tasks = [task for task in artifacts.plan.tasks if task.number in built or not known & set(task.fixes)]

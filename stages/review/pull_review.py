@@ -1,4 +1,7 @@
-"""`/review`: there is no plan, so the reviewers run whatever the ladder says, and nothing is written to the branch."""
+"""`/review`: review any pull request, and write nothing to its branch.
+
+The reviewers run even if the ladder refuses, because no fix task will follow.
+"""
 
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext

@@ -7,7 +7,7 @@ from stages.framework.runtime.context import StepContext
 
 
 async def without_outdated_tests(context: StepContext) -> str:
-    """The head, without the tests that joined it under an earlier spec."""
+    """Commit the removal of blind tests that were written for an earlier spec. Return the head."""
     acceptance = context.artifacts.acceptance
     if not acceptance.joined or acceptance.written_for == digest(context.artifacts.text(SPEC)):
         return context.branch.head

@@ -19,6 +19,7 @@ from stages.toolkit.verify.test_names import names_test
 
 
 async def blind_context(context: StepContext) -> StepContext:
+    """Return a context with the separate repository and workspace that blind tests use."""
     shared, folder = context.workspace, context.workspace.folder / "blind"
     repository = await Repository.open(folder / "git")
     if not await repository.has(head := context.branch.head):
@@ -31,7 +32,7 @@ async def blind_context(context: StepContext) -> StepContext:
 
 
 async def with_blind_tests(isolated: StepContext) -> str:
-    """The head's code with the tests. A file that has joined the branch is taken as it stands there."""
+    """Return the head's code with the blind tests added. A file that is already on the branch is kept."""
     artifacts = isolated.artifacts
     files = {
         path: text.encode() for path, text in artifacts.blind.files.items() if path not in artifacts.acceptance.joined
@@ -40,7 +41,7 @@ async def with_blind_tests(isolated: StepContext) -> str:
 
 
 async def run_blind_tests(isolated: StepContext, tests: Sequence[BlindTest]) -> dict[str, str]:
-    """How each one failed that did, by its id. That text may quote the test."""
+    """Run these tests, and return each failure's text by test id. That text may quote the test."""
     if not tests:
         return {}
     project = await isolated.project()

@@ -1,4 +1,4 @@
-"""One task, with all that its agents are told about it."""
+"""What a task's agents are told about it, and the digests that show whether it has changed."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,33 +14,36 @@ from stages.toolkit.agents.interface import Tier
 
 
 def task_digest(artifacts: Artifacts, task: Task) -> str:
-    """Changes when the work does. A new title, weight or place in the order is not new work."""
+    """Return a digest of the work that a task asks for. Its title, weight and order do not count."""
     if task.fixes:
         return digest(task.number, task.fixes)
     return digest(task.description, task.files, task.proof, task.command, artifacts.spec.texts(task.requirements))
 
 
 def fingerprint(artifacts: Artifacts, task: Task) -> str:
+    """Return a digest of a task and its cases. A built task whose fingerprint changes is built again."""
     return digest(
         task_digest(artifacts, task), [(case.kind, case.text) for case in artifacts.cases.of_task(task.number)]
     )
 
 
 def is_built_as_planned(artifacts: Artifacts) -> bool:
-    """False once a revision has made the branch's proof that of something else."""
+    """Whether the built tasks are those of the current plan, so that their proof still applies."""
     planned = {task.number: fingerprint(artifacts, task) for task in artifacts.plan.tasks if not task.fixes}
     return planned == {built.number: built.fingerprint for built in artifacts.proof.tasks if not built.fixes}
 
 
 @dataclass(frozen=True)
 class Assignment:
+    """One task, and the tree that it starts from."""
+
     context: StepContext
     task: Task
     parent: str  # the tree that the task starts from
 
     @classmethod
     async def of(cls, context: StepContext) -> Self:
-        """A push does not move a task that is under way: `join` puts it on top, and takes green again."""
+        """Return the step's task, on the head that it began on. If someone pushes meanwhile, `join` moves it."""
         task = context.artifacts.plan.task(context.params(TaskParams).task)
         return cls(context, task, await context.code(context.step.began_on))
 
@@ -50,32 +53,33 @@ class Assignment:
 
     @property
     def cases(self) -> list[Case]:
-        """A fix task has one for each thing that it fixes and a test can show."""
+        """The cases to test. A fix task has one for each of its findings that a test can show."""
         task, artifacts = self.task, self.context.artifacts
         if not task.fixes:
             return artifacts.cases.of_task(task.number)
+        if task.proof != "test":
+            return []
         cases = []
-        for name in task.fixes if task.proof == "test" else []:
-            finding = artifacts.review.finding(name)
-            if finding is None or finding.testable:
-                text = f"Fails until this is done: {(finding and finding.expected) or (finding or task).title}"
-                cases.append(
-                    Case(id=name, task=task.number, kind="Edge Case", requirements=task.requirements, text=text)
-                )
+        for name in task.fixes:
+            finding = artifacts.review.finding(name)  # None for a change that a person or CI asked for
+            if finding and not finding.testable:
+                continue
+            goal = (finding.expected or finding.title) if finding else task.title
+            text = f"Fails until this is done: {goal}"
+            cases.append(Case(id=name, task=task.number, kind="Edge Case", requirements=task.requirements, text=text))
         return cases
 
     @property
     def reproduction(self) -> Reproduction | None:
-        """The bug's test belongs to the first task that is proved by test."""
+        """The test that shows the bug, if this is the first task that is proved by test."""
         artifacts = self.context.artifacts
         first = next((task for task in artifacts.plan.tasks if task.proof == "test"), None)
-        return (
-            artifacts.reproduction
-            if self.task == first and artifacts.reproduction and artifacts.reproduction.test
-            else None
-        )
+        if self.task == first and artifacts.reproduction and artifacts.reproduction.test:
+            return artifacts.reproduction
+        return None
 
     def inputs(self) -> dict[str, object]:
+        """Return the prompt variables that all of the task's agents are given."""
         artifacts = self.context.artifacts
         return {
             "spec": artifacts.spec,
@@ -84,7 +88,7 @@ class Assignment:
             "conventions": packed_conventions(artifacts.text(CONTEXT_PACK)),
             "rules": artifacts.config.prose_rules,
             "test_command": artifacts.survey.test_command,
-            # Not the consents given since: they would make the call that earned them look new.
+            # Later consents are left out. They would change the prompt, and its saved call would not be found.
             "may_change": artifacts.plan.changes_expectations,
             "task": self.task,
             "requirements": artifacts.spec.texts(self.task.requirements),

@@ -1,4 +1,7 @@
-"""The builder makes the frozen tests pass. If it disputes one, the tester answers once before a person does."""
+"""Have the builder make a task's tests pass.
+
+If the builder disputes a test, the tester answers once. A second dispute goes to a person.
+"""
 
 from dataclasses import dataclass
 
@@ -34,6 +37,7 @@ class BuildResult:
 
 
 async def build(assignment: Assignment) -> BuildResult:
+    """Write the task's tests and its code, and return both once they pass."""
     tested = assignment.task.proof == "test"
     frozen = await write_tests(assignment) if tested else FrozenTests(assignment.parent)
     first = await _try_building(assignment, frozen)
@@ -55,6 +59,7 @@ async def build(assignment: Assignment) -> BuildResult:
 async def _try_building(
     assignment: Assignment, frozen: FrozenTests, dispute: str = ""
 ) -> BuildResult | AgentReply[BuilderAnswer]:
+    """Return the accepted work, or the builder's reply if it disputes a test."""
     context = assignment.context
     inputs = assignment.inputs() | {
         "tests": frozen.tests,

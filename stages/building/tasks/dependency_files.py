@@ -1,4 +1,7 @@
-"""A changed manifest runs set-up again, which has a network. So an agent may change only those that the plan names."""
+"""Keep agents from changing dependency files that the plan does not name.
+
+A change to one, such as `package.json`, runs the set-up again, and the set-up has network access.
+"""
 
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import enforce
@@ -6,7 +9,10 @@ from stages.toolkit.verify.result import FloorResult, Problem
 
 
 async def refuse_unplanned_dependency_edits(context: StepContext, given: str, written: str) -> None:
-    """Call it before anything installs `written`, and before any other refusal, as the next try is installed too."""
+    """Raise `Refused` for such an edit, and undo it for the agent's next try.
+
+    Call this before `written` is installed, and before any other refusal, because the next try is installed too.
+    """
     project, repository = await context.project(), context.repository
     planned = context.artifacts.plan.files()
     changed = await repository.changed_paths(given, written)

@@ -1,4 +1,4 @@
-"""Kinds of path."""
+"""Recognise a change that touches only documentation."""
 
 from collections.abc import Collection
 from pathlib import PurePosixPath

@@ -1,4 +1,4 @@
-"""What built code must satisfy, whoever last touched it."""
+"""Check built code: it stays in scope, leaves the frozen tests alone, passes them, and passes the ladder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,12 +22,17 @@ from stages.toolkit.verify.run_all import verify
 
 @dataclass(frozen=True)
 class GreenTree:
+    """Code that has passed those checks."""
+
     tree: str  # formatted, and with its lock file refreshed
     ladder: VerifyReport
 
 
 async def check_green(assignment: Assignment, frozen: FrozenTests, built: str, needs_consent: str = "") -> GreenTree:
-    """Raises `Refused`, or asks a person if an agent has given a reason and consent is all that is missing."""
+    """Format and check the tree `built`. Raises `Refused` if it falls short.
+
+    If only consent is missing, and an agent has given a reason, a person is asked instead.
+    """
     context, parent = assignment.context, assignment.parent
     project, repository = await context.project(), context.repository
     await refuse_unplanned_dependency_edits(context, frozen.tree, built)
@@ -56,19 +61,25 @@ async def check_green(assignment: Assignment, frozen: FrozenTests, built: str, n
 async def verify_tree(
     context: StepContext, parent: str, tree: str, tests: Sequence[str]
 ) -> tuple[list[FloorResult], VerifyReport]:
-    """These tests pass, those of the tasks before still do, and the ladder holds."""
+    """Run the ladder, these tests and the tests that prove earlier tasks. Return the results and the report."""
     project, near = await context.project(), await context.repository.changed_paths(parent, tree)
     ladder = await verify(project, parent, tree, allow=context.consents, near=near)
     proving = [test for test in context.artifacts.proof.tests() if test not in context.artifacts.review.retired_tests]
     consent = Consent(context.consents)
     standing = [test for test in proving if not consent.covers_test(test)]
-    owed = [*tests, *(standing if ladder.verdict is Verdict.PASS else [])]
-    return [*([await see_green(project, tree, owed, near=near)] if owed else []), *ladder.results], ladder
+    required = list(tests)
+    if ladder.verdict is Verdict.PASS:
+        required += standing
+    results = list(ladder.results)
+    if required:
+        results.insert(0, await see_green(project, tree, required, near=near))
+    return results, ladder
 
 
 async def ask_consent_if_enough(
     context: StepContext, results: list[FloorResult], old: str, new: str, reason: str
 ) -> None:
+    """Ask a person for consent, if that would clear every blocking problem."""
     blockers = [problem for result in results if result.verdict is Verdict.REFUSE for problem in result.blockers]
     if blockers and all(problem.needs_consent for problem in blockers):
         paths = sorted({problem.path or problem.subject.partition("::")[0] for problem in blockers})
@@ -77,12 +88,14 @@ async def ask_consent_if_enough(
 
 
 async def run_command(assignment: Assignment, tree: str) -> Finished:
+    """Run the task's own proof command on a tree."""
     project = await assignment.context.project()
     async with project.checkout(tree) as worktree:
         return await worktree.run(assignment.task.command or "")
 
 
 async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) -> list[Problem]:
+    """Return what the task changed and may not, or had to change and did not."""
     context, task = assignment.context, assignment.task
     conventions = await context.conventions()
     problems = [Problem(message="Nothing was changed.")] if built == assignment.parent else []
@@ -91,10 +104,7 @@ async def _out_of_scope(assignment: Assignment, built: str, changed: list[str]) 
             problems.append(Problem(path=path, message="Arcus may not change workflows. Put it back."))
         elif is_docs_only(context.run) and not task.fixes and not only_docs([path]):
             problems.append(Problem(path=path, message="this change is to documentation alone. Put it back."))
-    if (
-        not task.fixes
-        and any(map(conventions.is_changelog, task.files))
-        and not any(map(conventions.is_changelog, changed))
-    ):
+    plans_changelog = not task.fixes and any(map(conventions.is_changelog, task.files))
+    if plans_changelog and not any(map(conventions.is_changelog, changed)):
         problems.append(Problem(path=conventions.changelog, message="this task owes the changelog its entry."))
     return problems

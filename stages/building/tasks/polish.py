@@ -1,4 +1,4 @@
-"""After green: the simplifier and the spec check. Neither can cost the task what it has."""
+"""The two optional passes over a task whose tests pass: the simplifier and the spec check. Neither can fail it."""
 
 from pydantic import BaseModel, Field
 
@@ -24,6 +24,7 @@ class SpecNotes(BaseModel):
 
 
 async def simplify(assignment: Assignment, built: BuildResult) -> GreenTree:
+    """Return the simplified code, or the builder's if the simplifier's fails a check."""
     context, repository = assignment.context, assignment.context.repository
     if not context.rigor.simplifier or assignment.task.weight == "light":
         return built.green
@@ -34,15 +35,16 @@ async def simplify(assignment: Assignment, built: BuildResult) -> GreenTree:
         own = await repository.changed_paths(built.frozen.tree, built.green.tree)
         if strayed := set(await repository.changed_paths(built.green.tree, reply.tree)) - set(own):
             raise Refused(f"It touched {min(strayed)}, which is not the task's own.")
-        return (
-            built.green if reply.tree == built.green.tree else await check_green(assignment, built.frozen, reply.tree)
-        )
+        if reply.tree == built.green.tree:
+            return built.green
+        return await check_green(assignment, built.frozen, reply.tree)
     except (Refused, NeedsPerson, *_NO_ANSWER) as cause:
         await context.ledger.record("dropped", f"simplifier: {cause}")
         return built.green
 
 
 async def check_against_spec(assignment: Assignment, built: BuildResult) -> list[str]:
+    """Return notes for the reviewers on where the task departs from the spec."""
     context = assignment.context
     if context.route.quick or context.rigor.reviewers == "none":  # its notes are for the reviewers
         return []

@@ -1,4 +1,4 @@
-"""The tester writes the task's tests, and Arcus sees them fail."""
+"""Have the tester write a task's tests, and check that they fail before the change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -35,6 +35,8 @@ class TesterAnswer(BaseModel):
 
 @dataclass(frozen=True)
 class RedTree:
+    """A tree whose new tests were seen to fail."""
+
     tree: str  # formatted
     failures: dict[str, RedFailure]
 
@@ -53,10 +55,30 @@ class FrozenTests:
         return list(dict.fromkeys(witness.name for witness in self.witnesses))
 
 
+@dataclass(frozen=True)
+class _Covered:
+    """A case, and the test that covers it."""
+
+    case: str
+    test: str
+    requirements: list[str]
+    new_behaviour: bool
+
+    def evidence(self, red: RedTree) -> Evidence:
+        evidence = Evidence(case=self.case, name=self.test, requirements=self.requirements, before="")
+        if self.new_behaviour and (failure := red.failures.get(self.test)):
+            evidence.before, evidence.message = failure.kind, failure.message
+        return evidence
+
+
 async def check_red(
     context: StepContext, parent: str, given: str, written: str, claims: Sequence[ClaimedTest], will_ask: bool = False
 ) -> RedTree:
-    """`given` is the parent with any test that is frozen already. With `will_ask`, consent is asked for at green."""
+    """Check that the tests in `written` weaken no existing test, and fail on `parent` as claimed.
+
+    `given` is the parent with any test that is already frozen. With `will_ask`, missing consent is asked for later,
+    when the code is checked.
+    """
     project = await context.project()
     tree = await project.tidy(written, await context.repository.changed_paths(given, written))
     change = await read_change(project, given, tree)
@@ -68,6 +90,7 @@ async def check_red(
 
 
 async def write_tests(assignment: Assignment, disputed: FrozenTests | None = None, dispute: str = "") -> FrozenTests:
+    """Have the tester write the tests, or with `dispute` reconsider one, and freeze them."""
     context, cases = assignment.context, {case.id: case for case in assignment.cases}
     given, reproducing = await _with_reproduction(assignment)
     inputs = assignment.inputs() | {
@@ -82,17 +105,18 @@ async def write_tests(assignment: Assignment, disputed: FrozenTests | None = Non
         pairs = [(pair.case.strip().upper(), pair.test.strip()) for pair in reply.answer.tests]
         if missing := [name for name in cases if name not in dict(pairs)]:
             raise Refused(f"Your answer gives no test for {', '.join(missing)}.")
-        shown = [
-            (name, test, cases[name].requirements, cases[name].new_behaviour) for name, test in pairs if name in cases
+        covered = [
+            _Covered(name, test, cases[name].requirements, cases[name].new_behaviour)
+            for name, test in pairs
+            if name in cases
         ]
-        shown += [("bug", reproducing, assignment.task.requirements, True)] if reproducing else []
-        new = {test for _, test, _, new_behaviour in shown if new_behaviour}
-        claims = [ClaimedTest(test=test, new_behaviour=test in new) for test in dict.fromkeys(row[1] for row in shown)]
+        if reproducing:
+            covered.append(_Covered("bug", reproducing, assignment.task.requirements, new_behaviour=True))
+        new = {each.test for each in covered if each.new_behaviour}
+        tests = dict.fromkeys(each.test for each in covered)
+        claims = [ClaimedTest(test=test, new_behaviour=test in new) for test in tests]
         red = await check_red(context, assignment.parent, given, reply.tree, claims, bool(reply.answer.needs_consent))
-        witnesses = [
-            _witness(name, test, requirements, red.failures.get(test) if new_behaviour else None)
-            for name, test, requirements, new_behaviour in shown
-        ]
+        witnesses = [each.evidence(red) for each in covered]
         await context.ledger.record("red", f"{len(new)} failing before the change")
         return FrozenTests(red.tree, witnesses, reply.answer.needs_consent, reply.answer.stands_by)
 
@@ -102,12 +126,8 @@ async def write_tests(assignment: Assignment, disputed: FrozenTests | None = Non
     )
 
 
-def _witness(case: str, test: str, requirements: list[str], failure: RedFailure | None) -> Evidence:
-    before, message = (failure.kind, failure.message) if failure else ("", "")
-    return Evidence(case=case, name=test, requirements=requirements, before=before, message=message)
-
-
 async def _with_reproduction(assignment: Assignment) -> tuple[str, str | None]:
+    """Return the tree to start from, and the test that shows the bug if that tree holds it."""
     context, reproduction = assignment.context, assignment.reproduction
     if reproduction is None:
         return assignment.parent, None

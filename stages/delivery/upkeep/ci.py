@@ -1,4 +1,4 @@
-"""Red CI: fix it, or report that the base fails too, or rerun once a job that died before testing."""
+"""Deal with failing CI: fix the cause, report it, or rerun a job that died before it tested anything."""
 
 from typing import Literal, Self
 
@@ -38,6 +38,7 @@ class Diagnoses(BaseModel):
 
 
 async def handle_ci_failures(context: StepContext, failures: list[CiCheck]) -> UpkeepResult:
+    """Report the checks that fail on the base too. If there are none, have an agent diagnose the failures."""
     failing_on_base = await _failing_on_base(context)
     if inherited := [check for check in failures if check.name in failing_on_base]:
         base = code(context.branch.base)
@@ -64,7 +65,7 @@ async def handle_ci_failures(context: StepContext, failures: list[CiCheck]) -> U
 
 
 async def _failing_on_base(context: StepContext) -> set[str]:
-    """By each check's latest result: on the base as it is now, or else where this branch left it."""
+    """Return the names of the checks that fail on the base's latest commit, or else on the recorded one."""
     branch = context.branch
     commits = dict.fromkeys(filter(None, [branch.base_commit, await context.forge.fetch_branch(branch.base)]))
     checks = [check for commit in commits for check in await context.forge.checks(commit)]

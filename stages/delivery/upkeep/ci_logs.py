@@ -1,4 +1,4 @@
-"""The part of a CI log that says why it failed, in the same small memory whatever the log's size."""
+"""Extract the part of a CI log that says why it failed. The log is streamed, so its size does not matter."""
 
 import re
 from collections import deque
@@ -7,7 +7,7 @@ from collections.abc import AsyncIterable, AsyncIterator
 MAX_LOG_BYTES = 1 << 30
 MAX_LINE_BYTES = 300
 LINES_BEFORE_THE_ERROR = 80
-SIGNS = 30  # of the lines that look like a failure, so many of the first and of the last
+SIGNS = 30  # how many of the first, and of the last, lines that look like a failure are kept
 LAST_LINES = 30
 
 _STEP_FAILED = b"##[error]"  # how Actions marks it. What follows is mostly cleaning up.
@@ -18,6 +18,7 @@ Numbered = tuple[int, bytes]
 
 
 async def excerpt(chunks: AsyncIterable[bytes]) -> str:
+    """Return the log's end, the lines before its first and last failed step, and lines that look like errors."""
     recent: deque[Numbered] = deque(maxlen=LINES_BEFORE_THE_ERROR)
     first_signs: list[Numbered] = []
     last_signs: deque[Numbered] = deque(maxlen=SIGNS)
@@ -26,9 +27,11 @@ async def excerpt(chunks: AsyncIterable[bytes]) -> str:
     count = 0
     async for lines in _lines(chunks):
         for line in lines:
-            recent.append((count := count + 1, line))
+            count += 1
+            recent.append((count, line))
             if _SIGN.search(line.lower()):
-                (first_signs if len(first_signs) < SIGNS else last_signs).append(recent[-1])
+                signs = first_signs if len(first_signs) < SIGNS else last_signs
+                signs.append(recent[-1])
                 if _STEP_FAILED in line:
                     before_last_error = list(recent)
                     before_first_error = before_first_error or before_last_error

@@ -1,4 +1,4 @@
-"""The steward changes no code itself. It adds tasks to the plan, which pass the floors as any other does."""
+"""Turn the steward's fixes into tasks at the end of the plan, which are built and checked like any other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class Fix(BaseModel):
 
 @dataclass
 class UpkeepResult:
-    """What one turn of the steward comes to."""
+    """What one steward step has decided: its new record, tasks to add, and things to tell people."""
 
     record: StewardRecord
     tasks: list[Task] = field(default_factory=list)
@@ -51,6 +51,7 @@ class UpkeepResult:
         return self.record.artifacts() | context.artifacts.with_tasks(context.artifacts.plan.tasks + self.tasks)
 
     async def checked(self, context: StepContext) -> "UpkeepResult":
+        """Return this result. Raises `Refused` if one of its tasks cannot be built."""
         await check_floors(context.with_artifacts(self.artifacts(context)), ["tasks_buildable"])
         return self
 

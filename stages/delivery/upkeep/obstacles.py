@@ -1,4 +1,4 @@
-"""What stands between a ready pull request and its merge. Finding out calls no agent and writes nothing."""
+"""Find what keeps a ready pull request from being merged. This calls no agent and writes nothing."""
 
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +12,7 @@ from stages.toolkit.git.repository import Repository
 
 @dataclass(frozen=True)
 class Obstacles:
-    """Only the most urgent kind is filled in, since mending it may change the others."""
+    """What is in the way. Only the most urgent kind is filled in, since fixing it may change the others."""
 
     conflict: str | None = None  # the base's commit
     threads: list[ReviewThread] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Obstacles:
 
 
 def is_stewarded(run: Checkpoint) -> bool:
-    """Ready to merge and, in a stack, the lowest."""
+    """Whether the run's pull request is ready to merge and, in a stack, the lowest open one."""
     branch = run.branch
     if not (branch and run.pull_request and run.state is State.ACTIVE and run.waiting_steps(WaitFor.MERGE)):
         return False
@@ -33,7 +33,7 @@ def is_stewarded(run: Checkpoint) -> bool:
 async def find_obstacles(
     forge: Forge, repository: Repository, run: Checkpoint, artifacts: Artifacts, login: str
 ) -> Obstacles:
-    """`login` is Arcus's own."""
+    """Look for a conflict, then for unanswered threads, then for failing checks. `login` is Arcus's own."""
     assert run.branch and run.pull_request, "only a pull request is stewarded"
     record, tip = StewardRecord.of(artifacts), await forge.fetch_branch(run.branch.base)
     if await conflicts_with(repository, run.branch, tip):
@@ -42,13 +42,16 @@ async def find_obstacles(
         _with_trusted_comments(thread, artifacts, login) for thread in await forge.open_threads(run.pull_request)
     ]
     answered = {answer.comment for answer in record.answers}
-    if owed := [thread for thread in threads if (claim := thread.claim) and claim.id not in answered]:
-        return Obstacles(threads=owed)
+    if unanswered := [thread for thread in threads if (claim := thread.claim) and claim.id not in answered]:
+        return Obstacles(threads=unanswered)
     return Obstacles(failures=await _failures(forge, run.branch, record, login))
 
 
 def _with_trusted_comments(thread: ReviewThread, artifacts: Artifacts, login: str) -> ReviewThread:
-    """Strangers are not heard. A review bot is heard once in a thread, so that two bots never talk for ever."""
+    """Keep only the comments of writers and Arcus, and a listed review bot's opening comment.
+
+    A bot's later comments are dropped, so that two bots never answer each other for ever.
+    """
     comments = [
         replace(comment, own=comment.by == login)
         for comment in thread.comments
@@ -60,6 +63,7 @@ def _with_trusted_comments(thread: ReviewThread, artifacts: Artifacts, login: st
 
 
 async def _failures(forge: Forge, branch: Branch, record: StewardRecord, login: str) -> list[CiCheck]:
+    """Return the failed checks that have not been dealt with."""
     checks = [check for check in await forge.checks(branch.head) if check.by != login]
     running = {check.suite for check in checks if check.conclusion is None}  # a suite cannot be rerun before it ends
     rerun = {each.check for each in record.reruns}

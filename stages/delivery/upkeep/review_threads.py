@@ -1,4 +1,4 @@
-"""A review comment is a claim to check. A small fix is made, a large one proposed, and every thread answered."""
+"""Answer review threads. An agent checks each comment's claim, then makes a small fix or proposes a large one."""
 
 from typing import Literal, Self
 
@@ -61,7 +61,8 @@ async def answer_threads(context: StepContext, threads: list[ReviewThread]) -> U
             answer = ThreadAnswer(thread=thread.id, comment=claim.id, text="" if response.action == "none" else text)
             if response.fix:
                 answer.task = upkeep.add_task(context, response.fix, "A review comment asks for this.")
-                upkeep.unattended &= not claim.by_writer
+                if claim.by_writer:
+                    upkeep.unattended = False
             upkeep.record.answers.append(answer)
         return await upkeep.checked(context)
 

@@ -1,4 +1,4 @@
-"""The judge weighs the flags. Code holds it to its word: it cannot proceed past one that it has not resolved."""
+"""Ask the judge for a verdict on the critics' flags. It may not proceed past a blocking flag that is still open."""
 
 from typing import Literal
 
@@ -26,6 +26,7 @@ class Judgement(BaseModel):
 
 
 async def ask_judge(context: StepContext, critique: Critique) -> tuple[CritiqueVerdict, str]:
+    """Return the verdict and its reason, and mark the flags that the judge resolves."""
     if circling := next(
         (flag for flag in critique.blocking_flags() if flag.reopened >= REOPENINGS_BEFORE_TIEBREAK), None
     ):

@@ -1,4 +1,4 @@
-"""The critics: one for all lenses, or one for each, side by side. One that gives no answer stops the step."""
+"""Ask the critics: one for all lenses, or one for each. A critic that gives no answer blocks the step."""
 
 from pydantic import BaseModel, Field
 
@@ -33,7 +33,7 @@ class NorthStarCriticism(Criticism):
 
 
 def critique_inputs(context: StepContext, critique: Critique) -> dict[str, object]:
-    """What every role of the critique is told."""
+    """Return the prompt variables that every role of the critique is given."""
     artifacts = context.artifacts
     return {
         "documents": artifacts.documents(STORY, SPEC, PLAN),
@@ -45,6 +45,7 @@ def critique_inputs(context: StepContext, critique: Critique) -> dict[str, objec
 
 
 async def ask_critics(context: StepContext, critique: Critique) -> None:
+    """Ask the critics, and record in `critique` what they resolve and what they raise."""
     lenses = LENSES if context.rigor.critics == "each_lens" else (EVERY_LENS,)
     answers = await side_by_side(_ask_critic(context, critique, lens) for lens in lenses)
     for lens, answer in zip(lenses, answers, strict=True):
@@ -54,8 +55,9 @@ async def ask_critics(context: StepContext, critique: Critique) -> None:
     for lens, answer in zip(lenses, answers, strict=True):
         for objection in answer.flags:
             raise_flag(critique, objection, lens)
-        for concern in answer.actions if isinstance(answer, NorthStarCriticism) else []:
-            await _raise_action(context, critique, concern)
+        if isinstance(answer, NorthStarCriticism):
+            for concern in answer.actions:
+                await _raise_action(context, critique, concern)
 
 
 async def _ask_critic(context: StepContext, critique: Critique, lens: str) -> Criticism:
@@ -77,18 +79,22 @@ async def _ask_critic(context: StepContext, critique: Critique, lens: str) -> Cr
 
 
 def raise_flag(critique: Critique, objection: Objection, lens: str) -> None:
-    """A flag keeps its id when it comes back. What the tiebreaker or a person has settled stays settled."""
+    """Record an objection, or reopen the flag that it repeats. An overruled or waived flag stays closed."""
     named, title = (objection.reopens or "").strip().upper(), objection.title.casefold()
-    twin = next((flag for flag in critique.flags if named == flag.id or title == flag.title.casefold()), None)
-    if twin is None:
+    earlier = next((flag for flag in critique.flags if named == flag.id or title == flag.title.casefold()), None)
+    if earlier is None:
         fields = objection.model_dump(exclude={"reopens"})
         critique.flags.append(Flag(id=f"C{len(critique.flags) + 1}", lens=lens, **fields))
-    elif twin.status not in ("overruled", "waived"):
-        twin.reopened += twin.status == "resolved"
-        twin.status, twin.detail, twin.blocking = "open", objection.detail, twin.blocking or objection.blocking
+    elif earlier.status not in ("overruled", "waived"):
+        if earlier.status == "resolved":
+            earlier.reopened += 1
+        earlier.status, earlier.detail = "open", objection.detail
+        earlier.blocking = earlier.blocking or objection.blocking
 
 
 async def _raise_action(context: StepContext, critique: Critique, concern: Concern) -> None:
+    """Record a North Star concern, unless it repeats one that is open or waived."""
+
     def gist(of: Concern) -> tuple[object, ...]:
         return of.question, of.type, of.category, of.concern.casefold(), of.blocks
 

@@ -1,4 +1,4 @@
-"""A flag that will not stay settled: one agent argues each side, and a third decides."""
+"""Settle a contested flag: one agent argues for the plan, one for the flag, and a third decides."""
 
 from typing import Literal
 
@@ -27,10 +27,10 @@ async def break_tie(context: StepContext, critique: Critique, flag: Flag) -> tup
         return "escalate", f"{flag.id} is contested, and this plan has had its {TIEBREAKS_PER_PLAN} tiebreaks."
     critique.tiebreaks += 1
     inputs = critique_inputs(context, critique) | {"flag": flag}
-    pleas = await side_by_side(
+    replies = await side_by_side(
         ask(context, AgentRequest("advocate", Argument, inputs | {"side": side}, seat=side)) for side in SIDES
     )
-    arguments = {side: plea.answer.argument for side, plea in zip(SIDES, pleas, strict=True)}
+    arguments = {side: reply.answer.argument for side, reply in zip(SIDES, replies, strict=True)}
     decision = (
         await ask(context, AgentRequest("tiebreaker", TiebreakAnswer, inputs | {"arguments": arguments}))
     ).answer
@@ -40,4 +40,6 @@ async def break_tie(context: StepContext, critique: Critique, flag: Flag) -> tup
         return "proceed", decision.reason
     if decision.choice == "replan":
         return "iterate", f"Plan afresh, by another approach. {decision.reason}"
-    return "escalate" if decision.choice == "escalate" else "iterate", decision.reason
+    if decision.choice == "flag":
+        return "iterate", decision.reason
+    return "escalate", decision.reason

@@ -1,4 +1,4 @@
-"""A second reviewer tries to refute each new finding. One that is refuted stays on the record, as dismissed."""
+"""Have a second reviewer try to refute each new finding. A refuted finding is kept, as dismissed."""
 
 from pydantic import BaseModel, Field
 
@@ -18,7 +18,7 @@ class Examination(BaseModel):
 
 
 async def cross_examine(context: StepContext, findings: list[Finding]) -> None:
-    """No model's word clears a blocking North Star action."""
+    """Examine these findings, except blocking North Star actions, which no model may dismiss."""
     doubted = [finding for finding in findings if not finding.north_star]
     for at in range(0, len(doubted), AT_ONCE):
         await side_by_side(_examine(context, finding) for finding in doubted[at : at + AT_ONCE])

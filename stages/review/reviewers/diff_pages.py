@@ -1,4 +1,4 @@
-"""A diff, as reviewers read it: with line numbers, in pages, and never cut."""
+"""Format a diff for reviewers: with line numbers, and split into pages instead of cut short."""
 
 import re
 from collections.abc import Iterator
@@ -21,15 +21,19 @@ _NOT_FOR_READING = [
 class PagedDiff:
     pages: list[str]
     hunks: dict[str, list[range]]  # by path, the new file's lines that the diff shows
-    unread: list[str]
+    unread: list[str]  # the changed files that are left out
 
     def shows(self, path: str, start: int, end: int) -> bool:
+        """Whether the diff shows any of these lines."""
         hunks = self.hunks.get(path)
         return hunks is not None and (not hunks or any(start < hunk.stop and end >= hunk.start for hunk in hunks))
 
 
 async def paged_diff(repository: Repository, old: str, new: str, trusted: str) -> PagedDiff:
-    """Which files count as generated is read from `trusted`, so that a change cannot hide itself."""
+    """Return the diff, without generated files.
+
+    `.gitattributes` is read from `trusted`, so that a change cannot mark itself as generated.
+    """
     attributes = await repository.read_text(trusted, ".gitattributes") or ""
     generated = re.findall(r"(?m)^\s*([^\s#]\S*)\s.*(?<![-!])linguist-generated(?!=false)", attributes)
     left_out = GitIgnoreSpec.from_lines(_NOT_FOR_READING + generated)
@@ -44,8 +48,8 @@ async def paged_diff(repository: Repository, old: str, new: str, trusted: str) -
             continue
         all_hunks = [hunk for file in patch for hunk in file if hunk.target_length]
         hunks[change.path] = [range(hunk.target_start, hunk.target_start + hunk.target_length) for hunk in all_hunks]
-        heading = f"\n=== {change.path} ({change.status}{f' from {change.old_path}' if change.old_path else ''})\n"
-        _fill(pages, heading, lines)
+        source = f" from {change.old_path}" if change.old_path else ""
+        _fill(pages, f"\n=== {change.path} ({change.status}{source})\n", lines)
     return PagedDiff([page for page in pages if page], hunks, unread)
 
 
@@ -65,6 +69,7 @@ def _numbered(patch: PatchSet) -> Iterator[str]:
 
 
 def _fill(pages: list[str], heading: str, lines: list[str]) -> None:
+    """Append one file's lines to the pages, starting new pages as needed."""
     size = len(heading) + sum(len(line) + 1 for line in lines)
     if pages[-1] and len(pages[-1]) + size > PAGE_CHARACTERS:
         pages.append("")

@@ -1,4 +1,4 @@
-"""The reviewers, side by side. Each sees the diff, the spec and the proof, and nothing of the builder's reasoning."""
+"""Ask the reviewers, side by side. Each sees the diff, the spec and the proof, and none of the builder's reasoning."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ class PlacedConcern(Concern):
     path: Line
     start_line: int = Field(ge=1)
 
-    def remark(self) -> ReportedFinding:
+    def report(self) -> ReportedFinding:
         facts = f"North Star question {self.question} ({self.type}, {self.category or 'other'})"
         return ReportedFinding(
             severity="critical" if self.blocks else "suggestion",
@@ -68,6 +68,7 @@ class ReviewerResult:
 
 
 async def choose_axes(context: StepContext, paths: list[str]) -> list[str]:
+    """Return the subject of each reviewer that this change gets."""
     if context.rigor.reviewers == "none":
         return []
     if context.rigor.reviewers == "one" or context.route.quick:
@@ -79,7 +80,7 @@ async def choose_axes(context: StepContext, paths: list[str]) -> list[str]:
 
 
 async def ask_reviewers(context: StepContext, review: Review, diff: PagedDiff, tool_notes: str) -> list[ReviewerResult]:
-    """A reviewer that gives no answer stops the step: silence is never an approval."""
+    """Ask each reviewer about each page of the diff. One that gives no answer blocks the step."""
     artifacts, pages = context.artifacts, diff.pages or ["(nothing that is meant for reading)"]
     history = await context.repository.log(context.branch.base_commit, list(diff.hunks)[:100], limit=30)
     inputs = north_star_inputs(context) | {
@@ -95,26 +96,26 @@ async def ask_reviewers(context: StepContext, review: Review, diff: PagedDiff, t
         "history": history,
         "known": [finding for finding in review.findings if finding.status == "dismissed"],
     }
-    opinions: list[ReviewerResult] = []
+    results: list[ReviewerResult] = []
     numbered = list(enumerate(pages, 1))
     for at in range(0, len(numbered), PAGES_AT_ONCE):
         seats = [(axis, number, page) for number, page in numbered[at : at + PAGES_AT_ONCE] for axis in review.axes]
-        opinions += await side_by_side(_ask_reviewer(context, review, inputs, *seat) for seat in seats)
-    return opinions
+        results += await side_by_side(_ask_reviewer(context, review, inputs, *seat) for seat in seats)
+    return results
 
 
 async def _ask_reviewer(
     context: StepContext, review: Review, inputs: dict[str, object], axis: str, number: int, page: str
 ) -> ReviewerResult:
-    # A finding whose axis no longer sits goes to the first that does.
-    heard = [f for f in review.open_findings() if f.by_reviewer and number == 1]
-    own = [finding for finding in heard if axis == (finding.axis if finding.axis in review.axes else review.axes[0])]
+    # Each reviewer checks its own open findings. Those of a reviewer that is no longer asked go to the first.
+    to_check = [f for f in review.open_findings() if f.by_reviewer and number == 1]
+    own = [finding for finding in to_check if axis == (finding.axis if finding.axis in review.axes else review.axes[0])]
 
     async def accept(reply: AgentReply[ReviewerAnswer]) -> ReviewerResult:
-        findings = [await _checked_finding(context, remark, axis, review.round) for remark in reply.answer.findings]
+        findings = [await _checked_finding(context, report, axis, review.round) for report in reply.answer.findings]
         if isinstance(reply.answer, NorthStarAnswer):
             for action in check_cited_questions(context, reply.answer.actions):
-                finding = await _checked_finding(context, action.remark(), axis, review.round)
+                finding = await _checked_finding(context, action.report(), axis, review.round)
                 finding.north_star = action.blocks
                 finding.halt = action.why_it_halts(await context.repository.files(context.branch.head))
                 findings.append(finding)
@@ -127,12 +128,13 @@ async def _ask_reviewer(
     return await ask_until_accepted(context, AgentRequest("reviewer", answer, seat_inputs, seat=seat), accept)
 
 
-async def _checked_finding(context: StepContext, remark: ReportedFinding, axis: str, review_round: int) -> Finding:
-    path, end = remark.path.removeprefix("./"), remark.end_line or remark.start_line
+async def _checked_finding(context: StepContext, report: ReportedFinding, axis: str, review_round: int) -> Finding:
+    """Return a reviewer's report as a finding. Raises `Refused` if its file or lines do not exist."""
+    path, end = report.path.removeprefix("./"), report.end_line or report.start_line
     content = await context.repository.read(context.branch.head, path)
     if content is None:
-        raise Refused(f"`{remark.title}` names {path}, which does not exist. Place it on the code that is affected.")
+        raise Refused(f"`{report.title}` names {path}, which does not exist. Place it on the code that is affected.")
     length = max(len(content.splitlines()), 1)
-    if not remark.start_line <= end <= length:
-        raise Refused(f"`{remark.title}` names lines {remark.start_line} to {end} of {path}, which has {length}.")
-    return Finding(**(dict(remark) | {"path": path, "end_line": end}), axis=axis, round=review_round)
+    if not report.start_line <= end <= length:
+        raise Refused(f"`{report.title}` names lines {report.start_line} to {end} of {path}, which has {length}.")
+    return Finding(**(dict(report) | {"path": path, "end_line": end}), axis=axis, round=review_round)

@@ -1,4 +1,4 @@
-"""Reverts each changed hunk of source in turn. One that no test misses is a finding."""
+"""Find changes that no test needs: revert each hunk of source in turn, and see whether a test fails."""
 
 import re
 from collections.abc import AsyncIterator, Iterator
@@ -25,7 +25,7 @@ class Hunk:
 
 
 def hunks_of(path: str, old: bytes, new: bytes, diff: str) -> Iterator[Hunk]:
-    """`diff` has no context lines."""
+    """Yield the hunks of one file's diff, which must have no context lines."""
     before, after = (re.findall(rb"[^\n]*\n|[^\n]+", content) for content in (old, new))
     for header in _HEADER.finditer(diff):
         was, now = _span(header[1], header[2]), _span(header[3], header[4])
@@ -35,14 +35,17 @@ def hunks_of(path: str, old: bytes, new: bytes, diff: str) -> Iterator[Hunk]:
 
 
 def _span(start: str, length: str | None) -> range:
-    """An empty side is numbered by the line before it."""
+    """Return the lines of one side of a hunk header. Git numbers an empty side by the line before it."""
     count = int(length or 1)
-    first = int(start) - (count > 0)
+    first = int(start) - 1 if count else int(start)
     return range(first, first + count)
 
 
 async def find_untested_hunks(context: StepContext, review: Review) -> None:
-    """The dearest check, so it waits until nothing else blocks, unless it has findings of its own to look at again."""
+    """Add a finding for each hunk that no test needs.
+
+    This is the costliest check, so it waits until nothing else blocks, unless it has open findings to check again.
+    """
     due = not review.blockers() or any(finding.axis == HUNKS_AXIS for finding in review.open_findings())
     if not (context.rigor.reverts_hunks and review.ladder_passed and due):
         return
@@ -64,7 +67,7 @@ async def find_untested_hunks(context: StepContext, review: Review) -> None:
 
 
 async def _source_hunks(context: StepContext, project: Project, tree: str) -> AsyncIterator[Hunk]:
-    """Not those that change only comments, layout or the tests inside a source file."""
+    """Yield the hunks that change product code, and not only comments, layout or tests."""
     base = await context.base_code()
     for file in (await read_change(project, base, tree)).files:
         old, new = file.old, file.new

@@ -16,12 +16,13 @@ from stages.toolkit.verify.run_all import verify
 
 
 async def verify_branch(context: StepContext) -> VerifyReport:
+    """Run the ladder on all that the branch changes."""
     base = await context.base_code()
     return await verify(await context.project(), base, await context.code(), allow=context.consents)
 
 
 async def with_ladder(context: StepContext, ladder: VerifyReport, consent_by_dismissal: bool = False) -> Review:
-    """The review so far, moved to the head's code, with what the ladder says of that."""
+    """Return a copy of the review, moved to the head's code and updated with the ladder's results."""
     review, tree = context.artifacts.review.model_copy(deep=True), await context.code()
     if await has_earlier_code(context, review.tree):
         await follow_lines(context.repository, review, tree)
@@ -33,13 +34,14 @@ async def with_ladder(context: StepContext, ladder: VerifyReport, consent_by_dis
 
     refusals = [result for result in ladder.results if result.verdict is Verdict.REFUSE]
     found = [_refusal(r.floor, problem, consent_by_dismissal) for r in refusals for problem in r.blockers]
-    found += [] if refusals or not context.artifacts.proof.tasks else _unproved(context, review)
+    if not refusals and context.artifacts.proof.tasks:
+        found += _unproved(context, review)
     replace_findings(review, (LADDER_AXIS, PROOF_AXIS), found)
     return review
 
 
 async def carry_review_over(context: StepContext, head: str) -> str:
-    """`review.json` for a head that differs by what needs no review: the ladder runs again, and the rest is kept."""
+    """Return `review.json` for a new head whose changes need no review. Only the ladder runs again."""
     before, context = await context.code(), context.after(Outcome(head=head))
     ladder = await verify_branch(context)
     enforce(ladder.results)
@@ -50,7 +52,7 @@ async def carry_review_over(context: StepContext, head: str) -> str:
 
 
 async def run_review_round(context: StepContext, review: Review, tool_notes: str) -> None:
-    """Later rounds look only at the open findings and at what has changed since the last."""
+    """Ask the reviewers, and update `review`. A later round covers only open findings and new changes."""
     if review.reviewed_tree == review.tree:
         return
     repository, base = context.repository, await context.base_code()
@@ -59,21 +61,21 @@ async def run_review_round(context: StepContext, review: Review, tool_notes: str
     if review.axes:
         since = await _reviewed_on(context, review, base)
         diff = await paged_diff(repository, since, review.tree, trusted=base)
-        opinions = await ask_reviewers(context, review, diff, tool_notes)
+        results = await ask_reviewers(context, review, diff, tool_notes)
         for finding in review.open_findings():
-            if any(finding.id in opinion.fixed for opinion in opinions):
+            if any(finding.id in result.fixed for result in results):
                 finding.status = "fixed"
-        found = [finding for opinion in opinions for finding in opinion.findings]
+        found = [finding for result in results for finding in result.findings]
         known = len(review.findings)
         add_findings(review, [finding for finding in found if worth_keeping(finding, diff, since == base)])
         if context.rigor.cross_examines:
             await cross_examine(context, review.findings[known:])
-        review.unread, review.model = sorted({*review.unread, *diff.unread}), opinions[0].model
+        review.unread, review.model = sorted({*review.unread, *diff.unread}), results[0].model
     review.reviewed_tree, review.reviewed_base = review.tree, base
 
 
 async def _reviewed_on(context: StepContext, review: Review, base: str) -> str:
-    """What was reviewed before, as it would be on today's base, so that merging the base in is nothing new."""
+    """Return the code that was last reviewed, moved onto the current base, so that a merge adds nothing to read."""
     repository = context.repository
     if not await has_earlier_code(context, review.reviewed_tree):
         return base
@@ -84,22 +86,26 @@ async def _reviewed_on(context: StepContext, review: Review, base: str) -> str:
 
 def _refusal(floor: str, problem: Problem, consent_by_dismissal: bool) -> Finding:
     headline, _, rest = problem.message.partition("\n")
-    sides = [
-        f"{side}:\n{fenced(text)}" for side, text in (("Before", problem.before), ("After", problem.after)) if text
-    ]
+    if problem.test:
+        headline = f"{problem.test}: {headline}"
+    details = [fenced(rest)] if rest.strip() else []
+    for side, text in (("Before", problem.before), ("After", problem.after)):
+        if text:
+            details.append(f"{side}:\n{fenced(text)}")
     return Finding(
         axis=LADDER_AXIS,
         severity="critical",
         path=problem.path or "",
         start_line=problem.line or 1,
         end_line=problem.line or 1,
-        title=f"{floor}: {f'{problem.test}: ' if problem.test else ''}{headline}"[:240],
-        detail="\n\n".join([*([fenced(rest)] if rest.strip() else []), *sides]),
+        title=f"{floor}: {headline}"[:240],
+        detail="\n\n".join(details),
         dismissible=problem.needs_consent and consent_by_dismissal,
     )
 
 
 def _unproved(context: StepContext, review: Review) -> list[Finding]:
+    """Return a finding for each requirement whose proving tests no longer pass."""
     rows = context.artifacts.proof.rows(context.artifacts.spec, review.retired_tests)
     return [
         Finding(
