@@ -106,11 +106,15 @@ def verify(
 
 
 @app.command
-def init() -> int:
-    """Write a short .github/arcus.toml from what this checkout holds. Never overwrites one."""
+def init(*, agent: Annotated[bool, Parameter(negative="--no-agent")] = True) -> int:
+    """Write a short .github/arcus.toml from what this checkout holds. Never overwrites one.
+
+    Args:
+        agent: If a model is configured, try the tests, and ask the set-up agent for commands if they do not run.
+    """
     from bot.cli.config.init import init
 
-    return init()
+    return init(agent)
 
 
 @app.command
@@ -127,15 +131,21 @@ def config(file: Path | None = None, /, *, schema: bool = False) -> int:
 
 
 @app.command
-def doctor(target: Annotated[str | None, Parameter(name="OWNER/REPO")] = None, /) -> int:
-    """Check the settings, sandbox, model, Redis and App, and print the fix for each fault. Spends nothing.
+def doctor(
+    target: Annotated[str | None, Parameter(name="OWNER/REPO")] = None,
+    /,
+    *,
+    agent: Annotated[bool, Parameter(negative="--no-agent")] = True,
+) -> int:
+    """Check the settings, sandbox, model, Redis and App, and print the fix for each fault.
 
     Args:
         target: Also rehearse this repository's set-up and tests. A path, such as `.`, checks what `arcus run` needs.
+        agent: If the repository's tests do not run, ask the set-up agent for commands. Nothing else costs money.
     """
     from bot.cli.doctor.command import doctor
 
-    return doctor(target)
+    return doctor(target, agent)
 
 
 @app.command(name="eval")

@@ -8,6 +8,10 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from stages.toolkit.base import files
+from stages.toolkit.git.repository import Repository
+from stages.toolkit.sandbox.find import find_sandbox
+from stages.toolkit.sandbox.origin import Origin
+from stages.toolkit.sandbox.workspace import Workspace
 
 
 def cache_for(checkout: Path) -> Path:
@@ -19,6 +23,12 @@ def cache_for(checkout: Path) -> Path:
     if not (folder / "checkout").is_symlink():
         (folder / "checkout").symlink_to(checkout)
     return folder
+
+
+def workspace_for(checkout: Path, repository: Repository) -> Workspace:
+    """The worktrees and downloads in the checkout's cache."""
+    cache = cache_for(checkout)
+    return Workspace(repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=Origin.at(checkout))
 
 
 def _forget_deleted_checkouts(caches: Path) -> None:

@@ -33,6 +33,7 @@ def plan_gate(view: RunView, gate: Gate, wait_id: str) -> str:
         _reproduction(view),
         _tasks([task for task in plan.tasks if not task.fixes]),
         _risks(_cautions(artifacts), [inline(risk) for risk in plan.risks]),
+        artifacts.setup.render(),
         *(question_text(number, question) for number, question in questions.items()),
         f"**Reply:** {approve} · `/revise …` changes it · `/ask …` · `/cancel`",
         folded("Requirements, approach and assumptions", _detail(view)),

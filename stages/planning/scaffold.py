@@ -1,19 +1,18 @@
-"""Reads the configuration, plans the branch and tries the base, so that no money is spent on a broken set-up."""
+"""The first stage of every run: reads the configuration, chooses the branch, and sees that the base's tests run."""
 
 import asyncio
 
-from stages.framework.artifacts.access import CONFIG, SURVEY, BaseSurvey
+from stages.framework.artifacts.access import CONFIG
 from stages.framework.artifacts.north_star import FORM, MAX_CHARACTERS, NORTH_STAR, read_star_questions
 from stages.framework.engine.checkpoint import Branch, Options
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import side_by_side
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import blocked
+from stages.planning.survey import kept_recipe, survey_base
 from stages.toolkit.base.untrusted import code
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
-from stages.toolkit.project.project import Project
-from stages.toolkit.project.results import RED, SuiteResult
 
 
 async def run(context: StepContext) -> Outcome:
@@ -31,10 +30,14 @@ async def run(context: StepContext) -> Outcome:
     artifacts = {CONFIG: text}
     if north_star := await _north_star(context, default_head, options):
         artifacts[NORTH_STAR] = north_star
+    on_base = context.after(Outcome(artifacts=artifacts, branch=branch))
     if context.route.builds:
-        survey = asyncio.ensure_future(_survey(context, config, branch))
+        budget_usd = context.run.requested.budget_usd or options.budget_usd
+        survey = asyncio.ensure_future(survey_base(on_base, default_head, budget_usd))
         await side_by_side([survey, context.agent.warm()])
-        artifacts[SURVEY] = survey.result().model_dump_json(indent=1)
+        artifacts |= survey.result()
+    elif context.route.is_review:
+        artifacts |= await kept_recipe(on_base)
     return Outcome(artifacts=artifacts, options=options, branch=branch)
 
 
@@ -98,30 +101,3 @@ async def _adopt(context: StepContext) -> Branch:
     return Branch(
         base=pull.base, base_commit=fork_point, head=pull.head, name=pull.branch, pushed=pull.head, writable=writes
     )
-
-
-async def _survey(context: StepContext, config: RepoConfig, branch: Branch) -> BaseSurvey:
-    project = await Project.open(context.workspace, branch.base_commit, config)
-    suite = await try_base(project, branch.base)
-    return BaseSurvey(
-        test_command=project.commands.test_command,
-        tests=len(suite.tests),
-        skipped=sum(test.status == "skipped" for test in suite.tests),
-        failing=[test.id for test in suite.tests if test.status in RED],
-        unloaded=[error.path for error in suite.load_errors],
-        suite_seconds=suite.seconds,
-        rivals=[] if context.run.on_pull_request else await context.forge.pull_requests_closing(context.run.number),
-    )
-
-
-async def try_base(project: Project, name: str) -> SuiteResult:
-    """Parks the run unless the tests can be run on the base, or there are none."""
-    suite = await project.test(project.base)
-    missing = "".join(f"{note}\n" for note in (await project.filled(project.base)).notes())
-    if suite.fault and suite.fault != "not_configured":
-        raise blocked(f"The tests cannot be run on {code(name)}.", missing + suite.fault_message)
-    if suite.load_errors and not any(test.status == "passed" for test in suite.tests):
-        first = suite.load_errors[0]
-        advice = f"Mend them, or set `[commands] setup` in `{CONFIG_PATH}`."
-        raise blocked(f"The tests on {code(name)} do not load. {advice}", f"{missing}{first.path}: {first.message}")
-    return suite

@@ -182,7 +182,6 @@ async def test_closure_refuses_a_gate_with_no_record_and_an_open_blocker(world, 
         (None, 'mdoe = "afk"', "Did you mean mode?"),
         (None, '[commands]\nsetup = "echo no such tool; false"', "no such tool"),
         (None, 'base = "develop"', "no such branch"),
-        (calc.FILES | {"tests/test_add.py": "import nowhere\n"}, None, "nowhere"),
     ],
 )
 async def test_a_repository_that_cannot_work_parks_before_any_model_call(world, files, config, cause):

@@ -23,6 +23,11 @@ FILES = {
     "tests/__init__.py": "",
     "tests/test_add.py": unit_test("add", "add(1, 2), 3"),
 }
+NEEDS_A_VARIABLE = FILES | {
+    "calc/__init__.py": "import os\n\nMODE = os.environ['CALC_MODE']\n",
+    "tests/test_add.py": "import calc\n" + FILES["tests/test_add.py"],
+}
+RECIPE = answer(env={"CALC_MODE": "exact"})
 BLIND_INPUT = 48151623
 ADD_TEST = "tests/test_add.py::Test::test_it"
 QUESTION = {

@@ -25,19 +25,19 @@ _STYLES = {Health.OK: "green", Health.WARNING: "yellow", Health.FAULT: "bold red
 _INDENT = "\n" + " " * 11
 
 
-def doctor(target: str | None) -> int:
+def doctor(target: str | None, use_agent: bool) -> int:
     path = Path(target).expanduser() if target and target.startswith((".", "/", "~")) else None
     name = full_name(target) if target and not path else None
     if target and not (path or name):
         print(f"{target!r} names no repository. Give OWNER/REPO, or a checkout's path such as `.`.", file=sys.stderr)
         return 2
-    return until_interrupted(_report(read_leniently(with_app=path is None), name, path), "")
+    return until_interrupted(_report(read_leniently(with_app=path is None), name, path, use_agent), "")
 
 
-async def _report(reading: Reading, name: str | None, path: Path | None) -> int:
+async def _report(reading: Reading, name: str | None, path: Path | None, use_agent: bool) -> int:
     console, counts = Console(highlight=False, soft_wrap=True), Counter[Health]()
     secrets = (*reading.settings.secrets, *secrets_in(os.environ))
-    async for subject, findings in _checks(reading, name, path):
+    async for subject, findings in _checks(reading, name, path, use_agent):
         console.print(Text(subject, "bold"))
         async for finding in _contained(findings):
             counts[finding.health] += 1
@@ -50,14 +50,16 @@ async def _report(reading: Reading, name: str | None, path: Path | None) -> int:
     return int(counts[Health.FAULT] > 0)
 
 
-async def _checks(reading: Reading, name: str | None, path: Path | None) -> AsyncIterator[tuple[str, Findings]]:
+async def _checks(
+    reading: Reading, name: str | None, path: Path | None, use_agent: bool
+) -> AsyncIterator[tuple[str, Findings]]:
     settings = reading.settings
     yield "Settings", check_settings(reading)
     yield "Git", check_git()
     yield "Sandbox", check_sandbox(settings)
     yield "Model", check_models(os.environ)
     if path:  # `arcus run` needs no more
-        yield "Checkout", check_checkout(path, settings)
+        yield "Checkout", check_checkout(path, settings, use_agent)
         return
     yield "Redis", check_store(reading)
     if reading.wrong & {"app", "github_url"}:
@@ -69,7 +71,7 @@ async def _checks(reading: Reading, name: str | None, path: Path | None) -> Asyn
         async with GitHubApp(settings, None) as github:
             yield "GitHub", check_app(github, settings)
             if name:
-                yield name, check_on_github(github, settings, name)
+                yield name, check_on_github(github, settings, name, use_agent)
 
 
 async def _only(finding: Finding) -> Findings:

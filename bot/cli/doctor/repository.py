@@ -1,4 +1,4 @@
-"""Rehearses a repository as a run's first step would, from nothing and with no model."""
+"""Rehearses a repository as a run's first step would, from nothing."""
 
 import re
 import tempfile
@@ -9,6 +9,7 @@ from pathlib import Path
 from bot.base.settings import WorkSettings
 from bot.cli.doctor.app import NOT_SERVED, failure, serves
 from bot.cli.doctor.findings import Finding, Findings, fault, ok, skipped, warning
+from bot.cli.setup_agent import terminal_setup_agent
 from bot.github.backups import REFS
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, GitHubRefused
@@ -16,13 +17,13 @@ from bot.github.forge import GitHubForge
 from bot.local.checkout import BadCheckout, LocalCheckout
 from bot.local.forge import CheckoutForge
 from bot.store.runs import InstalledRepository
-from stages.framework.runtime.stops import NeedsPerson
-from stages.planning.scaffold import try_base
+from stages.planning.setup.search import TriedBase, try_base
+from stages.toolkit.agents.interface import AgentFailed
 from stages.toolkit.config.load import InvalidConfig, load_config
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.git.repository import GitError, Repository
-from stages.toolkit.project.project import Project, SetupFailed
-from stages.toolkit.project.suites import NOT_CONFIGURED
+from stages.toolkit.project.project import Project
+from stages.toolkit.project.results import RED
 from stages.toolkit.sandbox.find import NoSandbox, find_sandbox
 from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
@@ -37,7 +38,7 @@ def full_name(written: str) -> str | None:
     return found[1] if found and found[1].rpartition("/")[2].strip(".") else None
 
 
-async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str) -> Findings:
+async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str, use_agent: bool) -> Findings:
     try:
         app, installation = await github.get("app"), await github.get(f"repos/{name}/installation")
         listed = await github.repositories(installation["id"])
@@ -61,12 +62,13 @@ async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str) 
     home = InstalledRepository.model_validate({"installation_id": installation["id"], "repository": found})
     async with _scratch() as (folder, repository):
         forge = GitHubForge(home, github.repository(installation["id"], found["id"], found["full_name"]), repository)
-        async for finding in _rehearse(forge, Origin(forge.remote, github.token_to_read), folder, settings):
+        origin = Origin(forge.remote, github.token_to_read)
+        async for finding in _rehearse(forge, origin, folder, settings, use_agent):
             yield finding
         yield await _try_run_ref(forge)
 
 
-async def check_checkout(path: Path, settings: WorkSettings) -> Findings:
+async def check_checkout(path: Path, settings: WorkSettings, use_agent: bool) -> Findings:
     try:
         checkout = LocalCheckout.around(path)
     except (BadCheckout, OSError) as error:
@@ -75,7 +77,8 @@ async def check_checkout(path: Path, settings: WorkSettings) -> Findings:
     if checkout.git("status", "--porcelain", "--", CONFIG_PATH):
         yield warning(f"Your changes to {CONFIG_PATH} do not count yet, here or in a run.", "Commit them.")
     async with _scratch() as (folder, repository):
-        async for finding in _rehearse(CheckoutForge(checkout, repository), Origin.at(checkout.root), folder, settings):
+        forge = CheckoutForge(checkout, repository)
+        async for finding in _rehearse(forge, Origin.at(checkout.root), folder, settings, use_agent):
             yield finding
 
 
@@ -87,7 +90,7 @@ async def _scratch() -> AsyncIterator[tuple[Path, Repository]]:
 
 
 async def _rehearse(
-    forge: GitHubForge | CheckoutForge, origin: Origin, folder: Path, settings: WorkSettings
+    forge: GitHubForge | CheckoutForge, origin: Origin, folder: Path, settings: WorkSettings, use_agent: bool
 ) -> Findings:
     try:
         head = await forge.fetch_branch(forge.default_branch)
@@ -105,33 +108,37 @@ async def _rehearse(
             yield fault(f"The base is {config.base}, and there is no such branch.", "Create it, or change `base`.")
         workspace = await Workspace.open(folder, find_sandbox(settings.preferred_sandbox), origin=origin)
         project = await Project.open(workspace, base or head, config)
-        async for finding in _try_commands(project, config.base or forge.default_branch):
+        async with terminal_setup_agent(use_agent) as agent:
+            tried = await try_base(project, agent)
+        async for finding in _try_commands(tried):
             yield finding
     except NoSandbox:
         yield skipped("there is no sandbox for its set-up and tests")
-    except SetupFailed as error:
-        yield fault(f"Set-up fails.\n{error}", f"Mend it, or set `[commands] setup` in {CONFIG_PATH}.")
+    except AgentFailed as failure:
+        yield fault(f"The tests do not run, and the set-up agent failed: {failure}", "`--no-agent` shows the cause.")
     except (GitError, GitHubError) as error:
         yield fault(f"It cannot be fetched: {error}", "Check the network, and the App's `contents` permission.")
 
 
-async def _try_commands(project: Project, base: str) -> Findings:
-    try:
-        suite = await try_base(project, base)
-    except NeedsPerson as stop:
-        yield fault(re.sub(r"\n+`{3,}", "", str(stop)))
+async def _try_commands(tried: TriedBase) -> Findings:
+    project = tried.project
+    if tried.cannot and tried.cannot.reason != "no_command":
+        yield fault(tried.explain())
+        return
+    if recipe := tried.search.recipe:
+        fix = f"Add this to {CONFIG_PATH}. Until then, a run asks the agent again.\n{recipe.toml().strip()}"
+        yield warning("The tests do not run as found. They do with the set-up agent's settings.", fix)
+    suite = await project.test(project.base)
+    if tried.cannot:
+        yield warning(f"Nothing can be proved here. {tried.explain()}")
     else:
-        failing = [test.id for test in suite.tests if test.status in ("failed", "error")]
-        failing += [error.path for error in suite.load_errors]
-        if suite.fault:
-            yield warning(f"Nothing can be proved here. {NOT_CONFIGURED}")
-        else:
-            yield ok(f"Set-up works, and `{project.commands.test_command}` runs. Tests: {len(suite.tests)}.")
-        for note in (await project.filled(project.base)).notes():
-            yield warning(note)
-        if failing:
-            fix = "No change is blamed for these. If they pass for you, set `[env]` or `[commands] services`."
-            yield warning(f"{len(failing)} of them fail before any change: {', '.join(failing[:5])}", fix)
+        yield ok(f"Set-up works, and `{project.commands.test_command}` runs. Tests: {len(suite.tests)}.")
+    for note in [*(await project.filled(project.base)).notes(), *project.missing_services]:
+        yield warning(note)
+    failing = [test.id for test in suite.tests if test.status in RED] + [error.path for error in suite.load_errors]
+    if failing:
+        fix = "No change is blamed for these. If they pass for you, set `[env]` or `[commands] services`."
+        yield warning(f"{len(failing)} of them fail before any change: {', '.join(failing[:5])}", fix)
     for name in project.commands.checks:
         if (finished := await project.run(name, project.base)) and not finished.ok:
             last_lines = "\n".join(finished.output.strip().splitlines()[-5:])

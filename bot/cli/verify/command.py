@@ -12,14 +12,12 @@ from rich.console import Console
 
 from bot.cli.verify import github_actions, terminal
 from bot.cli.verify.wording import printable
-from bot.local.cache import cache_for
+from bot.local.cache import cache_for, workspace_for
 from bot.local.checkout import BadCheckout, LocalCheckout
 from stages.toolkit.config.load import InvalidConfig, load_config
 from stages.toolkit.git.repository import GitError, Repository
 from stages.toolkit.project.project import Project, SetupFailed
-from stages.toolkit.sandbox.find import NoSandbox, find_sandbox
-from stages.toolkit.sandbox.origin import Origin
-from stages.toolkit.sandbox.workspace import Workspace
+from stages.toolkit.sandbox.find import NoSandbox
 from stages.toolkit.verify.change import PROSE_SUFFIXES
 from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import FloorResult, Verdict
@@ -59,16 +57,13 @@ async def judge(
     """What was compared with what, and the report."""
     try:
         checkout = LocalCheckout.around(folder)
-        cache = cache_for(checkout.root)
-        repository = await Repository.open(cache / "repository.git")
+        repository = await Repository.open(cache_for(checkout.root) / "repository.git")
         name, tip = await _base(checkout, repository, base)
         head = await checkout.snapshot(repository)
         start = await checkout.start_of_change(repository, tip, head)
         if start is None:
             raise BadCheckout(f"This branch shares no history with {name}. Name another base with --base.")
-        workspace = Workspace(
-            repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=Origin.at(checkout.root)
-        )
+        workspace = workspace_for(checkout.root, repository)
         project = await Project.open(workspace, start, await load_config(repository, tip))
         paths = [change.path for change in await repository.changes(start, head)]
         heading = f"{len(paths)} changed file{'' if len(paths) == 1 else 's'} since {name} ({start[:7]})"

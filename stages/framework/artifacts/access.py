@@ -16,6 +16,7 @@ from stages.framework.artifacts.outline import Section, UnreadableArtifact
 from stages.framework.artifacts.plan import PLAN, Plan, Task
 from stages.framework.artifacts.proof import PROOF, Proof
 from stages.framework.artifacts.questions import Question
+from stages.framework.artifacts.recipe import RECIPE, SearchResult
 from stages.framework.artifacts.review import REVIEW, REVIEW_MD, Review
 from stages.framework.artifacts.screenshots import GALLERY, Gallery
 from stages.framework.artifacts.spec import SPEC, Spec
@@ -99,7 +100,13 @@ class Artifacts:
 
     @cached_property
     def config(self) -> RepoConfig:
-        return parse_config(self.text(CONFIG))
+        """The repository's configuration, with the set-up agent's recipe if there is one."""
+        config = parse_config(self.text(CONFIG))
+        return self.setup.recipe.added_to(config) if self.setup.recipe else config
+
+    @cached_property
+    def setup(self) -> SearchResult:
+        return SearchResult.model_validate_json(self.text(RECIPE) or "{}")
 
     @cached_property
     def spec(self) -> Spec:

@@ -41,6 +41,7 @@ def describe(
         artifacts.gallery.render(),
         acceptance_summary(artifacts),
         f"To see it yourself, check out this branch and run:\n\n{fenced(command, 'sh')}",
+        artifacts.setup.render(),
         _section("A patch for a person", patch and blocks(_APPLY, fenced(patch, "diff"))),
         _in_template(template, walkthrough),
         _section("Left for a person", bullets(map(inline, artifacts.plan.for_a_person))),

@@ -20,7 +20,7 @@ from stages.framework.runtime.commits import keep_tree, recover
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.ports import SavedCall
 from stages.framework.runtime.stops import NeedsPerson, Refused, blocked
-from stages.toolkit.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, ProviderFailed, Tier
+from stages.toolkit.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, Meter, ProviderFailed, Tier
 
 T = TypeVar("T", bound=BaseModel)
 R = TypeVar("R")
@@ -40,6 +40,7 @@ class AgentRequest(Generic[T]):
     tier: Tier | None = None  # in place of the role's own
     seat: str = ""  # tells apart the calls of one role that run side by side
     installable: bool = True  # a role that writes gets its dependencies, unless its tree cannot be set up
+    meter: Meter | None = None  # by default the run's
 
     @property
     def label(self) -> str:
@@ -55,11 +56,11 @@ class AgentReply(Generic[T]):
     saved: SavedCall
 
 
-async def ask(context: StepContext, request: AgentRequest[T]) -> AgentReply[T]:
-    """Ask an agent once."""
+async def ask(context: StepContext, request: AgentRequest[T], known_as: str = "") -> AgentReply[T]:
+    """Ask once. A saved call is found again by its prompt, or by `known_as` where the prompt is never the same."""
     _declared_role(context, request.role)
     prompt = render(request.role, request.inputs)
-    return await _call(context, request, prompt, (prompt, 1))
+    return await _call(context, request, prompt, (known_as or prompt, 1))
 
 
 async def ask_until_accepted(
@@ -116,7 +117,7 @@ def _declared_role(context: StepContext, name: str) -> AgentRole:
 
 
 async def _call(
-    context: StepContext, request: AgentRequest[T], prompt: Prompt, known_by: tuple[Prompt, int]
+    context: StepContext, request: AgentRequest[T], prompt: Prompt, known_by: tuple[Prompt | str, int]
 ) -> AgentReply[T]:
     """Return the saved call for this request, or else run the agent. `known_by` identifies the try."""
     tree = request.tree or await context.code()
@@ -162,7 +163,7 @@ async def _run_agent(
             prompt=with_legend(prompt.inputs, shown.get(LEGEND, "")),
             images=images_in(shown, STORY_IMAGES),
             answer=request.answer,
-            meter=ledger.meter,
+            meter=request.meter or ledger.meter,
             worktree=worktree,
             access=role.access,
             on_wait=ledger.explain_delay,

@@ -92,6 +92,7 @@ RelativePath = Annotated[Text, AfterValidator(_inside_the_repository)]
 Glob = Annotated[Filled, AfterValidator(_glob)]
 Pattern = Annotated[str, StringConstraints(min_length=1), AfterValidator(_pattern)]
 
+VariableName = Annotated[str, AfterValidator(_variable_name)]
 Variable = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
 
 
@@ -210,7 +211,7 @@ class RepoConfig(Table):
     )
     require_prefix: bool = Field(default=False, description="Only `/arcus approve` counts, and not `/approve`.")
     commands: CommandsTable = CommandsTable()
-    env: dict[Annotated[str, AfterValidator(_variable_name)], Variable] = Field(
+    env: dict[VariableName, Variable] = Field(
         default={},
         description="The variables that commands get. Nothing is inherited from the machine. "
         "Numbers and booleans become text, and names keep their case.",

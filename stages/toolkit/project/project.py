@@ -7,6 +7,7 @@ from typing import Self
 
 from stages.toolkit.base import files
 from stages.toolkit.base.locks import locked
+from stages.toolkit.config.recipe import SetupRecipe
 from stages.toolkit.config.schema import RepoConfig
 from stages.toolkit.git.process import in_thread
 from stages.toolkit.project.cache import ResultCache, cache_key
@@ -40,6 +41,7 @@ class Project:
         self.repository = workspace.repository
         self.base = base
         self.config = config
+        self.layout = layout
         self.commands = find_commands(layout, config)
         self._base_tree = base_tree
         self._setup = Setup(workspace, base, layout, config, self.commands)
@@ -67,6 +69,9 @@ class Project:
     @property
     def setup_script(self) -> str:
         return self._setup.script
+
+    async def with_recipe(self, recipe: SetupRecipe) -> "Project":
+        return await Project.open(self.workspace, self.base, recipe.added_to(self.config))
 
     def is_test_side(self, path: str) -> bool:
         return self._test_side.holds(path)

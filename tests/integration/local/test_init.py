@@ -7,7 +7,8 @@ from stages.toolkit.config.load import parse_config
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.project.commands import find_commands
 from stages.toolkit.project.layout import Layout
-from tests.support.laptop import arcus, environment
+from tests.support import calc
+from tests.support.laptop import a_checkout, arcus, environment
 
 PACKAGE = json.dumps({"scripts": {"test": "vitest run", "lint": "eslint ."}, "devDependencies": {"vitest": "1"}})
 
@@ -36,3 +37,17 @@ def test_the_file_changes_nothing_of_how_tests_are_run(files, words):
     assert [(suite.runner, suite.command.from_root) for suite in with_file.suites] == [
         (suite.runner, suite.command.from_root) for suite in without.suites
     ]
+
+
+async def test_with_a_model_it_writes_the_set_up_agents_recipe(tmp_path, env, model):
+    model.script["*/setup_agent/*"] = [calc.RECIPE]
+    checkout = a_checkout(tmp_path / "calc", calc.NEEDS_A_VARIABLE)
+    done = await arcus(checkout, env, "init")
+    assert done.status == 0 and done.says("stops at $2")
+    assert parse_config((checkout / CONFIG_PATH).read_text()).env == {"CALC_MODE": "exact"}
+
+
+async def test_no_agent_sends_no_prompt(tmp_path, env, model):
+    checkout = a_checkout(tmp_path / "calc", calc.NEEDS_A_VARIABLE)
+    assert (await arcus(checkout, env, "init", "--no-agent")).status == 0
+    assert not model.requests
