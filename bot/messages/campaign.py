@@ -41,7 +41,7 @@ def campaign_gate(view: RunView, gate: Gate, wait_id: str) -> str:
     return blocks(
         f"### {title}",
         body,
-        artifacts.setup.render() if gate.releases_children else "",
+        view.artifacts.setup.render() if gate.releases_children else "",
         *(question_text(number, question) for number, question in questions.items()),
         f"**Reply:** {approve} · `/revise …` changes it · `/ask …` · `/cancel`",
         folded(f"All of {document}", inert(view.artifacts.text(document))),
