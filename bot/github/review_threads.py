@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.github.client import RepoClient
-from stages.framework.runtime.ports import ReviewComment, ReviewThread
+from stages.framework.runtime.ports import ReviewThread, ThreadComment
 
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
@@ -28,7 +28,7 @@ async def open_threads(client: RepoClient, number: int) -> list[ReviewThread]:
     for comment in comments:
         if thread := threads.get(comment.get("in_reply_to_id") or comment["id"]):
             by = comment["user"]["login"]
-            thread.comments.append(ReviewComment(comment["id"], by, comment["body"], by in writers))
+            thread.comments.append(ThreadComment(comment["id"], by, comment["body"], by in writers))
     return list(threads.values())
 
 

@@ -5,7 +5,7 @@ import re
 from bot.messages.plan import question_text
 from bot.messages.run_view import RunView
 from handlers.events import START_LABEL
-from stages.framework.artifacts.campaign import MAX_CHILDREN, Child
+from stages.framework.artifacts.campaign import MAX_CHILDREN, CampaignChild
 from stages.framework.artifacts.outline import Section, blocks, bullets, folded
 from stages.framework.artifacts.proof import Discovery
 from stages.framework.engine.checkpoint import Checkpoint
@@ -97,7 +97,7 @@ def children_status(view: RunView) -> str:
     return blocks(fenced("\n".join(graph), "mermaid"), bullets(tasks), f"Total cost, with the children: ${total:.2f}")
 
 
-def child_issue(view: RunView, child: Child, filed: dict[str, int]) -> str:
+def child_issue(view: RunView, child: CampaignChild, filed: dict[str, int]) -> str:
     blockers = ", ".join(f"#{filed[f'child-{key}']}" for key in child.blocked_by if f"child-{key}" in filed)
     part_of = f"Part of #{view.run.number}, which starts it automatically."
     return blocks(
@@ -140,7 +140,7 @@ def campaign_problems(view: RunView) -> dict[str, str]:
     return found
 
 
-def _lost_child(view: RunView, child: Child, child_run: Checkpoint) -> str:
+def _lost_child(view: RunView, child: CampaignChild, child_run: Checkpoint) -> str:
     dependants = [other for other in view.artifacts.campaign.wanted() if child.key in other.blocked_by]
     held_up = ", ".join(f"#{issue_of(view.run, other)}" for other in dependants)
     consequence = f"That holds up {held_up}. The others go on." if dependants else "The others go on."

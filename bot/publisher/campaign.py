@@ -11,7 +11,7 @@ from bot.publisher.landing import keep_campaign_branch, merge_green_children
 from bot.store.keys import ThreadKey
 from stages.campaign.schedule import child_options, child_story, startable, to_retarget
 from stages.framework.artifacts.access import STORY
-from stages.framework.artifacts.campaign import Child
+from stages.framework.artifacts.campaign import CampaignChild
 from stages.framework.artifacts.north_star import NORTH_STAR
 from stages.framework.engine.checkpoint import State, WaitFor
 from stages.framework.engine.manifest import RouteKind, Trait
@@ -62,7 +62,7 @@ async def report_to_parent(context: PublishContext) -> None:
         await context.if_changed("parent knows", news, partial(context.tell, run.parent, Tick()))
 
 
-async def _start(context: PublishContext, child: Child, base: str) -> None:
+async def _start(context: PublishContext, child: CampaignChild, base: str) -> None:
     run, artifacts = context.run, context.view.artifacts
     number = issue_of(run, child)
     assert number, "children are filed before any starts"

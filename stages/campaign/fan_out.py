@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from stages.campaign.design_record import draft_description
 from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
-from stages.framework.artifacts.campaign import MAX_CHILDREN, Campaign, Child, Slice
+from stages.framework.artifacts.campaign import MAX_CHILDREN, Campaign, CampaignChild, Slice
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.params import StartOptions
@@ -29,7 +29,7 @@ async def run(context: StepContext) -> Outcome:
 
     async def accept(reply: AgentReply[Slices]) -> Outcome:
         return await check_outcome(
-            context, await _outcome(context, [Child(**dict(each)) for each in reply.answer.slices])
+            context, await _outcome(context, [CampaignChild(**dict(each)) for each in reply.answer.slices])
         )
 
     inputs = {
@@ -41,7 +41,7 @@ async def run(context: StepContext) -> Outcome:
     return await ask_until_accepted(context, AgentRequest("slicer", Slices, inputs), accept)
 
 
-async def _outcome(context: StepContext, children: list[Child]) -> Outcome:
+async def _outcome(context: StepContext, children: list[CampaignChild]) -> Outcome:
     run, artifacts = context.run, context.artifacts
     order, stuck = Campaign(children=children).ordered()
     kept = {child.key for child in (order + stuck)[:MAX_CHILDREN]}  # in this order, so that none loses a blocker
@@ -57,7 +57,7 @@ async def _outcome(context: StepContext, children: list[Child]) -> Outcome:
     return Outcome(name, outputs, head=head, open_questions=len(artifacts.open_questions))
 
 
-def _adopt_sub_issues(context: StepContext, issues: list[SubIssue]) -> list[Child]:
+def _adopt_sub_issues(context: StepContext, issues: list[SubIssue]) -> list[CampaignChild]:
     """Return a child for each sub-issue. They run in order, unless people have linked what blocks what."""
     keys = {issue.number: key for key, issue in enumerate(issues, 1)}
     linked = any(number in keys for issue in issues for number in issue.blocked_by)
@@ -68,7 +68,7 @@ def _adopt_sub_issues(context: StepContext, issues: list[SubIssue]) -> list[Chil
         return [key - 1] if key > 1 else []
 
     return [
-        Child(
+        CampaignChild(
             key=key,
             issue=issue.number,
             title=redact(issue.title).strip() or f"Issue {issue.number}",

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.brief import BRIEF, DESIGN
-from stages.framework.artifacts.campaign import Campaign, Child
+from stages.framework.artifacts.campaign import Campaign, CampaignChild
 from stages.framework.artifacts.outline import blocks, bullets
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.params import StartOptions
@@ -14,7 +14,7 @@ from stages.toolkit.base.untrusted import shorten_markdown
 DESIGN_BYTES = 20_000
 
 
-def startable(campaign: Campaign, runs: Mapping[int, Checkpoint], base: str) -> list[tuple[Child, str]]:
+def startable(campaign: Campaign, runs: Mapping[int, Checkpoint], base: str) -> list[tuple[CampaignChild, str]]:
     """Return each child that may start now, with the branch that it starts from and targets."""
     order, _ = campaign.ordered(runs)
     states = {child.key: child_state(runs.get(child.key)) for child in campaign.wanted()}
@@ -49,7 +49,7 @@ def to_retarget(runs: Mapping[int, Checkpoint]) -> list[tuple[Checkpoint, str]]:
     ]
 
 
-def child_options(run: Checkpoint, artifacts: Artifacts, child: Child, base: str) -> StartOptions:
+def child_options(run: Checkpoint, artifacts: Artifacts, child: CampaignChild, base: str) -> StartOptions:
     """Return the options for a child's run, which starts from the branch `base`."""
     campaign = artifacts.campaign
     assert run.branch
@@ -68,7 +68,7 @@ def child_options(run: Checkpoint, artifacts: Artifacts, child: Child, base: str
     )
 
 
-def child_story(run: Checkpoint, artifacts: Artifacts, child: Child) -> str:
+def child_story(run: Checkpoint, artifacts: Artifacts, child: CampaignChild) -> str:
     """Write a child's story from the approved documents. Its issue is not used, since that can be edited later."""
     scenarios = [f"{name}: {text}" for name, text in artifacts.scenarios.items() if name in child.scenarios]
     others = [other.title for other in artifacts.campaign.wanted() if other.key in child.blocked_by]

@@ -29,7 +29,7 @@ class Slice(BaseModel):
     needs_person: bool = False
 
 
-class Child(Slice):
+class CampaignChild(Slice):
     """A part of the work that gets its own issue and run."""
 
     issue: int | None = None  # if a person wrote it
@@ -50,17 +50,17 @@ class Campaign(BaseModel):
     """The children, and how their pull requests land."""
 
     format: Format = 1
-    children: list[Child] = []
+    children: list[CampaignChild] = []
     landing: str = "direct"
     share_usd: float = 0
     left_out: list[str] = []  # the titles of those past the limit
     dropped: dict[int, str] = {}  # by key: who gave the child up, and why
 
-    def wanted(self) -> list[Child]:
+    def wanted(self) -> list[CampaignChild]:
         """Return the children that have not been given up."""
         return [child for child in self.children if child.key not in self.dropped]
 
-    def ordered(self, started: Container[int] = ()) -> tuple[list[Child], list[Child]]:
+    def ordered(self, started: Container[int] = ()) -> tuple[list[CampaignChild], list[CampaignChild]]:
         """Return the children in dependency order, and separately those that a cycle keeps from starting.
 
         The blockers of a child in `started` are ignored, because a person started it by hand.
@@ -71,7 +71,7 @@ class Campaign(BaseModel):
         )
         with suppress(CycleError):  # the sorter still hands out all that the cycle does not hold up
             sorter.prepare()
-        order: list[Child] = []
+        order: list[CampaignChild] = []
         while ready := sorted(sorter.get_ready()):
             order += [by_key.pop(key) for key in ready]
             sorter.done(*ready)
@@ -86,7 +86,7 @@ class Campaign(BaseModel):
         return {CAMPAIGN: self.model_dump_json(indent=1), CAMPAIGN_MD: document("Campaign", head, sections)}
 
 
-def _render_child(child: Child) -> str:
+def _render_child(child: CampaignChild) -> str:
     fields = {
         "Issue": child.issue,
         "Blocked by": ", ".join(map(str, child.blocked_by)),

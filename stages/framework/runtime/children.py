@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from stages.framework.artifacts.campaign import Campaign, Child
+from stages.framework.artifacts.campaign import Campaign, CampaignChild
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.phase import Phase, phase_of
 
@@ -39,7 +39,7 @@ class Children(Protocol):
         """Return the latest run of each of these issues that has one."""
 
 
-def issue_of(run: Checkpoint, child: Child) -> int | None:
+def issue_of(run: Checkpoint, child: CampaignChild) -> int | None:
     """Return the number of a child's issue, once it has one."""
     return child.issue or run.issues.get(child.name)
 
@@ -64,6 +64,6 @@ def child_state(run: Checkpoint | None) -> ChildState:
     return _STATE_OF_PHASE[phase]
 
 
-def undelivered(campaign: Campaign, runs: dict[int, Checkpoint]) -> list[Child]:
+def undelivered(campaign: Campaign, runs: dict[int, Checkpoint]) -> list[CampaignChild]:
     """Return the children that the campaign still waits for."""
     return [child for child in campaign.wanted() if child_state(runs.get(child.key)) != "delivered"]

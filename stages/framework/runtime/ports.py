@@ -23,7 +23,7 @@ class PullRequest:
 
 
 @dataclass(frozen=True)
-class ReviewComment:
+class ThreadComment:
     """One comment in a review thread."""
 
     id: int
@@ -41,10 +41,10 @@ class ReviewThread:
     path: str
     line: int | None
     hunk: str
-    comments: list[ReviewComment]
+    comments: list[ThreadComment]
 
     @property
-    def claim(self) -> ReviewComment | None:
+    def claim(self) -> ThreadComment | None:
         """The latest comment that is not Arcus's own, which is the one to answer."""
         return next((each for each in reversed(self.comments) if not each.own), None)
 

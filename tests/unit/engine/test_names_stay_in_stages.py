@@ -46,6 +46,17 @@ def test_no_name_is_tested_for(package):
     assert {path: names for path, names in found.items() if names} == {}
 
 
+def test_every_outcome_that_other_code_compares_with_is_declared():
+    compared = set()
+    for path in [*ROOT.glob("bot/messages/*.py"), *ROOT.glob("bot/publisher/*.py"), *ROOT.glob("handlers/*.py")]:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Compare) and word_of(node.left) == "outcome":
+                compared.update(literal for other in node.comparators for literal in literals(other))
+    declared = {outcome for stage in MANIFEST.stage.values() for outcome in stage.outcomes}
+    assert compared
+    assert compared - {None} <= declared
+
+
 @pytest.mark.parametrize(
     ("source", "names"),
     [

@@ -5,7 +5,7 @@ import pytest
 from bot.messages import campaign as messages
 from bot.messages.waits import wait_text
 from stages.framework.artifacts.brief import DESIGN, PRP, Brief
-from stages.framework.artifacts.campaign import Campaign, Child
+from stages.framework.artifacts.campaign import Campaign, CampaignChild
 from stages.framework.artifacts.proof import Discovery
 from stages.framework.engine.checkpoint import WaitFor
 from stages.framework.engine.params import StartOptions
@@ -73,7 +73,7 @@ def test_a_problem_with_the_children(texts, children, name, phrase):
 
 @pytest.mark.parametrize(("blockers", "ending"), [([], "starts it automatically."), ([2, 3], "Blocked by #12, #13.")])
 def test_a_childs_issue_names_its_blockers(blockers, ending):
-    child = Child(**epic.slices(blockers)[0])
+    child = CampaignChild(**epic.slices(blockers)[0])
 
     assert messages.child_issue(view_of(DELEGATING), child, FILED).endswith(ending)
 
