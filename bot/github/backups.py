@@ -91,11 +91,11 @@ class BackupSigner:
         """The newest whole copy of this run, whatever was pushed on top of it. Raises `NewerFormat`."""
         seals = {}
         for commit in await repository.log(tip, limit=COPIES_READ):
-            seal = self._opened(await repository.read(commit.sha, SEAL) or b"")
+            seal = self._opened(await repository.read(commit.sha, SEAL, follow_links=False) or b"")
             if seal and (seal.repository_id, seal.number) == thread:
                 seals[commit.sha] = seal
         for sha, seal in sorted(seals.items(), key=lambda each: each[1].written_at, reverse=True):
-            files = await repository.read_many(sha, seal.files)
+            files = await repository.read_many(sha, seal.files, follow_links=False)
             if checksums(files) == seal.files:
                 return Copy(seal, files)
         return None

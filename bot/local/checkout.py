@@ -156,10 +156,20 @@ class LocalCheckout:
         fetched = within_limit(set(pointers.values()))
         unread = {path for path, to in pointers.items() if to not in fetched and _size(self.root / path) == to.size}
         tree = self._write_tree(head, repository.path, unread)
-        tree = await repository.with_pointers(head, tree, [each.path for each in await repository.changes(head, tree)])
+        changed = [each.path for each in await repository.changes(head, tree)]
+        tree = await repository.with_pointers(head, tree, changed)
+        tree = await repository.with_paths_from(tree, head, await self._only_converted(repository, head, tree, changed))
         if tree == await repository.tree(head):
             return head
         return await repository.commit(tree, [head], "Uncommitted changes", ARCUS)
+
+    async def _only_converted(self, repository: Repository, head: str, tree: str, changed: list[str]) -> list[str]:
+        """List the files that nobody touched, but that git rewrote because their blobs break a rule on line endings."""
+        old, new = await repository.find(head, changed), await repository.find(tree, changed)
+        modified = [path for path in old if path in new and old[path].mode == new[path].mode and old[path].is_file]
+        blobs = await repository.read_many(head, modified)
+        same_size = [path for path, blob in blobs.items() if _size(self.root / path) == len(blob)]
+        return [path for path in same_size if (self.root / path).read_bytes() == blobs[path]]
 
     def _write_tree(self, head: str, git_dir: Path, unread: set[str]) -> str:
         listed = self.git("ls-files", "-z", "-t").split("\0")[:-1]

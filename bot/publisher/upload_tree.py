@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bot.base.json_object import Json
 from bot.github.client import RepoClient
 from stages.framework.runtime.stops import blocked
-from stages.toolkit.git.objects import SUBMODULE, Entry
+from stages.toolkit.git.objects import SUBMODULE, TreeEntry
 from stages.toolkit.git.repository import Repository
 
 # GitHub gives a request ten seconds.
@@ -36,17 +36,17 @@ async def upload_tree(client: RepoClient, repository: Repository, commit: str, p
     return tree
 
 
-def _row(path: str, entry: Entry) -> Json:
+def _row(path: str, entry: TreeEntry) -> Json:
     kind = "commit" if entry.mode == SUBMODULE else "blob"
     return {"path": path.encode(errors="replace").decode(), "mode": entry.mode, "type": kind}
 
 
 async def _with_content(
-    client: RepoClient, repository: Repository, commit: str, path: str, entry: Entry, uploaded: set[str]
+    client: RepoClient, repository: Repository, commit: str, path: str, entry: TreeEntry, uploaded: set[str]
 ) -> Json:
     """Text travels inside the tree's request. Any other file costs a request of its own."""
     if entry.mode != SUBMODULE and entry.oid not in uploaded:
-        content = await repository.read(commit, path) or b""
+        content = await repository.read(commit, path, follow_links=False) or b""
         if 0 < len(content) <= CHARACTERS_AT_ONCE and b"\0" not in content:
             with contextlib.suppress(UnicodeDecodeError):
                 return _row(path, entry) | {"content": content.decode()}

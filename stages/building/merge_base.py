@@ -1,8 +1,5 @@
 """Merge the base into a run's branch. An agent resolves any conflict, and history is never rewritten."""
 
-import re
-from dataclasses import dataclass
-
 from pydantic import BaseModel, Field
 
 from stages.building.tasks.green import ask_consent_if_enough, verify_tree
@@ -17,17 +14,12 @@ from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import blocked, enforce
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.base.untrusted import code, plain
+from stages.toolkit.git.merge import MergeResult
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.verify.result import FloorResult, Problem
 
 MAX_CONFLICTS = 50
 MAX_DIFF_CHARACTERS = 30_000
-# Conflict markers name commits. With a fixed author and time, a repeated step gets the same tree and its saved call.
-_ALWAYS_THE_SAME = {
-    f"GIT_{role}_{key}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for key, value in (("NAME", "Arcus"), ("EMAIL", "arcus@localhost"), ("DATE", "2000-01-01T00:00:00Z"))
-}
 
 
 class ResolverAnswer(BaseModel):
@@ -35,27 +27,12 @@ class ResolverAnswer(BaseModel):
     needs_consent: str = Field(default="", description=CONSENT_FIELD)
 
 
-@dataclass(frozen=True)
-class TrialMerge:
-    tree: str  # with conflict markers
-    conflicts: list[str]
-    markers: re.Pattern[str]
-
-
-async def try_merge(repository: Repository, branch: Branch, tip: str) -> TrialMerge:
+async def try_merge(repository: Repository, branch: Branch, tip: str) -> MergeResult:
     """Merge `tip` with the branch, without moving it.
 
     The merge starts from the recorded base commit. After a squash, git's own merge base would be too early.
     """
-
-    async def commit(rev: str, *parent: str) -> str:
-        return (await repository.git("commit-tree", *parent, "-m.", f"{rev}^{{tree}}", env=_ALWAYS_THE_SAME)).text
-
-    start = await commit(branch.base_commit)
-    ours, theirs = [await commit(side, "-p", start) for side in (branch.head, tip)]
-    options = ("--write-tree", "--name-only", "--no-messages", "-z")
-    tree, *paths = (await repository.git("merge-tree", *options, ours, theirs, accept=(0, 1))).fields
-    return TrialMerge(tree, [path for path in paths if path], re.compile(f"<{{7,}} {ours}|>{{7,}} {theirs}"))
+    return await repository.merge(branch.base_commit, branch.head, tip)
 
 
 async def conflicts_with(repository: Repository, branch: Branch, tip: str | None) -> bool:
@@ -81,7 +58,7 @@ async def merge_base_in(context: StepContext, base: str | None = None) -> Branch
     return moved.model_copy(update={"head": await repository.commit(tree, [branch.head, tip], message, context.author)})
 
 
-async def _resolve(before: StepContext, moved: Branch, merge: TrialMerge) -> tuple[str, str]:
+async def _resolve(before: StepContext, moved: Branch, merge: MergeResult) -> tuple[str, str]:
     """Have an agent resolve the conflicts, and check its work. Return the tree and the agent's summary."""
     repository, old = before.repository, before.branch
     if len(merge.conflicts) > MAX_CONFLICTS or any(path.startswith(WORKFLOWS) for path in merge.conflicts):
@@ -126,7 +103,7 @@ async def _resolve(before: StepContext, moved: Branch, merge: TrialMerge) -> tup
     )
 
 
-async def _unresolved(repository: Repository, merge: TrialMerge, tree: str, edited: list[str]) -> list[Problem]:
+async def _unresolved(repository: Repository, merge: MergeResult, tree: str, edited: list[str]) -> list[Problem]:
     """Return the files that still have conflict markers, and the workflows that the agent edited."""
     files = await repository.read_many(tree, merge.conflicts)
     marked = [path for path, content in files.items() if merge.markers.search(content.decode(errors="replace"))]

@@ -11,7 +11,7 @@ from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import blocked
 from stages.planning.survey import kept_recipe, survey_base
 from stages.toolkit.base.untrusted import code
-from stages.toolkit.config.load import InvalidConfig, parse_config
+from stages.toolkit.config.load import InvalidConfig, parse_config, read_config_text, with_real_spec_dir
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 
 
@@ -19,9 +19,9 @@ async def run(context: StepContext) -> Outcome:
     default_head = await context.forge.fetch_branch(context.forge.default_branch)
     if default_head is None or not await context.repository.files(default_head):
         raise blocked("The repository is empty. Push its first files to its default branch.")
-    text = await context.repository.read_text(default_head, CONFIG_PATH) or ""
     try:
-        config = parse_config(text)
+        text = await read_config_text(context.repository, default_head)
+        config = await with_real_spec_dir(context.repository, default_head, parse_config(text))
     except InvalidConfig as error:
         raise blocked("The configuration on the default branch is invalid.", str(error)) from None
 

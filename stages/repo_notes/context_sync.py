@@ -9,7 +9,7 @@ from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_code
 from stages.framework.runtime.context import StepContext
-from stages.repo_notes.files import FOLDER, context_paths, stamped
+from stages.repo_notes.files import context_paths, notes_folder, stamped
 from stages.review.reviewers.rounds import carry_review_over
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.base.untrusted import fenced
@@ -27,8 +27,8 @@ async def run(context: StepContext) -> Outcome:
     notes = await context_paths(context, before)
     if not notes:
         return Outcome("skipped")
-    repository = context.repository
-    old, new = [await repository.without(tree, FOLDER) for tree in (await context.base_code(), before)]
+    repository, folder = context.repository, await notes_folder(context)
+    old, new = [await repository.without(tree, folder) for tree in (await context.base_code(), before)]
     diff, texts = await repository.diff(old, new), await repository.read_many(before, notes)
     shown = {
         path: text.decode(errors="replace") if len(text) * len(notes) <= NOTES_BYTES else ""

@@ -4,7 +4,7 @@ import hashlib
 
 from bot.demo.github.lfs import stored_at
 from stages.toolkit.git.lfs.pointer import Pointer
-from stages.toolkit.git.objects import EMPTY_TREE
+from stages.toolkit.git.objects import EMPTY_TREE, LINK
 from stages.toolkit.git.repository import ARCUS
 
 LFS_RULE = "*.bin filter=lfs diff=lfs merge=lfs -text\n"
@@ -14,6 +14,13 @@ async def commit_files(repository, files, parent=None, message="Change"):
     contents = {path: text.encode() if isinstance(text, str) else text for path, text in files.items()}
     tree = await repository.with_files(parent or EMPTY_TREE, contents)
     return await repository.commit(tree, [parent] if parent else [], message, ARCUS)
+
+
+async def commit_links(repository, targets, parent=None):
+    """Commits a symbolic link at each path."""
+    plain = await commit_files(repository, targets, parent)
+    entries = {path: entry._replace(mode=LINK) for path, entry in (await repository.find(plain, targets)).items()}
+    return await repository.commit(await repository.with_entries(plain, entries), [plain], "Link", ARCUS)
 
 
 def declared(urls):
@@ -28,6 +35,17 @@ def in_lfs(hosted, content):
     stored_at(hosted, pointer.oid).parent.mkdir(exist_ok=True)
     stored_at(hosted, pointer.oid).write_bytes(content)
     return pointer.text
+
+
+def add_symbolic_links(hosted, targets):
+    """Commits, to one of the stand-in's repositories, a symbolic link at each path."""
+    git = hosted.git
+    head, index = git.resolve("main"), {"GIT_INDEX_FILE": str(git.path / "links")}
+    git.run("read-tree", head, env=index)
+    for path, target in targets.items():
+        blob = git.text("hash-object", "-w", "--stdin", stdin=target.encode())
+        git.run("update-index", "--add", "--cacheinfo", f"{LINK},{blob},{path}", env=index)
+    git.run("update-ref", "HEAD", git.write_commit(git.text("write-tree", env=index), [head], "Link", "maintainer"))
 
 
 def link(hosted, submodules, files=None):

@@ -74,6 +74,21 @@ def test_a_file_as_people_write_it_reads_like_a_clean_one(text):
         ('[env]\n"A B" = 1', "line 2: env.A B"),
         ("mode = \u201cafk\u201d", "straight quotes"),
         ('mode\u00a0= "afk"', "U+00A0"),
+        (
+            '[env]\nA = "1"\nmode = "hold"',
+            "line 3: env.mode: under [env] this is a variable, and the setting belongs at",
+        ),
+        ('[env]\nstop-after = ["plan"]', "belongs at the top"),
+        ('[env]\ntest = "pytest"', "belongs under [commands]"),
+        ('[[rules]]\nprose = "a"\n[[rules]]\nforbid = "\\bprint\\b"', "line 4: rules.forbid: \\b is read as a control"),
+        ('[commands]\ntest = "grep \\bx"', "single quotes"),
+        ('[verify]\ntest_paths = ["a", "src\\tests"]', "line 2: verify.test_paths: \\t is read"),
+        ('[[rules]]\nforbid = "\\d+"', "single quotes"),
+        (
+            "[env]\nPYTHON = 3.10 # new",
+            'line 2: env.PYTHON: TOML reads 3.10 as the number 3.1. Put it in quotes: PYTHON = "3.10"',
+        ),
+        ("env = { A = 1, UMASK = 0o22 }", 'UMASK = "0o22"'),
         ("a = " + "[" * 5000, "nested too deeply"),
     ],
     ids=lambda value: value[:30],
@@ -83,6 +98,15 @@ def test_a_fault_is_named_with_its_line(text, words):
         parse_config(text)
     assert str(fault.value).startswith(CONFIG_PATH)
     assert words in str(fault.value)
+
+
+def test_what_only_resembles_a_mistake_is_accepted():
+    text = '[env]\nMODE = "test"\n"base" = "a"\nRATIO = 0.5\nN = -1\npaths_of = "a\\tb"\n[[rules]]\nforbid = \'\\bx\''
+    assert parse_config(text).env == {"MODE": "test", "base": "a", "RATIO": "0.5", "N": "-1", "paths_of": "a\tb"}
+
+
+def test_a_run_that_began_with_a_likely_mistake_goes_on():
+    assert parse_config("[env]\nPYTHON = 3.10", already_accepted=True).env == {"PYTHON": "3.1"}
 
 
 @settings(derandomize=True, max_examples=300)

@@ -101,7 +101,7 @@ class Artifacts:
     @cached_property
     def config(self) -> RepoConfig:
         """The repository's configuration, with the set-up agent's recipe if there is one."""
-        config = parse_config(self.text(CONFIG))
+        config = parse_config(self.text(CONFIG), already_accepted=True)
         return self.setup.recipe.added_to(config) if self.setup.recipe else config
 
     @cached_property

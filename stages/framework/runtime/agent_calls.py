@@ -18,6 +18,7 @@ from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.manifest import AgentRole, Undeclared
 from stages.framework.runtime.commits import keep_tree, recover
 from stages.framework.runtime.context import StepContext
+from stages.framework.runtime.encodings import refuse_mixed_encodings
 from stages.framework.runtime.ports import SavedCall
 from stages.framework.runtime.stops import NeedsPerson, Refused, blocked
 from stages.toolkit.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, Meter, ProviderFailed, Tier
@@ -71,6 +72,7 @@ async def ask_until_accepted(
     replies: list[AgentReply[T]] = []
     first = prompt = render(request.role, request.inputs)
     last_reason = ""
+    start = request.tree or await context.code()
     for nth_try in range(1, TRIES + 1):
         if nth_try == TRIES:
             request = replace(request, tier=(request.tier or role.tier).stronger)
@@ -78,6 +80,7 @@ async def ask_until_accepted(
         reply = await _call(context, request, prompt, (first, nth_try))
         replies.append(reply)
         try:
+            await refuse_mixed_encodings(context.repository, start, reply.tree)
             return await accept(reply)
         except NeedsPerson as stop:
             if context.blind:  # after its first line, the message is test output
@@ -156,6 +159,7 @@ async def _run_agent(
             project = await context.project()
             install = role.access is Access.WRITE and request.installable
             worktree = await stack.enter_async_context(project.checkout(tree, install=install))
+            worktree.planned = [path for task in context.artifacts.plan.tasks for path in task.files]
         call = AgentCall(
             name=name,
             tier=tier,

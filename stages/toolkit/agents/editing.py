@@ -7,12 +7,19 @@ from stages.toolkit.agents.files import ToolError
 from stages.toolkit.agents.paging import LINE_CHARACTERS, lines_of, page
 
 MATCHES_NAMED = 10
+BYTE_ORDER_MARK = "\ufeff"
 
 
 def with_line_endings_of(original: str, text: str) -> str:
     """Models see and write plain newlines, also in a file that has CRLF."""
     mostly_crlf = original.count("\r\n") * 2 > original.count("\n")
     return re.sub(r"\r?\n", "\r\n", text) if mostly_crlf else text
+
+
+def in_the_style_of(original: str, text: str) -> str:
+    """Give a file's new text the line endings and the byte order mark of the original. Models see neither."""
+    text = with_line_endings_of(original, text)
+    return BYTE_ORDER_MARK + text.removeprefix(BYTE_ORDER_MARK) if original.startswith(BYTE_ORDER_MARK) else text
 
 
 def replace_passage(text: str, old: str, new: str, *, everywhere: bool = False) -> str:

@@ -1,10 +1,12 @@
-"""A worktree's files, reached only through the sandbox, so that a symlink or a `..` leads nowhere."""
+"""Reads and writes a worktree's text files through the sandbox, so that a link or a `..` reaches nothing outside."""
 
 import base64
 import binascii
 import posixpath
 import shlex
+from dataclasses import dataclass
 
+from stages.toolkit.base.encodings import encoding_of
 from stages.toolkit.sandbox.worktree import Worktree
 
 MAX_FILE_BYTES = 6_000_000
@@ -15,21 +17,54 @@ class ToolError(Exception):
     """A tool could not do what the model asked. The text tells it what would work."""
 
 
-async def load(worktree: Worktree, path: str) -> str:
-    """The file's text. Bytes that are not UTF-8 survive a trip through `save`."""
+@dataclass(frozen=True)
+class TextFile:
+    path: str
+    text: str = ""  # It includes the byte order mark, if there is one.
+    # None if unknown. Bytes that are not UTF-8 are then held as surrogates, and are written back unchanged.
+    encoding: str | None = "utf-8"
+
+    def check_can_hold(self, added: str) -> None:
+        """Raise unless `added` can be written in the file's own encoding."""
+        try:
+            added.encode(self.encoding or "ascii")
+        except UnicodeEncodeError as error:
+            character = repr(added[error.start])
+            if self.encoding:
+                raise ToolError(
+                    f"{self.path} is in {self.encoding}, which has no {character}. Use an escape."
+                ) from None
+            raise ToolError(
+                f"{self.path} is not UTF-8, and does not say what it is, so {character} would mix two encodings. Add "
+                "only ASCII, such as an escape, or find the encoding and write in it with shell."
+            ) from None
+
+
+async def load(worktree: Worktree, path: str) -> TextFile:
     content = b""
     while True:
-        piece = await _piece(worktree, path, len(content))
+        piece = await _read_piece(worktree, path, len(content))
         content += piece
-        if b"\0" in piece:
-            raise ToolError(f"{path} is binary, or UTF-16. Use shell.")
         if len(content) > MAX_FILE_BYTES:
             raise ToolError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Use search, or shell.")
         if len(piece) < PIECE_BYTES:
-            return content.decode(errors="surrogateescape")
+            break
+    encoding = encoding_of(content, await worktree.declared_encoding(path))
+    text = content.decode(encoding or "utf-8", errors="surrogateescape")
+    if "\0" in text:
+        raise ToolError(f"{path} is binary, or UTF-16 with no byte order mark. Use shell.")
+    return TextFile(path, text, encoding)
 
 
-async def _piece(worktree: Worktree, path: str, start: int) -> bytes:
+async def load_or_create(worktree: Worktree, path: str) -> TextFile:
+    """Load a file that is about to be overwritten. One that cannot be read as text counts as new and empty."""
+    try:
+        return await load(worktree, path)
+    except ToolError:
+        return TextFile(path, "", await worktree.declared_encoding(path) or "utf-8")
+
+
+async def _read_piece(worktree: Worktree, path: str, start: int) -> bytes:
     file = shlex.quote(path)
     finished = await worktree.run(
         f"if [ -d {file} ]; then echo 'It is a folder. List it with shell.'; exit 1; fi\n"
@@ -46,12 +81,13 @@ async def _piece(worktree: Worktree, path: str, start: int) -> bytes:
         raise ToolError(f"Cannot read {path} whole. Use shell.") from error
 
 
-async def save(worktree: Worktree, path: str, text: str) -> None:
-    folder = posixpath.dirname(path) or "."
+async def save(worktree: Worktree, file: TextFile, text: str) -> None:
+    """Replace the file's text, in its own encoding."""
+    folder = posixpath.dirname(file.path) or "."
     finished = await worktree.run(
-        f"mkdir -p -- {shlex.quote(folder)} && cat > {shlex.quote(path)}",
-        stdin=text.encode(errors="surrogateescape"),
+        f"mkdir -p -- {shlex.quote(folder)} && cat > {shlex.quote(file.path)}",
+        stdin=text.encode(file.encoding or "utf-8", errors="surrogateescape"),
         services=False,
     )
     if not finished.ok:
-        raise ToolError(f"Cannot write {path}: {finished.limit_hit or finished.output.strip()}")
+        raise ToolError(f"Cannot write {file.path}: {finished.limit_hit or finished.output.strip()}")

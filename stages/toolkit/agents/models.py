@@ -7,9 +7,7 @@ from pydantic import HttpUrl, ValidationError
 
 from stages.toolkit.agents.interface import Tier
 from stages.toolkit.agents.programs.registry import KINDS, Kind, Program, kind_named, letters
-
-# Local servers take placeholders such as "none", which would be blanked all over a transcript.
-SHORTEST_REAL_KEY = 12
+from stages.toolkit.base.secret_shapes import REDACTED, SHORTEST_NAMED_SECRET
 
 
 class NoModel(Exception):
@@ -55,7 +53,7 @@ class Model:
         return PROVIDERS[self.protocol]
 
     def redact(self, text: str) -> str:
-        return text.replace(self.key, "[redacted]") if len(self.key) >= SHORTEST_REAL_KEY else text
+        return text.replace(self.key, REDACTED) if len(self.key) >= SHORTEST_NAMED_SECRET else text
 
     def __str__(self) -> str:
         return f"{self.protocol}:{self.name}"

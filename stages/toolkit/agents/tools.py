@@ -3,13 +3,12 @@
 import asyncio
 import shlex
 from abc import abstractmethod
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from stages.toolkit.agents.editing import replace_passage, with_line_endings_of
-from stages.toolkit.agents.files import ToolError, load, save
+from stages.toolkit.agents.editing import in_the_style_of, replace_passage
+from stages.toolkit.agents.files import ToolError, load, load_or_create, save
 from stages.toolkit.agents.interface import Access
 from stages.toolkit.agents.paging import LongOutputs, page
 from stages.toolkit.sandbox.worktree import Worktree
@@ -28,7 +27,7 @@ class ToolContext:
 
 class Tool(BaseModel, extra="forbid"):
     @abstractmethod
-    async def use(self, bench: ToolContext) -> str: ...
+    async def use(self, context: ToolContext) -> str: ...
 
 
 class Read(Tool):
@@ -38,8 +37,8 @@ class Read(Tool):
     offset: int = 1
     limit: int = 500
 
-    async def use(self, bench: ToolContext) -> str:
-        text = bench.outputs.kept.get(self.path) or await load(bench.worktree, self.path)
+    async def use(self, context: ToolContext) -> str:
+        text = context.outputs.kept.get(self.path) or (await load(context.worktree, self.path)).text
         return page(text, max(self.offset, 1), max(self.limit, 1))
 
 
@@ -49,9 +48,9 @@ class Search(Tool):
     pattern: str
     path: str = "."
 
-    async def use(self, bench: ToolContext) -> str:
+    async def use(self, context: ToolContext) -> str:
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIP", "-e", self.pattern]
-        finished = await bench.worktree.run(
+        finished = await context.worktree.run(
             shlex.join([*grep, "--", self.path or "."]),
             writable=False,
             services=False,
@@ -60,8 +59,8 @@ class Search(Tool):
         if finished.limit_hit:
             raise ToolError(f"Stopped ({finished.limit_hit}). Narrow the search.")
         if finished.exit_code not in (0, 1):
-            raise ToolError(bench.outputs.cut(finished.output))
-        return bench.outputs.cut(finished.output) or "No match."
+            raise ToolError(context.outputs.cut(finished.output))
+        return context.outputs.cut(finished.output) or "No match."
 
 
 class Shell(Tool):
@@ -70,12 +69,14 @@ class Shell(Tool):
     command: str
     seconds: int = COMMAND_SECONDS
 
-    async def use(self, bench: ToolContext) -> str:
-        finished = await bench.worktree.run(
-            self.command, writable=bench.access is Access.WRITE, timeout=min(max(self.seconds, 1), MAX_COMMAND_SECONDS)
+    async def use(self, context: ToolContext) -> str:
+        finished = await context.worktree.run(
+            self.command,
+            writable=context.access is Access.WRITE,
+            timeout=min(max(self.seconds, 1), MAX_COMMAND_SECONDS),
         )
         ending = f"stopped: {finished.limit_hit}" if finished.limit_hit else f"exit {finished.exit_code}"
-        return f"{bench.outputs.cut(finished.output).rstrip()}\n[{ending}]".lstrip("\n")
+        return f"{context.outputs.cut(finished.output).rstrip()}\n[{ending}]".lstrip("\n")
 
 
 class Edit(Tool):
@@ -86,11 +87,12 @@ class Edit(Tool):
     new: str
     all: bool = False
 
-    async def use(self, bench: ToolContext) -> str:
-        text = await load(bench.worktree, self.path)
-        edited = await asyncio.to_thread(replace_passage, text, self.old, self.new, everywhere=self.all)
-        await save(bench.worktree, self.path, edited)
-        return "Edited."
+    async def use(self, context: ToolContext) -> str:
+        file = await load(context.worktree, self.path)
+        file.check_can_hold(self.new)
+        edited = await asyncio.to_thread(replace_passage, file.text, self.old, self.new, everywhere=self.all)
+        await save(context.worktree, file, edited)
+        return "Edited." + await _warning_if_not_kept(context.worktree, self.path)
 
 
 class Write(Tool):
@@ -99,12 +101,17 @@ class Write(Tool):
     path: str
     content: str
 
-    async def use(self, bench: ToolContext) -> str:
-        original = ""
-        with suppress(ToolError):
-            original = await load(bench.worktree, self.path)
-        await save(bench.worktree, self.path, with_line_endings_of(original, self.content))
-        return "Written."
+    async def use(self, context: ToolContext) -> str:
+        file = await load_or_create(context.worktree, self.path)
+        file.check_can_hold(self.content)
+        await save(context.worktree, file, in_the_style_of(file.text, self.content))
+        return "Written." + await _warning_if_not_kept(context.worktree, self.path)
+
+
+async def _warning_if_not_kept(worktree: Worktree, path: str) -> str:
+    if reason := await worktree.why_not_kept(path):
+        return f" But {reason}, so it will not be committed, and the checks will not see it."
+    return ""
 
 
 _READING: dict[str, type[Tool]] = {"read": Read, "search": Search, "shell": Shell}

@@ -7,6 +7,15 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from stages.toolkit.base.markdown import Kind, Piece, code_spans, outline
+from stages.toolkit.base.secret_shapes import (
+    ASSIGNED_SECRET,
+    AUTHORIZATION_HEADER,
+    PASSWORD_IN_URL,
+    REDACTED,
+    SHORTEST_SECRET,
+    TOKEN,
+    looks_random,
+)
 
 _BREAK = "\N{ZERO WIDTH SPACE}"
 
@@ -48,26 +57,6 @@ _ACTS_IN_A_FILE = re.compile(r"<(?=[A-Za-z/!?])|!(?=\[)|\](?=:|\((?![^\s()<>`\\]
 _ACTS_IN_A_DIAGRAM = re.compile(r"<(?=[A-Za-z/!?])|/(?=/)|%(?=%)")
 _MAY_MOVE_SPANS = re.compile(r"\][(:]|://|www\.|\||^[ \t\d.)*+-]*+>|^[ \t=-]++$", re.MULTILINE | re.IGNORECASE)
 _PARAGRAPH = re.compile(r"(?:.*\S.*\n?)++")
-
-# No match holds a backtick or a quote, or ends a line, so that redacted Markdown and JSON keep their structure.
-_TOKEN = re.compile(
-    r"gh[pousr]_[A-Za-z0-9_.-]{19,}[A-Za-z0-9_-]|github_pat_\w{20,}"
-    r"|(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}"
-    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|xox[abeoprs]-[\w-]{10,}|gl(?:pat|dt|ft|rt|soat)-[\w-]{20,}"
-    r"|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|[rs]k_live_\w{24,}|hf_[A-Za-z]{34}|SG\.[\w-]{22}\.[\w-]{43}"
-    r"|sq0csp-[\w-]{43}|AccountKey=[\w+/=]{88}|hooks\.slack\.com/services/[\w/]{20,})"
-    r"|(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]++"
-    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"""(?:(?:[^`~"-]|-(?!----))*+-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"""
-    r"|(?:(?:\s|\\++[nrt])*+[A-Za-z0-9+/=]++)*+)"
-)
-_CREDENTIAL = re.compile(
-    r"""(://[^\s/:@`"]*+:)(?:(?!&#|&amp;|&lt;)[^\s/@`"])++(?=@)"""
-    r"|(authorization: *+(?:basic|bearer|token) ++)[\w.+/=~-]{16,}",
-    re.IGNORECASE,
-)
-SHORTEST_SECRET = 8  # Hiding a shorter value would hide ordinary words.
-REDACTED = "[redacted]"
 
 
 def visible(text: str) -> str:
@@ -152,7 +141,13 @@ def redact(text: str, secrets: Iterable[str] = ()) -> str:
     """Hide the given values, also where they are escaped, and whatever has the shape of a well-known credential."""
     if values := frozenset(value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET):
         text = _any_of(values).sub(_placeholder, text)
-    return _CREDENTIAL.sub(rf"\1\2{REDACTED}", _TOKEN.sub(_placeholder, text))
+    text = TOKEN.sub(_placeholder, text)
+    text = AUTHORIZATION_HEADER.sub(_hide_value, PASSWORD_IN_URL.sub(_hide_value, text))
+    return ASSIGNED_SECRET.sub(lambda match: _hide_value(match) if looks_random(match["value"]) else match[0], text)
+
+
+def _hide_value(match: re.Match[str]) -> str:
+    return match[0].removesuffix(match["value"]) + REDACTED
 
 
 def shorten_markdown(markdown: str, limit_bytes: int, link: str | None = None) -> str:

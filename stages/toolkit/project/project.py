@@ -167,8 +167,10 @@ class Project:
             tracked = list(filter(LOCK.search, layout.manifests))
             # Go cannot build without its sums, so that lock file is added even where there was none.
             locks = {*tracked, *(path.replace("go.mod", "go.sum") for path in tracked)}
-            contents = {path: file.read_bytes() for path in locks if files.is_file(file := worktree.path / path)}
-        return await self.repository.with_files(rev, contents)
+            targets = filter(None, [await self.repository.real_path(rev, path) for path in locks])
+            contents = {path: file.read_bytes() for path in targets if files.is_file(file := worktree.path / path)}
+        written = await self.repository.with_files(rev, contents)
+        return await self.repository.as_committed(rev, written, contents, self.base)
 
     @asynccontextmanager
     async def _installed(self, rev: str, user: User) -> AsyncIterator[tuple[Worktree, Layout]]:

@@ -4,9 +4,11 @@ That git uses Arcus's own repository, and never reads the `.git` that a command 
 """
 
 import os
+import posixpath
 import re
 import shutil
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 from stages.toolkit.base import files
@@ -69,14 +71,16 @@ class Checkout:
         files.remove(self.slot.git / "shallow")
         files.copy(shallow, self.slot.git / "shallow")
 
-    def snapshot(self) -> tuple[str, list[str]]:
-        """The tree of what is here, and the paths that may have changed since the reset."""
+    def snapshot(self, planned: Collection[str] = ()) -> tuple[str, list[str]]:
+        """Return the tree of what is here, and the paths that may have changed since the reset."""
         self._make_walkable()
         with tempfile.TemporaryDirectory() as folder:
             # A copy, so that `git diff` inside goes on showing the work.
             index = Path(shutil.copy2(self.index, folder))
-            excluded = [f"--exclude={pattern}" for pattern in self._excluded()]
-            touched = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard", *excluded).fields
+            touched = self._git(
+                "ls-files", "-z", "--modified", "--others", "--exclude-standard", *self._excludes()
+            ).fields
+            touched = list(dict.fromkeys([*touched, *self._new_files_among(planned)]))
             present = [path for path in touched if self._is_content(path)]
             if sum((self.slot.work / path).lstat().st_size for path in present) > MAX_WORK_BYTES:
                 raise GitError(
@@ -91,6 +95,24 @@ class Checkout:
                     "update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_separated(present), index=index
                 )
             return self._git("write-tree", index=index).text, touched
+
+    def is_ignored(self, path: str, planned: Collection[str]) -> bool:
+        """Whether this is a new file that a snapshot leaves out."""
+        self._make_walkable()
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *self._excludes())
+        return bool(self._git(*listing, "--", path).fields) and path not in self._new_files_among(planned)
+
+    def _new_files_among(self, planned: Collection[str]) -> list[str]:
+        """List the new files at these paths, whatever .gitignore says. A folder does not stand for its files."""
+        names = {posixpath.normpath(path) for path in planned}
+        inside = [name for name in names if not name.startswith(("/", "../"))]
+        present = [name for name in inside if os.path.lexists(self.slot.work / name) and self._is_content(name)]
+        if not present:
+            return []
+        return self._git("ls-files", "-z", "--others", *self._excludes(), "--", *present).fields
+
+    def _excludes(self) -> list[str]:
+        return [f"--exclude={pattern}" for pattern in self._excluded()]
 
     def untracked(self) -> list[str]:
         """What is here beyond the commit, caches aside, with a wholly new folder as one path."""

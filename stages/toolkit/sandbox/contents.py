@@ -15,7 +15,7 @@ from cachetools import TLRUCache, TTLCache
 
 from stages.toolkit.base.locks import locked
 from stages.toolkit.git.lfs.pointer import Pointer
-from stages.toolkit.git.objects import EMPTY_TREE, FOLDER, Entry
+from stages.toolkit.git.objects import EMPTY_TREE, FOLDER, TreeEntry
 from stages.toolkit.git.process import GitError, git, in_thread
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.sandbox.origin import Origin, Unavailable, address
@@ -70,12 +70,12 @@ class Contents:
         key = tree, base_tree = await repository.tree(rev), await repository.tree(base)
         if known := self._filled.get(key):
             return known
-        filled = Filled(tree)
+        filled = Filled(await repository.as_checked_out(tree, base_tree))
         if await repository.submodules(tree) or await repository.pointers(tree):
             if tree != base_tree:
                 await self.fill(base_tree, base_tree)
             async with locked(repository.path / "contents.lock"):
-                filled.tree = await self._fill(_Part(tree, base_tree, (await self.origin.remote()).url), filled)
+                filled.tree = await self._fill(_Part(filled.tree, base_tree, (await self.origin.remote()).url), filled)
         self._filled[key] = filled
         return filled
 
@@ -93,8 +93,9 @@ class Contents:
                 trusted = part.trusted and urls.get(path) in base_urls.values()
                 tree = await self._tree_of(commit, url, trusted)
                 base = await self.repository.resolve(f"{base_links.get(path, EMPTY_TREE)}^{{tree}}") or EMPTY_TREE
+                tree = await self.repository.as_checked_out(tree, tree)
                 inner = _Part(tree, base, url, trusted, f"{part.prefix}{path}/", part.depth + 1)
-                edits[path] = Entry(FOLDER, await self._fill(inner, filled))
+                edits[path] = TreeEntry(FOLDER, await self._fill(inner, filled))
             except Unavailable as error:
                 edits[path], filled.missing[part.prefix + path] = None, str(error)
         return await self.repository.with_entries(part.tree, edits)
@@ -137,7 +138,7 @@ class Contents:
                     raise Unavailable(f"{url} cannot be read. {remedy}, and the base must use it.") from None
                 raise
 
-    async def _large_files(self, part: _Part, filled: Filled) -> dict[str, Entry | None]:
+    async def _large_files(self, part: _Part, filled: Filled) -> dict[str, TreeEntry | None]:
         store, pointers = self.repository.lfs, await self.repository.pointers(part.tree)
         if not pointers:
             return {}
@@ -149,10 +150,10 @@ class Contents:
             async with self.origin.reach(part.url, part.trusted, self.registries) as remote:
                 reasons = await download(store, remote, absent, self.repository.path)
         blobs = await in_thread(lambda: {pointer: store.blob_of(pointer) for pointer in wanted})
-        edits: dict[str, Entry | None] = {}
+        edits: dict[str, TreeEntry | None] = {}
         for path, (entry, pointer) in pointers.items():
             if blob := blobs.get(pointer):
-                edits[path] = Entry(entry.mode, blob)
+                edits[path] = TreeEntry(entry.mode, blob)
             else:
                 over = f"Arcus fetches {MAX_LFS_BYTES >> 30} GB of LFS files, the smallest first."
                 filled.missing[part.prefix + path] = reasons.get(pointer, over)

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -56,7 +56,8 @@ class Worktree:
         self.programs: list[Path] = []
         self.readable: list[Path] = []
         self.services: Sequence[str] = ()
-        self.parent: str | None = None
+        self.parent: str | None = None  # The base commit, whose .gitattributes and .gitmodules are trusted.
+        self.planned: Collection[str] = ()  # Files that a snapshot keeps even if .gitignore names them.
 
     async def reset(self, rev: str) -> None:
         """Make the files those of `rev`. Inside, a bare tree shows as a commit on top of `parent`."""
@@ -64,9 +65,10 @@ class Worktree:
         commit = await repository.resolve(f"{rev}^{{commit}}")
         if commit is None:
             commit = await repository.commit(rev, [self.parent] if self.parent else [], "Work so far", ARCUS)
-        self._commit, self._filled = commit, await self.host.contents.fill(commit, self.parent or commit)
+        self._commit, self._base = commit, self.parent or commit
+        self._filled = await self.host.contents.fill(commit, self._base)
         if self._filled.tree != await repository.tree(commit):
-            commit = await repository.commit(self._filled.tree, [commit], "Fill in submodules and LFS files", ARCUS)
+            commit = await repository.commit(self._filled.tree, [commit], "Files as checked out", ARCUS)
         await in_thread(lambda: self._reset(commit))
 
     def _reset(self, commit: str) -> None:
@@ -81,10 +83,33 @@ class Worktree:
     async def snapshot(self) -> str:
         """The tree of what is here now, without ignored files, caches, what set-up made or edits to submodules."""
         repository = self.host.repository
-        tree, touched = await in_thread(self.checkout.snapshot)
+        tree, touched = await in_thread(lambda: self.checkout.snapshot(self.planned))
         own = dict.fromkeys(path for path in touched if not self._filled.is_borrowed(path))
         edited = await repository.with_entries(self._commit, own | await repository.find(tree, own))
+        edited = await repository.as_committed(self._commit, edited, own, self._base)
         return await repository.with_pointers(self._commit, edited, own)
+
+    async def why_not_kept(self, path: str) -> str | None:
+        """Say why a snapshot would leave out the file at this path, or return None if it would keep it."""
+        name = self._in_repository(path)
+        if name is None:
+            return None
+        if self._filled.is_borrowed(name):
+            return "it is inside a submodule"
+        is_ignored = await in_thread(lambda: self.checkout.is_ignored(name, self.planned))
+        return "git ignores it (see `git check-ignore -v`; .gitignore can make an exception)" if is_ignored else None
+
+    async def declared_encoding(self, path: str) -> str | None:
+        """Return the encoding that the base's .gitattributes gives to the file at this path."""
+        name = self._in_repository(path)
+        return await self.host.repository.declared_encoding(self._base, name) if name else None
+
+    def _in_repository(self, path: str) -> str | None:
+        """Return the repository's name for the file that a path leads to, or None if it leads elsewhere."""
+        if "\0" in path:
+            return None
+        real = Path(os.path.realpath(self.path / path))
+        return str(real.relative_to(self.path)) if self.path in real.parents else None
 
     async def run(
         self,

@@ -107,5 +107,6 @@ async def read_files(
 ) -> dict[str, FileVersion]:
     wanted = dict.fromkeys(paths)
     links = {path: f"Subproject commit {oid}\n".encode() for path, oid in (await repository.submodules(rev)).items()}
-    contents = await repository.read_many(rev, wanted) | {path: links[path] for path in links if path in wanted}
+    contents = await repository.read_many(rev, wanted, follow_links=False)
+    contents |= {path: links[path] for path in links if path in wanted}
     return {path: FileVersion(path, content, is_test_side(path)) for path, content in contents.items()}

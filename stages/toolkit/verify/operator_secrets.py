@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stages.toolkit.base.untrusted import SHORTEST_SECRET
+from stages.toolkit.base.secret_shapes import SHORTEST_SECRET
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.verify.result import FloorResult, Problem
 

@@ -2,15 +2,14 @@
 
 import asyncio
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from math import log2
 
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 from detect_secrets.plugins.base import RegexBasedDetector
 
-from stages.toolkit.base.untrusted import REDACTED, redact
+from stages.toolkit.base.secret_shapes import ASSIGNED, JSON_WEB_TOKEN, KINDS, REDACTED, entropy, looks_random
+from stages.toolkit.base.untrusted import redact
 from stages.toolkit.git.lfs.pointer import Pointer
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.sandbox.checkout import MAX_FILE_BYTES
@@ -20,24 +19,10 @@ from stages.toolkit.verify.result import FloorResult, Problem
 
 MAX_COMMITS = 2000
 WINDOW = 2000  # A longer line is searched in overlapping pieces, so that no pattern takes quadratic time.
-MIN_ENTROPY = 3.5
 # These also match addresses, ids and other ordinary text.
 _NOISY = {"Public IP (ipv4)", "Artifactory Credentials", "Telegram Bot Token", "Twilio API Key"}
-_BY_LOOK = "password or key"
-_OWN_PATTERNS = {
-    "Anthropic API key": r"sk-ant-[\w-]{24,}",
-    "OpenAI API key": r"sk-(?:proj|svcacct|admin)-[\w-]{32,}",
-    "GitHub token": r"github_pat_\w{40,}",
-    "Google API key": r"AIza[\w-]{35}",
-    "Hugging Face token": r"\bhf_[A-Za-z]{34}\b",
-    "npm token": r"\bnpm_[A-Za-z0-9]{36}\b",
-    "private key": r"BEGIN ENCRYPTED PRIVATE KEY",
-    _BY_LOOK: r"""(?i)(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)["']?\s*(?::=|[:=])\s*"""
-    r"""["']?(?P<value>(?=[\w/+=!@#%-]*\d)[\w/+=!@#%-]{16,})(?:["']|\s*$)""",
-}
 _PLACEHOLDER = re.compile(r"(?i)(.)\1{7}|your|dummy|fake|placeholder|change-?me|redacted|[<{$%]\W?\w+|\.\.\.")
 _SAMPLE = re.compile(r"(?i)example|sample|test|:(pass(word|wd)?|pwd|secret|postgres|root|guest|admin|bar|\w{1,4})@")
-_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{3,}+|[A-Z]{3,}+|v)\d{0,4}[-_/]?)++")
 _ALLOWED = re.compile(r"pragma: ?allowlist|gitleaks:allow")
 
 
@@ -102,7 +87,7 @@ def _added(files: list[ChangedFile], label: str) -> Iterator[tuple[str, Problem]
                         message=f"a credential ({kind}) was added{label}. {advice}",
                         path=file.new.path,
                         line=number,
-                        needs_consent=kind == _BY_LOOK or bool(_ALLOWED.search(line)),
+                        needs_consent=kind == ASSIGNED or bool(_ALLOWED.search(line)),
                     ),
                 )
 
@@ -116,16 +101,12 @@ def _key_under(found: str, version: FileVersion, number: int) -> str:
 
 
 def _is_real(kind: str, secret: str, version: FileVersion) -> bool:
-    if kind in (_BY_LOOK, "Basic Auth Credentials", "JSON Web Token"):
-        looks_random = kind != _BY_LOOK or (_entropy(secret) > MIN_ENTROPY and not _WORDS.fullmatch(secret))
-        return looks_random and not _SAMPLE.search(secret) and not _PLACEHOLDER.search(secret)
+    if kind in (ASSIGNED, "Basic Auth Credentials", JSON_WEB_TOKEN):
+        is_random = kind != ASSIGNED or looks_random(secret)
+        return is_random and not _SAMPLE.search(secret) and not _PLACEHOLDER.search(secret)
     if version.suffix in PROSE_SUFFIXES and "EXAMPLE" in secret:
         return False
-    return _entropy(secret[-20:]) > 1 and not re.search(r"(?i)x{8}|your[-_]", secret)
-
-
-def _entropy(text: str) -> float:
-    return -sum(count / len(text) * log2(count / len(text)) for count in Counter(text).values())
+    return entropy(secret[-20:]) > 1 and not re.search(r"(?i)x{8}|your[-_]", secret)
 
 
 def _matches(line: str) -> Iterator[tuple[str, str]]:
@@ -147,4 +128,4 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
         if issubclass(detector, RegexBasedDetector) and kind not in _NOISY
         for pattern in detector().denylist
     ]
-    return [*known, *((kind, re.compile(pattern)) for kind, pattern in _OWN_PATTERNS.items())]
+    return [*known, *KINDS.items()]

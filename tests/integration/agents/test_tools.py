@@ -62,7 +62,31 @@ async def test_a_file_keeps_its_bom_line_endings_encoding_and_mode(use, worktree
     assert file.stat().st_mode & 0o777 == 0o755
 
     await use(tool("write", path="old.bat", content="a\nb\n"))
-    assert file.read_bytes() == b"a\r\nb\r\n"
+    assert file.read_bytes() == b"\xef\xbb\xbfa\r\nb\r\n"
+
+
+@pytest.mark.parametrize(
+    "first_line, encoding", [("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be"), ("# coding: cp1252\n", "cp1252")]
+)
+async def test_a_file_that_names_its_encoding_is_edited_in_it(use, worktree, first_line, encoding):
+    (file := worktree.path / "a.txt").write_bytes(f"{first_line}café\n".encode(encoding))
+    await use(tool("edit", path="a.txt", old="café", new="ação"))
+    assert file.read_bytes() == f"{first_line}ação\n".encode(encoding)
+
+
+async def test_a_file_in_an_unknown_encoding_takes_only_ascii(use, worktree):
+    (file := worktree.path / "a.txt").write_bytes(b"caf\xe9\nold\n")
+    told = await use(tool("edit", path="a.txt", old="old", new="ção"), tool("write", path="a.txt", content="caf\ufffd"))
+    assert ["would mix two encodings" in text for text in told] == [True, True]
+    assert file.read_bytes() == b"caf\xe9\nold\n"
+
+
+async def test_an_ignored_file_is_kept_if_planned_and_otherwise_the_agent_is_told_at_once(use, worktree):
+    worktree.planned = ["./new/planned.log", "new", "../outside.log", "absent.log"]
+    told = await use(*(tool("write", path=f"new/{name}.log", content="") for name in ("planned", "stray")))
+    assert told[0] == "Written."
+    assert "git ignores it" in told[1]
+    assert await worktree.host.repository.files_under(await worktree.snapshot(), "new") == ["new/planned.log"]
 
 
 async def test_a_large_file_is_edited_whole(use, worktree):

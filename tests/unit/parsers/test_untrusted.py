@@ -191,6 +191,18 @@ def test_redact_hides_a_password_in_an_address_and_leaves_the_rest():
     assert redact("task-" + "a" * 40 + " at http://host:80/@x") == "task-" + "a" * 40 + " at http://host:80/@x"
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["http://localhost:8080?email=ann@example.com", "http://a#b:c@d", "token = settings_oauth2_access_token"],
+)
+def test_redact_leaves_what_only_resembles_a_secret(text):
+    assert redact(text) == text
+
+
+def test_redact_hides_an_assigned_secret_as_the_scan_of_commits_would():
+    assert redact('It has `api_key = "q7Zk2Lw9' + 'Xc4Vb8Nm1Ty6"`.') == 'It has `api_key = "[redacted]"`.'
+
+
 def test_shorten_ends_at_a_block_and_closes_what_is_open():
     paragraph = "The total is 金額は整数です."
     text = "<details><summary>Plan</summary>\n\n" + f"{paragraph}\n\n" * 4000 + "</details>"
