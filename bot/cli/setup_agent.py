@@ -18,7 +18,7 @@ from stages.toolkit.config.recipe import SetupRecipe
 from stages.toolkit.project.project import Project
 
 # A person is waiting, so a provider that stays away is soon given up on.
-LIMITS = CallLimits(patience_seconds=30)
+LIMITS = CallLimits(outage_seconds=30)
 
 
 class TerminalSetupAgent:

@@ -16,11 +16,11 @@ class QueuePosition(BaseModel):
     at: datetime
 
 
-async def note_place(redis: Any, run: Checkpoint, place: int, patience_seconds: float) -> bool:
+async def note_place(redis: Any, run: Checkpoint, place: int, outage_seconds: float) -> bool:
     """True if it is news. Only halving or doubling is, so a wait from place n costs about log2(n) edits."""
     now, shown = datetime.now(UTC), await _noted(redis, run)
     since = max([run.started_at, *(step.ended_at for step in run.steps.values() if step.ended_at)])
-    if run.leases() or now - (shown.at if shown else since) < timedelta(seconds=patience_seconds):
+    if run.leases() or now - (shown.at if shown else since) < timedelta(seconds=outage_seconds):
         return False
     if shown and shown.place / 2 < place < shown.place * 2:
         return False

@@ -1,4 +1,7 @@
-"""The agent that an environment asks for. pydantic-ai takes seconds and much memory, so it loads on first use."""
+"""Gives each call to the back end that the environment chooses: the built-in agent, Claude Code or Codex.
+
+Importing pydantic-ai takes seconds, so the modules that need it are imported on first use.
+"""
 
 import asyncio
 from collections.abc import Mapping
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class ConfiguredAgent:
-    """Gives each call to its tier's back end. Making one is cheap, and raises `NoModel` with what to set."""
+    """The `Agent` that Arcus runs with. Making one is cheap, and may raise `NoModel`, which says what to set."""
 
     def __init__(self, environ: Mapping[str, str], limits: CallLimits | None = None) -> None:
         self._choice = choose_models(environ)
@@ -23,23 +26,23 @@ class ConfiguredAgent:
 
     async def run(self, call: AgentCall[T]) -> AgentResult[T]:
         connection = await self._connection(call.tier)
-        from stages.toolkit.agents.conversation import Conversation
-        from stages.toolkit.agents.sender import Sender
+        from stages.toolkit.agents.builtin_loop import BuiltinAgentLoop
+        from stages.toolkit.agents.sender import RequestSender
 
-        sender = Sender(call, connection, self._limits, self.redact)
+        sender = RequestSender(call, connection, self._limits, self.redact)
         program = self._choice.programs.get(call.tier)
         if program is None or call.access is Access.NONE:  # without tools, a program would add only its long prompt
-            return await sender.account_for(Conversation(sender).answer(), str(connection.model))
-        from stages.toolkit.agents.programs.headless import Headless
+            return await sender.account_for(BuiltinAgentLoop(sender).answer(), str(connection.model))
+        from stages.toolkit.agents.programs.headless import HeadlessRun
 
-        return await sender.account_for(Headless(program, sender).answer(), self.model_for(call.tier))
+        return await sender.account_for(HeadlessRun(program, sender).answer(), self.model_for(call.tier))
 
     def model_for(self, tier: Tier) -> str:
         model, program = self._choice.tiers[tier], self._choice.programs.get(tier)
         return f"{model} in {program.kind.title}" if program else str(model)
 
     def redact(self, text: str) -> str:
-        """The text without the providers' keys."""
+        """Return the text without the providers' keys."""
         return self._choice.redact(text)
 
     async def warm(self) -> None:

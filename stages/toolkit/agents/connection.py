@@ -1,4 +1,4 @@
-"""One model at its provider: sending it a request, and what that costs."""
+"""Sends requests to one model at its provider, and prices them."""
 
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -38,17 +38,17 @@ class Connection:
     async def request(
         self, call_name: str, messages: list[ModelMessage], parameters: models.ModelRequestParameters
     ) -> ModelResponse:
-        settings = ModelSettings(cache=True, extra_headers=naming(call_name))
+        settings = ModelSettings(cache=True, extra_headers=call_header(call_name))
         if self.priced:  # the limit makes the estimate a bound; an unknown server knows its own limit best
             settings["max_tokens"] = self.output_tokens
         return await model_request(self._client, messages, model_settings=settings, model_request_parameters=parameters)
 
     def highest_cost(self, input_tokens: int) -> float:
-        """The price if all the input is written to the cache and the output reaches its limit."""
-        dearest = RequestUsage(
+        """Return the price if all the input is written to the cache and the output reaches its limit."""
+        worst_case = RequestUsage(
             input_tokens=input_tokens, cache_write_tokens=input_tokens, output_tokens=self.output_tokens
         )
-        return self._price(dearest) or 0
+        return self._price(worst_case) or 0
 
     def usage(self, tokens: RequestUsage, prompt_bytes: int) -> Usage:
         return Usage(
@@ -75,7 +75,8 @@ class Connection:
             return None
 
 
-def naming(call_name: str) -> dict[str, str]:
+def call_header(call_name: str) -> dict[str, str]:
+    """Name the call in a header, by which the scripted model chooses its reply."""
     return {CALL_HEADER: quote(call_name)}
 
 
@@ -94,8 +95,8 @@ def _openai(model: Model) -> tuple[models.Model, "AsyncOpenAI"]:
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    patience = Timeout(WHOLE_REPLY_SECONDS, connect=CONNECT_SECONDS)
-    client = AsyncOpenAI(api_key=model.key, base_url=model.base_url, max_retries=0, timeout=patience)
+    timeout = Timeout(WHOLE_REPLY_SECONDS, connect=CONNECT_SECONDS)
+    client = AsyncOpenAI(api_key=model.key, base_url=model.base_url, max_retries=0, timeout=timeout)
     provider = OpenAIProvider(openai_client=client)
     if model.protocol == "openai-chat":
         return OpenAIChatModel(model.name, provider=provider), client

@@ -1,4 +1,4 @@
-"""Replacing an exact passage of a file, whichever line endings the file has."""
+"""Replaces an exact passage of a file, whichever line endings the file has."""
 
 import difflib
 import re
@@ -11,7 +11,7 @@ BYTE_ORDER_MARK = "\ufeff"
 
 
 def with_line_endings_of(original: str, text: str) -> str:
-    """Models see and write plain newlines, also in a file that has CRLF."""
+    """Give the text CRLF line endings if the original mostly has them. Models see and write only LF."""
     mostly_crlf = original.count("\r\n") * 2 > original.count("\n")
     return re.sub(r"\r?\n", "\r\n", text) if mostly_crlf else text
 
@@ -35,6 +35,7 @@ def replace_passage(text: str, old: str, new: str, *, everywhere: bool = False) 
 
 
 def _nearest(text: str, old: str) -> str:
+    """Show the model the passage that is most like the one which it asked for."""
     lines = [line.strip()[:LINE_CHARACTERS] for line in lines_of(text)]
     wanted = [line.strip()[:LINE_CHARACTERS] for line in lines_of(old)]
     anchor = max(wanted, key=len)

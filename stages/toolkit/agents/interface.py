@@ -19,6 +19,8 @@ CALL_HEADER = "X-Arcus-Call"
 
 
 class Tier(StrEnum):
+    """A class of model. Each role names one, and the operator chooses the model of each."""
+
     LIGHT = "light"
     MEDIUM = "medium"
     HEAVY = "heavy"
@@ -31,6 +33,8 @@ class Tier(StrEnum):
 
 
 class Access(StrEnum):
+    """Which tools a role gets."""
+
     NONE = "none"  # no tools
     READ = "read"  # read, search and shell, in a read-only sandbox
     WRITE = "write"
@@ -61,6 +65,8 @@ Charge = Callable[[Usage], None]
 
 
 class Meter(Protocol):
+    """The budget that a call spends from."""
+
     def reserve(self, estimate_usd: float) -> AbstractAsyncContextManager[Charge]:
         """Hold the most that one request can cost, or raise `BudgetReached`.
 
@@ -70,12 +76,14 @@ class Meter(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class AgentCall(Generic[T]):
+    """One job for an agent, which may take many requests to the model."""
+
     name: str  # issue/step/role/attempt
     tier: Tier
     instructions: str  # the role's stable text, which the provider caches
     prompt: str
     images: Sequence[Image] = ()  # shown before the prompt, to a model that can see
-    answer: type[T]
+    answer: type[T]  # the schema that the answer must fit
     meter: Meter
     worktree: "Worktree | None" = None
     access: Access = Access.NONE
@@ -96,7 +104,7 @@ class AgentResult(Generic[T]):
 
 class Agent(Protocol):
     async def run(self, call: AgentCall[T]) -> AgentResult[T]:
-        """Play one role from a fresh context, or raise `AgentFailed`."""
+        """Answer one call from a fresh context, or raise `AgentFailed`."""
 
     def model_for(self, tier: Tier) -> str: ...
 
@@ -112,7 +120,7 @@ class AgentFailed(Exception):
 
 
 class GaveUp(AgentFailed):
-    """The agent took the honest exit that every role is offered."""
+    """The agent called `give_up`, which every role may do in place of faking a result."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"The agent stopped, and gave this reason: {reason}")

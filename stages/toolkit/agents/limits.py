@@ -1,4 +1,4 @@
-"""The bounds of one call."""
+"""The limits on one call to an agent."""
 
 from dataclasses import dataclass
 
@@ -12,11 +12,12 @@ class CallLimits:
     requests: int = 150
     seconds: float = 45 * 60  # waiting for an absent provider does not count
     cost_usd: float = 10
-    unpriced_tokens: int = 5_000_000
+    unpriced_tokens: int = 5_000_000  # in place of the cost, for a model with no known price
     compact_at_tokens: int = 150_000
+    # Waiting for a provider that is down: the first pause, the longest, and the total before giving up.
     first_wait_seconds: float = 2
     longest_wait_seconds: float = 60
-    patience_seconds: float = 30 * 60
+    outage_seconds: float = 30 * 60
 
     def check(self, usage: Usage) -> None:
         """Raise unless a call that has used this much may send another request."""

@@ -1,4 +1,4 @@
-"""Which model and which back end play each tier, and how the provider is reached."""
+"""Reads from the environment each tier's model and back end, and how its provider is reached."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pydantic import HttpUrl, ValidationError
 
 from stages.toolkit.agents.interface import Tier
-from stages.toolkit.agents.programs.registry import KINDS, Kind, Program, kind_named, letters
+from stages.toolkit.agents.programs.registry import KINDS, Program, ProgramKind, kind_named, normalized_name
 from stages.toolkit.base.secret_shapes import REDACTED, SHORTEST_NAMED_SECRET
 
 
@@ -78,12 +78,13 @@ def choose_models(environ: Mapping[str, str]) -> ModelChoice:
 
 
 def _variable(name: str, tier: Tier, settings: Mapping[str, str]) -> str | None:
+    """Return the variable that decides for a tier: `NAME_TIER` if that is set, or else `NAME` if that is."""
     return next((variable for variable in (f"{name}_{tier.name}", name) if variable in settings), None)
 
 
 def _program(tier: Tier, settings: Mapping[str, str]) -> Program | None:
     variable = _variable("ARCUS_AGENT", tier, settings)
-    if variable is None or letters(settings[variable]) == "builtin":
+    if variable is None or normalized_name(settings[variable]) == "builtin":
         return None
     if (kind := kind_named(settings[variable])) is None:
         raise NoModel(f"{variable} is {settings[variable]!r}. It must be builtin, {' or '.join(KINDS)}.")
@@ -95,7 +96,7 @@ def _program(tier: Tier, settings: Mapping[str, str]) -> Program | None:
     )
 
 
-def _choose(tier: Tier, kind: Kind | None, settings: Mapping[str, str]) -> Model:
+def _choose(tier: Tier, kind: ProgramKind | None, settings: Mapping[str, str]) -> Model:
     if variable := _variable("ARCUS_MODEL", tier, settings):
         protocol, name = _parse(variable, settings[variable])
         if kind and protocol != kind.protocol:

@@ -1,4 +1,4 @@
-"""Text in portions that a model's context can afford, each saying how to get the rest."""
+"""Cuts long files and output into pages for a model. Each page says how to get the rest."""
 
 from stages.toolkit.agents.files import ToolError
 
@@ -9,11 +9,12 @@ TAIL_CHARACTERS = 7_000  # a test run's verdict comes last
 
 
 def lines_of(text: str) -> list[str]:
-    """Lines as git and grep count them: `splitlines` would also break at a form feed."""
+    """Split into lines as git and grep do. `splitlines` would also break at a form feed."""
     return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
 
 
 def page(text: str, offset: int, limit: int) -> str:
+    """Show up to `limit` numbered lines, starting at the line `offset`."""
     lines = lines_of(text.removeprefix("\ufeff"))
     if not lines:
         return "(empty)"

@@ -12,11 +12,13 @@ from pydantic_ai.tools import GenerateToolJsonSchema, ToolDefinition
 
 from stages.toolkit.agents.history import History
 from stages.toolkit.agents.outages import is_too_large, may_be_about_images, too_large
-from stages.toolkit.agents.sender import Sender
+from stages.toolkit.agents.sender import RequestSender
+
+COMPACT_AT_SHARE = 0.7  # of the model's context
 
 
 class Requester:
-    def __init__(self, sender: Sender[Any], tools: Mapping[str, type[BaseModel]]) -> None:
+    def __init__(self, sender: RequestSender[Any], tools: Mapping[str, type[BaseModel]]) -> None:
         call = sender.call
         self._sender = sender
         definitions = [_define(name, arguments) for name, arguments in tools.items()]
@@ -29,10 +31,12 @@ class Requester:
         )
 
     async def next_reply(self) -> ModelResponse:
-        sender, gauge = self._sender, self.history.gauge
-        if gauge.tokens() > min(sender.limits.compact_at_tokens, sender.connection.context_tokens * 0.7):
+        sender, estimate = self._sender, self.history.estimate
+        if estimate.tokens() > min(
+            sender.limits.compact_at_tokens, sender.connection.context_tokens * COMPACT_AT_SHARE
+        ):
             self.history.compact()
-        while _filled_the_context(reply := await sender.send(gauge, self._request, self._lighten)):
+        while _filled_the_context(reply := await sender.send(estimate, self._request, self._shrink)):
             if not self._make_room():
                 raise too_large(sender.connection.model)
         return reply
@@ -40,15 +44,17 @@ class Requester:
     async def _request(self) -> ModelResponse:
         return await self._sender.connection.request(self._sender.call.name, self.history.messages, self._parameters)
 
-    def _lighten(self, error: ModelAPIError) -> bool:
-        return self._make_room() if is_too_large(error) else may_be_about_images(error) and self.history.drop_images()
+    def _shrink(self, error: ModelAPIError) -> bool:
+        if is_too_large(error):
+            return self._make_room()
+        return may_be_about_images(error) and self.history.drop_images()
 
     def _make_room(self) -> bool:
         return self.history.compact(1) or self.history.compact(0) or self.history.drop_images()
 
 
 def _filled_the_context(reply: ModelResponse) -> bool:
-    """It is reported as cut off, but asking for a shorter reply would only fill the context further."""
+    """Whether the context ran out in mid-reply. That is reported as a cut-off, but a shorter reply would not help."""
     return (reply.provider_details or {}).get("finish_reason") == "model_context_window_exceeded"
 
 

@@ -1,4 +1,4 @@
-"""How large the next request is."""
+"""Estimates the tokens of the next request, from its bytes and the provider's last count."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,12 @@ IMAGE_BYTES = 5000  # an image counts as this much text: providers charge by its
 
 @dataclass
 class TokenEstimate:
-    size: int = 0
+    size: int = 0  # in bytes
     counted_tokens: int = 0  # by the provider, when the size was `counted_size`
     counted_size: int = 0
 
     def tokens(self, bytes_per_token: int = BYTES_PER_TOKEN) -> int:
-        """The provider's last count, plus an estimate for what came since."""
+        """Return the provider's last count, plus an estimate for what came since."""
         return self.counted_tokens + (self.size - self.counted_size) // bytes_per_token
 
     def calibrate(self, usage: RequestUsage) -> None:

@@ -25,12 +25,12 @@ class ToolContext:
     outputs: LongOutputs = field(default_factory=LongOutputs)
 
 
-class Tool(BaseModel, extra="forbid"):
+class AgentTool(BaseModel, extra="forbid"):
     @abstractmethod
     async def use(self, context: ToolContext) -> str: ...
 
 
-class Read(Tool):
+class Read(AgentTool):
     """Read a file's lines, numbered. Paths are relative to the repository."""
 
     path: str
@@ -42,7 +42,7 @@ class Read(Tool):
         return page(text, max(self.offset, 1), max(self.limit, 1))
 
 
-class Search(Tool):
+class Search(AgentTool):
     """Find lines by Perl regex. `path` is a file, folder or glob."""
 
     pattern: str
@@ -63,7 +63,7 @@ class Search(Tool):
         return context.outputs.cut(finished.output) or "No match."
 
 
-class Shell(Tool):
+class Shell(AgentTool):
     """Run a command in a fresh shell at the repository's root. No network; git is read-only."""
 
     command: str
@@ -79,7 +79,7 @@ class Shell(Tool):
         return f"{context.outputs.cut(finished.output).rstrip()}\n[{ending}]".lstrip("\n")
 
 
-class Edit(Tool):
+class Edit(AgentTool):
     """Replace the exact text `old`, which must occur once unless `all`."""
 
     path: str
@@ -95,7 +95,7 @@ class Edit(Tool):
         return "Edited." + await _warning_if_not_kept(context.worktree, self.path)
 
 
-class Write(Tool):
+class Write(AgentTool):
     """Create or overwrite a file."""
 
     path: str
@@ -114,8 +114,8 @@ async def _warning_if_not_kept(worktree: Worktree, path: str) -> str:
     return ""
 
 
-_READING: dict[str, type[Tool]] = {"read": Read, "search": Search, "shell": Shell}
-TOOLS: dict[Access, dict[str, type[Tool]]] = {
+_READING: dict[str, type[AgentTool]] = {"read": Read, "search": Search, "shell": Shell}
+TOOLS: dict[Access, dict[str, type[AgentTool]]] = {
     Access.NONE: {},
     Access.READ: _READING,
     Access.WRITE: {**_READING, "edit": Edit, "write": Write},

@@ -1,4 +1,4 @@
-"""All that was said in one call, as text for people."""
+"""Records the messages of one call as text for people to read."""
 
 import json
 from collections.abc import Iterable

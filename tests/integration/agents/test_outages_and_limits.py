@@ -37,7 +37,7 @@ async def test_a_provider_that_asks_for_too_long_a_wait_ends_the_call(model, env
 async def test_an_outage_that_lasts_ends_the_call(model):
     model.script[CALL] = [fail(529, 10_000), answer(summary="ok")]
     with pytest.raises(ProviderFailed, match="HTTP 529"):
-        await ask(model.environment(), {"patience_seconds": 0.1})
+        await ask(model.environment(), {"outage_seconds": 0.1})
 
 
 async def test_a_server_that_is_gone_is_waited_for():

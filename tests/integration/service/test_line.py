@@ -73,9 +73,9 @@ async def test_one_place_goes_round_and_a_command_goes_first_in_its_repository(r
 
 async def test_a_place_is_shown_after_a_wait_and_again_only_when_it_has_halved(redis, runs):
     run = await start(runs, BUSY, 1)
-    assert not await note_place(redis, run, 200, patience_seconds=3600)
+    assert not await note_place(redis, run, 200, outage_seconds=3600)
 
-    shown = [place for place in range(200, 0, -1) if await note_place(redis, run, place, patience_seconds=0)]
+    shown = [place for place in range(200, 0, -1) if await note_place(redis, run, place, outage_seconds=0)]
 
     assert shown == [200, 100, 50, 25, 12, 6, 3, 1]
     assert "number 1 in line" in await delay(redis, run)

@@ -1,4 +1,4 @@
-"""Codex, headless."""
+"""Starts Codex without a terminal, and without anything that the repository configures."""
 
 import json
 import shlex
@@ -8,7 +8,15 @@ import tomli_w
 from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.profiles.openai import OpenAIJsonSchemaTransformer
 
-from stages.toolkit.agents.programs.launch import KEY_VARIABLE, PATIENCE_MS, URL_VARIABLE, Job, Json, Launch, Message
+from stages.toolkit.agents.programs.driver import (
+    KEY_VARIABLE,
+    REQUEST_TIMEOUT_MS,
+    URL_VARIABLE,
+    Json,
+    ProgramJob,
+    ProgramLaunch,
+    ProgramMessage,
+)
 
 # These would run what the repository names, reach for the network, or leave a process behind.
 FEATURES_OFF = (
@@ -18,17 +26,21 @@ FEATURES_OFF = (
 
 
 class Codex:
-    def launch(self, job: Job, message: Message) -> Launch:
+    def launch(self, job: ProgramJob, message: ProgramMessage) -> ProgramLaunch:
         images = {PurePosixPath(image.name).name: image.content for image in message.images}
         schema = OpenAIJsonSchemaTransformer(job.schema, strict=True).walk()
-        command = [
-            *(str(job.program), "exec", *(["resume", "--last"] if message.follows else [])),
-            *(f"--image={job.state / name}" for name in images),
-            *(["-c", f"model_auto_compact_token_limit={limit}"] if (limit := message.compact_at_tokens) else []),
-            *("--json", "--ignore-rules", "--skip-git-repo-check", "--output-schema", str(job.state / "schema.json")),
-        ]
-        order = f"The images are, in order: {', '.join(image.name for image in message.images)}.\n\n" if images else ""
-        return Launch(
+        command = [str(job.program), "exec"]
+        if message.continues_session:
+            command += ["resume", "--last"]
+        command += [f"--image={job.state / name}" for name in images]
+        if message.compact_at_tokens:
+            command += ["-c", f"model_auto_compact_token_limit={message.compact_at_tokens}"]
+        command += ["--json", "--ignore-rules", "--skip-git-repo-check"]
+        command += ["--output-schema", str(job.state / "schema.json")]
+        order = ""
+        if images:
+            order = f"The images are, in order: {', '.join(image.name for image in message.images)}.\n\n"
+        return ProgramLaunch(
             script=f'exec {shlex.join(command)} -c model_providers.arcus.base_url="${URL_VARIABLE}/v1" -',
             stdin=order + message.text,
             env={"CODEX_HOME": str(job.state)},
@@ -44,7 +56,7 @@ class Codex:
         return texts[-1] if texts and not reply.tool_calls else None
 
 
-def _settings(job: Job) -> Json:
+def _settings(job: ProgramJob) -> Json:
     return {
         "model": job.model,
         "model_provider": "arcus",
@@ -67,7 +79,7 @@ def _settings(job: Job) -> Json:
                 "env_key": KEY_VARIABLE,
                 "request_max_retries": 0,
                 "stream_max_retries": 0,
-                "stream_idle_timeout_ms": PATIENCE_MS,
+                "stream_idle_timeout_ms": REQUEST_TIMEOUT_MS,
             }
         },
     }

@@ -1,4 +1,4 @@
-"""One call, played by a program in the sandbox. All that it says to the model and hears back passes the relay."""
+"""Has an agent program in the sandbox answer one call. All its traffic with the model goes through the relay."""
 
 import asyncio
 import math
@@ -9,77 +9,82 @@ from typing import Generic
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_ai.messages import UserPromptPart
 
-from stages.toolkit.agents.history import opening
+from stages.toolkit.agents.history import first_message
 from stages.toolkit.agents.interface import Access, GaveUp, LimitReached, ProviderFailed, T
 from stages.toolkit.agents.invalid_answers import CUT_OFF, InvalidAnswers, explain
 from stages.toolkit.agents.outages import QUOTED_CHARACTERS, is_too_large, refusal
 from stages.toolkit.agents.programs.claude_code import ClaudeCode
 from stages.toolkit.agents.programs.codex import Codex
-from stages.toolkit.agents.programs.launch import Driver, Job, Launch, Message
-from stages.toolkit.agents.programs.registry import CLAUDE_CODE, CODEX, Kind, Program
+from stages.toolkit.agents.programs.driver import ProgramDriver, ProgramJob, ProgramLaunch, ProgramMessage
+from stages.toolkit.agents.programs.registry import CLAUDE_CODE, CODEX, Program, ProgramKind
 from stages.toolkit.agents.programs.relay import Relay
-from stages.toolkit.agents.programs.streams import Messages, Responses, Stream
+from stages.toolkit.agents.programs.streams import MessagesApi, ResponsesApi, StreamingApi
 from stages.toolkit.agents.requester import schema_of
-from stages.toolkit.agents.sender import Sender
+from stages.toolkit.agents.sender import RequestSender
 from stages.toolkit.base import files
 from stages.toolkit.sandbox.process import Finished
 
-PARTS: dict[Kind, tuple[Driver, Stream]] = {CLAUDE_CODE: (ClaudeCode(), Messages()), CODEX: (Codex(), Responses())}
-ENDING = (
+DRIVERS_AND_APIS: dict[ProgramKind, tuple[ProgramDriver, StreamingApi]] = {
+    CLAUDE_CODE: (ClaudeCode(), MessagesApi()),
+    CODEX: (Codex(), ResponsesApi()),
+}
+HOW_TO_FINISH = (
     "Here `answer` and `give_up` are not tools, but the two fields of your final structured output. Fill in exactly "
     "one, and make the other null. Nobody can answer a question. There is no network, and git is read-only."
 )
 
 
-class Ending(BaseModel, Generic[T]):
+class FinalOutput(BaseModel, Generic[T]):
     answer: T | None = None
     give_up: str | None = Field(None, description="Why this cannot be done honestly as asked.")
 
 
-class Headless(Generic[T]):
-    def __init__(self, program: Program, sender: Sender[T]) -> None:
-        assert sender.call.worktree, "a call with tools has one"
+class HeadlessRun(Generic[T]):
+    def __init__(self, program: Program, sender: RequestSender[T]) -> None:
+        assert sender.call.worktree, "a call with tools has a worktree"
         self._worktree = sender.call.worktree
         self._program = program
         self._sender = sender
-        self._driver, stream = PARTS[program.kind]
-        self._relay = Relay(sender, stream)
-        self._ending: type[Ending[T]] = Ending[sender.call.answer]  # type: ignore[name-defined]
+        self._driver, api = DRIVERS_AND_APIS[program.kind]
+        self._relay = Relay(sender, api)
+        self._output_type: type[FinalOutput[T]] = FinalOutput[sender.call.answer]  # type: ignore[name-defined]
 
     async def answer(self) -> T:
-        sender, slips = self._sender, InvalidAnswers(self._sender)
-        message = Message(sender.prompt, sender.call.images)
-        sender.transcript.add([opening(message.text, message.images)])
+        sender, invalid_answers = self._sender, InvalidAnswers(self._sender)
+        message = ProgramMessage(sender.prompt, sender.call.images)
+        sender.transcript.add([first_message(message.text, message.images)])
         folder = Path(tempfile.mkdtemp(dir=self._worktree.slot.scratch))
         try:
             job = self._job(folder)
             launch = self._driver.launch(job, message)
-            for name, content in launch.files.items():  # only now: once the program has run, the folder is its own
+            for name, content in launch.files.items():  # only before the first run: later, it could hold links
                 (folder / name).write_bytes(content)
             while isinstance(outcome := await self._attempt(launch), str):
                 sender.transcript.add([UserPromptPart(outcome)])
-                slips.count(outcome)
-                message = Message(outcome, follows=True, compact_at_tokens=self._relay.overflowed_past)
+                invalid_answers.count(outcome)
+                message = ProgramMessage(
+                    outcome, continues_session=True, compact_at_tokens=self._relay.tokens_that_fitted
+                )
                 launch = self._driver.launch(job, message)
             return outcome
         finally:
             files.remove(folder)
 
-    def _job(self, state: Path) -> Job:
+    def _job(self, state: Path) -> ProgramJob:
         call, connection = self._sender.call, self._sender.connection
-        return Job(
+        return ProgramJob(
             program=self._program.path,
             model=connection.model.name,
             output_tokens=connection.output_tokens,
-            instructions=f"{call.instructions}\n\n{ENDING}",
-            schema=schema_of(self._ending),
+            instructions=f"{call.instructions}\n\n{HOW_TO_FINISH}",
+            schema=schema_of(self._output_type),
             writes=call.access is Access.WRITE,
             worktree=self._worktree.path,
             state=state,
         )
 
-    async def _attempt(self, launch: Launch) -> T | str:
-        """The answer, or what to tell the model."""
+    async def _attempt(self, launch: ProgramLaunch) -> T | str:
+        """Run the program once. Returns the answer, or what to tell the model before it is run again."""
         before = len(self._relay.replies)
         finished = await self._run(launch)
         replies, title = self._relay.replies[before:], self._program.kind.title
@@ -99,9 +104,9 @@ class Headless(Generic[T]):
                 f"{title} ended with status {finished.exit_code} before the model had replied. Update it "
                 f"(`npm install -g {self._program.kind.package}`), or unset ARCUS_AGENT. It said: {said}"
             )
-        return f"You gave no structured output. {ENDING}"
+        return f"You gave no structured output. {HOW_TO_FINISH}"
 
-    async def _run(self, launch: Launch) -> Finished:
+    async def _run(self, launch: ProgramLaunch) -> Finished:
         relaying = asyncio.create_task(self._relay.work())
         running = asyncio.create_task(
             self._worktree.run(
@@ -126,7 +131,7 @@ class Headless(Generic[T]):
 
     def _validated(self, text: str) -> T | str:
         try:
-            ending = self._ending.model_validate_json(text)
+            ending = self._output_type.model_validate_json(text)
         except ValidationError as error:
             return explain(error)
         if ending.answer is not None and not ending.give_up:

@@ -1,4 +1,4 @@
-"""What may be asked of the provider from inside the sandbox: a reply to the text at hand, and no way out."""
+"""Checks a request from the sandbox, so that it cannot use the provider to reach the network or stored data."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from stages.toolkit.agents.history import NO_VISION
-from stages.toolkit.agents.programs.launch import Json
+from stages.toolkit.agents.programs.driver import Json
 from stages.toolkit.agents.token_estimate import IMAGE_BYTES
 
 # They reach other servers or what the account has stored, or change the model or its price.
@@ -14,20 +14,21 @@ DROPPED_FIELDS = {
     *("mcp_servers", "container", "previous_response_id", "conversation", "prompt", "background"),
     *("fallbacks", "speed", "service_tier", "inference_geo"),
 }
-OWN_TOOLS = (None, "custom", "function", "namespace")  # the others are run by the provider
+CLIENT_TOOL_TYPES = (None, "custom", "function", "namespace")  # the others are run by the provider
 IMAGES = {"image": "text", "input_image": "input_text"}  # with the kind of text that can stand in for one
 _TOOL_MENTIONS = ("tool_reference", "tool_definition")
 _SCHEMAS = ("input_schema", "parameters", "schema")
 
 
 class NotAllowed(Exception):
-    pass
+    """The request is not sent on. The text tells the program why."""
 
 
 def screened(body: Json) -> Json:
+    """Return the request without the fields that are dropped, or raise `NotAllowed`."""
     for block in _blocks(body):
-        for tool in _offered(block):
-            if tool.get("type") not in OWN_TOOLS and (tool["type"], tool.get("execution")) != ("tool_search", "client"):
+        for tool in _tools_in(block):
+            if not _runs_in_the_sandbox(tool):
                 raise NotAllowed(f"Arcus passes on no tool that the provider runs, such as {tool.get('type')}.")
         if _points_elsewhere(block):
             raise NotAllowed("Arcus passes on no file by address or id.")
@@ -35,7 +36,7 @@ def screened(body: Json) -> Json:
 
 
 def drop_images(body: Json) -> bool:
-    """Says whether there were any."""
+    """Put a note in place of each image, and return whether there were any."""
     images = _images(body)
     for image in images:
         text = {"type": IMAGES[image["type"]], "text": NO_VISION}
@@ -45,6 +46,7 @@ def drop_images(body: Json) -> bool:
 
 
 def text_size(body: Json) -> int:
+    """Return the request's size in bytes, with each image counted as a fixed amount of text."""
     return len(to_json(body)) + sum(IMAGE_BYTES - len(to_json(image)) for image in _images(body))
 
 
@@ -52,7 +54,13 @@ def _images(body: Json) -> list[Json]:
     return [block for block in _blocks(body) if str(block.get("type")) in IMAGES]
 
 
-def _offered(block: Json) -> list[Json]:
+def _runs_in_the_sandbox(tool: Json) -> bool:
+    return tool.get("type") in CLIENT_TOOL_TYPES or (
+        tool["type"] == "tool_search" and tool.get("execution") == "client"
+    )
+
+
+def _tools_in(block: Json) -> list[Json]:
     offered = [*(block.get("tools") or []), block.get("tool"), block.get("definition")]
     return [tool for tool in offered if isinstance(tool, dict) and tool.get("type") not in _TOOL_MENTIONS]
 
@@ -64,7 +72,7 @@ def _points_elsewhere(block: Json) -> bool:
 
 
 def _blocks(body: Json) -> Iterator[Json]:
-    """Every object that the provider acts on, which a tool's schema and arguments are not."""
+    """Yield every object that the provider acts on. A tool's schema and arguments are only data, and are skipped."""
     pending: list[Any] = [body]
     while pending:
         match pending.pop():
@@ -72,5 +80,6 @@ def _blocks(body: Json) -> Iterator[Json]:
                 pending += items
             case dict(block):
                 yield block
-                opaque = (*_SCHEMAS, "input") if block is not body and block.get("type") == "tool_use" else _SCHEMAS
+                is_tool_call = block is not body and block.get("type") == "tool_use"
+                opaque = (*_SCHEMAS, "input") if is_tool_call else _SCHEMAS
                 pending += [inner for name, inner in block.items() if name not in opaque]

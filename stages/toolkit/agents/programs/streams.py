@@ -1,4 +1,4 @@
-"""A program's request, passed on with the provider's own client, and the streamed reply read back."""
+"""The two streaming APIs that agent programs use: how to send a request on, and how to read the reply."""
 
 import json
 from collections.abc import Mapping
@@ -18,11 +18,14 @@ from pydantic_ai.messages import (
 from pydantic_ai.usage import RequestUsage
 
 from stages.toolkit.agents.connection import Connection
-from stages.toolkit.agents.programs.launch import Json
+from stages.toolkit.agents.programs.driver import Json
+from stages.toolkit.agents.programs.provider_errors import reported_error, translating_errors
 
 
 @dataclass(frozen=True)
-class Response:
+class HttpResponse:
+    """What the relay answers a program with."""
+
     status: int
     media_type: str
     content: bytes
@@ -38,34 +41,35 @@ class Response:
         return cls(status, "application/json", json.dumps({"type": "error", "error": error}).encode())
 
 
-class Stream(Protocol):
+class StreamingApi(Protocol):
     path: str
-    output_limit: str  # the name of that field
-    passed_headers: tuple[str, ...]  # by prefix
+    output_limit: str  # the name of the request's field that limits the reply's tokens
+    passed_headers: tuple[str, ...]  # the prefixes of the headers that go on to the provider
 
     async def events(self, connection: Connection, body: Json, headers: Mapping[str, str]) -> list[Json]:
-        """Raises the errors that the built-in agent's requests raise."""
+        """Send a request and return the reply's events. Raises the errors that the built-in agent's requests raise."""
 
     def reply(self, events: list[Json]) -> ModelResponse: ...
 
     def results(self, body: Json) -> list[ToolReturnPart]:
-        """What the tools said since the model's last reply."""
+        """Return the tool results that a request holds after the model's last reply."""
 
-    def overflow(self, message: str) -> Response:
-        """The form in which the program takes a full context for one, and compacts."""
+    def overflow(self, message: str) -> HttpResponse:
+        """Report a full context in the form that makes the program compact its history."""
 
 
-class Messages:
+class MessagesApi:
+    """Anthropic's Messages API, which Claude Code uses."""
+
     path = "/v1/messages"
     output_limit = "max_tokens"
     passed_headers: tuple[str, ...] = ("anthropic-beta", "x-app", "x-claude-code-")
 
     async def events(self, connection: Connection, body: Json, headers: Mapping[str, str]) -> list[Json]:
-        from anthropic import AsyncStream
-        from pydantic_ai.models.anthropic._errors import map_api_errors
+        import anthropic
 
-        with map_api_errors(connection.model.name):
-            return await _read(connection.sdk, self.path, body, headers, AsyncStream[object])
+        with translating_errors(anthropic, connection.model.name):
+            return await _read(connection.sdk, self.path, body, headers, anthropic.AsyncStream[object])
 
     def reply(self, events: list[Json]) -> ModelResponse:
         usage: Json = {}
@@ -79,14 +83,17 @@ class Messages:
             if event["type"] == "content_block_start":
                 blocks[event["index"]] = event["content_block"], []
             elif event["type"] == "content_block_delta":
-                blocks[event["index"]][1].append(
-                    delta.get("text") or delta.get("thinking") or delta.get("partial_json") or ""
-                )
+                _, pieces = blocks[event["index"]]
+                pieces.append(delta.get("text") or delta.get("thinking") or delta.get("partial_json") or "")
         parts: list[ModelResponsePart] = []
         for block, pieces in blocks.values():
             text = "".join(pieces)
-            plain = TextPart if block["type"] == "text" else ThinkingPart
-            parts.append(ToolCallPart(block["name"], text or "{}") if block["type"] == "tool_use" else plain(text))
+            if block["type"] == "tool_use":
+                parts.append(ToolCallPart(block["name"], text or "{}"))
+            elif block["type"] == "text":
+                parts.append(TextPart(text))
+            else:
+                parts.append(ThinkingPart(text))
         return _response(parts, usage, reason, "anthropic", "default")
 
     def results(self, body: Json) -> list[ToolReturnPart]:
@@ -96,26 +103,26 @@ class Messages:
         ]
         return [_result(block.get("content")) for block in blocks if block["type"] == "tool_result"]
 
-    def overflow(self, message: str) -> Response:
-        return Response.error(400, message if "prompt is too long" in message else "prompt is too long")
+    def overflow(self, message: str) -> HttpResponse:
+        return HttpResponse.error(400, message if "prompt is too long" in message else "prompt is too long")
 
 
-class Responses:
+class ResponsesApi:
+    """OpenAI's Responses API, which Codex uses."""
+
     path = "/v1/responses"
     output_limit = "max_output_tokens"
     passed_headers: tuple[str, ...] = ("x-codex-", "x-openai-internal-", "originator", "session-id", "thread-id")
 
     async def events(self, connection: Connection, body: Json, headers: Mapping[str, str]) -> list[Json]:
-        from openai import AsyncStream
-        from pydantic_ai.models.openai._errors import map_api_errors, response_error
+        import openai
 
-        name = connection.model.name
-        with map_api_errors(name):
-            events = await _read(connection.sdk, "/responses", {**body, "store": False}, headers, AsyncStream[object])
+        name, unstored = connection.model.name, {**body, "store": False}
+        with translating_errors(openai, name):
+            events = await _read(connection.sdk, "/responses", unstored, headers, openai.AsyncStream[object])
         for event in events:
             if event["type"] in ("error", "response.failed"):
-                error = event.get("response", {}).get("error") or event
-                raise response_error(name, error.get("code"), error.get("message", ""), in_stream=True)
+                raise reported_error(name, event.get("response", {}).get("error") or event)
         return events
 
     def reply(self, events: list[Json]) -> ModelResponse:
@@ -128,7 +135,8 @@ class Responses:
                 parts.append(ToolCallPart(item.get("name", item["type"]), item.get("arguments") or item.get("input")))
             elif item["type"] == "message":
                 parts.append(TextPart("".join(each.get("text") or each.get("refusal", "") for each in item["content"])))
-                reason = "refusal" if any(each["type"] == "refusal" for each in item["content"]) else reason
+                if any(each["type"] == "refusal" for each in item["content"]):
+                    reason = "refusal"
         return _response(parts, end.get("usage"), reason, "openai", "responses")
 
     def results(self, body: Json) -> list[ToolReturnPart]:
@@ -138,9 +146,9 @@ class Responses:
         latest = list(takewhile(lambda item: not is_the_models(item), reversed(body["input"])))
         return [_result(item["output"]) for item in latest[::-1] if "output" in item]
 
-    def overflow(self, message: str) -> Response:
+    def overflow(self, message: str) -> HttpResponse:
         error = {"code": "context_length_exceeded", "message": message}
-        return Response.stream([{"type": "response.failed", "response": {"status": "failed", "error": error}}])
+        return HttpResponse.stream([{"type": "response.failed", "response": {"status": "failed", "error": error}}])
 
 
 _ENDINGS: dict[str, FinishReason] = {

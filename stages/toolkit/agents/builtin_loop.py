@@ -1,4 +1,4 @@
-"""The agent's loop: ask the model, run its tools, and end on a valid answer or a named failure."""
+"""The built-in agent's loop: ask the model, run its tools, and end on a valid answer or a named failure."""
 
 from dataclasses import replace
 from typing import Generic
@@ -10,7 +10,7 @@ from stages.toolkit.agents.files import ToolError
 from stages.toolkit.agents.interface import GaveUp, T
 from stages.toolkit.agents.invalid_answers import CUT_OFF, InvalidAnswers, explain
 from stages.toolkit.agents.requester import Requester
-from stages.toolkit.agents.sender import Sender
+from stages.toolkit.agents.sender import RequestSender
 from stages.toolkit.agents.tools import TOOLS, ToolContext
 
 NO_CALL = "A reply without a tool call is not read. Call `answer` with your result, or `give_up`."
@@ -22,22 +22,22 @@ class GiveUp(BaseModel):
     reason: str
 
 
-class Conversation(Generic[T]):
-    def __init__(self, sender: Sender[T]) -> None:
+class BuiltinAgentLoop(Generic[T]):
+    def __init__(self, sender: RequestSender[T]) -> None:
         self._call = call = sender.call
         self._redact = sender.redact
         self._tools = TOOLS[call.access]
-        self._bench = ToolContext(call.worktree, call.access) if call.worktree else None
+        self._tool_context = ToolContext(call.worktree, call.access) if call.worktree else None
         self._requester = Requester(sender, {**self._tools, "answer": call.answer, "give_up": GiveUp})
         self._history = self._requester.history
-        self._slips = InvalidAnswers(sender)
+        self._invalid_answers = InvalidAnswers(sender)
 
     async def answer(self) -> T:
-        while (answer := await self._take(await self._requester.next_reply())) is None:
+        while (answer := await self._act_on(await self._requester.next_reply())) is None:
             pass
         return answer
 
-    async def _take(self, reply: ModelResponse) -> T | None:
+    async def _act_on(self, reply: ModelResponse) -> T | None:
         """Act on one reply, and return its answer if it holds a valid one."""
         calls = reply.tool_calls
         self._history.add(_without_blanks(reply))
@@ -51,7 +51,7 @@ class Conversation(Generic[T]):
         if results:
             self._history.add(ModelRequest(parts=results))
         if not ending:
-            self._slips.forgive()
+            self._invalid_answers.reset()
         elif any(result.outcome == "failed" for result in results):
             self._ask_again(ending, "Not taken, because a tool call beside it failed.")
         else:
@@ -59,11 +59,11 @@ class Conversation(Generic[T]):
         return None
 
     async def _use_tool(self, call: ToolCallPart) -> ToolReturnPart:
-        if self._bench is None or call.tool_name not in self._tools:
+        if self._tool_context is None or call.tool_name not in self._tools:
             return _failed(call, f"There is no such tool. Use {', '.join([*self._tools, 'answer', 'give_up'])}.")
         try:
             tool = self._tools[call.tool_name].model_validate_json(_arguments(call))
-            return ToolReturnPart(call.tool_name, await tool.use(self._bench), call.tool_call_id)
+            return ToolReturnPart(call.tool_name, await tool.use(self._tool_context), call.tool_call_id)
         except ValidationError as error:
             return _failed(call, explain(error))
         except ToolError as error:
@@ -82,13 +82,15 @@ class Conversation(Generic[T]):
             return None
 
     def _ask_again(self, calls: list[ToolCallPart], fault: str) -> None:
-        results = [_failed(call, fault) for call in calls]
-        self._history.add(ModelRequest(parts=results) if results else ModelRequest(parts=[UserPromptPart(fault)]))
-        self._slips.count(fault)
+        if calls:  # Providers require a result for every call.
+            self._history.add(ModelRequest(parts=[_failed(call, fault) for call in calls]))
+        else:
+            self._history.add(ModelRequest(parts=[UserPromptPart(fault)]))
+        self._invalid_answers.count(fault)
 
 
 def _without_blanks(reply: ModelResponse) -> ModelResponse:
-    """Models do send blank text and empty turns, which providers then refuse in a history."""
+    """Drop blank text, and fill an empty reply. Models send both, and providers refuse them in a history."""
     parts = [part for part in reply.parts if not isinstance(part, TextPart) or part.content.strip()]
     if not any(isinstance(part, TextPart | ToolCallPart) for part in parts):
         parts = [TextPart("(empty reply)")]
@@ -96,7 +98,7 @@ def _without_blanks(reply: ModelResponse) -> ModelResponse:
 
 
 def _arguments(call: ToolCallPart) -> str:
-    """The JSON as the model wrote it, so that an error can point into it."""
+    """Return the JSON as the model wrote it, so that an error can point into it."""
     return call.args if call.args and isinstance(call.args, str) else call.args_as_json_str()
 
 

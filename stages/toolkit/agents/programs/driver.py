@@ -1,4 +1,4 @@
-"""What each program is asked for, and how it is started."""
+"""The interface of a driver, which knows how to start one agent program and read its answer."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,11 +14,13 @@ Json = dict[str, Any]
 # The relay's address and its dummy key, as the sandbox finds them.
 URL_VARIABLE, KEY_VARIABLE = "ARCUS_RELAY_URL", "ARCUS_RELAY_KEY"
 # The relay waits out an outage before it answers, and the call's own limit bounds that.
-PATIENCE_MS = 24 * 3600 * 1000
+REQUEST_TIMEOUT_MS = 24 * 3600 * 1000
 
 
 @dataclass(frozen=True)
-class Job:
+class ProgramJob:
+    """What stays the same throughout one call."""
+
     program: Path
     model: str
     output_tokens: int
@@ -30,23 +32,27 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Message:
+class ProgramMessage:
+    """The prompt, or a later correction."""
+
     text: str
     images: Sequence[Image] = ()
-    follows: bool = False  # it goes on with the session
+    continues_session: bool = False
     compact_at_tokens: int | None = None  # set once the context has overflowed
 
 
 @dataclass(frozen=True)
-class Launch:
+class ProgramLaunch:
+    """The command that gives a program one message."""
+
     script: str
     stdin: str
     env: Mapping[str, str]
     files: Mapping[str, bytes] = field(default_factory=dict)  # to be put in the job's state folder
 
 
-class Driver(Protocol):
-    def launch(self, job: Job, message: Message) -> Launch: ...
+class ProgramDriver(Protocol):
+    def launch(self, job: ProgramJob, message: ProgramMessage) -> ProgramLaunch: ...
 
     def answer_in(self, reply: ModelResponse) -> str | None:
-        """The JSON that the model gave as its result, if this reply holds it."""
+        """Return the JSON that the model gave as its result, if this reply holds it."""
