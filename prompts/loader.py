@@ -4,7 +4,7 @@ The part above the `---` line is the same for every call, so providers can cache
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -61,3 +61,10 @@ def with_legend(inputs: str, legend: str) -> str:
 
 def roles_with_prompts() -> set[str]:
     return {name.removesuffix(".md") for name in _LOADER.list_templates() if name.endswith(".md") and "/" not in name}
+
+
+def with_checks(inputs: str, checks: Sequence[object]) -> str:
+    """For a role that writes code: the commands that will check its work."""
+    if not checks:
+        return inputs
+    return f"{_environment().get_template('shared/checks.md').render(checks=checks).strip()}\n\n{inputs}"

@@ -118,6 +118,8 @@ def _what_is_proved(artifacts: Artifacts, rows: list[ProofRow]) -> tuple[str, st
         return "neutral", f"Unproved: {', '.join(unproved)}"
     if any(result.floor == "tests" and result.verdict is Verdict.SKIPPED for result in review.ladder):
         return "neutral", "No tests are configured"
+    if not_run := [result.floor for result in review.ladder if result.verdict is Verdict.NOT_RUN]:
+        return "neutral", f"Not run: {', '.join(not_run)}"
     if proved := sum(row.proved for row in rows):
         return "success", f"{proved} of {len(rows)} requirements seen to fail, then pass"
     return "success", "The automatic checks pass"

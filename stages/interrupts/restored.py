@@ -94,9 +94,8 @@ async def _floors(context: StepContext) -> list[FloorResult]:
     as_packed = context.after(Outcome(head=then or context.branch.base_commit))
     results = [await run_floor(as_packed if name == "paths_exist" else context, name) for name in dict.fromkeys(names)]
     if await context.code() != await context.code(context.branch.base_commit):
-        results += [
-            result for result in (await verify_branch(context)).results if result.verdict is not Verdict.SKIPPED
-        ]
+        report = await verify_branch(context)
+        results += [result for result in report.results if result.verdict not in (Verdict.SKIPPED, Verdict.NOT_RUN)]
     return results
 
 

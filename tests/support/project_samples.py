@@ -22,3 +22,9 @@ def load_errors(result):
 
 async def changed(project, files):
     return await commit_files(project.repository, files, project.base)
+
+
+async def checked(project, kind, rev):
+    """How the project's one check of this kind ends."""
+    [check] = [check for check in project.checks.all if check.kind == kind]
+    return (await project.checks.run(check, rev)).finished

@@ -94,11 +94,16 @@ def _command_lines(layout: Layout) -> Iterator[str]:
         sources = dict.fromkeys(command.source for kind, command in found.found() if kind == name and command.source)
         setting = _setting(name, script) + (f" # from {' '.join(', '.join(sources).split())}" if sources else "")
         written = find_commands(layout, RepoConfig.model_validate({"commands": {name: script}}))
-        yield setting if _effect(written) == _effect(found) else f"# {setting}"
+        # A written list of hooks would miss those that the repository adds later.
+        has_hooks = any(check.hook for check in found.checks if check.kind == name)
+        yield setting if _effect(written) == _effect(found) and not has_hooks else f"# {setting}"
 
 
 def _scripts(commands: Commands) -> dict[str, str]:
-    checks = {name: " && ".join(each.from_root for each in found) for name, found in commands.checks.items()}
+    kinds = dict.fromkeys(check.kind for check in commands.checks)
+    checks = {
+        kind: " && ".join(check.command.from_root for check in commands.checks if check.kind == kind) for kind in kinds
+    }
     return {name: script for name, script in [("test", commands.test_command), *checks.items()] if script}
 
 

@@ -139,12 +139,16 @@ async def _try_commands(tried: TriedBase) -> Findings:
     if failing:
         fix = "No change is blamed for these. If they pass for you, set `[env]` or `[commands] services`."
         yield warning(f"{len(failing)} of them fail before any change: {', '.join(failing[:5])}", fix)
-    for name in project.commands.checks:
-        if (finished := await project.run(name, project.base)) and not finished.ok:
-            last_lines = "\n".join(finished.output.strip().splitlines()[-5:])
-            yield warning(f"The {name} command fails before any change.\n{last_lines}", f"Set `[commands] {name}`.")
+    for check in project.checks.all:
+        run = await project.checks.run(check, project.base)
+        name, fix = f"The {check.kind} command `{check.command.from_root}`", f"Set `[commands] {check.kind}`."
+        if run.cannot_run:
+            yield warning(f"{name} is not run: {run.cannot_run}", fix)
+        elif not run.finished.ok:
+            last_lines = "\n".join(run.finished.output.strip().splitlines()[-5:])
+            yield warning(f"{name} fails before any change.\n{last_lines}", fix)
         else:
-            yield ok(f"The {name} command passes.")
+            yield ok(f"{name} passes.")
 
 
 async def _try_run_ref(forge: GitHubForge) -> Finding:

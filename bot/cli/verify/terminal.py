@@ -24,6 +24,7 @@ _MARKS = {
     Verdict.REFUSE: ("refuse", "bold red"),
     Verdict.ESCALATE: ("escalate", "bold yellow"),
     Verdict.SKIPPED: ("skipped", "dim"),
+    Verdict.NOT_RUN: ("not run", "yellow"),
 }
 
 

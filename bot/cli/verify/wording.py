@@ -45,7 +45,8 @@ def conclusion(report: VerifyReport) -> str:
     if any(result.floor == "tests" and result.verdict == Verdict.SKIPPED for result in report.results):
         return "Passed, with no tests run."
     count = len({problem.subject for problem in report.changed_expectations})
-    return f"Passed, with {count} changed expectation{'' if count == 1 else 's'}." if count else "Passed."
+    passed = f"Passed, with {count} changed expectation{'' if count == 1 else 's'}." if count else "Passed."
+    return f"{passed} Not run: {', '.join(report.not_run)}." if report.not_run else passed
 
 
 def consent_flags(report: VerifyReport) -> str:

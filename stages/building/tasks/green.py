@@ -63,7 +63,7 @@ async def verify_tree(
 ) -> tuple[list[FloorResult], VerifyReport]:
     """Run the ladder, these tests and the tests that prove earlier tasks. Return the results and the report."""
     project, near = await context.project(), await context.repository.changed_paths(parent, tree)
-    ladder = await verify(project, parent, tree, allow=context.consents, near=near)
+    ladder = await verify(project, parent, tree, allow=context.consents, enforce_linters=True, near=near)
     proving = [test for test in context.artifacts.proof.tests() if test not in context.artifacts.review.retired_tests]
     consent = Consent(context.consents)
     standing = [test for test in proving if not consent.covers_test(test)]

@@ -12,6 +12,7 @@ from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_u
 from stages.framework.runtime.commits import recover
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused, enforce
+from stages.toolkit.verify.checks import lint_new_tests
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.consent import Consent
 from stages.toolkit.verify.read_change import read_change
@@ -85,7 +86,7 @@ async def check_red(
     bar = await WeakeningCheck.of(project.repository, change, Comparison(change))
     enforce([FloorResult.of("bar", Consent(context.consents, to_everything=will_ask).apply(bar.problems_in_files()))])
     red = await see_red(project, parent, tree, claims)
-    enforce([red.result])
+    enforce([red.result, await lint_new_tests(project, change)])  # No builder may edit them afterwards.
     return RedTree(tree, red.failures)
 
 

@@ -10,6 +10,7 @@ from stages.framework.artifacts.outline import blocks, bullets, folded
 from stages.framework.artifacts.proof import ProofRow
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.toolkit.base.untrusted import clean, code, fenced, inert, inline
+from stages.toolkit.verify.result import Verdict
 
 _WITHOUT_A_TEST = {
     "unchanged": "No behaviour changes: the existing tests pass",
@@ -35,11 +36,13 @@ def describe(
         bullets(f"{task.commit[:7]} {inline(task.summary)}" for task in artifacts.proof.tasks),
     )
     answers = [f"{inline(q.text)} **{inline(q.answer)}**" for q in artifacts.questions.values() if q.answer]
+    not_run = [inline(result.summary) for result in artifacts.review.ladder if result.verdict is Verdict.NOT_RUN]
     return blocks(
         "## Proof",
         proof_table(artifacts),
         artifacts.gallery.render(),
         acceptance_summary(artifacts),
+        _section("Checks that were not run", bullets(not_run)),
         f"To see it yourself, check out this branch and run:\n\n{fenced(command, 'sh')}",
         artifacts.setup.render(),
         _section("A patch for a person", patch and blocks(_APPLY, fenced(patch, "diff"))),

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
-from prompts.loader import Prompt, render, with_legend
+from prompts.loader import Prompt, render, with_checks, with_legend
 from stages.framework.artifacts.images import LEGEND, STORY_IMAGES, images_in
 from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.manifest import AgentRole, Undeclared
@@ -22,6 +22,7 @@ from stages.framework.runtime.encodings import refuse_mixed_encodings
 from stages.framework.runtime.ports import SavedCall
 from stages.framework.runtime.stops import NeedsPerson, Refused, blocked
 from stages.toolkit.agents.interface import Access, AgentCall, AgentFailed, BudgetReached, Meter, ProviderFailed, Tier
+from stages.toolkit.project.project import SetupFailed
 
 T = TypeVar("T", bound=BaseModel)
 R = TypeVar("R")
@@ -40,7 +41,7 @@ class AgentRequest(Generic[T]):
     tree: str | None = None  # what the agent finds in its worktree: by default the head's code
     tier: Tier | None = None  # in place of the role's own
     seat: str = ""  # tells apart the calls of one role that run side by side
-    installable: bool = True  # a role that writes gets its dependencies, unless its tree cannot be set up
+    installable: bool = True  # False for a tree that is known not to set up
     meter: Meter | None = None  # by default the run's
 
     @property
@@ -154,17 +155,24 @@ async def _run_agent(
     tier = request.tier or role.tier
     shown = context.artifacts.story_images if role.images else {}
     async with AsyncExitStack() as stack:
-        worktree = None
+        worktree, inputs = None, prompt.inputs
         if role.access is not Access.NONE:
             project = await context.project()
-            install = role.access is Access.WRITE and request.installable
-            worktree = await stack.enter_async_context(project.checkout(tree, install=install))
+            try:
+                worktree = await stack.enter_async_context(project.checkout(tree, install=request.installable))
+            except SetupFailed:
+                if role.access is Access.WRITE:
+                    raise
+                # A role that only reads can do without, and may be the one that is asked why set-up fails.
+                worktree = await stack.enter_async_context(project.checkout(tree, install=False))
+            if role.access is Access.WRITE and request.installable:
+                inputs = with_checks(inputs, project.checks.all)
             worktree.planned = [path for task in context.artifacts.plan.tasks for path in task.files]
         call = AgentCall(
             name=name,
             tier=tier,
             instructions=prompt.instructions,
-            prompt=with_legend(prompt.inputs, shown.get(LEGEND, "")),
+            prompt=with_legend(inputs, shown.get(LEGEND, "")),
             images=images_in(shown, STORY_IMAGES),
             answer=request.answer,
             meter=request.meter or ledger.meter,

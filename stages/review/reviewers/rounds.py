@@ -18,7 +18,9 @@ from stages.toolkit.verify.run_all import verify
 async def verify_branch(context: StepContext) -> VerifyReport:
     """Run the ladder on all that the branch changes."""
     base = await context.base_code()
-    return await verify(await context.project(), base, await context.code(), allow=context.consents)
+    return await verify(
+        await context.project(), base, await context.code(), allow=context.consents, enforce_linters=True
+    )
 
 
 async def with_ladder(context: StepContext, ladder: VerifyReport, consent_by_dismissal: bool = False) -> Review:

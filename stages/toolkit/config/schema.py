@@ -118,10 +118,10 @@ class CommandsTable(Table):
     )
     test: Text | None = Field(default=None, description="Runs the suite.")
     format: Text | None = Field(
-        default=None, description="Only warns. A run applies its fixes to the files that it changed."
+        default=None, description="A run applies its fixes, and is refused for a new error if CI enforces the tool."
     )
     lint: Text | None = Field(
-        default=None, description="Only warns. A run applies its fixes to the files that it changed."
+        default=None, description="A run applies its fixes, and is refused for a new error if CI enforces the tool."
     )
     types: Text | None = Field(default=None, description="Checks types, and must succeed.")
     build: Text | None = Field(default=None, description="Builds the project, and must succeed.")

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import get_args
 
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
-from stages.toolkit.project.discovery.checks import checking, kind_of, tool_of
+from stages.toolkit.project.checks.check import Check
+from stages.toolkit.project.checks.find import find_checks
+from stages.toolkit.project.discovery.checks import kind_of, tool_of
 from stages.toolkit.project.discovery.ci_settings import CiSettings, find_ci_settings
 from stages.toolkit.project.discovery.context_notes import context_notes
 from stages.toolkit.project.discovery.workflows import ci_jobs
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.registry import Package, find_packages, owner
-from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.layout import ASIDE, Layout
 from stages.toolkit.project.runners import entry_point
 from stages.toolkit.project.runners.registry import runner_of
@@ -50,9 +50,10 @@ class Commands:
     packages: tuple[Package, ...]
     setup: ShellCommand | None  # None leaves it to each package's ecosystem.
     suites: tuple[Suite, ...]
-    checks: dict[CheckName, tuple[ShellCommand, ...]]
+    checks: tuple[Check, ...]
     seen: tuple[ShellCommand, ...]  # Everything in the jobs that those came from, for what they install.
     ci: CiSettings
+    for_checks: tuple[ShellCommand, ...]  # What CI installs for its linters and type checkers.
 
     @property
     def test_command(self) -> str | None:
@@ -63,29 +64,25 @@ class Commands:
         """Each command with its name under `[commands]`. A command knows its `source`."""
         setup = [("setup", self.setup)] if self.setup else []
         tests = [("test", suite.command) for suite in self.suites]
-        return [*setup, *tests, *((name, command) for name, commands in self.checks.items() for command in commands)]
+        return [*setup, *tests, *((check.kind, check.command) for check in self.checks)]
 
 
 def find_commands(layout: Layout, config: RepoConfig) -> Commands:
     packages = find_packages(layout)
     markers = [package.ecosystem.usual_commands(layout, package.folder) for package in packages]
-    jobs = [expand(layout, job) for job in (*ci_jobs(layout, config.env), context_notes(layout), *markers)]
+    usual = [expand(layout, commands) for commands in (context_notes(layout), *markers)]
+    jobs = [*(expand(layout, job) for job in ci_jobs(layout, config.env)), *usual]
     jobs = [[command for command in job if _is_ours(layout, command)] for job in jobs]
 
     found, sources = _discovered_suites(layout, packages, jobs)
     suites = found if config.commands.test is None else _configured_suites(layout, config)
     suites = [_with_builds_of_setup(layout, suite, config.commands.setup or "") for suite in suites]
     packages = _needed(packages, suites)
-    checks = {name: _checks(layout, config, name, packages, jobs) for name in get_args(CheckName)}
+    checks = find_checks(layout, config, packages, usual)
     setup = None if config.commands.setup is None else ShellCommand((config.commands.setup,), source=CONFIG_PATH)
-    used = [command for commands in checks.values() for command in expand(layout, _parts(commands))]
-    seen = (*sources, *used, *(command for suite in suites for command in (*suite.before, suite.command)))
+    seen = (*sources, *checks.programs, *(command for suite in suites for command in (*suite.before, suite.command)))
     ci = find_ci_settings(layout)
-    return Commands(tuple(packages), setup, tuple(suites), {k: v for k, v in checks.items() if v}, seen, ci)
-
-
-def _parts(commands: tuple[ShellCommand, ...]) -> list[ShellCommand]:
-    return [part for command in commands for part in split(command.script, command.folder)]
+    return Commands(tuple(packages), setup, tuple(suites), checks.checks, seen, ci, checks.installs)
 
 
 def _is_ours(layout: Layout, command: ShellCommand) -> bool:
@@ -186,22 +183,3 @@ def _needed(packages: list[Package], suites: list[Suite]) -> list[Package]:
     """Those with tests. Another language's tooling beside them is not worth a set-up that might fail."""
     tested = [owner(packages, suite.runner.ecosystem, suite.command.folder) for suite in suites]
     return [package for package in packages if package in tested] if tested and all(tested) else packages
-
-
-def _checks(
-    layout: Layout, config: RepoConfig, name: CheckName, packages: list[Package], jobs: list[list[ShellCommand]]
-) -> tuple[ShellCommand, ...]:
-    if (script := getattr(config.commands, name)) is not None:
-        steps = expand(layout, split(script, source=CONFIG_PATH))
-        is_known = name in ("lint", "format") and is_plain(script) and steps and all(map(tool_of, steps))
-        return tuple(steps) if is_known else (ShellCommand((script,), source=CONFIG_PATH),) if script else ()
-    found: list[ShellCommand] = []
-    for package in packages:
-        offers = ([c for c in job if kind_of(c) == name and _belongs(c, packages, package)] for job in jobs)
-        found += next(filter(None, offers), [])
-    return tuple(dict.fromkeys(replace(checking(command), via=()) for command in found))
-
-
-def _belongs(command: ShellCommand, packages: list[Package], package: Package) -> bool:
-    tool = tool_of(command)
-    return owner(packages, tool.ecosystem if tool else "node", command.folder) == package

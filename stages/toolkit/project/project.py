@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from typing import Self
 
 from stages.toolkit.base import files
@@ -11,19 +10,16 @@ from stages.toolkit.config.recipe import SetupRecipe
 from stages.toolkit.config.schema import RepoConfig
 from stages.toolkit.git.process import in_thread
 from stages.toolkit.project.cache import ResultCache, cache_key
+from stages.toolkit.project.checks.run import CheckRunner
 from stages.toolkit.project.commands import find_commands, scripts_that_test
-from stages.toolkit.project.discovery.checks import checking, fixing
-from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
 from stages.toolkit.project.read_layout import read_layout
 from stages.toolkit.project.results import SuiteResult
-from stages.toolkit.project.runners.runner import in_folder, uncoloured
 from stages.toolkit.project.server_paths import hide_paths
 from stages.toolkit.project.setup import Setup, SetupFailed
 from stages.toolkit.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
 from stages.toolkit.sandbox.contents import Filled
-from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.sandbox.workspace import User, Workspace
 from stages.toolkit.sandbox.worktree import Worktree
 
@@ -49,7 +45,6 @@ class Project:
         self._test_side = TestSide(config.verify, scripts_that_test(layout, self.commands.suites))
         results = workspace.folder / "results"
         self._suites = ResultCache(results, SuiteResult, lambda result: result.fault is None)
-        self._checks = ResultCache(results, Finished, lambda finished: finished.limit_hit is None)
         self._identity = cache_key(
             RESULT_FORMAT,
             self.commands,
@@ -58,6 +53,7 @@ class Project:
             self._setup.base_key,
             self._setup.services,
         )
+        self.checks = CheckRunner(workspace, base, config, self.commands, self._identity, self._for_checks)
         self._timing = results / f"{cache_key(self._identity, base_tree)}.seconds"
 
     @classmethod
@@ -91,6 +87,7 @@ class Project:
         """A worktree for an agent, at `rev`. Raises SetupFailed."""
         if install:
             async with self._installed(rev, "agent") as (worktree, _):
+                await self.checks.equip(worktree)
                 yield worktree
             return
         with self.workspace.worktree() as worktree:
@@ -126,35 +123,9 @@ class Project:
             return await run()
         return self._suites.get(key(True)) or await self._suites.get_or_run(key(coverage), run)
 
-    async def run(self, name: CheckName, rev: str) -> Finished | None:
-        """Run the commands of one check up to the first that fails, or return None if there are none."""
-        if name not in self.commands.checks:
-            return None
-
-        async def run() -> Finished:
-            total = Finished(0, "")
-            async with self._installed(rev, "floor") as (worktree, _):
-                for command in self.commands.checks[name]:
-                    last = await worktree.run(in_folder(checking(command)), services=name == "smoke")
-                    total = replace(
-                        last, output=total.output + uncoloured(last.output), seconds=total.seconds + last.seconds
-                    )
-                    if not last.ok:
-                        break
-            return total
-
-        return await self._checks.get_or_run(cache_key(self._identity, (await self.filled(rev)).tree, name), run)
-
     async def tidy(self, rev: str, paths: Iterable[str]) -> str:
         """The tree with the linters' and formatters' fixes to `paths`."""
-        paths = list(paths)
-        known = (*self.commands.checks.get("lint", ()), *self.commands.checks.get("format", ()))
-        if not (paths and (fixers := list(filter(None, map(fixing, known))))):
-            return await self.repository.tree(rev)
-        async with self._installed(rev, "floor") as (worktree, _):
-            for command in fixers:
-                await worktree.run(in_folder(command), services=False)
-            return await self.repository.with_paths_from(rev, await worktree.snapshot(), paths)
+        return await self.checks.fix(rev, list(paths))
 
     async def refresh_lock(self, rev: str) -> str:
         """The tree with its lock files brought into line with its manifests. Raises SetupFailed."""
@@ -179,6 +150,11 @@ class Project:
             await self._setup.provide(worktree, rev, layout, key)
             await self._reset(worktree, rev)
             yield worktree, layout
+
+    @asynccontextmanager
+    async def _for_checks(self, rev: str) -> AsyncIterator[Worktree]:
+        async with self._installed(rev, "floor") as (worktree, _):
+            yield worktree
 
     async def _reset(self, worktree: Worktree, rev: str) -> None:
         worktree.parent = self.base if self.base != self._base_tree else None

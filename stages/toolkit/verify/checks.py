@@ -1,110 +1,143 @@
-"""The repository's own format, lint, types, build and smoke commands."""
+"""Judges a change by the repository's own format, lint, types, build and smoke commands."""
 
-import json
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from urllib.parse import unquote
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from stages.toolkit.base.excerpts import cut_middle
+from stages.toolkit.project.checks.check import LINTERS, Check
+from stages.toolkit.project.checks.output import Diagnostic, first_error, read_diagnostics, read_sarif
+from stages.toolkit.project.checks.run import WOULD_EDIT, CheckRun
 from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.project import Project
-from stages.toolkit.sandbox.find import Finished
 from stages.toolkit.verify.change import Change
+from stages.toolkit.verify.new_errors import new_diagnostics, new_error_lines, on_added_lines
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 
 CHECKS: tuple[CheckName, ...] = ("format", "lint", "types", "build", "smoke")
-ONLY_WARN = ("format", "lint")
-MAX_WARNINGS = 100
-_AN_ERROR = re.compile(r"(?i)\berror\b|\bfail|^\S+:\d+:\d+: ")
-_A_TOTAL = re.compile(r"(?i)^\W*(found \d+|\d+ errors?)|due to \d+ previous")
+MAX_PROBLEMS = 50  # for each command
+SETTINGS_FILE = re.compile(r"(^|/)\.[^/]+$|\.(toml|cfg|ini)$|config\.\w+$")
+OUTPUT_WAS_CUT = re.compile(r"(?m)^\[\d+ bytes left out\]$")
 
 
-async def run_check(project: Project, name: CheckName, change: Change) -> FloorResult:
-    now = await project.run(name, change.head)
-    if now is None:
-        return FloorResult(floor=name, verdict=Verdict.SKIPPED, summary="not configured")
-    if name in ONLY_WARN:
-        return FloorResult.of(name, _warnings(now, change)[:MAX_WARNINGS])
-    if now.ok:
-        return FloorResult.of(name, [])
-    if now.limit_hit:
-        cause = f"The {name} command hit the limit on {now.limit_hit}. Run it by hand to see why."
-        return FloorResult.escalate(name, cause)
-    before = await project.run(name, change.base)
-    if before is None or before.ok:
-        return FloorResult.of(name, [Problem(message=f"the {name} command fails", after=cut_middle(now.output))])
-    if new := _new_errors(before.output, now.output, change):
-        return FloorResult.of(name, [Problem(message=f"the {name} command has new errors", after=cut_middle(new))])
-    message = f"the {name} command fails on the base too"
-    return FloorResult.of(name, [Problem(message=message, after=cut_middle(now.output, 600), blocking=False)])
+@dataclass(frozen=True)
+class _Judgement:
+    """What one command says of the change."""
+
+    problems: list[Problem] = field(default_factory=list)
+    not_run: str = ""  # the cause
+    fails_on_base: bool = False
 
 
-def _new_errors(before: str, now: str, change: Change) -> str:
-    """Line numbers shift and files move, so errors are compared without them."""
-    for old_path, new_path in change.moves.items():
-        before = before.replace(old_path, new_path)
-    known = Counter(re.sub(r"\d+", "", line) for line in before.splitlines())
-    new = []
-    for line in now.splitlines():
-        known[key := re.sub(r"\d+", "", line)] -= 1
-        if known[key] < 0 and _AN_ERROR.search(line) and not _A_TOTAL.search(line) and not _names_a_log(line):
-            new.append(line)
-    return "\n".join(new)
+async def run_checks(project: Project, kind: CheckName, change: Change, enforce_linters: bool) -> FloorResult:
+    """With `enforce_linters`, a linter or formatter that CI enforces refuses a new error. Otherwise it warns."""
+    checks = [check for check in project.checks.all if check.kind == kind]
+    if not checks:
+        return FloorResult(floor=kind, verdict=Verdict.SKIPPED, summary="not configured")
+    judged = []
+    for check in checks:
+        run = await project.checks.run(check, change.head, _files_for(check, change))
+        if run.finished.limit_hit and kind not in LINTERS:
+            return FloorResult.escalate(kind, f"The {kind} command {run.finished.ending}. Run it by hand to see why.")
+        blocking = check.blocks_a_run if enforce_linters else kind not in LINTERS
+        judged.append((check, await _judge(project, check, run, change, blocking)))
+    return _result(kind, judged)
 
 
-def _names_a_log(line: str) -> bool:
-    return "/tmp/" in line or ".log" in line  # Such a name differs from run to run.
+async def lint_new_tests(project: Project, change: Change) -> FloorResult:
+    """For tests whose code is not written yet, which only a linter that follows no import can judge."""
+    judged = []
+    for check in project.checks.all:
+        if check.kind in LINTERS and check.enforced and check.is_per_file:
+            run = await project.checks.run(check, change.head, _files_for(check, change))
+            judged.append((check, await _judge(project, check, run, change, blocking=True)))
+    return _result("lint", judged)
 
 
-def _warnings(finished: Finished, change: Change) -> list[Problem]:
-    paths = [version.path for version in change.new]
-    found = _sarif_results(finished.output)
-    if found is not None:
-        return [
-            p.model_copy(update={"path": path}) for p in found for path in paths if f"/{p.path}".endswith(f"/{path}")
-        ]
-    if not finished.ok and not finished.output.strip():
-        return [Problem(message=f"the command exited with {finished.exit_code}", blocking=False)]
-    lines = finished.output.splitlines()
+def _files_for(check: Check, change: Change) -> list[str] | None:
+    """The changed files, where no other can have a new error. None stands for all."""
+    if not check.is_per_file or any(SETTINGS_FILE.search(version.path) for version in (*change.old, *change.new)):
+        return None
+    return [version.path for version in change.new] or None
+
+
+async def _judge(project: Project, check: Check, run: CheckRun, change: Change, blocking: bool) -> _Judgement:
+    if run.finished.limit_hit:
+        return _Judgement(not_run=run.cannot_run)
+    now = _diagnostics(check, run, change.head_paths)
+    if run.finished.ok:
+        return _Judgement(_problems(check, _warnings(check, run, now, change), blocking=False))
+    base_run = await project.checks.run(check, change.base)
+    if run.cannot_run and base_run.cannot_run:
+        return _Judgement(not_run=run.cannot_run)
+    before = _diagnostics(check, base_run, change.base_paths)
+    is_base_unknown = base_run.cannot_run or OUTPUT_WAS_CUT.search(base_run.finished.output + run.finished.output)
+    new = on_added_lines(now, change) if is_base_unknown else new_diagnostics(before, now, change)
+    errors = [each for each in new if not each.is_advice]
+
+    if base_run.finished.ok or run.cannot_run:  # The change is what makes it fail.
+        if not run.cannot_run and (errors or new):
+            return _Judgement(_problems(check, errors or new, blocking))
+        return _Judgement([_whole_output(f"{check.label} fails", run.finished.output, blocking)])
+    if errors:
+        return _Judgement(_problems(check, errors, blocking))
+    if not now and (lines := new_error_lines(base_run.finished.output, run.finished.output)):
+        return _Judgement([_whole_output(f"{check.label} has new errors", lines, blocking)])
+    # A linter that places old errors has looked at the new code too. A build that stops may not have.
+    if now and check.kind not in ("build", "smoke"):
+        return _Judgement(fails_on_base=True)
+    return _Judgement(not_run=f"it fails on the base too. {first_error(run.finished.output)}".strip())
+
+
+def _diagnostics(check: Check, run: CheckRun, paths: Sequence[str]) -> list[Diagnostic]:
+    output, known = run.finished.output, set(paths)
+    found = read_sarif(output, known)
+    if found is None:
+        found = read_diagnostics(output, known, check.command.folder)
+    edits = [each for each in found if each.text == WOULD_EDIT]
+    return edits if edits and check.kind == "format" else found  # A formatter may list every file that it reads.
+
+
+def _warnings(check: Check, run: CheckRun, found: list[Diagnostic], change: Change) -> list[Diagnostic]:
+    """What a linter says of the change although it passes. Other commands name files as they go."""
+    if check.kind not in LINTERS:
+        return []
+    if read_sarif(run.finished.output, ()) is not None:
+        changed = {version.path for version in change.new}
+        return [each for each in found if each.path in changed]
+    return on_added_lines(found, change)
+
+
+def _problems(check: Check, diagnostics: Sequence[Diagnostic], blocking: bool) -> list[Problem]:
+    prefix = f"{check.label}: " if check.tool or check.hook else ""
     return [
-        Problem(message="a warning", path=path, after=cut_middle(said), blocking=False)
-        for path in paths
-        if path in finished.output and (said := "\n".join(_about(path, lines)))
+        Problem(
+            message=prefix + each.text, path=each.path, line=each.line, after=each.context or None, blocking=blocking
+        )
+        for each in diagnostics[:MAX_PROBLEMS]
     ]
 
 
-def _about(path: str, lines: list[str]) -> Iterator[str]:
-    """Tools name the file on each finding's line, on the line under it (`--> path`), or once above a list."""
-    listing = False
-    for previous, line in zip(["", *lines], lines, strict=False):
-        listing = line.endswith(path) or (listing and line.startswith(" "))
-        if path in line and line.lstrip().startswith("-->"):
-            yield previous
-        if path in line or listing:
-            yield line
+def _whole_output(headline: str, output: str, blocking: bool) -> Problem:
+    """In the message, since that is all that an agent is sent back with."""
+    return Problem(message=f"{headline}\n{cut_middle(output.strip())}".strip(), blocking=blocking)
 
 
-def _sarif_results(output: str) -> list[Problem] | None:
-    with suppress(ValueError, LookupError, TypeError, AttributeError):
-        log, _ = json.JSONDecoder().raw_decode(output, output.index("{"))
-        return [
-            Problem(
-                message=f"{result.get('ruleId', '')} {result['message'].get('text', '')}".strip(),
-                path=unquote(place["artifactLocation"]["uri"]),
-                line=place.get("region", {}).get("startLine"),
-                blocking=False,
-            )
-            for run in log["runs"]
-            for result in run["results"]
-            for place in (location["physicalLocation"] for location in result.get("locations", [])[:1])
-        ]
-    return None
+def _result(kind: CheckName, judged: list[tuple[Check, _Judgement]]) -> FloorResult:
+    problems = [problem for _, judgement in judged for problem in judgement.problems]
+    ran = [
+        f"{check.label} (no new error, but it fails on the base too)" if judgement.fails_on_base else check.label
+        for check, judgement in judged
+        if not judgement.not_run
+    ]
+    not_run = [f"{check.label} was not run: {each.not_run.rstrip('.')}." for check, each in judged if each.not_run]
+    sentences = [*dict.fromkeys(not_run), *([f"Ran {', '.join(dict.fromkeys(ran))}."] if ran else [])]
+    result = FloorResult.of(kind, problems, " ".join(sentences))
+    if not_run and result.verdict is Verdict.PASS:
+        return result.model_copy(update={"verdict": Verdict.NOT_RUN})
+    return result
 
 
 def warnings_for_reviewers(results: Sequence[FloorResult]) -> str:
-    warnings = [
-        (result.floor, problem) for result in results if result.floor in ONLY_WARN for problem in result.problems
-    ]
+    warnings = [(result.floor, problem) for result in results if result.floor in LINTERS for problem in result.problems]
     return "\n".join(f"{floor}: {problem}\n{problem.after or ''}".strip() for floor, problem in warnings)

@@ -68,5 +68,10 @@ class VerifyReport(BaseModel, frozen=True):
         """Those that were consented to, or only advised on."""
         return [p for result in self.results for p in result.problems if p.needs_consent and not p.blocking]
 
+    @property
+    def not_run(self) -> list[str]:
+        """The kinds of check with a command that could not run."""
+        return [result.floor for result in self.results if result.verdict is Verdict.NOT_RUN]
+
     def passed(self, test: str) -> bool:
         return self.suite is not None and self.suite.passed(test)

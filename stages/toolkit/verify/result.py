@@ -12,6 +12,7 @@ class Verdict(StrEnum):
     REFUSE = "refuse"  # work is owed: the agent goes back with the reason
     ESCALATE = "escalate"  # cannot tell: a person must look
     SKIPPED = "skipped"  # not configured
+    NOT_RUN = "not run"  # a command could check neither the base nor the change, and the summary says why
 
 
 class Problem(BaseModel, frozen=True):

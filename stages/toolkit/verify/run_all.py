@@ -7,7 +7,7 @@ from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.diagnosis import diagnose, diagnose_setup, explain
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.verify.change import Change
-from stages.toolkit.verify.checks import CHECKS, run_check, warnings_for_reviewers
+from stages.toolkit.verify.checks import CHECKS, run_checks, warnings_for_reviewers
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.complexity import Complexity, Coverage
 from stages.toolkit.verify.consent import Consent
@@ -32,6 +32,7 @@ async def verify(
     *,
     allow: Sequence[str] = (),
     advise: bool = False,
+    enforce_linters: bool = False,
     proof: bool = False,
     near: Sequence[str] | None = None,
     progress: Progress | None = None,
@@ -51,7 +52,7 @@ async def verify(
         group.create_task(ascent.rung("secrets", scan_commits(project.repository, base, head)))
         group.create_task(ascent.rung("rules", asyncio.to_thread(check_rules, project.config.rules, change)))
         for name in () if untestable else CHECKS:
-            group.create_task(ascent.rung(name, run_check(project, name, change)))
+            group.create_task(ascent.rung(name, run_checks(project, name, change, enforce_linters)))
     if untestable:
         ascent.results["tests"] = FloorResult.escalate("tests", explain(untestable))
     ascent.results["bar"] = FloorResult.of("bar", [*lowered.result(), *ascent.bar_after_the_runs(bar)])
@@ -127,8 +128,8 @@ class _Ascent:
 
 def _final(result: FloorResult, consent: Consent) -> FloorResult:
     problems = [_without_secrets(problem) for problem in consent.apply(dict.fromkeys(result.problems))]
-    if result.verdict in (Verdict.ESCALATE, Verdict.SKIPPED):
-        return result.model_copy(update={"problems": tuple(problems)})
+    if result.verdict in (Verdict.ESCALATE, Verdict.SKIPPED, Verdict.NOT_RUN):
+        return result.model_copy(update={"problems": tuple(problems), "summary": redact_scanned(result.summary)})
     return FloorResult.of(result.floor, problems, redact_scanned(result.summary))
 
 

@@ -133,7 +133,9 @@ def test_a_monorepo_has_a_suite_for_each_package():
         == "(cd api && python -m pytest) && (cd 'web app' && vitest run) && (cd cli && go test ./...)"
     )
     assert [package.folder for package in commands.packages] == ["api", "web app", "cli"]
-    assert [command.from_root for command in commands.checks["types"]] == ["(cd 'web app' && tsc --noEmit)"]
+    assert [check.command.from_root for check in commands.checks if check.kind == "types"] == [
+        "(cd 'web app' && tsc --noEmit)"
+    ]
 
 
 def test_what_ci_installs_is_installed():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.project_samples import changed, load_errors, needs, statuses
+from tests.support.project_samples import changed, checked, load_errors, needs, statuses
 from tests.support.sandboxes import SANDBOXES
 
 GO = {
@@ -81,8 +81,8 @@ async def test_go_is_built_and_formatted(open_project):
     project = await open_project(GO)
     rev = await changed(project, {"tax/tax.go": "package   tax\n"})
     assert await project.tidy(rev, ["tax/tax.go"]) == await project.repository.tree(project.base)
-    assert (await project.run("build", rev)).ok
-    assert not (await project.run("build", await changed(project, {"tax/tax.go": "package tax\nvar x = y\n"}))).ok
+    assert (await checked(project, "build", rev)).ok
+    assert not (await checked(project, "build", await changed(project, {"tax/tax.go": "package tax\nvar x = y\n"}))).ok
 
 
 @needs("cargo")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from stages.toolkit.project.project import SetupFailed
-from tests.support.project_samples import changed, statuses
+from tests.support.project_samples import changed, checked, statuses
 
 REPORT = """<?xml version="1.0" encoding="UTF-8"?>
 <testsuites tests="760"><testsuite name="outer"><testsuite name="inner">
@@ -79,7 +79,7 @@ async def test_one_tree_is_run_once_unless_asked_again(open_project):
     assert first == second == await project.test(tree)
     assert (await project.test(tree, fresh=True)).tests != first.tests
     assert (await project.test(await changed(project, {"a": "1"}))).tests != first.tests
-    assert await project.run("build", tree) == await project.run("build", project.base)
+    assert await checked(project, "build", tree) == await checked(project, "build", project.base)
 
 
 async def test_commands_come_from_the_base(open_project):

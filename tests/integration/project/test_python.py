@@ -1,7 +1,7 @@
 import pytest
 
 from stages.toolkit.sandbox.find import CommandLimits
-from tests.support.project_samples import changed, load_errors, statuses
+from tests.support.project_samples import changed, checked, load_errors, statuses
 from tests.support.sandboxes import SANDBOXES
 
 PRICE = "def double(n):\n    return n * 2\n\n\ndef unused():\n    return 0\n"
@@ -179,9 +179,8 @@ async def test_tidy_fixes_only_the_named_paths(open_project):
     )
     tree = await project.tidy(project.base, ["a.py"])
     assert await project.repository.read_many(tree, ["a.py", "b.py"]) == {"a.py": b"x = 1\n", "b.py": untidy.encode()}
-    assert "b.py" in (await project.run("lint", tree)).output
-    assert not (await project.run("format", tree)).ok
-    assert await project.run("types", tree) is None
+    assert "b.py" in (await checked(project, "lint", tree)).output
+    assert not (await checked(project, "format", tree)).ok
 
 
 async def test_a_file_that_the_build_generates_is_made_again_in_a_worktree_that_is_set_up_again(open_project):

@@ -213,10 +213,10 @@ async def test_commands_are_blamed_only_for_new_errors(start):
     base = await start({"a": "error one, odd\n", "b": ""}, commands=commands)
     report = await judged(base, write("b", "odd\n"))
     assert (report.verdict, rung(report, "tests").verdict) == ("pass", "skipped")
-    assert "on the base too" in said(report, "smoke")
-    assert report.notes_for_reviewers == "lint: b: a warning\nb:1:odd"
+    assert (rung(report, "smoke").verdict, report.not_run) == ("not run", ["smoke"])
+    assert report.notes_for_reviewers == "lint: b:1: odd"
     report = await judged(base, write("a", "\nerror one, odd\nerror two\n"), write("broken", ""))
-    assert rung(report, "types").blockers[0].after == "a:3:error two"
+    assert list(map(str, rung(report, "types").blockers)) == ["a:3: error two"]
     assert rung(report, "build").verdict == "refuse"
 
 

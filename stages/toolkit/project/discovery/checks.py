@@ -5,8 +5,8 @@ from stages.toolkit.project.languages.tools import CheckName, Tool, find_tool
 from stages.toolkit.project.shell import ShellCommand
 
 TOOLS = [tool for language in LANGUAGES for tool in language.tools]
-MODE_FLAGS = ("--check", "--diff", "--write", "--fix", "--list-different", "--no-fix")
-SHORT_MODE_FLAGS = {"prettier": ("-c", "-l", "-w"), "gofmt": ("-l", "-d", "-w")}
+MODE_FLAGS = ("--check", "--check-only", "--diff", "--write", "--fix", "--list-different", "--no-fix")
+SHORT_MODE_FLAGS = {"prettier": ("-c", "-l", "-w"), "isort": ("-c",), "gofmt": ("-l", "-d", "-w")}
 
 
 def tool_of(command: ShellCommand) -> Tool | None:

@@ -18,6 +18,7 @@ class Need:
     seen: Sequence[ShellCommand]  # What the repository runs there, which tells what it needs installed.
     unlocked: bool  # The manifests differ from the base's, so the lock file may be behind them.
     versions: Mapping[str, Sequence[str]] = field(default_factory=dict)  # CI's, by toolchain, newest first.
+    for_checks: Sequence[ShellCommand] = ()  # What CI installs in the jobs that run its linters and type checkers.
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ class Tool:
     ecosystem: str
     check: str = ""  # The flag with which it only reports.
     fix: str | None = None  # The flag with which it edits, or None if it cannot.
+    per_file: bool = False  # It follows no imports, so an edit to one file brings no error in another.
+    crash_codes: tuple[int, ...] = ()  # The exit codes with which it says that it could not do its work.
 
 
 def find_tool(tools: Iterable[Tool], command: ShellCommand) -> Tool | None:

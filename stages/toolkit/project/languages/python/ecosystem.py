@@ -11,11 +11,10 @@ from uv import find_uv_bin
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
 from stages.toolkit.project.languages.python import dependencies
+from stages.toolkit.project.languages.python.check_tools import install_check_tools
 from stages.toolkit.project.languages.python.listener import SETTINGS_FILE, STAND_INS
 from stages.toolkit.project.languages.python.pyproject import installed_part
-from stages.toolkit.project.languages.python.tools import TOOLS
-from stages.toolkit.project.languages.tools import find_tool
-from stages.toolkit.project.layout import ASIDE, Layout, items, mapping
+from stages.toolkit.project.layout import ASIDE, Layout, mapping
 from stages.toolkit.project.runners.runner import REPORTERS
 from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
@@ -25,7 +24,6 @@ MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytes
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*\.py$")
 LOOSE_TEST = re.compile(r"(tests?/)?test_[^/]*\.py")
 COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
-HOOKS = {"ruff": "ruff check .", "ruff-check": "ruff check .", "ruff-format": "ruff format .", "black": "black ."}
 
 
 def folders(layout: Layout) -> list[str]:
@@ -58,7 +56,6 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     paths = [path for path in layout.under(folder) if path.endswith(".py")]
     is_only_python = not layout.has(folder, "package.json", "go.mod", "Cargo.toml")
     has_code = not all(map(ASIDE.search, paths))
-    hooks = [HOOKS[hook] for hook in _hooks(layout) if hook in HOOKS]
     scripts = {
         "pytest": any(map(TEST_FILE.search, paths)) or (has_code and is_only_python and not folder),
         "mypy": "files" in (keys := layout.table(folder, "pyproject.toml", "tool", "mypy")) or "packages" in keys,
@@ -67,16 +64,8 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
         "black .": has("black") and not has("ruff", "format"),
     }
     marker = next((join(folder, name) for name in MARKERS if layout.has(folder, name)), "its Python files")
-    wanted = dict.fromkeys([*(script for script, applies in scripts.items() if applies), *hooks])
+    wanted = [script for script, applies in scripts.items() if applies]
     return split("\n".join(wanted), folder, marker)
-
-
-def _hooks(layout: Layout) -> dict[str, str]:
-    """The pre-commit hooks, with the versions that they are pinned to."""
-    repositories = map(mapping, items(layout.table("", ".pre-commit-config.yaml").get("repos")))
-    return {
-        str(mapping(hook).get("id")): str(each.get("rev")) for each in repositories for hook in items(each.get("hooks"))
-    }
 
 
 def recipe(need: Need) -> Recipe:
@@ -88,13 +77,7 @@ def recipe(need: Need) -> Recipe:
     uses_pytest = not any("unittest" in command.argv for command in need.seen) or any(
         "pytest" in command.script for command in need.seen
     )
-    pins = {hook.partition("-")[0]: rev.lstrip("v") for hook, rev in _hooks(need.layout).items() if hook in HOOKS}
-    tools = [f"uv pip install -q coverage {'pytest' if uses_pytest else ''}"]
-    for name in sorted({c.argv[0] for c in need.seen if find_tool(TOOLS, c)}):
-        pinned = (
-            f"uv pip install -q {name}=={pins[name]} || " if re.fullmatch(r"\d+(\.\d+)+", pins.get(name, "")) else ""
-        )
-        tools.append(f'[ -x "$VIRTUAL_ENV/bin/{name}" ] || {pinned}uv pip install -q {name}')
+    tools = [f"uv pip install -q coverage {'pytest' if uses_pytest else ''}", *install_check_tools(need)]
     tools.append('python "$ARCUS_INSIDE/attach.py" "$ARCUS_REPORTERS" "$ARCUS_PYTHON_REPORTER" "$ARCUS_TOOLS" .')
     return Recipe(
         toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {create}'],
