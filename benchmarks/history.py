@@ -21,7 +21,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from benchmarks import Figures
-from stages.toolkit.config.schema import Verify
+from stages.toolkit.config.schema import VerifyTable
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.project.paths import TestSide
 from stages.toolkit.verify.change import Change
@@ -36,7 +36,7 @@ SEARCHED_COMMITS = 600  # In each clone.
 SHOWN_PROBLEMS = 8
 SHOWN_LINES = 14
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|c|cc|cpp|h|hpp|java|kt)$")
-DEFAULTS = Verify()
+DEFAULTS = VerifyTable()
 TEST_SIDE = TestSide(DEFAULTS)
 
 

@@ -9,8 +9,8 @@ from platformdirs import user_cache_path
 
 from stages.toolkit.base import files
 from stages.toolkit.git.repository import Repository
+from stages.toolkit.sandbox.content_source import ContentSource
 from stages.toolkit.sandbox.find import find_sandbox
-from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
 
 
@@ -28,7 +28,9 @@ def cache_for(checkout: Path) -> Path:
 def workspace_for(checkout: Path, repository: Repository) -> Workspace:
     """The worktrees and downloads in the checkout's cache."""
     cache = cache_for(checkout)
-    return Workspace(repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=Origin.at(checkout))
+    return Workspace(
+        repository, find_sandbox(), cache / "workspace", cache / "downloads", origin=ContentSource.at(checkout)
+    )
 
 
 def _forget_deleted_checkouts(caches: Path) -> None:

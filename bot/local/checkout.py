@@ -15,7 +15,7 @@ from stages.toolkit.git.process import in_thread, one_per_line, run_git
 from stages.toolkit.git.repository import ARCUS, Remote, Repository
 from stages.toolkit.git.tags import parse_refs
 from stages.toolkit.sandbox.checkout import NEVER_COMMITTED
-from stages.toolkit.sandbox.contents import within_limit
+from stages.toolkit.sandbox.tree_filler import within_limit
 
 USUAL_BASES = ("origin/HEAD", "main", "master", "trunk", "develop")
 SHALLOW = (

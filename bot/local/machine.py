@@ -13,9 +13,9 @@ from stages.framework.engine.manifest import Manifest
 from stages.registry import load_pipeline
 from stages.toolkit.agents.backends import ConfiguredAgent
 from stages.toolkit.base.untrusted import redact
+from stages.toolkit.sandbox.content_source import ContentSource
 from stages.toolkit.sandbox.find import CommandLimits, Sandbox, check_hidden, find_sandbox
 from stages.toolkit.sandbox.operator_secrets import secrets_in
-from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ class Machine:
     limits: CommandLimits
     secrets: tuple[str, ...] = field(repr=False)
 
-    async def workspace(self, folder: Path, origin: Origin | None = None) -> Workspace:
+    async def workspace(self, folder: Path, origin: ContentSource | None = None) -> Workspace:
         return await Workspace.open(folder, self.sandbox, self.limits, origin)
 
     def redact(self, text: str) -> str:

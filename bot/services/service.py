@@ -23,8 +23,8 @@ from stages.framework.engine.signals import Rejected, Signal
 from stages.toolkit.agents.interface import Agent
 from stages.toolkit.base.untrusted import redact
 from stages.toolkit.git.repository import Identity, Remote
+from stages.toolkit.sandbox.content_source import ContentSource
 from stages.toolkit.sandbox.find import CommandLimits, Sandbox
-from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
 
 OPEN_REPOSITORIES = 8  # each remembers what git has told it
@@ -84,7 +84,7 @@ class Service:
     async def workspace(self, repository_id: int) -> Workspace:
         folder, workspace = cache_folder(self.settings.data_dir, repository_id), self._workspaces.get(repository_id)
         if workspace is None or not workspace.repository.path.exists():  # it is a cache, and may have been deleted
-            origin = Origin(partial(self._remote, repository_id), self.github.token_to_read)
+            origin = ContentSource(partial(self._remote, repository_id), self.github.token_to_read)
             workspace = await Workspace.open(folder, self.sandbox, self.limits, origin)
             self._workspaces[repository_id] = workspace
         return workspace

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from handlers.commands.table import COMMANDS
-from stages.toolkit.base.markdown import Kind, outline
+from stages.toolkit.base.markdown import PieceKind, outline
 from stages.toolkit.base.untrusted import clean, visible
 
 _SPECS = {command.name: command for command in COMMANDS}
@@ -102,9 +102,9 @@ def _mask_quoted(text: str) -> str:
         between = text[position : piece.start]
         parts += [mask(between) if depth.total() else between, mask(text[piece.start : piece.end])]
         position = piece.end
-        if piece.kind is Kind.OPENING_TAG and piece.content in _QUOTING_TAGS:
+        if piece.kind is PieceKind.OPENING_TAG and piece.content in _QUOTING_TAGS:
             depth[piece.content] += 1
-        elif piece.kind is Kind.CLOSING_TAG and depth[piece.content]:
+        elif piece.kind is PieceKind.CLOSING_TAG and depth[piece.content]:
             depth[piece.content] -= 1
     parts.append(mask(text[position:]) if depth.total() else text[position:])
 

@@ -24,8 +24,8 @@ from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.git.repository import GitError, Repository
 from stages.toolkit.project.project import Project
 from stages.toolkit.project.results import RED
+from stages.toolkit.sandbox.content_source import ContentSource
 from stages.toolkit.sandbox.find import NoSandbox, find_sandbox
-from stages.toolkit.sandbox.origin import Origin
 from stages.toolkit.sandbox.workspace import Workspace
 
 TRIAL_REF = f"{REFS}0"  # no issue has this number
@@ -62,7 +62,7 @@ async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str, 
     home = InstalledRepository.model_validate({"installation_id": installation["id"], "repository": found})
     async with _scratch() as (folder, repository):
         forge = GitHubForge(home, github.repository(installation["id"], found["id"], found["full_name"]), repository)
-        origin = Origin(forge.remote, github.token_to_read)
+        origin = ContentSource(forge.remote, github.token_to_read)
         async for finding in _rehearse(forge, origin, folder, settings, use_agent):
             yield finding
         yield await _try_run_ref(forge)
@@ -78,7 +78,7 @@ async def check_checkout(path: Path, settings: WorkSettings, use_agent: bool) ->
         yield warning(f"Your changes to {CONFIG_PATH} do not count yet, here or in a run.", "Commit them.")
     async with _scratch() as (folder, repository):
         forge = CheckoutForge(checkout, repository)
-        async for finding in _rehearse(forge, Origin.at(checkout.root), folder, settings, use_agent):
+        async for finding in _rehearse(forge, ContentSource.at(checkout.root), folder, settings, use_agent):
             yield finding
 
 
@@ -90,7 +90,7 @@ async def _scratch() -> AsyncIterator[tuple[Path, Repository]]:
 
 
 async def _rehearse(
-    forge: GitHubForge | CheckoutForge, origin: Origin, folder: Path, settings: WorkSettings, use_agent: bool
+    forge: GitHubForge | CheckoutForge, origin: ContentSource, folder: Path, settings: WorkSettings, use_agent: bool
 ) -> Findings:
     try:
         head = await forge.fetch_branch(forge.default_branch)

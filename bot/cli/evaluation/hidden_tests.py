@@ -17,7 +17,7 @@ from stages.toolkit.config.schema import CONFIG_PATH
 from stages.toolkit.git.repository import ARCUS, GitError, Remote, Repository
 from stages.toolkit.project.project import Project, SetupFailed
 from stages.toolkit.project.results import SuiteResult
-from stages.toolkit.sandbox.origin import Origin
+from stages.toolkit.sandbox.content_source import ContentSource
 from stages.toolkit.sandbox.workspace import Workspace
 
 NAMED = 3
@@ -90,11 +90,11 @@ def source_of(task: Task, tasks_file: Path, github_url: str) -> str:
     raise Broken(f"Its repo, {task.repo!r}, is neither OWNER/NAME, nor an https address, nor a folder.")
 
 
-def origin_of(source: str) -> Origin:
+def origin_of(source: str) -> ContentSource:
     async def remote() -> Remote:
         return Remote(source)
 
-    return Origin(remote)
+    return ContentSource(remote)
 
 
 async def _base(repository: Repository, task: Task, source: str) -> str:

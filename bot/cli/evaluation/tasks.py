@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
 from bot.local.errors import CannotRun
-from stages.toolkit.config.schema import Filled
+from stages.toolkit.config.schema import NonEmptyText
 
 MAX_TASKS_BYTES = 2 << 30
 
@@ -28,8 +28,8 @@ TestIds = Annotated[list[str], BeforeValidator(_listed)]
 
 
 class Task(BaseModel, frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True):
-    instance_id: Filled
-    repo: Filled
+    instance_id: NonEmptyText
+    repo: NonEmptyText
     base_commit: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[0-9a-fA-F]{7,64}$")]
     problem_statement: str
     test_patch: str

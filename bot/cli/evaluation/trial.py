@@ -20,7 +20,7 @@ from stages.toolkit.agents.interface import Agent, AgentCall, AgentResult, Provi
 from stages.toolkit.base import files
 from stages.toolkit.git.process import in_thread
 from stages.toolkit.git.repository import Remote
-from stages.toolkit.sandbox.origin import Origin
+from stages.toolkit.sandbox.content_source import ContentSource
 
 # What comes after these began in another process, so the time between is no part of the run.
 _AFTER_A_BREAK = ("claimed", "lease_lapsed", "resumed")
@@ -51,7 +51,7 @@ class _Watched:
 class Trial:
     machine: Machine
     judge: Judge
-    origin: Origin  # of submodules and LFS files
+    origin: ContentSource  # of submodules and LFS files
     folder: Path
     rigor: str
     budget_usd: float | None

@@ -30,7 +30,7 @@ from stages.framework.engine.params import StartOptions
 from stages.framework.engine.signals import Cancel, SetBudget
 from stages.toolkit.base.untrusted import inline
 from stages.toolkit.config.schema import CONFIG_PATH
-from stages.toolkit.sandbox.origin import Origin
+from stages.toolkit.sandbox.content_source import ContentSource
 
 
 class Exit(IntEnum):
@@ -63,7 +63,7 @@ async def _run(request: Request) -> int:
     async with open_machine() as machine:
         machine.check_budget(request.budget)
         with open_store(git_folder / "arcus" / digest(relpath(file, checkout.root))[:12]) as store:
-            workspace = await machine.workspace(cache_for(checkout.root) / "run", Origin.at(checkout.root))
+            workspace = await machine.workspace(cache_for(checkout.root) / "run", ContentSource.at(checkout.root))
             driver, terminal = Driver(machine, checkout, workspace, store), Terminal(machine.redact)
             driver.tell = partial(terminal.progress, driver)
             if _begins_anew(driver, request, story):

@@ -26,7 +26,7 @@ async def blind_context(context: StepContext) -> StepContext:
         await repository.fetch(Remote(str(context.repository.path)), f"+{head}:refs/copied/{context.run.number}")
         await repository.unbundle(await context.repository.bundle(head, [context.branch.base_commit]))  # LFS files
     await repository.fetch_tags(Remote(str(context.repository.path)), context.repository.tags.listing())
-    limits, origin = shared.host.limits, shared.contents.origin
+    limits, origin = shared.host.limits, shared.filler.origin
     workspace = Workspace(repository, shared.sandbox, folder / "work", folder / "downloads", limits, origin=origin)
     return replace(context, repository=repository, workspace=workspace, blind=True)
 

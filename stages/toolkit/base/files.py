@@ -1,4 +1,4 @@
-"""Handles, from outside, files that a sandboxed command has had its hands on. No link is ever followed."""
+"""File operations that are safe on folders which a sandboxed command could write to. No link is ever followed."""
 
 import os
 import shutil
@@ -36,7 +36,8 @@ def make_walkable(folder: Path, skipped: Collection[Path] = ()) -> None:
             Path(path).chmod(stat.S_IRWXU)
         for entry in list(os.scandir(path)):
             if entry.is_dir(follow_symlinks=False):
-                folders += [] if entry.path in left_alone else [(entry.path, depth + 1)]
+                if entry.path not in left_alone:
+                    folders.append((entry.path, depth + 1))
             elif not (entry.is_symlink() or entry.is_file()):
                 Path(entry).unlink()
 
@@ -53,11 +54,13 @@ def remove(path: Path) -> None:
 
 
 def empty(folder: Path) -> None:
+    """Leave an empty folder at this path, whatever was there."""
     remove(folder)
     folder.mkdir(parents=True)
 
 
 def copy(source: Path, target: Path) -> None:
+    """Copy a file, link or folder, unless the target exists or lies behind a link."""
     if os.path.lexists(target) or not is_direct(target):
         return
     target.parent.mkdir(parents=True, exist_ok=True)

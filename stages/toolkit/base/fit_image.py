@@ -1,4 +1,4 @@
-"""Untrusted bytes, redrawn as an image that every provider takes and that is small enough to keep."""
+"""Redraws an untrusted image as a small PNG or JPEG, which every provider takes."""
 
 import io
 
@@ -21,7 +21,7 @@ def check_size(size: int) -> None:
 
 
 def fitted(content: bytes, stem: str, within: tuple[int, int]) -> Image:
-    """The first frame, upright and without its metadata. It blocks."""
+    """Redraw the first frame upright, without metadata and no larger than `within` pixels. It blocks."""
     from PIL import Image as Pillow
     from PIL import ImageOps
 

@@ -8,7 +8,7 @@ FORMAT: Final = 1
 
 
 class NewerFormat(Exception):
-    """No ValueError, so that pydantic lets it through and nobody takes it for a damaged record."""
+    """A record is from a newer Arcus. This is no ValueError, so pydantic does not report the record as damaged."""
 
 
 def refuse_newer(found: object) -> object:

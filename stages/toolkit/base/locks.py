@@ -11,7 +11,7 @@ POLL_SECONDS = 0.02
 
 
 def try_lock(path: Path) -> BinaryIO | None:
-    """The open lock file, which is released by closing it, or None if someone else holds it."""
+    """Take the lock and return its open file, or None if someone else holds it. Closing the file releases it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("ab")
     try:

@@ -25,7 +25,7 @@ _IN_EITHER = re.compile(f"{_ESCAPE_OR_BACKTICKS}|{_HTML}")
 _PAIRED = {"details", "summary", "blockquote", "code", "pre", "sub", "sup", "table"}
 
 
-class Kind(Enum):
+class PieceKind(Enum):
     CODE_BLOCK = auto()
     CODE_SPAN = auto()
     COMMENT = auto()
@@ -35,7 +35,9 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Piece:
-    kind: Kind
+    """A stretch of the text that is code, a comment or a tag."""
+
+    kind: PieceKind
     start: int
     end: int
     content: str = ""  # the code, or the tag's name
@@ -50,7 +52,7 @@ class Outline:
     pieces: list[Piece]  # in order, never overlapping
 
     def head(self, length: int) -> str:
-        """At most `length` characters from the start, and then whatever closes the code and tags left open."""
+        """Return at most `length` characters from the start, and then whatever closes the code and tags left open."""
         end = max((start for start in self.block_starts if start <= length), default=0)
         if end < length // 2:  # a long block is worth cutting: at a line if possible
             end = self.text.rfind("\n", length // 2, length) + 1 or length
@@ -65,9 +67,9 @@ class Outline:
                     fence = "\n" + " " * opening.index(piece.fence) + piece.fence
                 else:
                     end = piece.start
-            elif piece.kind is Kind.OPENING_TAG and piece.content in _PAIRED:
+            elif piece.kind is PieceKind.OPENING_TAG and piece.content in _PAIRED:
                 open_tags.append(piece.content)
-            elif piece.kind is Kind.CLOSING_TAG and open_tags[-1:] == [piece.content]:
+            elif piece.kind is PieceKind.CLOSING_TAG and open_tags[-1:] == [piece.content]:
                 open_tags.pop()
         return self.text[:end].rstrip() + fence + "".join(f"\n\n</{tag}>" for tag in reversed(open_tags))
 
@@ -85,7 +87,7 @@ def outline(text: str, *, html: bool = True) -> Outline:
             block_starts.append(start)
         if token.type in ("fence", "code_block"):
             language = next(iter(token.info.split()), "")
-            pieces.append(Piece(Kind.CODE_BLOCK, start, end, token.content, token.markup, language))
+            pieces.append(Piece(PieceKind.CODE_BLOCK, start, end, token.content, token.markup, language))
         elif token.type == "html_block":
             pieces += _scan(text, start, end, _IN_HTML)
         elif token.type == "inline":
@@ -98,6 +100,7 @@ def code_spans(line: str) -> list[Piece]:
 
 
 def _scan(text: str, position: int, end: int, wanted: re.Pattern[str]) -> Iterator[Piece]:
+    """Yield the code spans, comments and tags that `wanted` finds between two positions of one block."""
     runs: defaultdict[int, deque[int]] = defaultdict(deque)  # where the runs of backticks of each length start
     for run in _BACKTICKS.finditer(text, position, end):
         runs[len(run[0])].append(run.start())
@@ -111,14 +114,14 @@ def _scan(text: str, position: int, end: int, wanted: re.Pattern[str]) -> Iterat
                 closers.popleft()
             if closers:
                 content, position = text[position : closers[0]], closers[0] + len(match[0])
-                yield Piece(Kind.CODE_SPAN, start, position, content)
+                yield Piece(PieceKind.CODE_SPAN, start, position, content)
         elif match.lastgroup == "tag":
-            kind = Kind.CLOSING_TAG if match[0].startswith("</") else Kind.OPENING_TAG
+            kind = PieceKind.CLOSING_TAG if match[0].startswith("</") else PieceKind.OPENING_TAG
             yield Piece(kind, start, position, match["tag"].lower())
         elif match.lastgroup == "comment":
             if last_comment_end >= start + 2:
                 position = text.index("-->", start + 2) + 3
-                yield Piece(Kind.COMMENT, start, position)
+                yield Piece(PieceKind.COMMENT, start, position)
             elif wanted is _IN_HTML:  # in a paragraph, a comment that never ends is only text
-                yield Piece(Kind.COMMENT, start, end)
+                yield Piece(PieceKind.COMMENT, start, end)
                 return

@@ -1,4 +1,13 @@
-"""Text from users and models stays text, wherever Arcus puts it."""
+"""Makes text from users and models harmless, wherever Arcus puts it.
+
+| For | Use |
+|---|---|
+| A model's prompt | `clean` |
+| A comment or a description | `inert`, `inline`, `code` or `fenced` |
+| A commit message or a title | `plain` |
+| A Markdown file to commit | `as_file` |
+| A log or a transcript | `redact` |
+"""
 
 import json
 import re
@@ -6,7 +15,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
-from stages.toolkit.base.markdown import Kind, Piece, code_spans, outline
+from stages.toolkit.base.markdown import Piece, PieceKind, code_spans, outline
 from stages.toolkit.base.secret_shapes import (
     ASSIGNED_SECRET,
     AUTHORIZATION_HEADER,
@@ -17,7 +26,7 @@ from stages.toolkit.base.secret_shapes import (
     looks_random,
 )
 
-_BREAK = "\N{ZERO WIDTH SPACE}"
+_ZERO_WIDTH_SPACE = "\N{ZERO WIDTH SPACE}"
 
 _JOINERS = r"\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _INVISIBLE = re.compile(
@@ -60,67 +69,70 @@ _PARAGRAPH = re.compile(r"(?:.*\S.*\n?)++")
 
 
 def visible(text: str) -> str:
-    """The text with LF line ends, and without the characters that a reader cannot see."""
+    """Return the text with LF line ends, and without the characters that a reader cannot see."""
 
     def keep(match: re.Match[str]) -> str:
         if match["joiners"]:
             before = match.string[max(match.start() - 1, 0) : match.start()]
-            return "" if before.isascii() or before.isspace() or _INVISIBLE.match(before) else match["joiners"][:2]
+            joins_nothing = before.isascii() or before.isspace() or _INVISIBLE.match(before)
+            return "" if joins_nothing else match["joiners"][:2]
         return match["kept"] or ""
 
     return _INVISIBLE.sub(keep, _LINE_END.sub("\n", text))
 
 
 def clean(text: str) -> str:
-    """What a person saw of this Markdown: no HTML comment outside code, and no invisible character."""
+    """Keep only what a person saw of this Markdown: no HTML comment outside code, and no invisible character."""
     text = _LINE_END.sub("\n", text.removeprefix("\ufeff"))
     shown, position = [], 0
     for piece in outline(text).pieces:
-        if piece.kind is Kind.COMMENT:
+        if piece.kind is PieceKind.COMMENT:
             shown.append(text[position : piece.start])
             position = piece.end
     return visible("".join(shown) + text[position:])
 
 
 def inert(text: str) -> str:
-    """Markdown that keeps its formatting and does nothing: no mention, closing, image, HTML, marker or command.
+    """Escape Markdown so that it keeps its formatting, and has no effect on GitHub.
 
+    It mentions nobody, closes no issue, and holds no image, HTML, command or hidden marker of Arcus's.
     Give it lines of its own, with a blank line on either side.
     """
-    text = _standing_alone(text)
+    text = _prepared(text)
     pieces = outline(text, html=False).pieces
     return _rewrite(text, pieces, in_table=bool(_TABLE_RULE.search(text))).strip("\n")
 
 
 def inline(text: str) -> str:
     """As `inert`, on one line that is safe in a table cell."""
-    line = " ".join(_standing_alone(text).split())
+    line = " ".join(_prepared(text).split())
     return _rewrite(line, code_spans(line), in_table=True).replace("|", _entity("|"))
 
 
 def code(text: str) -> str:
-    """Inline code, safe in a table cell."""
+    """Make inline code that is safe in a table cell."""
     line = redact(visible(text)).replace("\n", " ").strip()
     if "|" in line:  # backticks need it escaped inside a table and bare outside, but this form is right in both
         return "<code>" + re.sub(r"[^\w ]|_", lambda match: _entity(match[0]), line) + "</code>"
-    return _span(line)
+    return _code_span(line)
 
 
 def fenced(text: str, language: str = "") -> str:
-    """A code block that its content cannot end."""
-    content = _MARKER.sub(f"<{_BREAK}", visible(text)).removesuffix("\n")
+    """Make a code block that its content cannot end."""
+    content = _MARKER.sub(f"<{_ZERO_WIDTH_SPACE}", visible(text)).removesuffix("\n")
     fence = "`" * max(3, _longest_backticks(content) + 1)
     return f"{fence}{re.sub(r'[^A-Za-z0-9_+#.-]', '', language)}\n{content}\n{fence}"
 
 
 def plain(text: str) -> str:
-    """For a commit message or a title: it closes no issue, mentions nobody, credits nobody and skips no CI."""
-    return _TRAILER.sub(r"\1 -", _SKIP_CI.sub(r"(\1)", _disarm(_standing_alone(text)))).strip()
+    """Escape a commit message or a title, so that it closes no issue, mentions or credits nobody and skips no CI."""
+    return _TRAILER.sub(r"\1 -", _SKIP_CI.sub(r"(\1)", _disarm(_prepared(text)))).strip()
 
 
 def as_file(markdown: str) -> str:
-    """A document to commit: it shows no image or HTML and hides nothing, and `visible` gives it back as it was."""
+    """Escape a document to commit, so that it shows no image or HTML and hides nothing. `visible` undoes this."""
     text = visible(markdown)
+    # Paragraphs in which GitHub may find other code spans than `outline` does, the last one first.
     doubtful = [found.span() for found in _PARAGRAPH.finditer(text) if _MAY_MOVE_SPANS.search(found[0])][::-1]
     parts, position = [], 0
     for piece in outline(text, html=False).pieces:
@@ -129,18 +141,19 @@ def as_file(markdown: str) -> str:
         source = text[piece.start : piece.end]
         if piece.fence and source.startswith(piece.fence):
             is_diagram = re.sub(r"[^a-z]", "", piece.language.lower()) in _ACTIVE_LANGUAGES
-            source = _broken(_ACTS_IN_A_DIAGRAM, source) if is_diagram else source
-        elif piece.kind is Kind.CODE_BLOCK or "\n" in source or (doubtful and doubtful[-1][0] <= piece.start):
+            if is_diagram:
+                source = _break_after(_ACTS_IN_A_DIAGRAM, source)
+        elif piece.kind is PieceKind.CODE_BLOCK or "\n" in source or (doubtful and doubtful[-1][0] <= piece.start):
             continue  # GitHub may not take it for code
-        parts += [_broken(_ACTS_IN_A_FILE, text[position : piece.start]), source]
+        parts += [_break_after(_ACTS_IN_A_FILE, text[position : piece.start]), source]
         position = piece.end
-    return "".join(parts) + _broken(_ACTS_IN_A_FILE, text[position:])
+    return "".join(parts) + _break_after(_ACTS_IN_A_FILE, text[position:])
 
 
 def redact(text: str, secrets: Iterable[str] = ()) -> str:
     """Hide the given values, also where they are escaped, and whatever has the shape of a well-known credential."""
     if values := frozenset(value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET):
-        text = _any_of(values).sub(_placeholder, text)
+        text = _pattern_for(values).sub(_placeholder, text)
     text = TOKEN.sub(_placeholder, text)
     text = AUTHORIZATION_HEADER.sub(_hide_value, PASSWORD_IN_URL.sub(_hide_value, text))
     return ASSIGNED_SECRET.sub(lambda match: _hide_value(match) if looks_random(match["value"]) else match[0], text)
@@ -168,28 +181,34 @@ def shorten_markdown(markdown: str, limit_bytes: int, link: str | None = None) -
     return notice if len(notice.encode()) <= limit_bytes else ""
 
 
-def _standing_alone(text: str) -> str:
-    """Ready to be escaped, which could disguise a secret; and closing nothing after words such as `fix:`."""
-    return _broken(_OPENING_REFERENCE, redact(visible(text)))
+def _prepared(text: str) -> str:
+    """Redact the text, since escaping could disguise a secret, and break an issue reference at its start.
+
+    Such a reference would close the issue if Arcus put the text after a word such as `fix:`.
+    """
+    return _break_after(_OPENING_REFERENCE, redact(visible(text)))
 
 
-def _broken(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(rf"\g<0>{_BREAK}", text)
+def _break_after(pattern: re.Pattern[str], text: str) -> str:
+    """Put a zero-width space after each match, which takes away its meaning as markup."""
+    return pattern.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", text)
 
 
 @lru_cache(maxsize=8)
-def _any_of(values: frozenset[str]) -> re.Pattern[str]:
+def _pattern_for(values: frozenset[str]) -> re.Pattern[str]:
+    """Make a pattern for these values, as they are or escaped for HTML, a URL or JSON."""
+
     def spellings(character: str) -> str:
         if character.isascii() and character.isalnum():
             return character
         forms = {character, _entity(character), quote(character, safe=""), json.dumps(character)[1:-1]}
-        return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))}){_BREAK}?"
+        return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))}){_ZERO_WIDTH_SPACE}?"
 
     return re.compile("|".join("".join(map(spellings, value)) for value in sorted(values, key=len, reverse=True)))
 
 
 def _placeholder(match: re.Match[str]) -> str:
-    """In text that is already inert, its brackets must not make a link or an image, nor free a mention."""
+    """Return what replaces a secret. With the next character, its brackets must make no link, image or mention."""
     following = match.string[match.end() : match.end() + 1]
     return REDACTED + {"(": " ", "[": " ", ":": " ", "@": " at"}.get(following, "")
 
@@ -198,18 +217,18 @@ def _rewrite(text: str, pieces: list[Piece], *, in_table: bool) -> str:
     """Write each piece of code afresh and escape all else, so that GitHub can find no other code than this."""
     parts, position = [], 0
     for piece in pieces:
-        before, position = _prose(text[position : piece.start]), piece.end
-        if piece.kind is Kind.CODE_BLOCK:
-            parts += [before, _block(piece, source=text[piece.start : piece.end])]
+        before, position = _escape_prose(text[position : piece.start]), piece.end
+        if piece.kind is PieceKind.CODE_BLOCK:
+            parts += [before, _code_block(piece, source=text[piece.start : piece.end])]
             continue
         last_word = before.rpartition(" ")[2].lower()
         gap = " " if "://" in last_word or "www." in last_word else ""  # a bare address would swallow the backtick
         content = re.sub(r"\n[ >]*", " ", piece.content)
-        parts += [before, gap, code(content.replace("\\|", "|")) if in_table else _span(content.strip())]
-    return "".join(parts) + _prose(text[position:])
+        parts += [before, gap, code(content.replace("\\|", "|")) if in_table else _code_span(content.strip())]
+    return "".join(parts) + _escape_prose(text[position:])
 
 
-def _prose(text: str) -> str:
+def _escape_prose(text: str) -> str:
     def escape(match: re.Match[str]) -> str:
         return _entity(match["escaped"] or match[0])
 
@@ -217,7 +236,7 @@ def _prose(text: str) -> str:
     return _COMMAND.sub(lambda match: match[1] + _entity(match[2]), _MARKUP.sub(escape, text))
 
 
-def _block(piece: Piece, source: str) -> str:
+def _code_block(piece: Piece, source: str) -> str:
     # Three spaces keep the block in a list item, and it is a fence whether or not GitHub sees that item.
     indent = " " * min(3, len(source) - len(source.lstrip(" "))) if piece.fence else ""
     language = re.sub(r"[^a-z0-9_+#.-]", "", piece.language.lower())
@@ -226,13 +245,16 @@ def _block(piece: Piece, source: str) -> str:
 
 
 def _disarm(text: str) -> str:
-    return _MENTION.sub(f"@{_BREAK}", _CLOSING_KEYWORD.sub(r"\g<0> issue", text).replace(" issue#", " issue #"))
+    """Break mentions, and turn `fixes #1` into `fixes issue #1`, which closes nothing."""
+    return _MENTION.sub(
+        f"@{_ZERO_WIDTH_SPACE}", _CLOSING_KEYWORD.sub(r"\g<0> issue", text).replace(" issue#", " issue #")
+    )
 
 
-def _span(line: str) -> str:
+def _code_span(line: str) -> str:
     ticks = "`" * (_longest_backticks(line) + 1)
     padding = " " if "`" in line else ""
-    return f"{ticks}{padding}{_MARKER.sub(f'<{_BREAK}', line) or ' '}{padding}{ticks}"
+    return f"{ticks}{padding}{_MARKER.sub(f'<{_ZERO_WIDTH_SPACE}', line) or ' '}{padding}{ticks}"
 
 
 def _longest_backticks(text: str) -> int:

@@ -1,4 +1,4 @@
-"""The values of the dials. They stand apart so that `arcus --help` can list them and import nothing more."""
+"""The values that `mode`, `rigor`, `landing` and `stop_after` take. `arcus --help` lists them without the schema."""
 
 import tomllib
 from importlib.resources import files

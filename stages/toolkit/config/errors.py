@@ -8,14 +8,14 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from stages.toolkit.config.lines import SettingLines
-from stages.toolkit.config.schema import CONFIG_PATH, CommandsTable, RepoConfig, ReviewTable, Rule, Table, Verify
+from stages.toolkit.config.schema import CONFIG_PATH, CommandsTable, RepoConfig, ReviewTable, Rule, Table, VerifyTable
 
 MAX_ERRORS_SHOWN = 20
 USE_SINGLE_QUOTES = "Between double quotes a backslash starts an escape. Use single quotes (') to keep it as written."
 _TABLES: dict[str, type[Table]] = {
     "": RepoConfig,
     "commands": CommandsTable,
-    "verify": Verify,
+    "verify": VerifyTable,
     "review": ReviewTable,
     "rules": Rule,
 }

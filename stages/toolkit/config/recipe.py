@@ -5,15 +5,17 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, Field
 
-from stages.toolkit.config.schema import Filled, RepoConfig, Variable, VariableName
+from stages.toolkit.config.schema import NonEmptyText, RepoConfig, Variable, VariableName
 
 
 class RecipeCommands(BaseModel, extra="forbid", frozen=True):
     """The part of `[commands]` that a recipe may set. The checks are not in it, so a recipe cannot replace one."""
 
-    setup: Filled | None = Field(default=None, description="Installs the dependencies. Omit it to keep Arcus's own.")
-    test: Filled | None = Field(default=None, description="Runs the whole suite. Omit it to keep the one found.")
-    services: list[Filled] = Field(default=[], description="Each starts a server that the tests need.")
+    setup: NonEmptyText | None = Field(
+        default=None, description="Installs the dependencies. Omit it to keep Arcus's own."
+    )
+    test: NonEmptyText | None = Field(default=None, description="Runs the whole suite. Omit it to keep the one found.")
+    services: list[NonEmptyText] = Field(default=[], description="Each starts a server that the tests need.")
 
 
 class SetupRecipe(BaseModel, extra="forbid", frozen=True):

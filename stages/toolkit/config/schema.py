@@ -18,7 +18,7 @@ _NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|
 
 
 def plain_name(value: object) -> object:
-    """`Test-Plan ` and `test_plan` are one name."""
+    """Normalise the name of a setting or a choice, so that `Test-Plan ` and `test_plan` are the same."""
     return re.sub(r"[-\s]+", "_", normalize("NFKC", value).strip().lower()) if isinstance(value, str) else value
 
 
@@ -79,7 +79,7 @@ def _variable_name(name: str) -> str:
 
 
 def _bot_login(name: str) -> str:
-    """`@Helper` and `helper[bot]` are one App."""
+    """Normalise an App's login, so that `@Helper` and `helper[bot]` are the same."""
     return name.lower().removeprefix("@").removesuffix("[bot]") + "[bot]"
 
 
@@ -87,9 +87,9 @@ T = TypeVar("T")
 Many = Annotated[list[T], BeforeValidator(_as_list)]
 Choice = Annotated[T, BeforeValidator(plain_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
-Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+NonEmptyText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 RelativePath = Annotated[Text, AfterValidator(_inside_the_repository)]
-Glob = Annotated[Filled, AfterValidator(_glob)]
+Glob = Annotated[NonEmptyText, AfterValidator(_glob)]
 Pattern = Annotated[str, StringConstraints(min_length=1), AfterValidator(_pattern)]
 
 VariableName = Annotated[str, AfterValidator(_variable_name)]
@@ -105,8 +105,8 @@ class Table(BaseModel, extra="forbid", frozen=True):
         plain = {plain_name(key): value for key, value in table.items()}
         if len(plain) < len(table):
             names = Counter(map(plain_name, table))
-            twins = [key for key in table if names[plain_name(key)] > 1]
-            raise ValueError(f"{' and '.join(twins)} are the same setting: keep one")
+            duplicates = [key for key in table if names[plain_name(key)] > 1]
+            raise ValueError(f"{' and '.join(duplicates)} are the same setting: keep one")
         return plain
 
 
@@ -130,31 +130,37 @@ class CommandsTable(Table):
         default=None,
         description="Writes images into the folder `$ARCUS_SCREENSHOTS`. The proof shows them before and after.",
     )
-    services: Many[Filled] = Field(default=[], description="Servers, such as a database, to start beside the tests.")
+    services: Many[NonEmptyText] = Field(
+        default=[], description="Servers, such as a database, to start beside the tests."
+    )
 
 
-class Verify(Table):
-    """How the ladder reads the repository. Globs are written as in `.gitignore`."""
+class VerifyTable(Table):
+    """How Arcus tells tests from code, and reads their results. Globs are written as in `.gitignore`."""
 
     test_paths: Many[Glob] = Field(default=[], description="Globs of tests or test data, whatever they look like.")
     source_paths: Many[Glob] = Field(default=[], description="Globs of product code, whatever it looks like.")
-    report: Filled | None = Field(
+    report: NonEmptyText | None = Field(
         default=None, description="Where the `test` command writes JUnit XML, for a runner that Arcus does not know."
     )
     crap_threshold: float = Field(
         default=30,
         gt=0,
         allow_inf_nan=False,
-        description="The CRAP score above which a changed function needs consent.",
+        description="A changed function needs consent above this CRAP score, which grows with complexity "
+        "and with lines that no test runs.",
     )
 
 
 class ReviewTable(Table):
     """Reviews of pull requests."""
 
-    auto: bool = Field(default=False, description="Reviews writers' pull requests unasked.")
-    bots: Many[Annotated[Filled, AfterValidator(_bot_login)]] = Field(
-        default=[], description="Review bots, such as `helper[bot]`, whose comments the steward takes up."
+    auto: bool = Field(
+        default=False, description="Reviews, unasked, each pull request by someone with write permission."
+    )
+    bots: Many[Annotated[NonEmptyText, AfterValidator(_bot_login)]] = Field(
+        default=[],
+        description="Review bots, such as `helper[bot]`, whose comments on its own pull requests Arcus acts on.",
     )
 
 
@@ -187,15 +193,23 @@ class Rule(Table):
 
 
 class RepoConfig(Table):
-    mode: Choice[Mode] = Field(default="gated", description="When a run waits for a person.")
+    mode: Choice[Mode] = Field(
+        default="gated",
+        description="When a run waits for a person. `gated` waits at the gates in `stop_after`, and `afk` at none.",
+    )
     stop_after: Many[Choice[GateName]] | None = Field(
-        default=None, description="The gates at which `gated` mode waits."
+        default=None, description="The gates, or points of approval, at which `gated` mode waits."
     )
-    rigor: Choice[Rigor] | None = Field(default=None, description="How hard the work is challenged.")
+    rigor: Choice[Rigor] | None = Field(default=None, description="How much review and testing the work gets.")
     north_star_critical: bool = Field(
-        default=False, description="Rules out the quick route. It is an error with rigor `bare` or `light`."
+        default=False,
+        description="Marks all work as critical, so that no issue takes the quick route for small changes. "
+        "It is an error with rigor `bare` or `light`.",
     )
-    landing: Choice[Landing] = Field(default="direct", description="How the children of a campaign land.")
+    landing: Choice[Landing] = Field(
+        default="direct",
+        description="How the pull requests of a campaign, an issue that is split into several, are merged.",
+    )
     base: Annotated[Text, AfterValidator(_ref_name)] | None = Field(
         default=None, description="The branch that work starts from and returns to, if not the default branch."
     )
@@ -216,7 +230,7 @@ class RepoConfig(Table):
         description="The variables that commands get. Nothing is inherited from the machine. "
         "Numbers and booleans become text, and names keep their case.",
     )
-    verify: Verify = Verify()
+    verify: VerifyTable = VerifyTable()
     review: ReviewTable = ReviewTable()
     rules: Many[Rule] = []
 

@@ -1,4 +1,4 @@
-"""How a repository does things, read from its history and its files."""
+"""Reads a repository's conventions for commit messages, changelogs and pull requests from its history and files."""
 
 import re
 from dataclasses import dataclass
@@ -22,21 +22,24 @@ _GENERATED_CHANGELOG = re.compile(r"(?i)(.+/)?(\.?release-please.*|\.releaserc.*
 @dataclass(frozen=True)
 class Conventions:
     subjects: list[str]  # recent ones, for an agent to imitate
-    conventional: bool
-    lower_case: bool
+    conventional: bool  # whether subjects follow Conventional Commits, as in "fix: …"
+    lower_case: bool  # whether they begin in lower case
     sign_off: bool
     changelog: str | None  # a file, or a folder of fragments that ends in "/"
-    template: str
+    template: str  # of pull requests
 
     def subject(self, kind: str, subject: str) -> str:
+        """Put a commit's subject into the repository's style. `kind` is its Conventional Commits type."""
         subject = " ".join(plain(subject).split())[:120]
-        if self.conventional and not _CONVENTIONAL.match(subject):
-            subject = f"{kind}: {subject[:1].lower()}{subject[1:]}"
-        elif not self.conventional:
-            subject = subject[found.end() :] if (found := _CONVENTIONAL.match(subject)) else subject
-            if not re.match(r"\S+:", subject):  # "area: subject" keeps its own case
-                subject = (subject[:1].lower() if self.lower_case else subject[:1].upper()) + subject[1:]
-        return subject
+        prefix = _CONVENTIONAL.match(subject)
+        if self.conventional:
+            return subject if prefix else f"{kind}: {subject[:1].lower()}{subject[1:]}"
+        if prefix:
+            subject = subject[prefix.end() :]
+        if re.match(r"\S+:", subject):  # "area: subject" keeps its own case
+            return subject
+        first = subject[:1].lower() if self.lower_case else subject[:1].upper()
+        return first + subject[1:]
 
     def message(self, kind: str, subject: str, body: str, author: Identity) -> str:
         trailer = f"Signed-off-by: {author.name} <{author.email}>" if self.sign_off else ""
@@ -83,7 +86,7 @@ def _tells_of_conventions(path: str) -> bool:
 
 
 def _changelog(paths: list[str], text: str) -> str | None:
-    """Only where each change is expected to bring its own entry."""
+    """Return the changelog's file or folder, if each change is expected to bring its own entry."""
     if fragment := next(filter(None, map(_FRAGMENTS.fullmatch, paths)), None):
         return fragment[1]
     if any(map(_GENERATED_CHANGELOG.fullmatch, paths)) or "unreleased" not in text[:3000].lower():

@@ -12,7 +12,7 @@ PEELED = "^{}"  # A listing gives an annotated tag twice. With this ending, it g
 
 
 class Tags:
-    """Every method blocks.
+    """Saves and lists tags. Every method blocks.
 
     The tags are kept in a file in the format of `packed-refs`, which each worktree copies. They are not refs of
     Arcus's own repository, so no tag's name can pass for a branch or a commit there.
@@ -28,12 +28,12 @@ class Tags:
         return ""
 
     def listing(self) -> dict[str, str]:
-        """The saved tags, as `git ls-remote` would list them."""
+        """List the saved tags as `git ls-remote` would."""
         tags = parse_refs(self.packed_refs())
         return tags | {name + PEELED: self._objects.resolve(oid + PEELED) or oid for name, oid in tags.items()}
 
     def objects_to_fetch(self, listing: Mapping[str, str]) -> list[str]:
-        """The ids of the annotated tags that are not here, though their commits are."""
+        """Return the ids of the annotated tags that are not here, though their commits are."""
         return [
             oid
             for name, oid in _tags_in(listing).items()
@@ -52,7 +52,7 @@ class Tags:
 
 
 def parse_refs(output: str) -> dict[str, str]:
-    """Each ref's object id, from the output of `git ls-remote` or `git show-ref`."""
+    """Read each ref's object id, from the output of `git ls-remote` or `git show-ref`."""
     rows = (line.split(maxsplit=1) for line in output.split("\n") if line)
     return {name: oid for oid, name in rows}
 

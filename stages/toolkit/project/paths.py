@@ -6,7 +6,7 @@ from itertools import chain
 
 from pathspec import GitIgnoreSpec
 
-from stages.toolkit.config.schema import Verify
+from stages.toolkit.config.schema import VerifyTable
 from stages.toolkit.project.languages.registry import LANGUAGES
 
 _FILES = [language.files for language in LANGUAGES]
@@ -49,7 +49,7 @@ READ_FOR_COMMANDS = _named(
 class TestSide:
     __test__ = False
 
-    def __init__(self, verify: Verify, scripts: Container[str] = ()) -> None:
+    def __init__(self, verify: VerifyTable, scripts: Container[str] = ()) -> None:
         self.scripts = scripts
         self.tests = GitIgnoreSpec.from_lines(verify.test_paths)
         self.source = GitIgnoreSpec.from_lines(verify.source_paths)

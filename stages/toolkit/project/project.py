@@ -19,7 +19,7 @@ from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.project.server_paths import hide_paths
 from stages.toolkit.project.setup import Setup, SetupFailed
 from stages.toolkit.project.suites import NEEDS_LOOPBACK, NOT_CONFIGURED, run_suites
-from stages.toolkit.sandbox.contents import Filled
+from stages.toolkit.sandbox.tree_filler import FilledTree
 from stages.toolkit.sandbox.workspace import User, Workspace
 from stages.toolkit.sandbox.worktree import Worktree
 
@@ -59,7 +59,7 @@ class Project:
     @classmethod
     async def open(cls, workspace: Workspace, base: str, config: RepoConfig) -> Self:
         base_tree = await workspace.repository.tree(base)
-        layout = await read_layout(workspace.repository, base_tree, (await workspace.contents.fill(base, base)).missing)
+        layout = await read_layout(workspace.repository, base_tree, (await workspace.filler.fill(base, base)).missing)
         return await in_thread(lambda: cls(workspace, base, base_tree, layout, config))
 
     @property
@@ -79,8 +79,8 @@ class Project:
     def is_manifest(self, path: str) -> bool:
         return bool(MANIFEST.search(path))
 
-    async def filled(self, rev: str) -> Filled:
-        return await self.workspace.contents.fill(rev, self.base)
+    async def filled(self, rev: str) -> FilledTree:
+        return await self.workspace.filler.fill(rev, self.base)
 
     @asynccontextmanager
     async def checkout(self, rev: str, install: bool = True) -> AsyncIterator[Worktree]:

@@ -169,7 +169,7 @@ class Setup:
             for folder, script in self._steps(layout, not is_base):
                 finished = await worktree.install(_in(folder, script), proxy, env, SETUP_SECONDS)
                 if not finished.ok:
-                    notes = (await self.workspace.contents.fill(rev, self.base)).notes()
+                    notes = (await self.workspace.filler.fill(rev, self.base)).notes()
                     output = hide_paths("\n".join([finished.output, *notes]), self.workspace)
                     raise self._failure(folder, script, replace(finished, output=output), proxy, is_base)
         finally:

@@ -1,4 +1,4 @@
-"""What a sandboxed command may touch, and what a sandbox must do to hold it to that."""
+"""The interface of a sandbox, and the paths that a command in it may use."""
 
 import sys
 from contextlib import AbstractAsyncContextManager
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from stages.toolkit.sandbox.outlet import Outlet
+from stages.toolkit.sandbox.outside_server import OutsideServer
 
 INSIDE = Path(__file__).resolve().parent / "inside"
 # The interpreter under Arcus's virtual environment, which no sandbox is given.
@@ -14,7 +14,7 @@ PYTHON = Path(sys.executable).resolve()
 
 
 def inside(program: str, *arguments: str) -> list[str]:
-    """The command line of one of the small standard-library programs that start a sandboxed command."""
+    """Return the command line of one of the scripts in `inside/`."""
     return [str(PYTHON), "-IS", str(INSIDE / program), *arguments]
 
 
@@ -23,19 +23,22 @@ class SandboxAccess:
     cwd: Path
     read: tuple[Path, ...]
     write: tuple[Path, ...] = ()
-    # The rest need a sandbox that isolates.
+    # These apply only where `Sandbox.isolates` is true.
     tmp: Path | None = None  # Seen as /tmp. Without one, /tmp starts empty.
     protect: tuple[Path, ...] = ()  # Read-only, though under a writable folder.
     blank: tuple[Path, ...] = ()  # Empty and writable, though under a protected folder.
 
     @property
     def in_memory(self) -> tuple[Path, ...]:
-        """The writable folders that a sandbox which isolates makes afresh, and that have no disk behind them."""
-        return (Path("/dev"), *(() if self.tmp else (Path("/tmp"),)), *self.blank)
+        """The writable folders that an isolating sandbox keeps in memory."""
+        folders = (Path("/dev"), *self.blank)
+        return folders if self.tmp else (*folders, Path("/tmp"))
 
 
 @dataclass(frozen=True)
 class Launch:
+    """A sandboxed command line, with the file descriptors and variables that it must be started with."""
+
     argv: list[str]
     descriptors: tuple[int, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
@@ -46,7 +49,9 @@ class Sandbox(Protocol):
     isolates: bool  # It has its own mounts, processes and loopback.
 
     def confine(self, argv: list[str], access: SandboxAccess) -> list[str]:
-        """The command line that runs `argv` with no network. SIGTERM to that process ends all that it started."""
+        """Return the command line that runs `argv` with no network. SIGTERM ends it and all that it started."""
 
-    def connect(self, argv: list[str], access: SandboxAccess, proxy: Outlet) -> AbstractAsyncContextManager[Launch]:
-        """The same, with a way to `proxy` for as long as the context lasts."""
+    def connect(
+        self, argv: list[str], access: SandboxAccess, server: OutsideServer
+    ) -> AbstractAsyncContextManager[Launch]:
+        """Like `confine`, but the command can reach `server` for as long as the context lasts."""

@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from stages.toolkit.sandbox.access import Launch, SandboxAccess, inside
-from stages.toolkit.sandbox.outlet import Outlet
+from stages.toolkit.sandbox.outside_server import OutsideServer
 
 NOBODY = "65534"
-PROXY_PORT = 3128
+SERVER_PORT = 3128
 
 
 class Bubblewrap:
@@ -24,14 +24,16 @@ class Bubblewrap:
         return [self.program, *_options(access), "--", *argv]
 
     @asynccontextmanager
-    async def connect(self, argv: list[str], access: SandboxAccess, proxy: Outlet) -> AsyncIterator[Launch]:
-        # The proxy's socket is opened on the sandbox's loopback and handed out, so nothing relays inside.
+    async def connect(self, argv: list[str], access: SandboxAccess, server: OutsideServer) -> AsyncIterator[Launch]:
+        # The listening socket is opened on the sandbox's loopback and passed out to us, so nothing relays inside.
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            serving = asyncio.create_task(_serve(ours, proxy))
+            serving = asyncio.create_task(_serve(ours, server))
             try:
-                listen = inside("listen.py", str(theirs.fileno()), str(PROXY_PORT))
-                yield Launch(self.confine([*listen, *argv], access), (theirs.fileno(),), proxy.environment(PROXY_PORT))
+                listen = inside("listen.py", str(theirs.fileno()), str(SERVER_PORT))
+                yield Launch(
+                    self.confine([*listen, *argv], access), (theirs.fileno(),), server.environment(SERVER_PORT)
+                )
             finally:
                 serving.cancel()
                 await asyncio.wait([serving])
@@ -51,7 +53,8 @@ def _options(access: SandboxAccess) -> list[str]:
     return [*options, "--remount-ro", "/", "--chdir", str(access.cwd)]
 
 
-async def _serve(channel: socket.socket, proxy: Outlet) -> None:
+async def _serve(channel: socket.socket, server: OutsideServer) -> None:
+    """Receive the listening socket from `listen.py`, and serve on it until cancelled."""
     loop = asyncio.get_running_loop()
     handed_out = asyncio.Event()
     loop.add_reader(channel, handed_out.set)
@@ -60,5 +63,5 @@ async def _serve(channel: socket.socket, proxy: Outlet) -> None:
     finally:
         loop.remove_reader(channel)
     _, [descriptor], _, _ = socket.recv_fds(channel, 1, 1)
-    async with proxy.serving(socket.socket(fileno=descriptor)):
+    async with server.serving(socket.socket(fileno=descriptor)):
         await asyncio.Future()

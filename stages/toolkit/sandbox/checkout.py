@@ -26,7 +26,7 @@ MAX_WORK_BYTES = 256 << 20  # It is kept as one value in Redis until it is pushe
 
 
 class Checkout:
-    """Every method blocks."""
+    """The files of one slot. Every method blocks."""
 
     def __init__(self, repository: Repository, slot: Slot) -> None:
         self.repository = repository
@@ -38,7 +38,7 @@ class Checkout:
         slot = self.slot
         installation = slot.installation()
         slot.work.mkdir(exist_ok=True)
-        self._describe(commit)
+        self._make_inside_repository(commit)
         self._make_walkable()
         self._write(commit, installation.dependencies if installation else [])
         for path in installation.generated if installation else []:
@@ -49,11 +49,11 @@ class Checkout:
         files.remove(pointer)
         pointer.write_text(f"gitdir: {self.slot.git}\n")
         self.index.with_suffix(".lock").unlink(missing_ok=True)  # Left by a process that was killed.
-        # In this order, or a link in place of a folder would pass for the folder and then be cleaned away.
+        # Clean first. Otherwise a link in place of a folder would pass for the folder, and then be cleaned away.
         self._git("clean", "-ffdxq", *(f"--exclude={_pattern(path)}" for path in kept))
         self._git("read-tree", "--reset", "-u", commit)
 
-    def _describe(self, commit: str) -> None:
+    def _make_inside_repository(self, commit: str) -> None:
         """Make the read-only repository in which `git log`, `diff`, `blame` and `describe` work inside."""
         shallow = self.repository.path / "shallow"
         contents = {
@@ -61,7 +61,7 @@ class Checkout:
             "packed-refs": self.repository.tags.packed_refs(),
             "objects/info/alternates": f"{self.repository.path / 'objects'}\n",
             "info/attributes": ATTRIBUTES,
-            "info/exclude": "\n".join(self._excluded()),
+            "info/exclude": "\n".join(self._excluded_patterns()),
             "config": "[core]\n\tquotePath = false\n",
         }
         for name in ("refs", "objects/info", "info"):
@@ -77,10 +77,8 @@ class Checkout:
         with tempfile.TemporaryDirectory() as folder:
             # A copy, so that `git diff` inside goes on showing the work.
             index = Path(shutil.copy2(self.index, folder))
-            touched = self._git(
-                "ls-files", "-z", "--modified", "--others", "--exclude-standard", *self._excludes()
-            ).fields
-            touched = list(dict.fromkeys([*touched, *self._new_files_among(planned)]))
+            listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", *self._exclude_options())
+            touched = list(dict.fromkeys([*self._git(*listing).fields, *self._new_files_among(planned)]))
             present = [path for path in touched if self._is_content(path)]
             if sum((self.slot.work / path).lstat().st_size for path in present) > MAX_WORK_BYTES:
                 raise GitError(
@@ -99,7 +97,7 @@ class Checkout:
     def is_ignored(self, path: str, planned: Collection[str]) -> bool:
         """Whether this is a new file that a snapshot leaves out."""
         self._make_walkable()
-        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *self._excludes())
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *self._exclude_options())
         return bool(self._git(*listing, "--", path).fields) and path not in self._new_files_among(planned)
 
     def _new_files_among(self, planned: Collection[str]) -> list[str]:
@@ -109,13 +107,13 @@ class Checkout:
         present = [name for name in inside if os.path.lexists(self.slot.work / name) and self._is_content(name)]
         if not present:
             return []
-        return self._git("ls-files", "-z", "--others", *self._excludes(), "--", *present).fields
+        return self._git("ls-files", "-z", "--others", *self._exclude_options(), "--", *present).fields
 
-    def _excludes(self) -> list[str]:
-        return [f"--exclude={pattern}" for pattern in self._excluded()]
+    def _exclude_options(self) -> list[str]:
+        return [f"--exclude={pattern}" for pattern in self._excluded_patterns()]
 
     def untracked(self) -> list[str]:
-        """What is here beyond the commit, caches aside, with a wholly new folder as one path."""
+        """List what is here beyond the commit, except caches. A wholly new folder is one path."""
         self._make_walkable()
         found = self._git("ls-files", "-z", "--others", "--directory", *(f"--exclude={name}" for name in CACHES))
         return [path.rstrip("/") for path in found.fields]
@@ -125,12 +123,13 @@ class Checkout:
         files.make_walkable(work, [work / path for path in installation.dependencies] if installation else [])
 
     def _is_content(self, name: str) -> bool:
+        """Whether git can store what is at this path: a file or a link, reached through no other link."""
         path = self.slot.work / name
         if files.is_file(path) and path.stat().st_size > MAX_FILE_BYTES:
             raise GitError(f"{name} is over {MAX_FILE_BYTES >> 20} MB. Delete it, or add it to .gitignore.")
         return files.is_file(path) or (files.is_direct(path) and path.is_symlink())
 
-    def _excluded(self) -> list[str]:
+    def _excluded_patterns(self) -> list[str]:
         installation = self.slot.installation()
         return [*NEVER_COMMITTED, *map(_pattern, installation.generated if installation else [])]
 
@@ -140,5 +139,5 @@ class Checkout:
 
 
 def _pattern(path: str) -> str:
-    """The ignore pattern for exactly this path."""
+    """Return the ignore pattern for exactly this path."""
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path)

@@ -29,7 +29,7 @@ class NoSandbox(Exception):
 
 
 def find_sandbox(only: SandboxName | None = None) -> Sandbox:
-    """The first that works of bubblewrap and nono. Whoever names one is never given the other."""
+    """Return bubblewrap if it works, and else nono. With `only`, the other is not tried."""
     finders = {"bubblewrap": _bubblewrap, "nono": _nono}
     problems = []
     for name in [only] if only else finders:
@@ -61,6 +61,7 @@ def _nono() -> Sandbox:
 
 
 def _tried(sandbox: Sandbox) -> Sandbox:
+    """Return the sandbox if it runs a command and hides a file from it, and else raise."""
     with tempfile.NamedTemporaryFile() as outside:
         script = 'if cat "$0" 2>/dev/null; then echo "it let a command read a file outside" >&2; exit 1; fi'
         argv = sandbox.confine(["/bin/sh", "-c", script, outside.name], SandboxAccess(Path("/"), system_paths()))

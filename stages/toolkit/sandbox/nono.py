@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from stages.toolkit.sandbox.access import Launch, SandboxAccess, inside
-from stages.toolkit.sandbox.outlet import Outlet
+from stages.toolkit.sandbox.outside_server import OutsideServer
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm")
 
@@ -16,7 +16,7 @@ class Nono:
     isolates = False
 
     def __init__(self, package_folder: str, landlock: int) -> None:
-        """`landlock` is the version that the kernel has."""
+        """`landlock` is the version of Landlock that the kernel has."""
         self.package_folder = package_folder
         self.landlock = landlock
 
@@ -26,8 +26,8 @@ class Nono:
         return inside("confine.py", self.package_folder, json.dumps(grants, default=str), *argv)
 
     @asynccontextmanager
-    async def connect(self, argv: list[str], access: SandboxAccess, proxy: Outlet) -> AsyncIterator[Launch]:
+    async def connect(self, argv: list[str], access: SandboxAccess, server: OutsideServer) -> AsyncIterator[Launch]:
         listener = socket.create_server(("127.0.0.1", 0))
         port = listener.getsockname()[1]
-        async with proxy.serving(listener):
-            yield Launch(self.confine(argv, access, port), env=proxy.environment(port))
+        async with server.serving(listener):
+            yield Launch(self.confine(argv, access, port), env=server.environment(port))

@@ -8,6 +8,7 @@ from stages.toolkit.sandbox.registries import Registries
 
 
 def secrets_in(environ: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the values of variables named like secrets, passwords in addresses, and registries' credentials."""
     named = [
         value.strip()
         for name, value in environ.items()

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from stages.toolkit.sandbox.access import Launch, Sandbox, SandboxAccess
-from stages.toolkit.sandbox.outlet import Outlet
-from stages.toolkit.sandbox.usage import family_of, uses_more_memory
+from stages.toolkit.sandbox.outside_server import OutsideServer
+from stages.toolkit.sandbox.usage import descendants_of, uses_more_memory
 
 Limit = Literal["time", "memory", "output", "disk"]
 # A function where the limit may become known while the command runs.
@@ -31,7 +31,7 @@ class CommandLimits:
     output_bytes: int = 256 << 20
     kept_bytes: int = 1 << 20
     free_disk_bytes: int = 128 << 20  # left for Redis, which may share the disk
-    # Held while a command runs: the cap on sandboxes. Waiting for it is no part of the command's time.
+    # A semaphore that caps how many commands run at once. Waiting for it does not count as the command's time.
     place: AbstractAsyncContextManager[object] = field(default_factory=nullcontext, compare=False)
 
     def allowed_seconds(self) -> float:
@@ -40,6 +40,8 @@ class CommandLimits:
 
 @dataclass(frozen=True)
 class Finished:
+    """How a command ended. `output` is its stdout and stderr together."""
+
     exit_code: int
     output: str
     limit_hit: Limit | None = None
@@ -54,7 +56,7 @@ class Finished:
         return f"hit the limit on {self.limit_hit}" if self.limit_hit else f"exited with {self.exit_code}"
 
 
-class Output(asyncio.Protocol):
+class OutputBuffer(asyncio.Protocol):
     """Keeps the head and the tail of a stream."""
 
     def __init__(self, kept_bytes: int) -> None:
@@ -87,14 +89,16 @@ async def run_confined(
     env: Mapping[str, str],
     limits: CommandLimits,
     stdin: bytes = b"",
-    proxy: Outlet | None = None,
+    server: OutsideServer | None = None,
 ) -> Finished:
-    output = Output(limits.kept_bytes)
+    output = OutputBuffer(limits.kept_bytes)
     # `env` may hold LD_PRELOAD and the like, so it is set inside, not on the program that does the confining.
     command = ["/usr/bin/env", *(f"{name}={value}" for name, value in env.items()), *argv]
-    launching = (
-        sandbox.connect(command, access, proxy) if proxy else nullcontext(Launch(sandbox.confine(command, access)))
-    )
+    launching: AbstractAsyncContextManager[Launch]
+    if server:
+        launching = sandbox.connect(command, access, server)
+    else:
+        launching = nullcontext(Launch(sandbox.confine(command, access)))
     async with limits.place, launching as launch:
         started = time.monotonic()
         read_end, write_end = os.pipe()
@@ -110,7 +114,9 @@ async def run_confined(
     status = await process.wait()
     if output.size > limits.output_bytes:
         limit_hit = "output"
-    return Finished(128 - status if status < 0 else status, output.text(), limit_hit, time.monotonic() - started)
+    if status < 0:  # Killed by a signal, which a shell reports as 128 plus its number.
+        status = 128 - status
+    return Finished(status, output.text(), limit_hit, time.monotonic() - started)
 
 
 async def _start(launch: Launch, access: SandboxAccess, stdin: bytes, write_end: int) -> asyncio.subprocess.Process:
@@ -130,8 +136,13 @@ async def _start(launch: Launch, access: SandboxAccess, stdin: bytes, write_end:
 
 
 async def _watch(
-    process: asyncio.subprocess.Process, output: Output, access: SandboxAccess, limits: CommandLimits, started: float
+    process: asyncio.subprocess.Process,
+    output: OutputBuffer,
+    access: SandboxAccess,
+    limits: CommandLimits,
+    started: float,
 ) -> Limit | None:
+    """Wait until the command ends, or return the first limit that it passes."""
     free = 0
     while True:
         with suppress(TimeoutError):
@@ -143,18 +154,19 @@ async def _watch(
         if output.size > limits.output_bytes:
             return "output"
         free_before, free = free, shutil.disk_usage(access.cwd).free
-        if free < min(free_before, limits.free_disk_bytes):
+        if free < limits.free_disk_bytes and free < free_before:  # A disk that was full already is not its doing.
             return "disk"
         if await asyncio.to_thread(_uses_too_much, process.pid, access, limits):
             return "memory"
 
 
 def _uses_too_much(pid: int, access: SandboxAccess, limits: CommandLimits) -> bool:
-    family = family_of(pid)
-    return len(family) > limits.processes or uses_more_memory(family, access.in_memory, limits.memory_bytes)
+    processes = descendants_of(pid)
+    return len(processes) > limits.processes or uses_more_memory(processes, access.in_memory, limits.memory_bytes)
 
 
-async def _end(process: asyncio.subprocess.Process, output: Output) -> None:
+async def _end(process: asyncio.subprocess.Process, output: OutputBuffer) -> None:
+    """Stop the command and every process that it started, and read the rest of its output."""
     try:
         if process.returncode is None:
             with suppress(ProcessLookupError):

@@ -1,4 +1,4 @@
-"""The operator's package-index settings, as set-up gets them: without their credentials."""
+"""Reads the operator's package-index settings. Set-up gets them without credentials, which the proxy adds."""
 
 import base64
 import configparser
@@ -63,6 +63,7 @@ class Registries:
         return registries
 
     def _add(self, address: str) -> str:
+        """Record a registry, and return the address by which set-up reaches it."""
         url = urlsplit(address)
         host, secure = url.hostname or "", url.scheme == "https"
         port = url.port or (443 if secure else 80)
@@ -74,7 +75,7 @@ class Registries:
 
 
 def authorization(url: SplitResult) -> str:
-    """The header for the credentials in a URL. A password with no user is a bearer token."""
+    """Return the header for the credentials in a URL. A password with no user is a bearer token."""
     user, password = unquote(url.username or ""), unquote(url.password or "")
     return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}" if user else f"Bearer {password}"
 

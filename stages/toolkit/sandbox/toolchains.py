@@ -24,7 +24,7 @@ SYSTEM = {
 }
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin")
 PROGRAMS = ("python3", "node", "go", "cargo", "java", "mvn", "gradle", "ruby", "php", "dotnet", "bun", "deno", "git")
-# Under the home. Their shims need the home itself, so the installed versions are used directly.
+# Where version managers install, under the home. Their shims need the whole home, so they are bypassed.
 VERSIONS = (
     ".pyenv/versions/*",
     ".local/share/uv/python/*",
@@ -44,7 +44,7 @@ def system_paths() -> tuple[Path, ...]:
 @dataclass(frozen=True)
 class Toolchains:
     readable: tuple[Path, ...]
-    path: tuple[Path, ...]
+    path: tuple[Path, ...]  # the PATH inside a sandbox
     rustup: Path | None
 
     @classmethod
@@ -71,22 +71,23 @@ class Toolchains:
         )
 
     def exposing(self, path: Path) -> Path | None:
-        """The folder through which every sandbox can read `path`, if there is one."""
+        """Return the folder through which every sandbox can read `path`, if there is one."""
         return next((folder for folder in self.readable if path.resolve().is_relative_to(folder.resolve())), None)
 
     def stamp(self) -> list[float]:
-        """Changes when a toolchain is installed or upgraded."""
+        """Return a value that changes when a toolchain is installed or upgraded."""
         search = os.pathsep.join(map(str, self.path))
         return [Path(found).stat().st_mtime for name in PROGRAMS if (found := shutil.which(name, path=search))]
 
 
 def _holds_a_toolchain(folder: Path) -> bool:
-    """A virtual environment is none: it belongs to some other project, often to Arcus itself."""
+    """Whether a folder on the PATH has a toolchain. A virtual environment, such as Arcus's own, does not count."""
     is_indirect = folder.name == "shims" or os.access(folder.parent / "pyvenv.cfg", os.F_OK)
     return not is_indirect and any(os.access(folder / program, os.X_OK) for program in PROGRAMS)
 
 
 def _installation(programs: Path, home: Path) -> Iterator[Path]:
+    """Yield the folder that a sandbox must read to run these programs, unless that would expose the home."""
     prefix = programs.parent
     # These hold other things beside the programs: ~/.cargo, for one, holds registry tokens.
     is_settings = prefix.parent == home and prefix.name.startswith(".")

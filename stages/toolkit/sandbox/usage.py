@@ -1,4 +1,7 @@
-"""Measures a command from outside. It is not capped by rlimit: V8, Go and the JVM reserve far more than they use."""
+"""Measures a command's memory from outside the sandbox.
+
+An rlimit cannot cap it, because V8, Go and the JVM reserve far more address space than they use.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -10,20 +13,20 @@ import psutil
 _IN_MEMORY = ("/memfd:", "/dev/shm/")
 
 
-def family_of(pid: int) -> list[psutil.Process]:
+def descendants_of(pid: int) -> list[psutil.Process]:
     try:
         return psutil.Process(pid).children(recursive=True)
     except psutil.Error:
         return []
 
 
-def uses_more_memory(family: list[psutil.Process], memory_folders: Iterable[Path], most_bytes: int) -> bool:
-    """Files that live in memory count too: those that a process holds open, and all in the sandbox's own folders."""
-    folders = dict(_folders(family[-1].pid, memory_folders)) if family else {}
-    held = {file: size for member in family for file, size in _open_files(member.pid) if file[0] not in folders}
+def uses_more_memory(processes: list[psutil.Process], memory_folders: Iterable[Path], most_bytes: int) -> bool:
+    """Whether the processes use more than `most_bytes`, counting their files in memory and in `memory_folders`."""
+    folders = dict(_folders(processes[-1].pid, memory_folders)) if processes else {}
+    held = {file: size for process in processes for file, size in _open_files(process.pid) if file[0] not in folders}
     room = most_bytes - sum(folders.values()) - sum(held.values())
     # Resident sizes are cheap to read, but count shared pages once for each process.
-    return all(sum(_size(member, exact) for member in family) > room for exact in (False, True))
+    return all(sum(_size(process, exact) for process in processes) > room for exact in (False, True))
 
 
 def _size(process: psutil.Process, exact: bool) -> int:
@@ -37,16 +40,19 @@ def _size(process: psutil.Process, exact: bool) -> int:
 
 
 def _folders(pid: int, folders: Iterable[Path]) -> Iterator[tuple[int, int]]:
-    """The device of each, as this process sees it, and the bytes on it."""
+    """Yield each folder's device, as the process sees it, and the bytes used on it."""
     for folder in folders:
         with suppress(OSError):
             seen = Path(f"/proc/{pid}/root{folder}")
             device, space = seen.stat().st_dev, os.statvfs(seen)
-            if not (folder.exists() and folder.stat().st_dev == device):  # until it is set up, it sees the machine's
+            # Until the sandbox has made its mounts, the process sees the machine's own folder.
+            is_the_machines = folder.exists() and folder.stat().st_dev == device
+            if not is_the_machines:
                 yield device, (space.f_blocks - space.f_bfree) * space.f_frsize
 
 
 def _open_files(pid: int) -> Iterator[tuple[tuple[int, int], int]]:
+    """Yield the device and inode, and the size, of each file in memory that the process holds open."""
     with suppress(OSError):
         for descriptor in Path(f"/proc/{pid}/fd").iterdir():
             with suppress(OSError):

@@ -188,7 +188,7 @@ async def test_a_file_that_the_build_generates_is_made_again_in_a_worktree_that_
     project = await open_project({**SRC, "setup.py": setup, "tests/test_price.py": "import shop._version\n" + SIMPLE})
     for _ in range(2):
         assert statuses(await project.test(project.base, fresh=True)) == {DOUBLE: "passed"}
-        project.workspace.slots()[0].spoil()
+        project.workspace.slots()[0].invalidate()
 
 
 async def test_a_mass_failure_is_reported_test_by_test(open_project):

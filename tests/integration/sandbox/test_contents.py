@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from bot.demo.github.lfs import stored_at
 from bot.demo.github.server import StandInGitHub
 from stages.toolkit.git.lfs.pointer import Pointer
-from stages.toolkit.git.objects import SUBMODULE, Entry
+from stages.toolkit.git.objects import SUBMODULE, TreeEntry
 from stages.toolkit.git.repository import ARCUS, GitError, PushRefused, Remote, Repository
-from stages.toolkit.sandbox.origin import Origin, Unavailable, address
+from stages.toolkit.sandbox.content_source import ContentSource, Unavailable, address
 from stages.toolkit.sandbox.workspace import Workspace
 from stages.toolkit.verify.secrets import scan_commits
 from tests.support.repos import LFS_RULE, commit_files, declared, in_lfs, link
@@ -42,7 +42,7 @@ def clone(github, tmp_path):
 
         repository = await Repository.open(tmp_path / name / "git")
         await repository.fetch(await remote(), "+refs/heads/main:refs/github/main")
-        folders, origin = (tmp_path / name / "work", tmp_path / name / "downloads"), Origin(remote, token_for)
+        folders, origin = (tmp_path / name / "work", tmp_path / name / "downloads"), ContentSource(remote, token_for)
         workspace = Workspace(repository, sandbox_named(None), *folders, environ=environ, origin=origin)
         return workspace, await repository.resolve("refs/github/main")
 
@@ -108,8 +108,8 @@ async def test_what_cannot_be_had_is_named_and_an_outage_is_an_error(github, clo
     workspace, base = await clone()
     github.faults.bad_gateway("POST /lfs/download")
     with pytest.raises(GitError, match="502"):
-        await workspace.contents.fill(base, base)
-    missing = (await workspace.contents.fill(base, base)).missing
+        await workspace.filler.fill(base, base)
+    missing = (await workspace.filler.fill(base, base)).missing
     causes = {"huge.bin": "2 GB", "lost.bin": "not have", "spoilt.bin": "not match", "unshared": "SHARED_REPOSITORIES"}
     assert {path: cause for path, cause in causes.items() if cause in missing[path]} == causes
     with workspace.worktree() as worktree:
@@ -128,7 +128,7 @@ async def test_a_hostile_gitmodules_or_lfsconfig_leads_nowhere(github, clone, tm
         link(app, {f"m{number}": (secret, url) for number, url in enumerate(urls)}, files)
         workspace, base = await clone(shared=["acme/secret"])
         repository, commit = workspace.repository, secret.git.resolve("main")
-        filled = await workspace.contents.fill(base, base)
+        filled = await workspace.filler.fill(base, base)
         assert (list(filled.missing), await repository.read(filled.tree, "a.bin")) == (
             ["m0", "m1", "m2", "m3"],
             b"content",
@@ -136,8 +136,8 @@ async def test_a_hostile_gitmodules_or_lfsconfig_leads_nowhere(github, clone, tm
 
         # A pull request names what the base does not.
         head = await commit_files(repository, {".gitmodules": declared({"m0": "../secret", "m1": f"{trap}/b/c"})}, base)
-        head = await repository.with_entries(head, {"m0": Entry(SUBMODULE, commit)})
-        missing = (await workspace.contents.fill(head, base)).missing
+        head = await repository.with_entries(head, {"m0": TreeEntry(SUBMODULE, commit)})
+        missing = (await workspace.filler.fill(head, base)).missing
         assert "the base must use it" in missing["m0"] and "another host" in missing["m1"]
     assert not visits and not (tmp_path / "ran").exists() and not await repository.has(commit)
 
@@ -151,7 +151,7 @@ async def test_another_host_is_reached_through_the_proxy_and_gets_no_token(githu
         link(await github.add_repository("acme/app", {"a": ""}), modules)
         # The proxy reaches a private address only where the operator keeps a registry.
         workspace, base = await clone(shared=["acme/app"], environ={"PIP_INDEX_URL": f"{elsewhere.url}/simple"})
-        filled = await workspace.contents.fill(base, base)
+        filled = await workspace.filler.fill(base, base)
     assert (list(filled.missing), await workspace.repository.read(filled.tree, "lib/lib.py")) == (["app"], b"1")
 
 

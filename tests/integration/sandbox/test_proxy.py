@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stages.toolkit.git.repository import Repository
-from stages.toolkit.sandbox.outlet import MAX_CONNECTIONS
-from stages.toolkit.sandbox.proxy import Proxy, Request, is_internal
+from stages.toolkit.sandbox.outside_server import MAX_CONNECTIONS
+from stages.toolkit.sandbox.proxy import Proxy, ProxyRequest, is_internal
 from stages.toolkit.sandbox.registries import PrivateRegistry, Registries
 from stages.toolkit.sandbox.workspace import Workspace
 from tests.support.repos import commit_files
@@ -157,6 +157,6 @@ def test_which_addresses_are_internal():
 @given(st.sampled_from([b"", b"GET http://", b"CONNECT "]), st.binary(max_size=20))
 def test_any_request_is_parsed_or_refused(start, rest):
     with suppress(ValueError):
-        request = Request.parse(start + rest + b" HTTP/1.1\r\n\r\n")
+        request = ProxyRequest.parse(start + rest + b" HTTP/1.1\r\n\r\n")
         assert request.host
         assert 0 < request.port < 65536

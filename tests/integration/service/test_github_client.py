@@ -21,7 +21,7 @@ from bot.publisher.upload_tree import ENTRIES_AT_ONCE, upload_tree
 from bot.server.ingress.trimming import trim
 from handlers.events import parse_event
 from stages.framework.runtime.stops import NeedsPerson
-from stages.toolkit.git.objects import Entry
+from stages.toolkit.git.objects import TreeEntry
 from stages.toolkit.git.repository import ARCUS, Remote, Repository
 from tests.support.service import environment, private_key, until
 
@@ -254,8 +254,8 @@ async def test_a_tree_made_through_the_api_is_the_local_one(github, tmp_path):
         tree = await local.with_files(first, dict.fromkeys(["gone.txt", "turns", "folder/only"]))
         tree = await local.with_files(tree, odd)
         found = await local.entries(tree)
-        modes = {"run.sh": Entry("100755", found["run.sh"].oid), "link": Entry("120000", found["link"].oid)}
-        tree = await local.with_entries(tree, modes | {"vendored": Entry("160000", "1" * 40)})
+        modes = {"run.sh": TreeEntry("100755", found["run.sh"].oid), "link": TreeEntry("120000", found["link"].oid)}
+        tree = await local.with_entries(tree, modes | {"vendored": TreeEntry("160000", "1" * 40)})
         second, made = await uploaded(tree, first)
         assert made == ["blobs"] * 3 + ["trees"] * 3
         assert (await uploaded(await local.with_files(second, {"new": b"z"}), start, second))[1] == ["trees"]

@@ -10,7 +10,8 @@ from stages.framework.artifacts.plan import Plan, Task
 from stages.framework.artifacts.questions import Option, Question
 from stages.framework.artifacts.spec import Spec
 from stages.framework.artifacts.test_plan import CasePlan
-from stages.toolkit.config.load import FAULTS_NAMED, InvalidConfig, parse_config
+from stages.toolkit.config.errors import MAX_ERRORS_SHOWN
+from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.project.languages.go import go_test as go
 from stages.toolkit.project.languages.javascript.reports import read_json_report
@@ -33,7 +34,7 @@ DIGITS, NESTED = "1" * 5000, '{"a":' * 5000
         ('[[rules]]\nforbid = "a{9999999999}"', "line 2: .* is not a regular expression"),
         (f"budget_usd = {DIGITS}", "a number in it is too long"),
         ("a." * 120_000 + "a = 1", "line 1: it has over 500 dots"),
-        ("".join(f"a{n} = 1\n" for n in range(5000)), rf"line {FAULTS_NAMED}: [^\n]*\Z"),
+        ("".join(f"a{n} = 1\n" for n in range(5000)), rf"line {MAX_ERRORS_SHOWN}: [^\n]*\Z"),
     ],
     ids=["glob", "pattern", "digits", "dots", "many faults"],
 )

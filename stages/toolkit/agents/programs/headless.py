@@ -116,7 +116,7 @@ class HeadlessRun(Generic[T]):
                 timeout=math.inf,  # the sender keeps the call's time
                 env=launch.env,
                 readable=[self._program.installation],
-                outlet=self._relay,
+                server=self._relay,
             )
         )
         try:

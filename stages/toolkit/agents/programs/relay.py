@@ -21,7 +21,7 @@ from stages.toolkit.agents.programs.screening import NotAllowed, drop_images, sc
 from stages.toolkit.agents.programs.streams import HttpResponse, StreamingApi
 from stages.toolkit.agents.sender import RequestSender
 from stages.toolkit.agents.token_estimate import TokenEstimate
-from stages.toolkit.sandbox.outlet import Outlet
+from stages.toolkit.sandbox.outside_server import OutsideServer
 
 MAX_REQUEST_BYTES = 32 << 20  # the most that Anthropic takes
 
@@ -33,7 +33,7 @@ class _ErrorResponse(Exception):
         self.response = response
 
 
-class Relay(Outlet):
+class Relay(OutsideServer):
     def __init__(self, sender: RequestSender[Any], api: StreamingApi) -> None:
         self.replies: list[ModelResponse] = []
         self.rejection: ModelAPIError | None = None  # of the latest request

@@ -1,4 +1,4 @@
-"""The few lines that git holds in place of a file that Git LFS stores."""
+"""A pointer: the few lines that git holds in place of a file that Git LFS stores."""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""Git LFS's batch API, at the address that follows from the remote's. No `.lfsconfig` is read."""
+"""Downloads and uploads LFS files with the batch API, at the remote's own address. No `.lfsconfig` is read."""
 
 import asyncio
 import shutil
@@ -17,38 +17,40 @@ from stages.toolkit.git.lfs.store import LfsStore
 from stages.toolkit.git.process import GitError, git, in_thread
 from stages.toolkit.git.remote import PushRefused, Remote
 
-BATCH = 100
-SIDE_BY_SIDE = 8
+BATCH_SIZE = 100
+PARALLEL_DOWNLOADS = 8
+TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504)
 JSON = "application/vnd.git-lfs+json"
 
 
-class Refusal(Exception):
-    """Trying again would not help."""
+class LfsRefused(Exception):
+    """The server refused, and trying again would not help."""
 
 
 class _Server(Protocol):
     async def download(self, targets: Mapping[Pointer, Path]) -> dict[Pointer, str]:
-        """Why each one did not come that did not."""
+        """Download each file to its path. Returns the reason for each that did not come."""
 
     async def upload(self, pointer: Pointer, source: Path) -> None: ...
 
 
 async def download(store: LfsStore, remote: Remote, pointers: Sequence[Pointer], scratch: Path) -> dict[Pointer, str]:
-    """Returns why each one cannot be had that cannot. A failure that may pass raises GitError."""
+    """Download files into the store. Returns the reason for each that failed; a temporary failure raises GitError."""
     reasons: dict[Pointer, str] = {}
     async with _connect(remote) as server:
-        for start in range(0, len(pointers), BATCH):
+        for start in range(0, len(pointers), BATCH_SIZE):
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
-                targets = {pointer: Path(folder, pointer.name) for pointer in pointers[start : start + BATCH]}
+                targets = {pointer: Path(folder, pointer.name) for pointer in pointers[start : start + BATCH_SIZE]}
                 try:
                     reasons |= await server.download(targets)
-                except Refusal as refusal:
+                except LfsRefused as refusal:
                     return reasons | dict.fromkeys(pointers[start:], str(refusal))
                 reasons |= await _keep(store, {p: path for p, path in targets.items() if p not in reasons})
     return reasons
 
 
 async def _keep(store: LfsStore, arrived: Mapping[Pointer, Path]) -> dict[Pointer, str]:
+    """Store the files that match their pointers. Returns the reason for each of the others."""
     whole = await in_thread(lambda: {pointer: path for pointer, path in arrived.items() if Pointer.to(path) == pointer})
     await in_thread(lambda: store.add(whole))
     return dict.fromkeys(arrived.keys() - whole.keys(), "Its content does not match its pointer.")
@@ -65,7 +67,7 @@ async def upload(store: LfsStore, remote: Remote, blobs: Mapping[Pointer, str]) 
         try:
             for pointer, blob in blobs.items():
                 await send(pointer, blob)
-        except Refusal as refusal:
+        except LfsRefused as refusal:
             raise PushRefused(f"Git LFS did not take a new file. {refusal}", behind=False) from None
 
 
@@ -75,18 +77,18 @@ async def _connect(remote: Remote) -> AsyncIterator[_Server]:
         root = Path(remote.url)
         git_dir = root / ".git" if (root / ".git").exists() else root
         found = await in_thread(lambda: git(git_dir, "rev-parse", "--git-common-dir", cwd=root))
-        yield _Folder(root / found.text / "lfs" / "objects")
+        yield _LocalFolder(root / found.text / "lfs" / "objects")
         return
     try:
         async with httpx.AsyncClient(timeout=120, follow_redirects=True, proxy=remote.proxy) as http:
-            yield _Hosted(http, remote)
+            yield _HttpServer(http, remote)
     except (httpx.HTTPError, httpx.InvalidURL, ValidationError) as error:
         # Not its text, which may quote a signed address.
         raise GitError(f"Git LFS gave no usable answer ({type(error).__name__}).") from None
 
 
-class _Folder:
-    """Where `git lfs` keeps a checkout's files."""
+class _LocalFolder:
+    """The folder in which `git lfs` keeps a checkout's files, used in place of a server."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -128,25 +130,25 @@ class _Batch(BaseModel):
     objects: list[_Object]
 
 
-class _Hosted:
+class _HttpServer:
     def __init__(self, http: httpx.AsyncClient, remote: Remote) -> None:
         self._http, self._remote = http, remote
-        self._turns = asyncio.Semaphore(SIDE_BY_SIDE)
+        self._download_slots = asyncio.Semaphore(PARALLEL_DOWNLOADS)
 
     async def download(self, targets: Mapping[Pointer, Path]) -> dict[Pointer, str]:
         offers = await self._batch("download", list(targets))
         fetches = (self._download(pointer, offers.get(pointer.oid), path) for pointer, path in targets.items())
         results = dict(zip(targets, await asyncio.gather(*fetches, return_exceptions=True), strict=True))
         for error in results.values():
-            if error and not isinstance(error, Refusal):
+            if error and not isinstance(error, LfsRefused):
                 raise error
         return {pointer: str(error) for pointer, error in results.items() if error}
 
     async def _download(self, pointer: Pointer, offer: _Object | None, target: Path) -> None:
         if not offer or "download" not in offer.actions:
-            raise Refusal(f"Git LFS does not have it. {offer.error.message[:300] if offer and offer.error else ''}")
+            raise LfsRefused(f"Git LFS does not have it. {_error_of(offer)}")
         url, headers = self._address(offer, "download")
-        async with self._turns, self._http.stream("GET", url, headers=headers) as response:
+        async with self._download_slots, self._http.stream("GET", url, headers=headers) as response:
             await _check(response)
             with target.open("wb") as file:
                 async for chunk in response.aiter_bytes():
@@ -162,7 +164,7 @@ class _Hosted:
 
         offer = (await self._batch("upload", [pointer])).get(pointer.oid)
         if not offer or offer.error:
-            raise Refusal(offer.error.message[:300] if offer and offer.error else "It did not say why.")
+            raise LfsRefused(_error_of(offer) or "It did not say why.")
         if "upload" in offer.actions:  # Otherwise the server has it.
             url, headers = self._address(offer, "upload")
             headers.update({"Content-Type": "application/octet-stream", "Content-Length": str(pointer.size)})
@@ -183,7 +185,7 @@ class _Hosted:
         return response.content
 
     def _address(self, offer: _Object, name: str) -> tuple[str, httpx.Headers]:
-        """The token goes to the repository's own host alone. httpx drops it on a redirect to another."""
+        """Return an action's URL and headers. Only the repository's own host gets the token, even on a redirect."""
         action = offer.actions[name]
         there, here = httpx.URL(action.href), httpx.URL(self._remote.url)
         needs_token = not offer.authenticated and (there.scheme, there.netloc) == (here.scheme, here.netloc)
@@ -192,9 +194,15 @@ class _Hosted:
         return action.href, headers
 
 
+def _error_of(offer: _Object | None) -> str:
+    return offer.error.message[:300] if offer and offer.error else ""
+
+
 async def _check(response: httpx.Response) -> None:
     status = response.status_code
     if response.is_success:
         return
     said = f"Git LFS answered {status}: {(await response.aread())[:300].decode(errors='replace')}"
-    raise GitError(said) if status in (408, 429, 500, 502, 503, 504) else Refusal(said)
+    if status in TEMPORARY_STATUSES:
+        raise GitError(said)
+    raise LfsRefused(said)

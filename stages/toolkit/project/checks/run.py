@@ -84,7 +84,7 @@ class CheckRunner:
                 finished = await worktree.run(script, services=check.kind == "smoke", env=WIDE)
             return replace(finished, output=hide_paths(uncoloured(finished.output), self._workspace))
 
-        tree = (await self._workspace.contents.fill(rev, self._base)).tree
+        tree = (await self._workspace.filler.fill(rev, self._base)).tree
         finished = await self._results.get_or_run(cache_key(self._identity, tree, check.kind, script), run)
         return CheckRun(finished, _why_it_checked_nothing(check, finished))
 

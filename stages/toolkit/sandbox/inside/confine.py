@@ -36,8 +36,8 @@ def checked(result: int, what: str) -> int:
     return result
 
 
-def keep_to_itself(landlock: int) -> None:
-    """What nono leaves open: signals to other processes, and their Unix sockets."""
+def isolate_from_other_processes(landlock: int) -> None:
+    """Close what nono leaves open: signals to other processes, and their Unix sockets."""
     if landlock < UNIX_SOCKETS_SINCE:
         deny_unix_sockets()
     if landlock < SCOPES_SINCE:
@@ -52,7 +52,7 @@ def keep_to_itself(landlock: int) -> None:
 
 
 def deny_unix_sockets() -> None:
-    """A seccomp filter cannot read an address, so it allows only pairs of streams, which can be given none."""
+    """Allow only connected pairs of stream sockets, which take no address. A seccomp filter cannot read one."""
     machine, socket, socketpair = SYSTEM_CALLS[os.uname().machine]
     load, mask, if_equal, if_at_least, answer = 0x20, 0x54, 0x15, 0x35, 0x06
     number, architecture, first_argument, second_argument = 0, 4, 16, 24
@@ -102,7 +102,7 @@ def confine(nono_folder: str, grants: dict[str, Any]) -> None:
     # Landlock leaves root its capabilities.
     no_capabilities = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
     checked(libc.prctl(SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0) or libc.capset(*no_capabilities), "drop capabilities")
-    keep_to_itself(grants["landlock"])
+    isolate_from_other_processes(grants["landlock"])
 
 
 def children() -> list[int]:
@@ -115,6 +115,7 @@ def children() -> list[int]:
 
 
 def finish(status: int) -> NoReturn:
+    """Kill children until none is left, and exit."""
     with suppress(ChildProcessError):
         while LINUX:
             os.waitpid(-1, os.WNOHANG)

@@ -1,4 +1,4 @@
-"""listen.py CHANNEL PORT COMMAND...: opens a port on the sandbox's loopback, hands it out, and becomes COMMAND."""
+"""listen.py CHANNEL PORT COMMAND...: opens a port on the sandbox's loopback, passes it out, and execs COMMAND."""
 
 import os
 import signal

@@ -1,6 +1,6 @@
-"""services.py SERVICES COMMAND...: starts each service, waits until it is ready, and becomes COMMAND.
+"""services.py SERVICES COMMAND...: starts each service, waits until it is ready, and execs COMMAND.
 
-A service is ready when its command ends well, or when it stays in the foreground and listens on a TCP port.
+A service is ready when its command exits with 0, or when it stays in the foreground and listens on a TCP port.
 """
 
 import json
@@ -19,19 +19,20 @@ LISTENING = "0A"
 
 
 def listens(session: int) -> bool:
+    """Whether any process of this session listens on a TCP port."""
     rows = [row.split() for table in Path("/proc/net").glob("tcp*") for row in table.read_text().splitlines()]
     sockets = {f"socket:[{row[9]}]" for row in rows if row[3] == LISTENING}
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if os.getsid(int(process.name)) == session and sockets & {
-                str(fd.readlink()) for fd in process.glob("fd/*")
-            }:
+            if os.getsid(int(process.name)) != session:
+                continue
+            if sockets & {str(descriptor.readlink()) for descriptor in process.glob("fd/*")}:
                 return True
     return False
 
 
 def wait_for(service: "subprocess.Popen[bytes]") -> str | None:
-    """What went wrong, if anything."""
+    """Wait until the service is ready. Returns what went wrong, if anything."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while service.poll() is None:
         if listens(service.pid):

@@ -1,6 +1,7 @@
-"""Fills a tree in: each submodule's files in place of its link, and each LFS file's content in place of its pointer.
+"""Turns a committed tree into the tree that a worktree holds.
 
-Only worktrees hold such a tree. What Arcus judges and commits keeps the links and the pointers.
+That has each submodule's files in place of its commit, each LFS file's content in place of its pointer, and the line
+endings and encodings of a checkout. Arcus compares and commits only the first kind.
 """
 
 import re
@@ -18,7 +19,7 @@ from stages.toolkit.git.lfs.pointer import Pointer
 from stages.toolkit.git.objects import EMPTY_TREE, FOLDER, TreeEntry
 from stages.toolkit.git.process import GitError, git, in_thread
 from stages.toolkit.git.repository import Repository
-from stages.toolkit.sandbox.origin import Origin, Unavailable, address
+from stages.toolkit.sandbox.content_source import ContentSource, Unavailable, address
 from stages.toolkit.sandbox.registries import Registries
 
 MAX_SUBMODULES = 200
@@ -31,21 +32,22 @@ _NO_COMMIT = re.compile(r"not our ref|unadvertised object|couldn't find remote r
 
 
 @dataclass
-class Filled:
+class FilledTree:
     tree: str
     submodules: dict[str, str] = field(default_factory=dict)  # Their commits, nested ones included.
     missing: dict[str, str] = field(default_factory=dict)  # Why a submodule is left empty, or a file a pointer.
 
-    def is_borrowed(self, path: str) -> bool:
+    def is_in_submodule(self, path: str) -> bool:
         return any(f"{path}/".startswith(f"{folder}/") for folder in self.submodules)
 
     def notes(self, most: int = 10) -> list[str]:
+        """Say what is missing, and why, in a sentence each."""
         return [f"{path} was not fetched. {reason}".strip() for path, reason in list(self.missing.items())[:most]]
 
 
 @dataclass(frozen=True)
 class _Part:
-    """The repository, or a submodule."""
+    """The repository, or one of its submodules."""
 
     tree: str
     base: str  # The same part of the base, which says what addresses to trust.
@@ -55,22 +57,25 @@ class _Part:
     depth: int = 0
 
 
-class Contents:
-    def __init__(self, repository: Repository, origin: Origin | None, registries: Registries) -> None:
+class TreeFiller:
+    def __init__(self, repository: Repository, origin: ContentSource | None, registries: Registries) -> None:
         self.repository, self.registries = repository, registries
-        self.origin = origin or Origin.at(repository.path)
-        self._filled: TLRUCache[tuple[str, str], Filled] = TLRUCache(
+        self.origin = origin or ContentSource.at(repository.path)
+        self._filled: TLRUCache[tuple[str, str], FilledTree] = TLRUCache(
             256, lambda _, filled, now: now + RETRY_SECONDS if filled.missing else inf
         )
         self._unreachable: TTLCache[tuple[str, str], str] = TTLCache(256, OTHER_HOST_RETRY_SECONDS)
 
-    async def fill(self, rev: str, base: str) -> Filled:
-        """Raises GitError on a failure that may pass, so that it never looks like a difference between two trees."""
+    async def fill(self, rev: str, base: str) -> FilledTree:
+        """Fill in `rev`, trusting the addresses and attributes of `base`.
+
+        A failure that may be temporary raises GitError. Otherwise it could look like a difference between two trees.
+        """
         repository = self.repository
         key = tree, base_tree = await repository.tree(rev), await repository.tree(base)
         if known := self._filled.get(key):
             return known
-        filled = Filled(await repository.as_checked_out(tree, base_tree))
+        filled = FilledTree(await repository.as_checked_out(tree, base_tree))
         if await repository.submodules(tree) or await repository.pointers(tree):
             if tree != base_tree:
                 await self.fill(base_tree, base_tree)
@@ -79,10 +84,10 @@ class Contents:
         self._filled[key] = filled
         return filled
 
-    async def _fill(self, part: _Part, filled: Filled) -> str:
-        edits = await self._large_files(part, filled)
+    async def _fill(self, part: _Part, filled: FilledTree) -> str:
+        edits = await self._lfs_files(part, filled)
         if links := await self.repository.submodules(part.tree):
-            urls, base_urls = await self._declared(part.tree), await self._declared(part.base)
+            urls, base_urls = await self._declared_urls(part.tree), await self._declared_urls(part.base)
             base_links = await self.repository.submodules(part.base)
         for path, commit in links.items():
             filled.submodules[part.prefix + path] = commit
@@ -97,14 +102,15 @@ class Contents:
                 inner = _Part(tree, base, url, trusted, f"{part.prefix}{path}/", part.depth + 1)
                 edits[path] = TreeEntry(FOLDER, await self._fill(inner, filled))
             except Unavailable as error:
-                edits[path], filled.missing[part.prefix + path] = None, str(error)
+                edits[path] = None
+                filled.missing[part.prefix + path] = str(error)
         return await self.repository.with_entries(part.tree, edits)
 
-    async def _declared(self, tree: str) -> dict[str, str]:
-        """Each submodule's address, by its path."""
+    async def _declared_urls(self, tree: str) -> dict[str, str]:
+        """Read each submodule's address from .gitmodules, by its path."""
         text = (await self.repository.read_text(tree, ".gitmodules") or "").encode()
-        said = await self.repository.git("config", "--no-includes", "-lz", "-f-", stdin=text, accept=(0, 128))
-        values = dict(row.partition("\n")[::2] for row in said.fields)
+        listing = await self.repository.git("config", "--no-includes", "-lz", "-f-", stdin=text, accept=(0, 128))
+        values = dict(row.partition("\n")[::2] for row in listing.fields)
         names = (key.removesuffix(".path") for key in values if key.startswith("submodule.") and key.endswith(".path"))
         return {values[f"{name}.path"].rstrip("/"): values.get(f"{name}.url", "") for name in names}
 
@@ -138,7 +144,7 @@ class Contents:
                     raise Unavailable(f"{url} cannot be read. {remedy}, and the base must use it.") from None
                 raise
 
-    async def _large_files(self, part: _Part, filled: Filled) -> dict[str, TreeEntry | None]:
+    async def _lfs_files(self, part: _Part, filled: FilledTree) -> dict[str, TreeEntry | None]:
         store, pointers = self.repository.lfs, await self.repository.pointers(part.tree)
         if not pointers:
             return {}
@@ -161,6 +167,7 @@ class Contents:
 
 
 def within_limit(pointers: Collection[Pointer]) -> set[Pointer]:
+    """Return the LFS files that fit the limit together, taking the smallest first."""
     smallest_first = sorted(pointers)
     totals = accumulate(pointer.size for pointer in smallest_first)
     return {pointer for pointer, total in zip(smallest_first, totals, strict=True) if total <= MAX_LFS_BYTES}

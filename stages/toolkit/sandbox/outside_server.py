@@ -9,10 +9,10 @@ from contextlib import asynccontextmanager, closing
 MAX_CONNECTIONS = 256  # Each costs the worker two descriptors.
 
 
-class Outlet(ABC):
+class OutsideServer(ABC):
     @abstractmethod
     def environment(self, port: int) -> dict[str, str]:
-        """The variables by which the command finds it."""
+        """Return the variables that tell the command where the server is."""
 
     @abstractmethod
     async def _handle(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None: ...

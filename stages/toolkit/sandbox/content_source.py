@@ -1,4 +1,4 @@
-"""Where a repository's submodules and LFS files come from, and who is told which token.
+"""Where a repository's submodules and LFS files are fetched from, and with which token.
 
 A `.gitmodules` is untrusted. All that it supplies is a host and a path, from which the address is made afresh.
 """
@@ -19,15 +19,13 @@ from stages.toolkit.sandbox.registries import Registries
 
 _HOST = r"(?:[\w.:%~+-]+@)?(?P<host>[a-z0-9][a-z0-9.-]*)"
 _PATH = r"(?P<path>(?:[\w~+.][\w~+.-]*/)*[\w~+.][\w~+.-]*)/?"
-_URLS = [
-    re.compile(rf"(?P<scheme>https?|ssh|git|git\+ssh)://{_HOST}(?P<port>:\d{{1,5}})?/{_PATH}", re.I | re.A),
-    re.compile(rf"(?P<scheme>){_HOST}(?P<port>):/?{_PATH}", re.I | re.A),
-]
+_WITH_SCHEME = re.compile(rf"(?P<scheme>https?|ssh|git|git\+ssh)://{_HOST}(?P<port>:\d{{1,5}})?/{_PATH}", re.I | re.A)
+_LIKE_SCP = re.compile(rf"(?P<scheme>){_HOST}(?P<port>):/?{_PATH}", re.I | re.A)  # git@host:owner/name
 MAX_URL_CHARACTERS = 500
 
 
 class Unavailable(Exception):
-    """Its text gives the cause and, where there is one, the next step."""
+    """A submodule cannot be fetched. The text gives the cause and, where there is one, the next step."""
 
 
 async def _no_token(full_name: str) -> None:
@@ -35,9 +33,9 @@ async def _no_token(full_name: str) -> None:
 
 
 @dataclass(frozen=True)
-class Origin:
+class ContentSource:
     remote: Callable[[], Awaitable[Remote]]
-    # For OWNER/NAME on the same host, if the operator lets repositories use it as a submodule.
+    # Gives the token for OWNER/NAME on the same host, if the operator lets repositories use it as a submodule.
     token_for: Callable[[str], Awaitable[str | None]] = _no_token
 
     @classmethod
@@ -51,7 +49,10 @@ class Origin:
 
     @asynccontextmanager
     async def reach(self, url: str, trusted: bool, registries: Registries) -> AsyncIterator[Remote]:
-        """`url` is the repository's own, or comes from `address`. It is `trusted` if the base names it too."""
+        """Give the remote for `url`, with the token or the proxy that it may use.
+
+        `url` is the repository's own, or comes from `address`. It is `trusted` if the base names it too.
+        """
         own = await self.remote()
         site = own.url.rsplit("/", 2)[0]
         if own.is_local:
@@ -71,19 +72,31 @@ class Origin:
 
 
 def address(parent: str, path: str, declared: str | None) -> str:
-    """Where the submodule at `path` of the repository at `parent` is fetched from."""
+    """Return where the submodule at `path` of the repository at `parent` is fetched from."""
     if parent.startswith("/"):
-        if files.is_folder(folder := Path(parent, path)) and ".." not in folder.parts and (folder / ".git").exists():
+        folder = Path(parent, path)
+        if files.is_folder(folder) and ".." not in folder.parts and (folder / ".git").exists():
             return str(folder)
         raise Unavailable("It is not checked out. Run `git submodule update --init --recursive`.")
     if not declared:
         raise Unavailable("`.gitmodules` gives it no address.")
     url = urljoin(f"{parent}/", declared) if declared.startswith(("./", "../")) else declared
-    found = next(filter(None, (form.fullmatch(url) for form in _URLS if len(url) <= MAX_URL_CHARACTERS)), None)
+    found = _match_url(url)
     if not found or {".", ".."} & set(found["path"].split("/")):
         raise Unavailable("Its address in `.gitmodules` is not that of a repository on a server.")
     own, scheme, host = urlsplit(parent), found["scheme"].lower(), found["host"].lower()
-    port = (found["port"] or "").removesuffix(":443") if scheme.startswith("http") else None
-    if (host == own.hostname) if port is None else (host.removeprefix("www.") + port == own.netloc):
+    if scheme.startswith("http"):
+        port = (found["port"] or "").removesuffix(":443")
+        is_own_host = host.removeprefix("www.") + port == own.netloc
+    else:  # An SSH or git address is fetched over HTTPS, so its port does not apply.
+        port = ""
+        is_own_host = host == own.hostname
+    if is_own_host:
         return f"{own.scheme}://{own.netloc}/{found['path']}"
-    return f"{'http' if scheme == 'http' else 'https'}://{host}{port or ''}/{found['path']}"
+    return f"{'http' if scheme == 'http' else 'https'}://{host}{port}/{found['path']}"
+
+
+def _match_url(url: str) -> re.Match[str] | None:
+    if len(url) > MAX_URL_CHARACTERS:
+        return None
+    return _WITH_SCHEME.fullmatch(url) or _LIKE_SCP.fullmatch(url)
