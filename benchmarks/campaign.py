@@ -27,7 +27,7 @@ async def per_child(folder, count):
         while not (await world.run()).has_completed("integrate"):
             await asyncio.sleep(0.5)
             keys = [world.key._replace(number=number) for number in (await world.run()).issues.values()]
-            side_by_side = max(side_by_side, sum(len(run.leases()) for run in await world.service.runs.load_many(keys)))
+            side_by_side = max(side_by_side, sum(len(run.leases()) for run in await world.runs.load_many(keys)))
             for pull in list(world.repository.pulls):
                 if pull.issue.state == "open" and not pull.draft and pull.issue.number != own_pull:
                     await world.maintainer.merge(pull.issue.number, "squash")

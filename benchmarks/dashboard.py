@@ -12,8 +12,9 @@ from benchmarks import Figures
 from benchmarks.parts.stand import Stand, a_stand
 from bot.demo.play import ISSUE, play_story
 from bot.demo.shop import add_shop
-from bot.store.dashboard_index import RunId, list_run, phase_key
-from bot.store.keys import ThreadKey, run_key
+from bot.store.dashboard_index import index_run, phase_key
+from bot.store.ids import RunId, ThreadKey
+from bot.store.keys import run_key, thread_key
 from stages.framework.engine.checkpoint import Checkpoint, State, Wait, WaitFor
 from stages.framework.engine.phase import Phase
 
@@ -34,8 +35,8 @@ async def measure() -> Figures:
         await stand.serve(operator_token=TOKEN)
         assert await play_story(Console(file=io.StringIO()), stand.github, stand.redis_url) == 0
         await stand.at_rest()
-        [ready] = map(RunId.read, await stand.redis.zrange(phase_key(Phase.READY), 0, -1))
-        story = Checkpoint.model_validate_json(await stand.redis.get(ready.thread.key("checkpoint")))
+        [ready] = map(RunId.parse, await stand.redis.zrange(phase_key(Phase.READY), 0, -1))
+        story = Checkpoint.model_validate_json(await stand.redis.get(thread_key(ready.thread, "checkpoint")))
         headers = {"Authorization": f"Bearer {TOKEN}"}
 
         async with httpx.AsyncClient(base_url=stand.url, headers=headers, trust_env=False, timeout=60) as web:
@@ -61,9 +62,9 @@ async def _copy(stand: Stand, story: Checkpoint, numbers: range) -> None:
     async with stand.redis.pipeline(transaction=False) as pipe:
         for number in numbers:
             run = story.model_copy(update={"number": number} | variants[number % len(variants)])
-            pipe.set(ThreadKey.of(run).key("checkpoint"), run.model_dump_json())
+            pipe.set(thread_key(ThreadKey.of(run), "checkpoint"), run.model_dump_json())
             pipe.hset(run_key(run, "spent"), mapping=spent)
-            list_run(pipe, None, run, time.time())
+            index_run(pipe, None, run, time.time())
             if number % 500 == 0:
                 await pipe.execute()
         await pipe.execute()

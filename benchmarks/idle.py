@@ -8,9 +8,11 @@ from benchmarks import Figures
 from benchmarks.parts.fixes import Fixes
 from benchmarks.parts.stand import Stand, a_stand, cpu_seconds, until
 from bot.demo.github.state import Issue, Repository
-from bot.store.dashboard_index import list_run
-from bot.store.keys import ThreadKey
-from bot.store.poll_cursors import POLLS, PollCursors
+from bot.store.dashboard_index import index_run
+from bot.store.ids import ThreadKey
+from bot.store.keys import thread_key
+from bot.store.poll_cursors import PollCursors
+from bot.store.poll_schedule import POLLS
 from stages.framework.engine.checkpoint import Checkpoint
 
 REPOSITORIES, RUNS_IN_EACH, SECONDS, COMMANDS = 1000, 10, 20, 10
@@ -63,16 +65,18 @@ async def all_are_read(stand: Stand, repositories: list[Repository]) -> bool:
 async def copy_run(stand: Stand, issue: Issue, repositories: list[Repository]) -> None:
     """Every record of the issue's run, under the names of other issues."""
     source = ThreadKey(issue.repository.id, issue.number)
-    run = Checkpoint.model_validate_json(await stand.redis.get(source.key("checkpoint")))
-    parts = [key.decode().removeprefix(source.key("")) for key in await stand.redis.keys(source.key("*"))]
+    run = Checkpoint.model_validate_json(await stand.redis.get(thread_key(source, "checkpoint")))
+    parts = [
+        key.decode().removeprefix(thread_key(source, "")) for key in await stand.redis.keys(thread_key(source, "*"))
+    ]
     for repository in repositories:
         async with stand.redis.pipeline() as pipe:
             for number in range(1, RUNS_IN_EACH + 1):
                 copy = run.model_copy(update={"repository_id": repository.id, "number": number})
                 for part in parts:
-                    pipe.copy(source.key(part), ThreadKey.of(copy).key(part))
+                    pipe.copy(thread_key(source, part), thread_key(ThreadKey.of(copy), part))
                 pipe.set(ThreadKey.of(copy).key("checkpoint"), copy.model_dump_json())
-                list_run(pipe, None, copy, time.time())
+                index_run(pipe, None, copy, time.time())
             await pipe.execute()
 
 

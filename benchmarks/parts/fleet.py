@@ -12,9 +12,9 @@ import psutil
 
 from bot.base.process.children import Child
 from bot.demo.command import running_service
+from bot.store.connection import connect_patiently
 from bot.store.inbox import STREAM
-from bot.store.keys import TIMER
-from bot.store.redis_server import connect_patiently
+from bot.store.timers import TIMER
 
 WORKER = [sys.executable, "-P", "-m", "bot", "worker"]
 

@@ -20,7 +20,8 @@ from benchmarks.parts.stand import Stand, a_stand
 from bot.base.process.serving import serve_on_loopback
 from bot.base.settings import load_settings
 from bot.server.ingress.app import create_app
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
+from bot.store.inbox import InboxWriter
 from bot.worker.main import do_jobs, open_service
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.manifest import load_manifest
@@ -80,7 +81,7 @@ async def record() -> Recording:
         os.environ.update(environment)
         async with (
             open_service(load_settings(), stand.redis_url, environment, load_manifest()) as service,
-            serve_on_loopback(create_app(stand.github.webhook_secret, stand.redis)) as url,
+            serve_on_loopback(create_app(stand.github.webhook_secret, InboxWriter(stand.redis))) as url,
             asyncio.TaskGroup() as tasks,
         ):
             stand.github.webhook_url = f"{url}/webhook"

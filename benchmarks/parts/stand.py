@@ -18,9 +18,10 @@ from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
 from bot.demo.shop import service_settings
 from bot.messages.status import Label
+from bot.store.connection import connect
 from bot.store.inbox import STREAM
-from bot.store.keys import TIMER
-from bot.store.redis_server import connect, private_redis
+from bot.store.redis_server import private_redis
+from bot.store.timers import TIMER
 
 PATIENCE = 900
 REST_SECONDS = 20  # a timer set for later than this is no work in hand

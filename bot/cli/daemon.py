@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.base.process.logs import set_up_logs
 from bot.base.settings import BadSettings, SettingsT
-from bot.store.redis_server import NoRedis
+from bot.store.errors import NoRedis
 from stages.toolkit.sandbox.find import NoSandbox, check_hidden, find_sandbox
 
 

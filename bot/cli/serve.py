@@ -20,7 +20,9 @@ from bot.cli.daemon import CannotStart, run_daemon
 from bot.server.dashboard.app import create_pages
 from bot.server.dashboard.tickets import Tickets
 from bot.server.ingress.app import create_app
-from bot.store.redis_server import check_redis, connect, private_redis
+from bot.store.redis_server import check_redis, private_redis
+from bot.store.store import open_store
+from stages.framework.engine.manifest import load_manifest
 
 log = structlog.get_logger()
 
@@ -39,14 +41,14 @@ async def _serve(settings: WorkSettings, address: socket.socket, stop: asyncio.E
     async with contextlib.AsyncExitStack() as parts:
         redis_url = settings.redis_url or await parts.enter_async_context(private_redis(settings.data_dir))
         await check_redis(redis_url)
-        redis = await parts.enter_async_context(connect(redis_url))
-        tickets = Tickets(redis, operator_token(settings))
+        store = await parts.enter_async_context(open_store(redis_url, load_manifest()))
+        tickets = Tickets(store.tickets, operator_token(settings))
         set_up_logs(settings.log_level, (*settings.secrets, tickets.token))
         url = settings.public_url or url_of(address)
 
         if not isinstance(settings, Settings):
             # With no App there is no secret, so no delivery can be genuine.
-            app = create_app(secrets.token_hex(), redis, create_pages(settings, redis, tickets))
+            app = create_app(secrets.token_hex(), store.inbox, create_pages(settings, store, tickets))
             async with serving(app, address, _GRACE_SECONDS):
                 await _print_sign_in_link(settings, tickets, "Arcus needs a GitHub App. Create it at", f"{url}/setup")
                 if not await _wait_for_app(settings, stop):
@@ -63,7 +65,9 @@ async def _serve(settings: WorkSettings, address: socket.socket, stop: asyncio.E
             Child("worker", command, env=environment, drain_seconds=settings.drain_seconds)
         )
         # The port opens now: what comes before the worker is ready waits in Redis.
-        app = create_app(settings.webhook_secret.get_secret_value(), redis, create_pages(settings, redis, tickets))
+        app = create_app(
+            settings.webhook_secret.get_secret_value(), store.inbox, create_pages(settings, store, tickets)
+        )
         async with serving(app, address, _GRACE_SECONDS):
             log.info("listening", webhook=f"{url}/webhook", dashboard=url, token_in=_where_token_is(settings))
             await stop.wait()

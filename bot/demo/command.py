@@ -20,7 +20,10 @@ from bot.demo.model.server import ScriptedModel
 from bot.demo.play import play_story
 from bot.demo.shop import REPOSITORY, add_shop, service_settings
 from bot.server.dashboard.tickets import Tickets
-from bot.store.redis_server import NoRedis, connect, private_redis
+from bot.store.errors import NoRedis
+from bot.store.redis_server import private_redis
+from bot.store.store import open_store
+from stages.framework.engine.manifest import load_manifest
 from stages.toolkit.agents.models import PROVIDERS
 from stages.toolkit.agents.programs.registry import kind_named
 
@@ -82,7 +85,8 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
             )
         else:
             redis_url = await parts.enter_async_context(private_redis(folder / "data"))
-            tickets = Tickets(await parts.enter_async_context(connect(redis_url)), secrets.token_urlsafe())
+            store = await parts.enter_async_context(open_store(redis_url, load_manifest()))
+            tickets = Tickets(store.tickets, secrets.token_urlsafe())
             settings |= {"ARCUS_REDIS_URL": redis_url, "ARCUS_OPERATOR_TOKEN": tickets.token}
             service = running_service(_environment(own_model) | settings, folder / "service.log")
             service_url = await parts.enter_async_context(service)

@@ -13,9 +13,8 @@ from bot.demo.person import Person
 from bot.demo.shop import REPOSITORY
 from bot.messages.progress import progress_line, rendered
 from bot.messages.status import Label
-from bot.store.keys import ThreadKey
-from bot.store.redis_server import connect
-from bot.store.runs import Runs
+from bot.store.ids import ThreadKey
+from bot.store.store import open_store
 from handlers.events import START_LABEL
 from stages.framework.engine.manifest import load_manifest
 
@@ -25,8 +24,8 @@ SILENCE_SECONDS = 3600  # a real model may think for long
 
 async def play_story(console: Console, github: StandInGitHub, redis_url: str) -> int:
     started, manifest = time.monotonic(), load_manifest()
-    async with Person(github.api_url, REPOSITORY, "maintainer") as maintainer, connect(redis_url) as redis:
-        runs = Runs(redis, manifest, lease_seconds=0)
+    async with Person(github.api_url, REPOSITORY, "maintainer") as maintainer, open_store(redis_url, manifest) as store:
+        runs = store.runs
         thread = ThreadKey((await maintainer.request("GET", "")).json()["id"], ISSUE)
         console.print(f"[bold cyan]maintainer[/] labels “{(await maintainer.issue(ISSUE))['title']}” {START_LABEL}")
         await maintainer.label(ISSUE, START_LABEL)

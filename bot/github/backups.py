@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from pydantic import BaseModel
 
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
 from stages.toolkit.agents.interface import Usage
 from stages.toolkit.base.formats import Format
 from stages.toolkit.git.repository import Repository

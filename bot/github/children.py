@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.base.json_object import Json
 from bot.github.client import RepoClient
 from bot.github.errors import tolerating
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
 from bot.store.runs import Runs
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.runtime.children import SubIssue

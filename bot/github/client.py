@@ -13,7 +13,6 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 from githubkit import AppAuthStrategy, UnauthAuthStrategy
-from redis.asyncio import Redis
 
 from bot.base.json_object import Json
 from bot.base.settings import Settings
@@ -30,6 +29,7 @@ from bot.github.pacing import Need, Pacer
 from bot.github.quota import Quota
 from bot.github.session import Session, Token
 from bot.github.transport import Request, Transport, json_of
+from bot.store.rate_limits import RateLimits
 
 Permission = Literal["admin", "write", "read", "none"]
 WRITERS = ("admin", "write")
@@ -65,11 +65,11 @@ class Page:
 class GitHubApp:
     """Use it in the task that entered it, or in tasks started from there: they share its connections.
 
-    Without Redis it keeps no pace, and tells no other process of a limit.
+    Without `rate_limits` it does not space its writes, and tells no other process of a limit.
     """
 
-    def __init__(self, settings: Settings, redis: Redis | None) -> None:
-        self._settings, self._redis = settings, redis
+    def __init__(self, settings: Settings, rate_limits: RateLimits | None) -> None:
+        self._settings, self._rate_limits = settings, rate_limits
         auth = AppAuthStrategy(settings.app_id, settings.private_key.get_secret_value())
         self._as_app = Transport(settings.api_url, auth)
         self._with_token = Transport(settings.api_url, UnauthAuthStrategy())
@@ -125,16 +125,20 @@ class GitHubApp:
 
     def _session(self, installation_id: int, repository_id: int | None) -> Session:
         """A token reaches one repository, or else only lists them."""
-        key, redis = (installation_id, repository_id), self._redis
+        key = (installation_id, repository_id)
         if key not in self._sessions:
-            scope: Json = (
-                {"repository_ids": [repository_id]} if repository_id else {"permissions": {"metadata": "read"}}
-            )
-            if redis and self._settings.pacing and installation_id not in self._pacers:
-                self._pacers[installation_id] = Pacer(redis, installation_id)
-            token, quota = Token(self._as_app, installation_id, scope), Quota(redis, installation_id) if redis else None
-            self._sessions[key] = Session(self._with_token, token, quota, self._pacers.get(installation_id))
+            scope: Json = {"repository_ids": [repository_id]}
+            if repository_id is None:
+                scope = {"permissions": {"metadata": "read"}}
+            token = Token(self._as_app, installation_id, scope)
+            quota = Quota(self._rate_limits, installation_id) if self._rate_limits else None
+            self._sessions[key] = Session(self._with_token, token, quota, self._pacer(installation_id))
         return self._sessions[key]
+
+    def _pacer(self, installation_id: int) -> Pacer | None:
+        if self._rate_limits and self._settings.pacing and installation_id not in self._pacers:
+            self._pacers[installation_id] = Pacer(self._rate_limits, installation_id)
+        return self._pacers.get(installation_id)
 
 
 class RepoClient:

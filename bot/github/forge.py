@@ -9,7 +9,7 @@ from typing import TypeVar
 from bot.github.client import RepoClient
 from bot.github.errors import GitHubError, GitHubUnavailable, tolerating
 from bot.github.review_threads import open_threads
-from bot.store.runs import InstalledRepository
+from bot.store.repositories import InstalledRepository
 from stages.framework.runtime.ports import CiCheck, PullRequest, ReviewThread
 from stages.toolkit.git.repository import GitError, PushRefused, Remote, Repository
 

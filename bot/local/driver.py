@@ -13,7 +13,7 @@ from bot.local.checkout import LocalCheckout
 from bot.local.forge import CheckoutForge
 from bot.local.ledger import LocalLedger, LocalMeter
 from bot.local.machine import Machine
-from bot.local.store import Store
+from bot.local.store import LocalStore
 from bot.local.story import Story
 from bot.messages.run_view import RunView
 from stages.execute import execute, failed
@@ -49,7 +49,7 @@ from stages.toolkit.sandbox.workspace import Workspace
 
 
 class Driver:
-    def __init__(self, machine: Machine, checkout: LocalCheckout, workspace: Workspace, store: Store) -> None:
+    def __init__(self, machine: Machine, checkout: LocalCheckout, workspace: Workspace, store: LocalStore) -> None:
         self.machine, self.checkout, self.workspace, self.store = machine, checkout, workspace, store
         self.tell: Callable[[AuditEntry], None] = lambda entry: None
         self.agent: Agent = machine.agent

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from bot.local.store import Store
+from bot.local.store import LocalStore
 from stages.framework.engine.checkpoint import AuditEntry
 from stages.framework.runtime.ports import MAX_DETAIL, SavedCall
 from stages.framework.runtime.stops import past_budget
@@ -16,7 +16,7 @@ from stages.toolkit.agents.interface import Charge, Usage
 class LocalMeter:
     """Each request first reserves the most that it can cost, so the budget holds with calls side by side."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: LocalStore) -> None:
         self._store = store
         self._reserved: list[float] = []
         self._settled = asyncio.Event()
@@ -45,7 +45,7 @@ class LocalMeter:
 
 @dataclass(frozen=True)
 class LocalLedger:
-    store: Store
+    store: LocalStore
     step: str
     meter: LocalMeter
     redact: Callable[[str], str]

@@ -26,7 +26,7 @@ COMMIT;
 """
 
 
-class Store:
+class LocalStore:
     """All but `apply` is about the latest attempt. Records with no name form a list."""
 
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
@@ -84,7 +84,7 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
+def open_local_store(folder: Path) -> Iterator[LocalStore]:
     """For one process at a time, so a lease that it finds there is a dead process's."""
     lock, file = try_lock(folder / "lock"), folder / FILE
     if lock is None:
@@ -94,7 +94,7 @@ def open_store(folder: Path) -> Iterator[Store]:
             (found,) = database.execute("PRAGMA user_version").fetchone()
             if not refuse_newer(found):
                 database.executescript(_SCHEMA)
-            yield Store(folder, database)
+            yield LocalStore(folder, database)
     except sqlite3.DatabaseError as error:
         advice = "Free some space if the disk is full. If the file is damaged, delete it to begin anew."
         raise CannotRun(f"{file} cannot be used: {error}. {advice}") from None

@@ -4,7 +4,6 @@ from bot.base.branches import free_name, owes_a_push
 from bot.publisher.context import PublishContext
 from bot.publisher.refused_push import answer_refusal
 from bot.publisher.signed_commits import must_sign, push_signed
-from bot.store.ledger import Bundles
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.manifest import Trait
 from stages.framework.engine.properties import has_completed, has_unbuilt_tasks, steps_with
@@ -33,10 +32,10 @@ async def _push(context: PublishContext, branch: Branch, name: str) -> str:
         try:
             return await push_signed(context, branch, name)
         except NeedsPerson:
-            if (
-                context.run.signed or "cannot sign" not in context.memory
-            ):  # else a person has been told, and has resumed
-                await context.remember("cannot sign", "yes")
+            # Once a person has been told and has resumed, the run goes on with unsigned commits.
+            if context.run.signed or not context.memory.reported_unsigned:
+                context.memory.reported_unsigned = True
+                await context.save_memory()
                 raise
     try:
         await context.forge.push(f"{branch.head}:refs/heads/{name}")
@@ -44,7 +43,8 @@ async def _push(context: PublishContext, branch: Branch, name: str) -> str:
         if "verified signatures" not in refusal.reason:
             raise
         return await push_signed(context, branch, name)
-    await context.remember("signs", "")
+    context.memory.must_sign = False
+    await context.save_memory()
     return branch.head
 
 
@@ -87,4 +87,4 @@ async def _drop_bundles(context: PublishContext, head: str, pushed: str) -> None
             return True
         return await repository.has(commit) and await repository.is_ancestor(commit, pushed)
 
-    await Bundles(context.service.redis, run).drop(spent)
+    await context.service.store.bundles.drop(run, spent)

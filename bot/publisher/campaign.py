@@ -8,7 +8,7 @@ from bot.messages import campaign as words
 from bot.publisher.context import PublishContext
 from bot.publisher.issues import file_children
 from bot.publisher.landing import keep_campaign_branch, merge_green_children
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
 from stages.campaign.schedule import child_options, child_story, startable, to_retarget
 from stages.framework.artifacts.access import STORY
 from stages.framework.artifacts.campaign import CampaignChild

@@ -11,7 +11,6 @@ from bot.messages.status import Label, label_of
 from bot.publisher.comments import MAX_BODY_BYTES
 from bot.publisher.context import PublishContext
 from bot.publisher.overflow_link import link_to_whole
-from bot.store.poll_cursors import PollCursors
 from handlers.on_pull_request import APPROVE_BUTTON
 from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.review import REVIEW_MD, Finding
@@ -35,14 +34,15 @@ async def publish_checks(context: PublishContext) -> None:
     tree = await code_tree(context.forge.repository, run, branch.head)
     checks, stopped = checks_for(context.view, tree), label_of(run) is not Label.WORKING
     # A commit that is only passed through gets the review's verdict on it, and no more.
-    if not stopped and context.memory.get("checks on") != branch.head:
+    if not stopped and context.memory.all_checks_on != branch.head:
         checks = [check for check in checks if check.conclusion == "failure"]
     for check in checks:
         await context.if_changed(
             f"check {check.name}", (branch.head, check), partial(_write, context, branch.head, check)
         )
-    if stopped and context.memory.get("checks on") != branch.head:
-        await context.remember("checks on", branch.head)
+    if stopped and context.memory.all_checks_on != branch.head:
+        context.memory.all_checks_on = branch.head
+        await context.save_memory()
     suggested = [
         finding for finding in context.view.artifacts.review.open_findings() if finding.replacement is not None
     ]
@@ -70,9 +70,7 @@ async def _write(context: PublishContext, head: str, check: CheckRunContent) -> 
     shown = next((each for each in latest if each["external_id"] == external_id), None)
     if shown is None:
         fields = {"name": check.name, "head_sha": head, "external_id": external_id, "conclusion": check.conclusion}
-        clickable = (
-            check.approves and await PollCursors(context.service.redis).webhooks_arrive()
-        )  # no poll brings a click
+        clickable = check.approves and await context.service.store.polls.webhooks_arrive()  # no poll brings a click
         body = {
             "details_url": f"{context.view.repository_url}/pull/{context.run.pull_request}",  # where to act on it
             "output": output | {"annotations": notes[:ANNOTATIONS_AT_ONCE]},

@@ -1,11 +1,9 @@
 """What one publish works with, and its memory of what GitHub already shows."""
 
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
 from bot.github.client import RepoClient
 from bot.github.forge import GitHubForge
@@ -13,7 +11,8 @@ from bot.messages.run_view import RunView
 from bot.publisher.comments import Comments
 from bot.services.run_view import load_run_view
 from bot.services.service import Service
-from bot.store.keys import ThreadKey, run_key
+from bot.store.ids import ThreadKey
+from bot.store.publisher_memory import PublisherMemory
 from stages.framework.engine.checkpoint import Checkpoint, digest
 from stages.framework.engine.published import record_published
 from stages.framework.engine.signals import Act, Published, Signal
@@ -24,8 +23,7 @@ class PublishContext:
     service: Service
     forge: GitHubForge
     view: RunView
-    # Only spares requests. Every write is safe to repeat without it.
-    memory: dict[str, str]
+    memory: PublisherMemory  # call `save_memory` after changing it
     opened_pull_request: bool = False
 
     @property
@@ -63,34 +61,24 @@ class PublishContext:
         record_published(run, signal)
         self.view = replace(self.view, run=run)
 
-    async def remember(self, name: str, value: str) -> None:
-        redis: Any = self.service.redis
-        await redis.hset(run_key(self.run, "shown"), name, value)
-        self.memory[name] = value
-
-    async def forget(self, name: str) -> None:
-        redis: Any = self.service.redis
-        if self.memory.pop(name, None) is not None:
-            await redis.hdel(run_key(self.run, "shown"), name)
-
-    async def failing_for(self, name: str) -> float:
-        """The seconds since the first call with this name that has not been forgotten."""
-        if name not in self.memory:
-            await self.remember(name, str(time.time()))
-        return time.time() - float(self.memory[name])
+    async def save_memory(self) -> None:
+        await self.service.store.publisher_memories.save(self.run, self.memory)
 
     async def if_changed(self, name: str, content: object, write: Callable[[], Awaitable[object]]) -> None:
-        if self.memory.get(name) != digest(content):
-            await self.remember(name, "")  # the write may land and still fail
-            await write()
-            await self.remember(name, digest(content))
+        """Call `write`, unless it last succeeded under this name with the same content."""
+        if self.memory.digests.get(name) == digest(content):
+            return
+        self.memory.digests[name] = ""  # the write may land and still fail
+        await self.save_memory()
+        await write()
+        self.memory.digests[name] = digest(content)
+        await self.save_memory()
 
     async def say_once(self, thread: int, name: str, text: str) -> None:
         await self.if_changed(name, True, partial(self.comments.post_once, thread, name, text))
 
 
 async def open_publish_context(service: Service, run: Checkpoint) -> PublishContext:
-    redis: Any = service.redis
-    memory = {name.decode(): value.decode() for name, value in (await redis.hgetall(run_key(run, "shown"))).items()}
+    memory = await service.store.publisher_memories.load(run)
     forge = await service.forge(run.repository_id)
     return PublishContext(service, forge, await load_run_view(service, run, forge.home), memory)

@@ -85,10 +85,10 @@ async def publish_status(context: PublishContext) -> float | None:
     """If the edit is put off, the seconds until it is due."""
     text, label = status_text(context.view), label_of(context.run)
     headline = digest(label, context.view.delay)
-    due_in = float(context.memory.get("status at", 0)) + context.service.settings.status_seconds - time.time()
-    if context.memory.get("status") == digest(text) or _is_confirming_merge(context):
+    due_in = context.memory.status_written_at + context.service.settings.status_seconds - time.time()
+    if context.memory.digests.get("status") == digest(text) or _is_confirming_merge(context):
         return None
-    only_progress = label is Label.WORKING and context.memory.get("headline") == headline
+    only_progress = label is Label.WORKING and context.memory.status_headline == headline
     if only_progress and due_in > 0:
         return due_in
     try:
@@ -98,8 +98,9 @@ async def publish_status(context: PublishContext) -> float | None:
         if not only_progress:
             raise
         return limit.retry_after
-    await context.remember("status at", str(time.time()))
-    await context.remember("headline", headline)
+    context.memory.status_written_at = time.time()
+    context.memory.status_headline = headline
+    await context.save_memory()
     return None
 
 
@@ -107,21 +108,24 @@ def _is_confirming_merge(context: PublishContext) -> bool:
     """That takes a moment, and is no reason to show a ready run as working."""
     left = [step for step in context.run.steps.values() if not step.complete]
     only_delivery_left = len(left) == 1 and has_trait(left[0], Trait.DELIVERS)
-    was_ready = context.memory.get("label") == digest(Label.READY)
+    was_ready = context.memory.digests.get("label") == digest(Label.READY)
     return was_ready and only_delivery_left and label_of(context.run) is Label.WORKING
 
 
 async def _write_status(context: PublishContext, text: str, need: Need) -> None:
     thread, body = context.run.number, {"body": context.comments.body("status", text)}
-    if "status id" not in context.memory and (earlier := await context.comments.find(thread, "status")):
-        await context.remember("status id", str(earlier.id))
-    if comment_id := context.memory.get("status id"):
+    if context.memory.status_comment_id is None and (earlier := await context.comments.find(thread, "status")):
+        context.memory.status_comment_id = earlier.id
+        await context.save_memory()
+    if comment_id := context.memory.status_comment_id:
         with tolerating(404):  # someone has deleted it
             await context.client.write("PATCH", f"issues/comments/{comment_id}", body, need)
             return
         await context.comments.forget(thread, "status")
-        await context.forget("status id")
-    await context.remember("status id", str((await context.comments.post(thread, "status", text)).id))
+        context.memory.status_comment_id = None
+        await context.save_memory()
+    context.memory.status_comment_id = (await context.comments.post(thread, "status", text)).id
+    await context.save_memory()
 
 
 async def publish_label(context: PublishContext) -> None:

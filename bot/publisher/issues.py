@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.base.json_object import Json
-from bot.github.errors import GitHubRefused
+from bot.github.errors import GONE, tolerating
 from bot.messages.campaign import child_issue, discovered_issue
 from bot.publisher.comments import since
 from bot.publisher.context import PublishContext
@@ -65,9 +65,7 @@ async def _file(context: PublishContext, wanted: list[Wanted]) -> None:
             filed[each.name] = await context.client.write("POST", "issues", {"title": title, "body": body})
         if each.is_child:
             issue = filed[each.name]
-            await _link(context, "sub_issues", run.number, {"sub_issue_id": issue["id"]})
-            for blocker in filter(None, map(filed.get, each.blocked_by)):
-                await _link(context, "dependencies/blocked_by", issue["number"], {"issue_id": blocker["id"]})
+            await _link_child(context, issue, [filed[name] for name in each.blocked_by if name in filed])
     await context.note(IssuesFiled({name: issue["number"] for name, issue in filed.items()}))
 
 
@@ -83,17 +81,27 @@ async def _filed_already(context: PublishContext, prefix: str) -> dict[str, Json
     }
 
 
-async def _link(context: PublishContext, kind: str, number: int, body: Json) -> None:
-    """Where the server lacks such links, the status comment's task list and each issue's text say the same."""
+async def _link_child(context: PublishContext, issue: Json, blockers: list[Json]) -> None:
+    """Make it a sub-issue, blocked by others. On a server without such links, the issues' texts say the same."""
+    memory = context.memory
+    if not memory.lacks_sub_issues:
+        link = {"sub_issue_id": issue["id"]}
+        memory.lacks_sub_issues = not await _link(context, "sub_issues", context.run.number, link)
+    for blocker in blockers:
+        if not memory.lacks_dependencies:
+            link = {"issue_id": blocker["id"]}
+            memory.lacks_dependencies = not await _link(context, "dependencies/blocked_by", issue["number"], link)
+    await context.save_memory()
+
+
+async def _link(context: PublishContext, kind: str, number: int, body: Json) -> bool:
+    """Link two issues. False if the server has no links of this kind."""
 
     async def write() -> None:
-        try:
+        with tolerating(422):  # they are linked already, or the parent is full
             await context.client.write("POST", f"issues/{number}/{kind}", body)
-        except GitHubRefused as error:  # 422: it is linked already, or the parent is full
-            if error.status not in (404, 410, 422):
-                raise
-            if error.status != 422:
-                await context.remember(f"lacks {kind}", "true")
 
-    if f"lacks {kind}" not in context.memory:
+    with tolerating(*GONE):
         await context.if_changed(f"link {kind} {number} {body}", True, write)
+        return True
+    return False

@@ -7,6 +7,7 @@ from bot.github.errors import GitHubRefused
 from bot.messages.campaign import branch_restored, merge_refused
 from bot.publisher.branch import claim_name
 from bot.publisher.context import PublishContext
+from bot.store.publisher_memory import RecreatedBranch
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.signals import Pushed
 from stages.framework.runtime.children import child_state
@@ -26,16 +27,18 @@ async def keep_campaign_branch(context: PublishContext) -> str:
         tip = await _last_tip(context, branch.head)
         await forge.push(f"{tip}:refs/heads/{name}")
         if branch.pushed:
-            await context.remember("owes reopening", f"{name} {tip}")
+            context.memory.reopen_pull_requests_of = RecreatedBranch(name, tip)
+            await context.save_memory()
         else:  # there are no documents, so nothing has created it yet
             await context.note(Pushed(name, tip))
-    if name and context.memory.get("owes reopening"):
+    if name and (recreated := context.memory.reopen_pull_requests_of):
         for closed in [run, *(child for child in context.view.children.values() if _targets(child, name))]:
             if closed.pull_request and (await context.client.get(f"pulls/{closed.pull_request}"))["state"] == "closed":
                 await context.client.write("PATCH", f"pulls/{closed.pull_request}", {"state": "open"})
-        occasion = context.memory["owes reopening"].rpartition(" ")[2][:12]
+        occasion = recreated.tip[:12]
         await context.comments.post_once(run.number, f"restored-{occasion}", branch_restored(name))
-        await context.remember("owes reopening", "")
+        context.memory.reopen_pull_requests_of = None
+        await context.save_memory()
     return name if deep and name else branch.base
 
 
@@ -43,7 +46,7 @@ async def _last_tip(context: PublishContext, own_head: str) -> str:
     """GitHub keeps a pull request's head after its branch is gone, with the children merged so far."""
     pull = context.run.pull_request
     kept = pull and await context.forge.fetch(f"refs/pull/{pull}/head")
-    return kept or context.memory.get("last merge") or own_head
+    return kept or context.memory.last_merge or own_head
 
 
 def _targets(child: Checkpoint, branch: str) -> bool:
@@ -84,7 +87,8 @@ async def _merge(context: PublishContext, child: Checkpoint, head: str, into: st
         return False
     if not context.run.pull_request:
         await context.forge.fetch_branch(into)
-        await context.remember("last merge", merged["sha"])
+        context.memory.last_merge = merged["sha"]
+        await context.save_memory()
     return True
 
 

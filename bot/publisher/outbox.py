@@ -1,7 +1,6 @@
 """Sends a thread's reactions and replies. They need no run, and never queue behind a push."""
 
 import contextlib
-import time
 
 import structlog
 
@@ -9,31 +8,31 @@ from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.github.pacing import Need
 from bot.publisher.comments import Comments
 from bot.services.service import Service
-from bot.store.keys import TIMER, ThreadKey
-from bot.store.locks import Lost, exclusively
-from bot.store.outbox import Outbox, OutboxItem
+from bot.store.ids import ThreadKey
+from bot.store.locks import LockLost
+from bot.store.outbox import OutboxItem
 
 log = structlog.get_logger()
 
 
 async def send_letters(service: Service, thread: ThreadKey) -> None:
-    outbox = Outbox(service.redis, thread)
+    outbox = service.store.outbox
 
     async def send_all() -> None:
-        for letter in await outbox.letters():
+        for letter in await outbox.unsent(thread):
             await _send(service, thread, letter)
-            await outbox.take_off(letter)
+            await outbox.remove(thread, letter)
 
     try:
-        with contextlib.suppress(Lost):  # whoever holds the lock looks again after letting go of it
-            while await outbox.letters():
-                await exclusively(service.redis, thread.key("sender"), service.runs.lease_seconds, send_all)
+        with contextlib.suppress(LockLost):  # whoever holds the lock looks again after letting go of it
+            while await outbox.unsent(thread):
+                await service.store.locks.sending_outbox(thread, send_all)
     except GitHubUnavailable as error:
-        await service.redis.zadd(TIMER, {thread.chore("outbox"): time.time() + error.retry_after}, xx=True)
+        await outbox.postpone(thread, error.retry_after)
 
 
 async def _send(service: Service, thread: ThreadKey, letter: OutboxItem) -> None:
-    comments = Comments(service, await service.runs.home(thread.repository_id))
+    comments = Comments(service, await service.store.repositories.load(thread.repository_id))
     try:
         if letter.react_to:
             await comments.client.write(

@@ -1,6 +1,8 @@
 """Compares what GitHub should show for a checkpoint with what it shows, and writes the difference."""
 
 import re
+import time
+from functools import partial
 
 import structlog
 
@@ -15,7 +17,6 @@ from bot.publisher.pull_request import publish_pull_request
 from bot.publisher.run_ref import push_run_ref
 from bot.publisher.steward import publish_stewarding
 from bot.services.service import Service
-from bot.store.ledger import Bundles
 from stages.framework.engine.checkpoint import Checkpoint, State
 from stages.framework.engine.signals import Halt
 from stages.framework.runtime.commits import recover_objects
@@ -38,12 +39,15 @@ async def publish(service: Service, run: Checkpoint) -> float | None:
         again_in = await _publish(context)
     except GitHubUnavailable as error:
         if not isinstance(error, RateLimited):  # the longer an outage has lasted, the less often it is tried
-            pause = min(await context.failing_for("failing since") / 4, LONGEST_PAUSE_SECONDS)
+            since = context.memory.github_failing_since = context.memory.github_failing_since or time.time()
+            await context.save_memory()
+            pause = min((time.time() - since) / 4, LONGEST_PAUSE_SECONDS)
             error.retry_after = max(error.retry_after, pause)
         raise
     finally:
         await report_to_parent(context)
-    await context.forget("failing since")
+    context.memory.github_failing_since = None
+    await context.save_memory()
     return again_in
 
 
@@ -71,7 +75,7 @@ async def _publish_work(context: PublishContext) -> tuple[Halt | None, float | N
     run = context.run
     try:
         if run.branch:
-            bundles = Bundles(context.service.redis, run).all
+            bundles = partial(context.service.store.bundles.all, run)
             await recover_objects(context.forge.repository, context.forge, run, bundles, [run.branch.head])
         await push_branch(context)
         if context.run.branch != run.branch:  # at once, so that the copy knows of all that is on GitHub
@@ -81,15 +85,16 @@ async def _publish_work(context: PublishContext) -> tuple[Halt | None, float | N
         await publish_checks(context)
         await publish_stewarding(context)
         await file_discoveries(context)
-        await context.forget("git failing since")
+        context.memory.git_failing_since = None
+        await context.save_memory()
         return None, look_again
     except GitError as error:
-        if (
-            not _GIT_IS_DENIED.search(str(error))
-            and await context.failing_for("git failing since") < GIT_PATIENCE_SECONDS
-        ):
+        since = context.memory.git_failing_since = context.memory.git_failing_since or time.time()
+        if not _GIT_IS_DENIED.search(str(error)) and time.time() - since < GIT_PATIENCE_SECONDS:
+            await context.save_memory()
             raise GitHubUnavailable(0, str(error)) from error
-        await context.forget("git failing since")
+        context.memory.git_failing_since = None
+        await context.save_memory()
         return Halt(str(blocked("Git cannot reach the repository.", context.service.redact(str(error))))), None
     except NeedsPerson as stop:
         return Halt(str(stop)), None

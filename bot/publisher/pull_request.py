@@ -36,7 +36,7 @@ async def publish_pull_request(context: PublishContext) -> None:
         if branch.pushed == branch.base_commit:  # GitHub opens none without a commit
             return
         await _open(context, branch)
-    if context.memory.get("base") != branch.base and branch.pushed == branch.head:
+    if context.memory.pull_request_base != branch.base and branch.pushed == branch.head:
         await retarget(context, branch.base)
     ready = context.view.ready and branch.pushed == branch.head
     building = has_unbuilt_tasks(run)
@@ -45,7 +45,7 @@ async def publish_pull_request(context: PublishContext) -> None:
     if ready:
         await context.if_changed("description", _description(context.view), lambda: _describe(context))
     # Between the two it stays as it is, so that a dismissed finding does not make it flicker.
-    if ready or (building and not run.on_pull_request and "draft" in context.memory):
+    if ready or (building and not run.on_pull_request and "draft" in context.memory.digests):
         await context.if_changed("draft", not ready, lambda: _set_draft(context, not ready))
 
 
@@ -55,7 +55,8 @@ async def _open(context: PublishContext, branch: Branch) -> None:
     pull: Json = existing[0] if existing else await _create(context, branch)
     context.opened_pull_request = True
     await context.note(PullRequestOpened(pull["number"]))
-    await context.remember("base", pull["base"]["ref"])
+    context.memory.pull_request_base = pull["base"]["ref"]
+    await context.save_memory()
 
 
 async def _create(context: PublishContext, branch: Branch) -> Json:

@@ -21,15 +21,17 @@ async def retarget(context: PublishContext, base: str) -> None:
             if "closed" in error.message:  # this very moment, so look again
                 raise GitHubUnavailable(error.status, error.message) from None
             raise
-    if (lent := context.memory.get("lent base")) and await context.client.branch_tip(lent):
+    if (lent := context.memory.temporary_base) and await context.client.branch_tip(lent):
         await context.client.write("DELETE", f"git/refs/heads/{quote(lent)}")
-    await context.forget("lent base")
-    await context.remember("base", base)
+    context.memory.temporary_base = None
+    context.memory.pull_request_base = base
+    await context.save_memory()
 
 
 async def _lend_base(context: PublishContext, base: Json) -> bool:
     """Deleting a branch by git or the API closes all that targets it, and none of those reopens without it."""
     if not await context.client.branch_tip(base["ref"]):
-        await context.remember("lent base", base["ref"])
+        context.memory.temporary_base = base["ref"]
+        await context.save_memory()
         await context.client.write("POST", "git/refs", {"ref": f"refs/heads/{base['ref']}", "sha": base["sha"]})
-    return "lent base" in context.memory
+    return context.memory.temporary_base is not None

@@ -9,7 +9,7 @@ import structlog
 
 from bot.github.backups import AUDIT, CHECKPOINT, REFS, checksums
 from bot.publisher.context import PublishContext
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
 from bot.store.runs import audit_line
 from stages.framework.artifacts.images import file_of, is_image
 from stages.framework.engine.checkpoint import State
@@ -30,7 +30,11 @@ async def push_run_ref(context: PublishContext) -> float | None:
     run = context.run
     stopped = run.state is not State.ACTIVE or bool(run.waits())
     # A fork's change is not copied into the repository.
-    if run.branch is None or route_of(run).is_review or not (stopped or run.branch.pushed or "copy" in context.memory):
+    if (
+        run.branch is None
+        or route_of(run).is_review
+        or not (stopped or run.branch.pushed or "copy" in context.memory.digests)
+    ):
         return None
     # It changes as the run goes on from a stop too, so that a restored run does not ask for an approval again.
     at_stop = stopped and (run.artifacts, [wait.digest for wait in run.waits()], context.view.usage, len(run.notices))
@@ -38,18 +42,19 @@ async def push_run_ref(context: PublishContext) -> float | None:
     try:
         await context.if_changed("copy", content, partial(_write, context))
     except GitError as error:
-        failures = int(context.memory.get("copy failures") or 0) + 1
-        await context.remember("copy failures", str(failures))
+        failures = context.memory.backup_failures + 1
+        context.memory.backup_failures = failures
+        await context.save_memory()
         log.warning("no copy of the run on GitHub yet", number=run.number, cause=str(error))
         return failures**2 if failures < TRIES else None
-    if context.memory.get("copy failures"):
-        await context.remember("copy failures", "")
+    context.memory.backup_failures = 0
+    await context.save_memory()
     return None
 
 
 async def _write(context: PublishContext) -> None:
     thread, repository, files = ThreadKey.of(context.run), context.forge.repository, await _files(context)
-    known = context.memory.get("copy commit")
+    known = context.memory.backup_commit
     try:
         if not known or await repository.has(known):
             try:
@@ -72,7 +77,8 @@ async def _push(context: PublishContext, files: dict[str, bytes], parent: str | 
     tree, message = await repository.with_files(EMPTY_TREE, sealed), f"Run {run.attempt}, version {run.version}\n"
     commit = await repository.commit(tree, [parent] if parent else [], message, await context.service.author())
     await context.forge.push(f"{commit}:{REFS}{run.number}")
-    await context.remember("copy commit", commit)
+    context.memory.backup_commit = commit
+    await context.save_memory()
 
 
 async def _files(context: PublishContext) -> dict[str, bytes]:

@@ -27,10 +27,11 @@ async def must_sign(context: PublishContext, branch: Branch) -> bool:
     """A rule on where the work is going lets an unsigned push by, and then blocks the merge."""
     if context.run.signed:
         return True
-    if "signs" not in context.memory:
+    if context.memory.must_sign is None:
         targets = dict.fromkeys([branch.base, context.forge.default_branch])
-        await context.remember("signs", "yes" if any([await _requires_signatures(context, t) for t in targets]) else "")
-    return bool(context.memory["signs"])
+        context.memory.must_sign = any([await _requires_signatures(context, target) for target in targets])
+        await context.save_memory()
+    return context.memory.must_sign
 
 
 async def _requires_signatures(context: PublishContext, branch: str) -> bool:

@@ -7,7 +7,7 @@ import structlog
 from bot.github.errors import GitHubRefused
 from bot.publisher.context import PublishContext
 from bot.services.run_view import load_run_view
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
 from stages.delivery.upkeep.obstacles import find_obstacles, is_stewarded
 from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.steward import CiRerun, StewardRecord, ThreadAnswer

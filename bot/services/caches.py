@@ -5,9 +5,9 @@ import contextlib
 import time
 from pathlib import Path
 
+from bot.base.durations import DAY, HOUR
 from stages.toolkit.base import files
 
-DAY = 24 * 3600
 UNUSED_SECONDS = 7 * DAY
 OLD_SECONDS = 30 * DAY  # what a busy repository has gathered goes too
 IN_USE_SECONDS = DAY / 2  # no job lasts longer
@@ -24,7 +24,7 @@ def cache_folder(data_dir: Path, repository_id: int) -> Path:
 async def keep_pruning(data_dir: Path) -> None:
     while True:
         await asyncio.to_thread(prune, data_dir, time.time())
-        await asyncio.sleep(3600)
+        await asyncio.sleep(HOUR)
 
 
 def prune(data_dir: Path, now: float) -> None:

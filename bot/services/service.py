@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from cachetools import LRUCache
-from redis.asyncio import Redis
 
 from bot.base.settings import Settings
 from bot.github.backups import BackupSigner
@@ -13,9 +12,10 @@ from bot.github.children import GitHubFamily
 from bot.github.client import GitHubApp, RepoClient
 from bot.github.forge import GitHubForge
 from bot.services.caches import cache_folder
-from bot.store.keys import ThreadKey
-from bot.store.queue import Queue
-from bot.store.runs import InstalledRepository, Runs
+from bot.store.ids import ThreadKey
+from bot.store.repositories import InstalledRepository
+from bot.store.runs import Runs
+from bot.store.store import Store
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.manifest import Manifest
@@ -34,9 +34,7 @@ OPEN_REPOSITORIES = 8  # each remembers what git has told it
 class Service:
     settings: Settings
     manifest: Manifest
-    redis: Redis
-    runs: Runs
-    queue: Queue
+    store: Store
     github: GitHubApp
     agent: Agent
     sandbox: Sandbox
@@ -44,6 +42,10 @@ class Service:
     limits: CommandLimits
     notary: BackupSigner
     _workspaces: LRUCache[int, Workspace] = field(default_factory=lambda: LRUCache(OPEN_REPOSITORIES))
+
+    @property
+    def runs(self) -> Runs:
+        return self.store.runs
 
     def redact(self, text: str) -> str:
         return redact(text, self.secrets)
@@ -66,20 +68,20 @@ class Service:
 
     async def queue_turn(self) -> None:
         """A step job takes whichever step is first in the line when a worker has room for it."""
-        await self.queue.enqueue("step", job_id="turn")
+        await self.store.jobs.enqueue_step()
 
     async def queue_publish(self, thread: ThreadKey) -> None:
-        await self.queue.enqueue("publish", *thread, job_id=thread.key("publish"))
+        await self.store.jobs.enqueue_publish(thread)
 
     def client(self, home: InstalledRepository) -> RepoClient:
         return self.github.repository(home.installation_id, home.repository.id, home.repository.full_name)
 
     async def forge(self, repository_id: int) -> GitHubForge:
-        home = await self.runs.home(repository_id)
+        home = await self.store.repositories.load(repository_id)
         return GitHubForge(home, self.client(home), (await self.workspace(repository_id)).repository)
 
     async def family(self, repository_id: int) -> GitHubFamily:
-        return GitHubFamily(self.client(await self.runs.home(repository_id)), self.runs, repository_id)
+        return GitHubFamily(self.client(await self.store.repositories.load(repository_id)), self.runs, repository_id)
 
     async def workspace(self, repository_id: int) -> Workspace:
         folder, workspace = cache_folder(self.settings.data_dir, repository_id), self._workspaces.get(repository_id)

@@ -1,1 +1,4 @@
-"""Everything that is kept in Redis: runs, queues, timers, spending and cursors."""
+"""Everything that is kept in Redis, behind one typed class for each kind of record. `store.Store` lists them.
+
+No other package sends a Redis command or spells a key.
+"""

@@ -1,44 +1,30 @@
-"""Where things are in Redis."""
+"""The names of the keys that belong to a repository, a thread or a run. docs/architecture.md lists them all."""
 
-from typing import Literal, NamedTuple, Self
-
+from bot.store.ids import RunId, ThreadKey
 from stages.framework.engine.checkpoint import Checkpoint
 
-TIMER = "arcus:timer"  # everything that is due, scored by when
-
-Chore = Literal["steps", "publish", "outbox", "deadline", "lease"]
-
-
-class ThreadKey(NamedTuple):
-    """An issue or a pull request, and so also the run on it. Names change, so the repository goes by its id."""
-
-    repository_id: int
-    number: int
-
-    @classmethod
-    def of(cls, run: Checkpoint) -> Self:
-        return cls(run.repository_id, run.number)
-
-    def key(self, part: str) -> str:
-        return f"arcus:thread:{self.repository_id}:{self.number}:{part}"
-
-    def chore(self, kind: Chore, *details: str) -> str:
-        return " ".join([kind, str(self.repository_id), str(self.number), *details])
-
-
-def read_chore(member: bytes) -> tuple[str, ThreadKey, list[str]]:
-    kind, repository_id, number, *details = member.decode().split(" ")
-    return kind, ThreadKey(int(repository_id), int(number)), details
-
-
-def run_key(run: Checkpoint, part: str) -> str:
-    """For what belongs to one attempt."""
-    return attempt_key(ThreadKey.of(run), run.attempt, part)
-
-
-def attempt_key(thread: ThreadKey, attempt: int, part: str) -> str:
-    return thread.key(f"{attempt}:{part}")
+_THREADS = "arcus:thread:"
+ALL_THREAD_KEYS = f"{_THREADS}*"
 
 
 def repository_key(repository_id: int, part: str) -> str:
     return f"arcus:repository:{repository_id}:{part}"
+
+
+def thread_key(thread: ThreadKey, part: str) -> str:
+    return f"{_THREADS}{thread.repository_id}:{thread.number}:{part}"
+
+
+def run_key(run: Checkpoint | RunId, part: str) -> str:
+    return thread_key(ThreadKey(run.repository_id, run.number), f"{run.attempt}:{part}")
+
+
+def owner_of(key: bytes) -> ThreadKey | RunId | None:
+    """The thread or the run that a key belongs to, if `thread_key` or `run_key` made it."""
+    *ids, _ = key.removeprefix(_THREADS.encode()).split(b":", 3)
+    if not all(part.isdigit() for part in ids[:2]) or len(ids) < 2:
+        return None
+    thread = ThreadKey(int(ids[0]), int(ids[1]))
+    if len(ids) == 3 and ids[2].isdigit():
+        return RunId(*thread, int(ids[2]))
+    return thread

@@ -1,108 +1,70 @@
-"""How far each repository has been read, and when each poll is next due."""
+"""How far the polls have read each repository."""
 
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel
 
-from bot.store.keys import repository_key
-from bot.store.seen_events import KEPT_SECONDS
+from bot.base.durations import DAY
+from bot.store.commands import Redis
+from bot.store.keys import repository_key, run_key
+from bot.store.seen_events import SEEN_SECONDS
+from stages.framework.engine.checkpoint import Checkpoint
 from stages.toolkit.base.formats import Format
 
-POLLS = "arcus:polls"  # repositories' ids, and the names of the other polls, scored by when they are due
-GONE = "arcus:gone"  # repositories that Arcus no longer serves, scored by since when
-INSTALLATIONS, READY, EXPIRY = "installations", "ready", "expiry"
+OVERLAP = timedelta(seconds=60)  # GitHub's lists can lag behind a write
 
-OVERLAP = timedelta(seconds=60)  # a list can lag behind a write
-
-_LISTED_AT = "arcus:listed-at"
-_HEARD = "arcus:heard"
-_DAY = 24 * 3600
+CheckList = Literal["check-runs", "status"]  # GitHub's two lists of a commit's checks
 
 
 class PollCursor(BaseModel):
     format: Format = 1
     since: AwareDatetime  # what people asked for before this is ignored
     cursor: AwareDatetime | None = None  # the latest change that has been read, by GitHub's clock
-    etag: str | None = None
+    etag: str | None = None  # of the list of issues
     pulls_etag: str | None = None
-    has_labels: bool = False
+    has_labels: bool = False  # Arcus has created its labels in the repository
 
     def read_from(self, now: datetime) -> datetime:
-        """What has been read is read again only while it is remembered as heard, or it would count twice."""
+        """Where the next poll starts: a little before the cursor, as long as those events are remembered as seen."""
         if self.cursor is None:
             return self.since
-        is_forgotten = now - (self.cursor - OVERLAP) > timedelta(seconds=KEPT_SECONDS - _DAY)
-        return self.cursor + timedelta(seconds=1) if is_forgotten else self.cursor - OVERLAP
+        start = self.cursor - OVERLAP
+        if now - start > timedelta(seconds=SEEN_SECONDS - DAY):  # they would count twice
+            return self.cursor + timedelta(seconds=1)
+        return start
 
 
 @dataclass(frozen=True)
 class PollCursors:
-    redis: Any
+    _redis: Redis
 
     async def load(self, repository_id: int) -> PollCursor | None:
-        stored = await self.redis.get(repository_key(repository_id, "watch"))
+        stored = await self._redis.get(repository_key(repository_id, "watch"))
         return PollCursor.model_validate_json(stored) if stored else None
 
-    async def save(self, repository_id: int, watch: PollCursor) -> None:
-        await self.redis.set(repository_key(repository_id, "watch"), watch.model_dump_json())
+    async def save(self, repository_id: int, cursor: PollCursor) -> None:
+        await self._redis.set(repository_key(repository_id, "watch"), cursor.model_dump_json())
 
-    async def watched(self) -> set[int]:
-        return {int(poll) for poll in await self.redis.zrange(POLLS, 0, -1) if poll.isdigit()}
+    async def first_contact(self, repository_id: int) -> datetime:
+        """When this was first called for the repository. It matters only until the first poll, and is kept a day."""
+        key, now = repository_key(repository_id, "met"), int(time.time())
+        await self._redis.set(key, now, nx=True, ex=DAY)
+        return datetime.fromtimestamp(int(await self._redis.get(key) or now), UTC)
 
-    async def begin(self, repository_id: int, watch: PollCursor) -> bool:
-        """True if the repository has come back."""
-        await self.save(repository_id, watch)
-        async with self.redis.pipeline() as pipe:
-            return bool((await pipe.zrem(GONE, repository_id).zadd(POLLS, {repository_id: 0}).execute())[0])
+    async def branch_etag(self, repository_id: int, branch: str) -> str | None:
+        """The ETag of the latest commit on a branch that ready pull requests target."""
+        stored = await self._redis.hget(repository_key(repository_id, "bases"), branch)
+        return stored.decode() if stored else None
 
-    async def end(self, repository_id: int) -> None:
-        async with self.redis.pipeline() as pipe:
-            await pipe.zrem(POLLS, repository_id).zadd(GONE, {repository_id: time.time()}).execute()
+    async def save_branch_etag(self, repository_id: int, branch: str, etag: str | None) -> None:
+        await self._redis.hset(repository_key(repository_id, "bases"), branch, etag or "")
 
-    async def met(self, repository_id: int) -> datetime:
-        """When this Redis first had to do with the repository. That matters only until its first poll."""
-        key = repository_key(repository_id, "met")
-        await self.redis.set(key, int(time.time()), nx=True, ex=_DAY)
-        return datetime.fromtimestamp(int(await self.redis.get(key)), UTC)
+    async def checks_etag(self, run: Checkpoint, checks: CheckList) -> str | None:
+        stored = await self._redis.hget(run_key(run, "etags"), checks)
+        return stored.decode() if stored else None
 
-    async def hasten(self, poll: str) -> None:
-        """If it is under way, it may have read too early, so it runs once more."""
-        async with self.redis.pipeline() as pipe:
-            await pipe.set(_hastened(poll), 1, ex=_DAY).zadd(POLLS, {poll: 0}).execute()
-
-    async def note_begun(self, poll: str) -> None:
-        await self.redis.delete(_hastened(poll))
-
-    async def put_off(self, poll: str, seconds: float) -> None:
-        await self.redis.zadd(POLLS, {poll: time.time() + seconds}, xx=True)
-        if await self.redis.exists(_hastened(poll)):
-            await self.redis.zadd(POLLS, {poll: 0}, xx=True)
-
-    async def put_off_labels(self, installation_id: int, seconds: float) -> None:
-        await self.redis.set(_labels_wait(installation_id), 1, px=int(seconds * 1000))
-
-    async def labels_must_wait(self, installation_id: int) -> bool:
-        return bool(await self.redis.exists(_labels_wait(installation_id)))
-
-    async def listed_at(self) -> float:
-        return float(await self.redis.get(_LISTED_AT) or 0)
-
-    async def note_listed(self, at: float) -> None:
-        await self.redis.set(_LISTED_AT, at)
-
-    async def note_webhook(self) -> None:
-        await self.redis.set(_HEARD, 1, ex=_DAY)
-
-    async def webhooks_arrive(self) -> bool:
-        return bool(await self.redis.exists(_HEARD))
-
-
-def _hastened(poll: str) -> str:
-    return f"{POLLS}:{poll}:hastened"
-
-
-def _labels_wait(installation_id: int) -> str:
-    return f"arcus:pacing:{installation_id}:labels"
+    async def save_checks_etag(self, run: Checkpoint, checks: CheckList, etag: str | None) -> None:
+        await self._redis.hset(run_key(run, "etags"), checks, etag or "")

@@ -1,4 +1,4 @@
-"""Jobs, in three lanes so that long work never holds up short. No other module knows arq."""
+"""The job queues. There are three, called lanes, so that long jobs never hold up short ones. Only this uses arq."""
 
 import asyncio
 import contextlib
@@ -13,10 +13,13 @@ import structlog
 from arq import ArqRedis, Retry, Worker, func
 from arq.constants import in_progress_key_prefix
 from redis import exceptions as redis_errors
-from redis.asyncio import Redis
 
+from bot.base.durations import DAY, HOUR
+from bot.store.commands import Redis
+from bot.store.connection import connect
+from bot.store.ids import ThreadKey
 from bot.store.inbox import InboxReader
-from bot.store.redis_server import connect
+from bot.store.keys import thread_key
 from handlers.events import Payload
 from stages.toolkit.base.formats import FORMAT, NewerFormat, refuse_newer
 
@@ -25,12 +28,12 @@ log = structlog.get_logger()
 Lane = Literal["route", "step", "publish"]
 Job = Callable[..., Awaitable[object]]
 
-_TIME_LIMITS: dict[Lane, float] = {"route": 120, "step": 12 * 3600, "publish": 1800}
-_KEPT_SECONDS = 30 * 24 * 3600
-_POLL_SECONDS = 2  # only a safety net: `enqueue` rings a bell
+_TIME_LIMITS: dict[Lane, float] = {"route": 120, "step": 12 * HOUR, "publish": 1800}
+_KEPT_SECONDS = 30 * DAY
+_POLL_SECONDS = 2  # only a safety net: `enqueue` wakes the workers
 _TIDYING_SECONDS = 3
 _HELD_SECONDS = 10  # a job whose worker has not been heard of for this long goes to another
-_LEFT_SECONDS = 60  # what a newer Arcus wrote waits this long for a newer worker, each time
+_NEWER_FORMAT_SECONDS = 60  # a job that a newer Arcus queued is postponed by this, until a newer worker takes it
 _REDIS_OUTAGES = (
     redis_errors.ConnectionError,
     redis_errors.TimeoutError,
@@ -62,6 +65,13 @@ class Queue:
         self._arq = ArqRedis(redis.connection_pool, orjson.dumps, orjson.loads, expires_extra_ms=_KEPT_SECONDS * 1000)
         self._note_waiting = redis.register_script(_NOTE_WAITING)
 
+    async def enqueue_step(self) -> None:
+        """Queue a job that runs whichever step is first in the step queue when a worker has room."""
+        await self.enqueue("step", job_id="turn")
+
+    async def enqueue_publish(self, thread: ThreadKey) -> None:
+        await self.enqueue("publish", *thread, job_id=thread_key(thread, "publish"))
+
     async def enqueue(self, lane: Lane, *args: object, job_id: str | None = None, defer: float = 0) -> None:
         """Queue a job with JSON arguments.
 
@@ -72,8 +82,9 @@ class Queue:
         # If Redis stops meanwhile, arq takes that for a clash of ids: it queues nothing, and may not even raise.
         while job is None:
             own_id = uuid.uuid4().hex
-            facts: list[str | float] = [own_id, (time.time() + defer) * 1000 + 1, in_progress_key_prefix]
-            if job_id and not await self._note_waiting([f"{queue}:waiting:{job_id}", queue], facts):
+            due_ms = (time.time() + defer) * 1000 + 1
+            keys = [f"{queue}:waiting:{job_id}", queue]
+            if job_id and not await self._note_waiting(keys, [own_id, due_ms, in_progress_key_prefix]):
                 return
             with contextlib.suppress(redis_errors.WatchError):
                 job = await self._arq.enqueue_job(
@@ -82,7 +93,7 @@ class Queue:
         await self._arq.publish(queue, b"")
 
 
-async def work(
+async def run_jobs(
     redis_url: str, jobs: Mapping[Lane, Job], limits: Mapping[Lane, int], stop: asyncio.Event, drain_seconds: float = 0
 ) -> None:
     """Run jobs until `stop` is set. Those under way then have `drain_seconds` to end.
@@ -91,8 +102,8 @@ async def work(
     """
     async with connect(redis_url) as redis, asyncio.TaskGroup() as tasks:
         lanes = [_LaneWorker(redis, lane, job, limits[lane]) for lane, job in jobs.items()]
-        taking = [tasks.create_task(_outlive_redis(loop)) for lane in lanes for loop in lane.loops]
-        holding = [tasks.create_task(_outlive_redis(lane.hold_jobs)) for lane in lanes]
+        taking = [tasks.create_task(_restart_after_outages(loop)) for lane in lanes for loop in lane.loops]
+        holding = [tasks.create_task(_restart_after_outages(lane.hold_jobs)) for lane in lanes]
         try:
             await stop.wait()
             await _stop_taking(lanes, taking)
@@ -111,7 +122,10 @@ async def _stop_taking(lanes: list["_LaneWorker"], loops: Sequence[asyncio.Task[
 
 
 async def cancel_all(tasks: Sequence[asyncio.Task[Any]], awaited: Sequence[asyncio.Task[Any]] = ()) -> None:
-    """Again and again, since tidying up may wait for a Redis that is gone."""
+    """Cancel `tasks`, and wait for them and for `awaited`.
+
+    They are cancelled repeatedly, since their clean-up may wait for a Redis that is gone.
+    """
     awaited = [*tasks, *awaited]
     while not all(task.done() for task in awaited):
         for task in tasks:
@@ -119,7 +133,8 @@ async def cancel_all(tasks: Sequence[asyncio.Task[Any]], awaited: Sequence[async
         await asyncio.wait(awaited, timeout=_TIDYING_SECONDS)
 
 
-async def _outlive_redis(loop: Callable[[], Awaitable[None]]) -> NoReturn:
+async def _restart_after_outages(loop: Callable[[], Awaitable[None]]) -> NoReturn:
+    """Run a loop again whenever Redis fails it, after a pause that grows to five seconds."""
     pause = 0.1
     while True:
         started = time.monotonic()
@@ -137,7 +152,7 @@ def _queue_name(lane: Lane) -> str:
 
 class _ArqWorker(Worker):
     async def start_jobs(self, job_ids: list[bytes]) -> None:
-        """arq spends four round trips on each job that runs elsewhere, so those are left out in one."""
+        """Skip the jobs that run on other workers, in one round trip. arq would spend four on each."""
         job_ids = [job for job in job_ids if job.decode() not in self.job_tasks]
         if not job_ids or self.job_counter >= self.max_jobs:
             return
@@ -151,24 +166,28 @@ class _ArqWorker(Worker):
             await asyncio.gather(starting, return_exceptions=True)
 
     async def run_job(self, job_id: str, score: int) -> None:
-        """A job that arq could not fetch or strike off is run again once its lock lapses."""
+        """Ignore Redis errors. A job that arq could not fetch or mark as done runs again once its lock lapses."""
         with contextlib.suppress(redis_errors.RedisError):  # the lane's own loop logs an outage
             await super().run_job(job_id, score)
 
 
 class _LaneWorker:
+    """Runs one lane's jobs. The route lane also takes the events in the inbox."""
+
     def __init__(self, redis: Redis, lane: Lane, job: Job, limit: int) -> None:
         self._redis, self._job, self._limit = redis, job, limit
         self._lane: Lane = lane
-        self._places = asyncio.Semaphore(limit)
-        self._bell = asyncio.Event()
+        self._slots = asyncio.Semaphore(limit)
+        self._wake_up = asyncio.Event()
         self._workers: list[Worker] = []
         self._inbox = InboxReader(redis, self._run_event, limit)
-        self.loops = [self.run, *([self._inbox.read] if lane == "route" else [])]
+        self.loops = [self.run]
+        if lane == "route":
+            self.loops.append(self._inbox.read)
         self.stopping = False
 
     async def run(self) -> None:
-        """Never returns. If Redis fails it raises, and can be called again; jobs under way go on meanwhile."""
+        """Take jobs for ever. If Redis fails this raises and can be called again; jobs under way go on."""
         # An arq worker that has met a Redis error may have lost count of its jobs, so each call makes a new one.
         worker = _ArqWorker(
             [func(self._run_queued, name=self._lane)],
@@ -176,7 +195,7 @@ class _LaneWorker:
             redis_pool=ArqRedis(self._redis.connection_pool),
             job_serializer=orjson.dumps,
             job_deserializer=orjson.loads,
-            after_job_end=self._ring,
+            after_job_end=self._on_job_end,
             handle_signals=False,
             max_jobs=self._limit,
             max_tries=sys.maxsize,
@@ -190,9 +209,10 @@ class _LaneWorker:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(worker.async_run())
             tasks.create_task(self._listen())
-            await self._answer_bell(worker)
+            await self._start_due_jobs(worker)
 
     async def hold_jobs(self) -> None:
+        """Keep renewing the locks on the jobs under way, so that no other worker takes them."""
         while True:
             await asyncio.sleep(_HELD_SECONDS / 5)
             if jobs := [job for worker in self._workers for job in _unfinished(worker)]:
@@ -206,7 +226,7 @@ class _LaneWorker:
         return [*(task for worker in self._workers for task in _unfinished(worker).values()), *self._inbox.under_way()]
 
     async def cancel_jobs(self) -> None:
-        """arq's own task around each job is left to put it back in the queue."""
+        """Cancel the jobs, but not arq's own task around each, which puts it back in the queue."""
         jobs = [job for worker in self._workers for job in worker.job_tasks.values()]
         await cancel_all([*jobs, *self._inbox.under_way()], self.under_way())
 
@@ -215,32 +235,32 @@ class _LaneWorker:
             await Queue(self._redis).enqueue(self._lane, event, defer=seconds)
 
     async def _listen(self) -> None:
-        async with self._redis.pubsub() as bell:
-            await bell.subscribe(_queue_name(self._lane))
-            async for _ in bell.listen():
-                self._bell.set()
+        async with self._redis.pubsub() as subscription:
+            await subscription.subscribe(_queue_name(self._lane))
+            async for _ in subscription.listen():
+                self._wake_up.set()
 
-    async def _ring(self, ctx: dict[Any, Any]) -> None:
-        self._bell.set()
+    async def _on_job_end(self, ctx: dict[Any, Any]) -> None:
+        self._wake_up.set()
 
-    async def _answer_bell(self, worker: Worker) -> None:
+    async def _start_due_jobs(self, worker: Worker) -> None:
         """Start jobs the moment they are due. Polling fast enough for that would keep a core half busy."""
         while True:
-            self._bell.clear()
+            self._wake_up.clear()
             queued = await self._redis.zrange(worker.queue_name, 0, worker.queue_read_limit, withscores=True)
             now = time.time() * 1000
             await worker.start_jobs([job for job, due in queued if due <= now])
             next_due = next(((due - now) / 1000 + 0.001 for _, due in queued if due > now), None)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(next_due):
-                    await self._bell.wait()
+                    await self._wake_up.wait()
 
     async def _run_queued(self, ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
         try:
             refuse_newer(kwargs.get("format"))
         except NewerFormat as error:
             log.error("job left to a newer Arcus", lane=self._lane, cause=str(error))
-            raise Retry(defer=_LEFT_SECONDS) from None
+            raise Retry(defer=_NEWER_FORMAT_SECONDS) from None
         if (seconds := await self._attempt(*args)) is not None:
             raise Retry(defer=seconds)
 
@@ -248,7 +268,7 @@ class _LaneWorker:
         """Run the job once. Returns how long to wait, if it is to be run again."""
         time_limit = asyncio.timeout(_TIME_LIMITS[self._lane])
         try:
-            async with time_limit, self._places:
+            async with time_limit, self._slots:
                 if self.stopping:
                     return 0
                 await self._job(*args)
@@ -258,7 +278,7 @@ class _LaneWorker:
             return 1
         except NewerFormat as error:
             log.error("job left to a newer Arcus", lane=self._lane, cause=str(error))
-            return _LEFT_SECONDS if self._lane == "route" else None  # the timer brings the others back
+            return _NEWER_FORMAT_SECONDS if self._lane == "route" else None  # the timer brings the others back
         except Exception:  # a job's boundary
             log.exception("job failed", lane=self._lane)
             return 5 if time_limit.expired() else None

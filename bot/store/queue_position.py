@@ -1,10 +1,11 @@
-"""A queued run's place in the line, as its status comment shows it."""
+"""A queued run's position in the step queue, as its status comment shows it."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from pydantic import BaseModel
 
+from bot.store.commands import Redis
 from bot.store.keys import run_key
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.toolkit.base.formats import Format
@@ -16,23 +17,30 @@ class QueuePosition(BaseModel):
     at: datetime
 
 
-async def note_place(redis: Any, run: Checkpoint, place: int, outage_seconds: float) -> bool:
-    """True if it is news. Only halving or doubling is, so a wait from place n costs about log2(n) edits."""
-    now, shown = datetime.now(UTC), await _noted(redis, run)
-    since = max([run.started_at, *(step.ended_at for step in run.steps.values() if step.ended_at)])
-    if run.leases() or now - (shown.at if shown else since) < timedelta(seconds=outage_seconds):
-        return False
-    if shown and shown.place / 2 < place < shown.place * 2:
-        return False
-    await redis.set(run_key(run, "place"), QueuePosition(place=place, at=now).model_dump_json())
-    return True
+@dataclass(frozen=True)
+class QueuePositions:
+    _redis: Redis
 
+    async def shown(self, run: Checkpoint) -> QueuePosition | None:
+        """The position that the run's status should show. None while one of its steps is running."""
+        if run.leases():
+            return None
+        stored = await self._redis.get(run_key(run, "place"))
+        return QueuePosition.model_validate_json(stored) if stored else None
 
-async def place_text(redis: Any, run: Checkpoint) -> str:
-    shown = None if run.leases() else await _noted(redis, run)
-    return f"Queued for a sandbox: number {shown.place} in line at {shown.at:%H:%M} UTC." if shown else ""
+    async def update(self, run: Checkpoint, place: int, interval_seconds: float) -> bool:
+        """Save the position if it is worth an edit of the status comment, and say whether it is.
 
-
-async def _noted(redis: Any, run: Checkpoint) -> QueuePosition | None:
-    stored = await redis.get(run_key(run, "place"))
-    return QueuePosition.model_validate_json(stored) if stored else None
+        It must have halved or doubled, so a wait from place n costs about log2(n) edits.
+        """
+        if run.leases():
+            return False
+        now, shown = datetime.now(UTC), await self.shown(run)
+        queued_since = max([run.started_at, *(step.ended_at for step in run.steps.values() if step.ended_at)])
+        last_change = shown.at if shown else queued_since
+        if now - last_change < timedelta(seconds=interval_seconds):
+            return False
+        if shown and shown.place / 2 < place < shown.place * 2:
+            return False
+        await self._redis.set(run_key(run, "place"), QueuePosition(place=place, at=now).model_dump_json())
+        return True

@@ -1,4 +1,4 @@
-"""Reaching Redis, and running a private one for an operator who has none."""
+"""Checks the operator's Redis server, or runs a private one for an operator who has none."""
 
 import asyncio
 import fcntl
@@ -7,18 +7,15 @@ import shutil
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from redis.asyncio import ConnectionPool, Redis
-from redis.asyncio.connection import AbstractConnection
-from redis.asyncio.retry import Retry
-from redis.backoff import ConstantBackoff
-from redis.exceptions import ConnectionError, RedisError
-from redis.exceptions import TimeoutError as RedisTimeout
+from redis.exceptions import RedisError, ResponseError
 
 from bot.base.process.children import Child
+from bot.store.connection import connect
+from bot.store.errors import NoRedis
 from stages.toolkit.base.formats import FORMAT, NewerFormat, refuse_newer
 
 _CONFIG = """
@@ -34,42 +31,31 @@ FORMAT_KEY = "arcus:format"  # of the counters, sets and names, which have no ro
 _SECONDS_TO_HAND_OVER = 3  # the Redis of a server that was just killed takes a moment to follow it
 
 
-class NoRedis(Exception):
-    """Redis cannot be started or reached. The text says what to do."""
+@dataclass(frozen=True)
+class Durability:
+    """The ways in which a Redis is set up to lose data."""
+
+    lacks_append_only_file: bool = False
+    evicts_keys: bool = False
 
 
-def connect(url: str) -> Redis:
-    """A client that connects when first used, and again after Redis has restarted. Replies are bytes."""
-    return Redis.from_pool(ConnectionPool.from_url(url, **_socket_options(url)))
-
-
-def connect_patiently(url: str) -> Redis:
-    """Its commands wait out an outage, so that no paid work fails for one. A write may be carried out twice."""
-    retry = {"retry": Retry(ConstantBackoff(0.2), retries=-1), "retry_on_error": [ConnectionError, RedisTimeout]}
-    return Redis.from_pool(_PatientPool.from_url(url, **_socket_options(url), **retry))
-
-
-class _PatientPool(ConnectionPool):
-    async def ensure_connection(self, connection: AbstractConnection) -> None:
-        """redis-py repeats a command, but not the connecting and logging in that come before it."""
-        ensure = partial(super().ensure_connection, connection)
-        await connection.retry.call_with_retry(ensure, lambda _: connection.disconnect())
-
-
-def _socket_options(url: str) -> dict[str, Any]:
-    """A server whose machine is gone closes nothing, so the kernel is asked to notice within about 20 seconds."""
-    wanted = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 20_000}
-    known = {getattr(socket, name): value for name, value in wanted.items() if hasattr(socket, name)}
-    keepalive = {} if url.startswith("unix:") else {"socket_keepalive": True, "socket_keepalive_options": known}
-    return {"socket_connect_timeout": 5, **keepalive}
+async def read_durability(url: str) -> Durability:
+    async with connect(url) as redis:
+        try:
+            info = await redis.info()
+        except ResponseError:  # a hosted Redis may keep this to itself
+            return Durability()
+    evicts_keys = bool(info.get("maxmemory")) and info.get("maxmemory_policy") != "noeviction"
+    return Durability(lacks_append_only_file=info.get("aof_enabled") == 0, evicts_keys=evicts_keys)
 
 
 async def check_redis(url: str) -> None:
+    """Raise `NoRedis` unless the server can be written to, and holds nothing of a newer format."""
     async with connect(url) as redis:
         try:
             async with asyncio.timeout(10):
                 await redis.set(FORMAT_KEY, FORMAT, nx=True)
-                refuse_newer(int(await redis.get(FORMAT_KEY)))
+                refuse_newer(int(await redis.get(FORMAT_KEY) or FORMAT))
         except NewerFormat as error:
             raise NoRedis(f"What is in Redis cannot be used. {error}") from None
         except (RedisError, TimeoutError) as error:
@@ -94,7 +80,7 @@ async def private_redis(data_dir: Path) -> AsyncIterator[str]:
         raise NoRedis(f"Cannot write in {data_dir}: {error.strerror}. Set ARCUS_DATA_DIR to another folder.") from None
 
     with lock:
-        await _take(lock, data_dir)
+        await _lock_folder(lock, data_dir)
         # A port rather than a Unix socket: the sandbox blocks every port, and a socket's path may be only 100 bytes.
         port, password = _free_port(), secrets.token_hex(32)
         url = f"redis://:{password}@127.0.0.1:{port}/0"
@@ -107,7 +93,7 @@ async def private_redis(data_dir: Path) -> AsyncIterator[str]:
                 yield url
 
 
-async def _take(lock: IO[bytes], data_dir: Path) -> None:
+async def _lock_folder(lock: IO[bytes], data_dir: Path) -> None:
     for _ in range(_SECONDS_TO_HAND_OVER * 20):
         try:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

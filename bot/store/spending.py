@@ -1,24 +1,25 @@
-"""Budgets that hold with calls in flight side by side: each request first reserves the most that it can cost."""
+"""Spending and budgets. Each request first reserves the most that it can cost, so concurrent ones cannot overspend."""
 
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import chain
-from typing import Any
 
-from redis.asyncio import Redis
-
-from bot.store.dashboard_index import SPENT, spent_key
-from bot.store.keys import TIMER, ThreadKey, run_key
+from bot.base.durations import DAY
+from bot.store.commands import Redis, decoded
+from bot.store.ids import ThreadKey
+from bot.store.keys import run_key
 from bot.store.runs import Runs
+from bot.store.timers import TIMER, Due, TimerEntry
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.runtime.stops import past_budget
-from stages.toolkit.agents.interface import BudgetReached, Charge, Usage
+from stages.toolkit.agents.interface import BudgetReached, Charge, Meter, Usage
 
-_DAY_KEPT_SECONDS = 400 * 24 * 3600
+TOTAL_SPENT = "arcus:board:spent"
+_DAY_KEPT_SECONDS = 400 * DAY
 
 # KEYS: the timer, then a pair (spent, reserved) for the run and for the day. ARGV: name, amount, then the two budgets.
 # A reservation is named after its step's lease, so a dead worker's is void as soon as that lease is gone.
@@ -52,35 +53,67 @@ for total = 2 + ARGV[2], #KEYS do
 end
 redis.call('EXPIRE', KEYS[#KEYS], ARGV[4])
 """
-_CROWDED, _RUN_IS_SPENT, _DAY_IS_SPENT = -1, 1, 2
+_ALL_RESERVED, _RUN_IS_SPENT, _DAY_IS_SPENT = -1, 1, 2  # what _RESERVE answers, besides 0 for success
 
 
 @dataclass(frozen=True)
-class RedisMeter:
-    redis: Any
+class Spending:
+    """What models have cost: for each run, for each installation and day, and in all."""
+
+    _redis: Redis
+    _runs: Runs
+
+    async def of_run(self, run: Checkpoint) -> Usage:
+        return parse_usage(await self._redis.hgetall(run_key(run, "spent")))
+
+    async def by_day(self, days: list[date]) -> dict[date, Usage]:
+        """What all installations together spent on each of these days."""
+        async with self._redis.pipeline(transaction=False) as pipe:
+            for day in days:
+                pipe.hgetall(_total_day_key(day))
+            return dict(zip(days, map(parse_usage, await pipe.execute()), strict=True))
+
+    async def restore(self, run: Checkpoint, usage: Usage, installation_id: int, as_of: datetime) -> None:
+        """Record what a backup says the run has spent. All of it counts against the day of the backup."""
+        run_total = run_key(run, "spent")
+        if not await self._redis.exists(run_total):
+            totals = [run_total, _installation_day_key(installation_id, as_of)]
+            await _settle(self._redis, f"{run.repository_id}-{run.number}", usage, totals)
+
+    def meter(self, run: Checkpoint, step: str, lease: str, installation_id: int, daily_budget_usd: float) -> Meter:
+        """The meter for a step that runs under this lease."""
+        entry = TimerEntry(Due.LEASE, ThreadKey.of(run), step, lease)
+        return _RedisMeter(self._redis, self._runs, run, entry, installation_id, daily_budget_usd)
+
+
+@dataclass(frozen=True)
+class _RedisMeter:
+    redis: Redis
     runs: Runs
     run: Checkpoint
-    lease: str  # its name on the timer
+    lease: TimerEntry
     installation_id: int
     daily_budget_usd: float
 
     @asynccontextmanager
     async def reserve(self, estimate_usd: float) -> AsyncIterator[Charge]:
         name = f"{self.lease}/{secrets.token_hex(4)}"
-        totals = [run_key(self.run, "spent"), _day_key(self.installation_id, datetime.now(UTC))]
-        reserved = [run_key(self.run, "reserved"), f"arcus:installation:{self.installation_id}:reserved"]
-        await self._wait_for_room(name, estimate_usd, [TIMER, totals[0], reserved[0], totals[1], reserved[1]])
-        charged: list[Usage] = []
+        run_total, run_reserved = run_key(self.run, "spent"), run_key(self.run, "reserved")
+        day_total = _installation_day_key(self.installation_id, datetime.now(UTC))
+        day_reserved = f"arcus:installation:{self.installation_id}:reserved"
+        await self._wait_for_room(name, estimate_usd, [TIMER, run_total, run_reserved, day_total, day_reserved])
+        charges: list[Usage] = []
         try:
-            yield charged.append
+            yield charges.append
         finally:
-            totals = [SPENT, spent_key(datetime.now(UTC)), *totals]
-            await asyncio.shield(_charge(self.redis, name, sum(charged, Usage()), totals, reserved))
+            totals = [TOTAL_SPENT, _total_day_key(datetime.now(UTC)), run_total, day_total]
+            await asyncio.shield(_settle(self.redis, name, sum(charges, Usage()), totals, [run_reserved, day_reserved]))
 
     async def _wait_for_room(self, name: str, amount: float, keys: list[str]) -> None:
         while True:
-            budget = (await self.runs.load(ThreadKey.of(self.run)) or self.run).options.budget_usd
-            answer = await self.redis.eval(_RESERVE, len(keys), *keys, name, amount, budget, self.daily_budget_usd)
+            latest = await self.runs.load(ThreadKey.of(self.run)) or self.run  # `/budget` may have raised it
+            budget = latest.options.budget_usd
+            answer: int = await self.redis.eval(_RESERVE, len(keys), *keys, name, amount, budget, self.daily_budget_usd)
             if answer == _RUN_IS_SPENT:
                 raise past_budget(budget)
             if answer == _DAY_IS_SPENT:
@@ -89,32 +122,26 @@ class RedisMeter:
                     "a day. `/budget` cannot lift that: say `/resume` after 00:00 UTC, "
                     "or once the operator has raised `ARCUS_DAILY_BUDGET_USD`."
                 )
-            if answer != _CROWDED:
+            if answer != _ALL_RESERVED:
                 return
             await asyncio.sleep(0.1)  # the requests in flight will cost less than they reserved
 
 
-def _day_key(installation_id: int, day: datetime) -> str:
+async def _settle(redis: Redis, name: str, usage: Usage, totals: list[str], reservations: Sequence[str] = ()) -> None:
+    """Add the usage to the totals, and release the reservation of this name."""
+    mark = f"arcus:settled:{name.rpartition(' ')[2]}"
+    keys = [mark, *reservations, *totals]
+    amounts = chain.from_iterable(usage.model_dump(exclude={"priced"}).items())
+    await redis.eval(_SETTLE, len(keys), *keys, name, len(reservations), int(usage.priced), _DAY_KEPT_SECONDS, *amounts)
+
+
+def parse_usage(stored: dict[bytes, bytes]) -> Usage:
+    return Usage.model_validate(decoded(stored))
+
+
+def _installation_day_key(installation_id: int, day: date) -> str:
     return f"arcus:installation:{installation_id}:spent:{day:%Y-%m-%d}"
 
 
-async def restore_spending(redis: Any, run: Checkpoint, usage: Usage, installation_id: int, as_of: datetime) -> None:
-    """A copy does not say on which days the money went, so all of it counts against the day of the copy."""
-    own = run_key(run, "spent")
-    if not await redis.exists(own):
-        await _charge(redis, f"{run.repository_id}-{run.number}", usage, [own, _day_key(installation_id, as_of)])
-
-
-async def _charge(redis: Any, name: str, usage: Usage, totals: list[str], reserved: Sequence[str] = ()) -> None:
-    keys = [f"arcus:settled:{name.rpartition(' ')[2]}", *reserved, *totals]
-    amounts = chain.from_iterable(usage.model_dump(exclude={"priced"}).items())
-    facts = [name, len(reserved), int(usage.priced), _DAY_KEPT_SECONDS]
-    await redis.eval(_SETTLE, len(keys), *keys, *facts, *amounts)
-
-
-async def spent(redis: Redis, run: Checkpoint) -> Usage:
-    return read_usage(await redis.hgetall(run_key(run, "spent")))  # type: ignore[misc]
-
-
-def read_usage(stored: dict[bytes, bytes]) -> Usage:
-    return Usage.model_validate({field.decode(): amount.decode() for field, amount in stored.items()})
+def _total_day_key(day: date) -> str:
+    return f"{TOTAL_SPENT}:{day:%Y-%m-%d}"

@@ -1,72 +1,78 @@
-"""The line of steps that wait for a worker. Repositories take turns, and within one the oldest run goes first."""
+"""The steps that wait for a worker. Repositories take turns, and within one the oldest run goes first."""
 
 import math
 import time
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
-from bot.store.keys import ThreadKey
+from bot.store.commands import Pipeline, Redis
+from bot.store.ids import ThreadKey
 from stages.framework.engine.checkpoint import Checkpoint, Origin
 from stages.framework.engine.graph import runnable
 
-LINE = "arcus:line"  # every step that can run, scored by its rank, and every step that is running
-SERVED = "arcus:served"  # repositories, by when a step of theirs last started
-_RUNNING = math.inf
+_QUEUE = "arcus:line"  # every step that can run, scored by its rank, and every step that is running
+_LAST_SERVED = "arcus:served"  # repositories, scored by when a step of theirs last started
+_RUNNING = math.inf  # the rank of a step that is running
 
 
-class Turn(NamedTuple):
+class QueuedStep(NamedTuple):
     thread: ThreadKey
     step: str
 
-    @property
-    def member(self) -> str:
+    @classmethod
+    def parse(cls, member: bytes) -> Self:
+        repository_id, number, step = member.decode().split(" ")
+        return cls(ThreadKey(int(repository_id), int(number)), step)
+
+    def __str__(self) -> str:
         return f"{self.thread.repository_id} {self.thread.number} {self.step}"
 
 
-def write_line(pipe: Any, before: Checkpoint | None, run: Checkpoint) -> None:
-    """Part of the write that stores a transition."""
-    was, now = _entries(before) if before else {}, _entries(run)
-    if gone := was.keys() - now.keys():
-        pipe.zrem(LINE, *gone)
-    if changed := dict(now.items() - was.items()):
-        pipe.zadd(LINE, changed)
+def update_step_queue(pipe: Pipeline, before: Checkpoint | None, run: Checkpoint) -> None:
+    """Bring the queue up to date with a transition, as part of the write that stores it."""
+    old = _ranks(before) if before else {}
+    new = _ranks(run)
+    if gone := old.keys() - new.keys():
+        pipe.zrem(_QUEUE, *gone)
+    if changed := dict(new.items() - old.items()):
+        pipe.zadd(_QUEUE, changed)
     if _RUNNING in changed.values():
-        pipe.zadd(SERVED, {str(run.repository_id): time.time()})
+        pipe.zadd(_LAST_SERVED, {str(run.repository_id): time.time()})
 
 
-def _entries(run: Checkpoint) -> dict[str, float]:
-    """Someone is waiting for the answer to a command, so its step goes before the repository's other work."""
-    asked_for = (Origin.ASIDE, Origin.INTERRUPT)
-    ranks = {step.id: 0 if step.origin in asked_for else run.started_at.timestamp() for step in runnable(run)}
+def _ranks(run: Checkpoint) -> dict[str, float]:
+    ranks: dict[str, float] = {}
+    for step in runnable(run):
+        # Someone is waiting for the answer to a command, so its step goes before the repository's other work.
+        is_asked_for = step.origin in (Origin.ASIDE, Origin.INTERRUPT)
+        ranks[step.id] = 0 if is_asked_for else run.started_at.timestamp()
     ranks |= dict.fromkeys(run.leases(), _RUNNING)
-    return {Turn(ThreadKey.of(run), step).member: rank for step, rank in ranks.items()}
+    return {str(QueuedStep(ThreadKey.of(run), step)): rank for step, rank in ranks.items()}
 
 
 @dataclass(frozen=True)
 class StepQueue:
-    redis: Any
+    _redis: Redis
 
-    async def waiting(self) -> list[Turn]:
-        """In order: a place goes to the repository that holds fewest, and of those to the one served longest ago."""
-        entries = [(_turn(member), rank) for member, rank in await self.redis.zrange(LINE, 0, -1, withscores=True)]
-        waiting = [turn for turn, rank in entries if rank != _RUNNING]
+    async def waiting(self) -> list[QueuedStep]:
+        """The waiting steps, in the order in which they will start.
+
+        The repository with the fewest running steps goes next, and among equals the one that was served longest ago.
+        """
+        members = await self._redis.zrange(_QUEUE, 0, -1, withscores=True)
+        waiting = [QueuedStep.parse(member) for member, rank in members if rank != _RUNNING]
         if not waiting:
             return []
-        held = Counter(turn.thread.repository_id for turn, rank in entries if rank == _RUNNING)
-        repositories = list({turn.thread.repository_id for turn in waiting})
-        served = dict(zip(repositories, await self.redis.zmscore(SERVED, repositories), strict=True))
+        running = Counter(QueuedStep.parse(member).thread.repository_id for member, rank in members if rank == _RUNNING)
+        repositories = list({queued.thread.repository_id for queued in waiting})
+        last_served = dict(zip(repositories, await self._redis.zmscore(_LAST_SERVED, repositories), strict=True))
         order = {}
-        for turn in waiting:
-            repository = turn.thread.repository_id
-            held[repository] += 1
-            order[turn] = (held[repository], served[repository] or 0)
-        return sorted(waiting, key=order.__getitem__)
+        for queued in waiting:
+            repository = queued.thread.repository_id
+            running[repository] += 1  # as it will be once this step has started
+            order[queued] = (running[repository], last_served[repository] or 0)
+        return sorted(waiting, key=lambda queued: order[queued])
 
-    async def leave(self, turn: Turn) -> None:
-        await self.redis.zrem(LINE, turn.member)
-
-
-def _turn(member: bytes) -> Turn:
-    repository_id, number, step = member.decode().split(" ")
-    return Turn(ThreadKey(int(repository_id), int(number)), step)
+    async def remove(self, queued: QueuedStep) -> None:
+        await self._redis.zrem(_QUEUE, str(queued))

@@ -1,11 +1,6 @@
 """Whose repositories Arcus works on. Anyone can install a public App, and would spend the operator's money."""
 
-from typing import Any
-
 from bot.services.service import Service
-
-_APP_OWNER = "arcus:app-owner"
-_KNOWN_SECONDS = 60  # an account can be renamed
 
 
 async def is_allowed(service: Service, owner: str) -> bool:
@@ -13,9 +8,8 @@ async def is_allowed(service: Service, owner: str) -> bool:
 
 
 async def _app_owner(service: Service) -> str:
-    redis: Any = service.redis
-    if (known := await redis.get(_APP_OWNER)) is not None:
-        return str(known.decode())
+    if (known := await service.store.repositories.app_owner()) is not None:
+        return known
     login: str = ((await service.github.get("app"))["owner"] or {}).get("login", "").lower()  # an enterprise has none
-    await redis.set(_APP_OWNER, login, ex=_KNOWN_SECONDS)
+    await service.store.repositories.save_app_owner(login)
     return login

@@ -13,9 +13,8 @@ from bot.github.backups import BackupSigner
 from bot.github.client import GitHubApp
 from bot.services.caches import keep_pruning
 from bot.services.service import Service
-from bot.store.queue import Job, Lane, Queue, cancel_all, work
-from bot.store.redis_server import connect_patiently
-from bot.store.runs import Runs
+from bot.store.queue import Job, Lane, cancel_all, run_jobs
+from bot.store.store import open_worker_store
 from bot.worker.jobs.publish import publish_thread
 from bot.worker.jobs.restore import sign_afresh
 from bot.worker.jobs.route import route_event
@@ -45,16 +44,14 @@ async def open_service(
     settings: Settings, redis_url: str, environ: Mapping[str, str], manifest: Manifest
 ) -> AsyncIterator[Service]:
     async with (
-        connect_patiently(redis_url) as redis,
-        GitHubApp(settings, redis) as github,
+        open_worker_store(redis_url, manifest, settings.lease_seconds) as store,
+        GitHubApp(settings, store.rate_limits) as github,
         aclosing(ConfiguredAgent(environ)) as agent,
     ):
         yield Service(
             settings=settings,
             manifest=manifest,
-            redis=redis,
-            runs=Runs(redis, manifest, settings.lease_seconds),
-            queue=Queue(redis),
+            store=store,
             github=github,
             agent=agent,
             sandbox=find_sandbox(settings.preferred_sandbox),
@@ -78,6 +75,6 @@ async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event, *beside
     async with asyncio.TaskGroup() as tasks:
         loops = [tasks.create_task(loop) for loop in (sign_afresh(service), keep_sweeping(service), *beside)]
         try:
-            await work(redis_url, jobs, limits, stop, service.settings.drain_seconds)
+            await run_jobs(redis_url, jobs, limits, stop, service.settings.drain_seconds)
         finally:
             await cancel_all(loops)

@@ -143,7 +143,7 @@ async def test_peoples_sub_issues_are_milestones_and_a_cycle_or_a_lost_child_hol
     said = await epic.skip_comments(world)
     assert said.count(f"#{moved} will not be delivered") == said.count(f"#{cancelled} will not be delivered") == 1
     assert sum(request.status == 404 and request.method == "PATCH" for request in world.github.requests) < 10
-    run = await world.service.runs.load(world.key._replace(number=own))
+    run = await world.runs.load(world.key._replace(number=own))
     assert (run.options.mode, run.options.rigor, run.ended) == ("hold", "light", False)
 
     await world.command("/waive not needed")
@@ -200,8 +200,8 @@ async def test_the_interview_the_floors_and_the_gates_that_wait_in_every_mode(wo
     await world.push(".arcus/specs/1/NORTHSTAR.md", "1. Is it still small?\n")
     await world.command("/approve")
     await world.expect("Confirm the plan")
-    child = await world.service.runs.load(world.key._replace(number=(await children(world))[0]))
-    assert (await world.service.runs.artifacts(child)).star_questions == {1: "Is it still small?"}
+    child = await world.runs.load(world.key._replace(number=(await children(world))[0]))
+    assert (await world.runs.artifacts(child)).star_questions == {1: "Is it still small?"}
     for reason in ("no scenario", "not a Mermaid C4", "leaves out S1", "form a cycle", "No slice completes S1"):
         assert reason in await world.refusals()
     await world.say("/revise too late")

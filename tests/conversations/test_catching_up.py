@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 from bot.demo.model.turns import answer
 from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
-from bot.store.dashboard_index import RunId, phase_key
-from bot.store.poll_cursors import PollCursors
+from bot.store.dashboard_index import phase_key
+from bot.store.ids import RunId
+from bot.store.keys import thread_key
 from bot.worker.jobs.expiry import expire_runs
 from bot.worker.jobs.publish import publish_thread
 from bot.worker.polling.catch_up import catch_up
@@ -21,7 +22,7 @@ LIGHT = 'rigor = "light"\n'
 
 async def poll(world):
     await discover(world.service)
-    for repository_id in await PollCursors(world.service.redis).watched():
+    for repository_id in await world.store.polls.repositories():
         await catch_up(world.service, repository_id)
     await look_at_ready(world.service)
     await world.idle()
@@ -145,11 +146,11 @@ async def test_a_run_follows_its_repository_and_stands_still_while_it_is_out_of_
     lifecycle.move("acme/sums", "beta/sums")
     world.maintainer = await world.person("maintainer", "beta/sums")
     await poll(world)
-    assert (await world.service.runs.home(world.repository.id)).repository.full_name == "beta/sums"
+    assert (await world.store.repositories.load(world.repository.id)).repository.full_name == "beta/sums"
 
     lifecycle.uninstall("beta")
     await poll(world)
-    assert (await world.run()).halt and not await PollCursors(world.service.redis).watched()
+    assert (await world.run()).halt and not await world.store.polls.repositories()
     lifecycle.install("beta")
     await poll(world)
     await eventually(world.unread)
@@ -165,24 +166,24 @@ async def test_by_default_only_the_owner_of_the_app_is_served(world):
     world.github.add_issue("guest/calc", "Mine bitcoin")
     await (await world.person("maintainer", "guest/calc")).label(1, "arcus:start")
     await poll(world)
-    assert await PollCursors(world.service.redis).watched() == {world.repository.id}
+    assert await world.store.polls.repositories() == {world.repository.id}
     assert not [r for r in world.github.requests if r.actor == "arcus[bot]" and "guest" in r.path]
     assert not repository.issues[1].comments and not world.calls()
 
     added = await world.github.add_repository("acme/more", calc.FILES)
     await poll(world)
-    assert await PollCursors(world.service.redis).watched() == {world.repository.id, added.id}
+    assert await world.store.polls.repositories() == {world.repository.id, added.id}
 
     world.github.lifecycle.suspend("acme")
     await poll(world)
-    assert not await PollCursors(world.service.redis).watched()
+    assert not await world.store.polls.repositories()
 
 
 async def test_labels_that_must_wait_for_their_turn_cost_the_polls_no_request(world):
     await world.open(pacing=True)
     await discover(world.service)
-    home = await world.service.runs.home(world.repository.id)
-    pacer = Pacer(world.service.redis, home.installation_id, gap_ms=0)
+    home = await world.store.repositories.load(world.repository.id)
+    pacer = Pacer(world.store.rate_limits, home.installation_id, gap_ms=0)
     for _ in range(WRITES_AN_HOUR[Need.OPTIONAL]):
         await pacer.wait_for_turn(Need.NEEDED)
 
@@ -200,14 +201,14 @@ async def test_an_expired_run_leaves_only_what_the_next_attempt_needs(world):
     await world.command("/cancel")
     await world.expect("Cancelled")
     damaged = RunId(world.repository.id, 9, 1)
-    await world.service.redis.set(damaged.thread.key("checkpoint"), "{}")
-    await world.service.redis.zadd(phase_key(Phase.ENDED), {str(damaged): 0})
+    await world.redis.set(thread_key(damaged.thread, "checkpoint"), "{}")
+    await world.redis.zadd(phase_key(Phase.ENDED), {str(damaged): 0})
     await expire_runs(world.service)
-    assert not await world.service.redis.keys(world.key.key("1:*")) and not (await world.run()).steps
+    assert not await world.redis.keys(thread_key(world.key, "1:*")) and not (await world.run()).steps
 
     status = await world.status()
     await publish_thread(world.service, *world.key)  # as a reply that was put off brings about
-    assert await world.status() == status and not await world.service.redis.keys(world.key.key("1:*"))
+    assert await world.status() == status and not await world.redis.keys(thread_key(world.key, "1:*"))
 
     await next_second()
     await world.say("/status")
@@ -229,7 +230,7 @@ async def test_a_server_that_lost_its_disk_answers_only_what_came_after_its_last
     world.github.webhook_url = None
     await next_second()
     await world.maintainer.comment(1, "/status")
-    await world.service.redis.flushall()
+    await world.redis.flushall()
     await world.start_worker()
     await poll(world)
     await epic.expect_all(world, "no run")

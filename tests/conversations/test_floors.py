@@ -150,8 +150,8 @@ async def test_no_task_starts_on_a_spec_that_is_a_draft(world):
     await world.start()
     await world.expect("Confirm the test plan")
     run = await world.run()
-    draft = (await world.service.runs.artifacts(run)).text(SPEC).replace("Status: agreed", "Status: draft")
-    await world.service.redis.hset(run_key(run, "texts"), run.artifacts[SPEC], draft)
+    draft = (await world.runs.artifacts(run)).text(SPEC).replace("Status: agreed", "Status: draft")
+    await world.redis.hset(run_key(run, "texts"), run.artifacts[SPEC], draft)
     await world.command("/approve")
     await world.expect("The spec is still a draft")
     assert not world.calls("tester")
@@ -163,12 +163,12 @@ async def test_closure_refuses_a_gate_with_no_record_and_an_open_blocker(world, 
     world.script["*/reviewer_spec/1"] = calc.review(calc.finding("suggestion"))
     await world.start()
     await world.expect("Confirm the review")
-    run, redis = await world.run(), world.service.redis
+    run, redis = await world.run(), world.redis
     if tampering == "record":
         [line] = [line for line in await redis.lrange(run_key(run, "audit"), 0, -1) if b'"gate":"plan"' in line]
         await redis.lrem(run_key(run, "audit"), 1, line)
     else:
-        text = (await world.service.runs.artifacts(run)).text("review.json")
+        text = (await world.runs.artifacts(run)).text("review.json")
         await redis.hset(run_key(run, "texts"), digest(text), text.replace('"suggestion"', '"critical"'))
     await world.command("/approve")
     await world.expect("Blocked", "has no record" if tampering == "record" else "F1 is open")

@@ -3,7 +3,6 @@
 import asyncio
 
 from bot.demo.model.turns import answer, hold
-from bot.store.spending import spent
 from tests.support import calc
 from tests.support.world import eventually
 
@@ -82,7 +81,7 @@ async def test_an_approval_beside_the_recommended_answer_counts(world):
     await world.to_plan_gate()
     await world.command("/answer 1: a\n/approve")
     await world.expect("Confirm the test plan")
-    assert (await world.service.runs.artifacts(await world.run())).questions[1].answer == "Accept them"
+    assert (await world.runs.artifacts(await world.run())).questions[1].answer == "Accept them"
 
 
 async def test_gated_stops_where_stop_after_says(world):
@@ -123,7 +122,7 @@ async def test_calls_side_by_side_never_reserve_more_than_the_budget(world):
     release.set()
     await world.expect("Ready for you to merge")
     assert len(world.calls("reviewer")) == 4
-    assert 0 < (await spent(world.service.redis, await world.run())).cost_usd <= 1
+    assert 0 < (await world.store.spending.of_run(await world.run())).cost_usd <= 1
 
 
 async def test_a_runs_budget_cannot_lift_the_operators_daily_one(world):

@@ -5,7 +5,6 @@ import asyncio
 import psutil
 
 from bot.demo.model.turns import hold
-from bot.store.spending import spent
 from tests.support import calc
 from tests.support.service import has_ended, until
 from tests.support.world import REPOSITORY, eventually
@@ -24,7 +23,7 @@ async def test_no_call_is_paid_twice_for_a_crash_of_redis_a_drain_or_a_change_of
     await world.start("arcus:afk")
 
     await world.called("1/spec_finalizer/spec_writer/1")
-    server = psutil.Process((await world.service.redis.info())["process_id"])
+    server = psutil.Process((await world.redis.info())["process_id"])
     server.kill()
     await until(lambda: has_ended(server))
     specified.set()
@@ -42,7 +41,7 @@ async def test_no_call_is_paid_twice_for_a_crash_of_redis_a_drain_or_a_change_of
     await world.expect("Ready for you to merge")
     assert len(world.calls()) == len({call.rpartition("/")[0] for call in world.calls()})
     assert {entry.step for entry in await world.audit("handed_back")} == {"task_1", "blind_tests"}
-    assert (await spent(world.service.redis, await world.run())).requests == len(world.model.requests)
+    assert (await world.store.spending.of_run(await world.run())).requests == len(world.model.requests)
 
 
 async def test_a_run_that_waits_for_a_place_says_so_until_it_gets_one(world):

@@ -8,8 +8,7 @@ import pytest
 
 from bot.demo.model.turns import hold
 from bot.github.backups import SEAL
-from bot.store.redis_server import connect
-from bot.store.spending import spent
+from bot.store.connection import connect
 from tests.support import calc, epic
 from tests.support.service import until
 from tests.support.world import eventually
@@ -45,14 +44,14 @@ async def test_a_run_is_restored_at_its_gate_and_in_a_task_and_is_delivered_with
     older = git.resolve(REF)
     await world.command("/budget 31")
     await world.idle()
-    cost, calls = (await spent(world.service.redis, await world.run())).cost_usd, world.calls()
+    cost, calls = (await world.store.spending.of_run(await world.run())).cost_usd, world.calls()
     git.run("update-ref", REF, git.write_commit(f"{older}^{{tree}}", [git.resolve(REF)], "Again", "maintainer"))
 
     await lose_disk(world, "second")
     await world.expect("restored this run", "they hold", "`/resume`")
     run = await world.run()
     assert (run.options.budget_usd, await world.label(), world.calls()) == (31, "blocked", calls)
-    assert (await spent(world.service.redis, run)).cost_usd == pytest.approx(cost) != 0
+    assert (await world.store.spending.of_run(run)).cost_usd == pytest.approx(cost) != 0
 
     stalled = asyncio.Event()
     world.script["*/task_1/builder/1"] = [hold(stalled, calc.builder()[0]), calc.done()]

@@ -170,7 +170,7 @@ async def test_a_second_provider_reviews_and_a_deleted_approval_record_fails_the
     await world.to_plan_gate()
     await world.command("/approve")
     await world.called("1/code_review/reviewer_spec/1")
-    redis, log = world.service.redis, run_key(await world.run(), "audit")
+    redis, log = world.redis, run_key(await world.run(), "audit")
     passed = [line for line in await redis.lrange(log, 0, -1) if json.loads(line)["event"] == "gate_passed"]
     await redis.lrem(log, 1, passed[0])
     reviewing.set()

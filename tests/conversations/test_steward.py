@@ -116,7 +116,7 @@ async def test_every_thread_is_answered_and_a_small_fix_is_made(ready):
     await ready.expect("Ready for you to merge")
     threads = (await ready.maintainer.review_comments(ready.number))[:3]
     fixed, proposed, answered = [(await replies(ready))[thread["id"]] for thread in threads]
-    assert (await ready.service.runs.artifacts(await ready.run())).proof.tasks[-1].commit in fixed
+    assert (await ready.runs.artifacts(await ready.run())).proof.tasks[-1].commit in fixed
     assert "Twice n." in await ready.file("calc/double.py")
     assert "`/revise …`" in proposed
     assert "@everyone" not in proposed

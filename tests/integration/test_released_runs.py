@@ -30,7 +30,7 @@ async def upgrade(world, sample):
     for key, value in stored["redis"].items():
         if key.endswith(":home"):  # the stand-in has another port now
             value["string"] = value["string"].replace(stored["github"]["url"], world.github.url)
-    await load_redis(world.service.redis, stored["redis"])
+    await load_redis(world.redis, stored["redis"])
     world._read |= {comment["id"] for comment in await world.said()}
     await world.start_worker()
     return stored["asked"]

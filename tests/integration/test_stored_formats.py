@@ -12,13 +12,17 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 import bot
 from bot.github.backups import CHECKPOINT, BackupSigner
 from bot.publisher.run_ref import EMPTY_TREE
-from bot.store.keys import ThreadKey
+from bot.store.connection import connect
+from bot.store.errors import NoRedis
+from bot.store.ids import ThreadKey
+from bot.store.keys import thread_key
 from bot.store.outbox import OutboxItem
 from bot.store.poll_cursors import PollCursor
 from bot.store.queue_position import QueuePosition
-from bot.store.redis_server import FORMAT_KEY, NoRedis, check_redis, connect
-from bot.store.runs import InstalledRepository, Runs
-from bot.store.spending import spent
+from bot.store.redis_server import FORMAT_KEY, check_redis
+from bot.store.repositories import InstalledRepository
+from bot.store.runs import Runs
+from bot.store.spending import Spending
 from bot.store.step_queue import StepQueue
 from stages.building.tasks.assignment import is_built_as_planned
 from stages.framework.artifacts.acceptance import ACCEPTANCE, BLIND_TESTS
@@ -127,7 +131,9 @@ async def test_a_stored_story_goes_on(sample, redis):
     artifacts = await runs.artifacts(run)
     assert artifacts.questions[1].answer == "Accept them" and is_built_as_planned(artifacts)
     calls = [SavedCall.model_validate_json(text) for model, text in records_in(sample) if model is SavedCall]
-    assert sum(call.usage.cost_usd for call in calls) == pytest.approx((await spent(redis, run)).cost_usd)
+    assert sum(call.usage.cost_usd for call in calls) == pytest.approx(
+        (await Spending(redis, runs).of_run(run)).cost_usd
+    )
 
     run = await runs.apply(ThreadKey.of(run), Approve(act(), run.waits()[0].id))
 
@@ -158,7 +164,7 @@ def test_every_record_names_its_format_and_a_newer_one_is_refused():
 
 async def test_what_a_newer_arcus_stored_is_never_overwritten(redis, redis_url):
     runs, [run] = await load(redis, HERE / f"format-{FORMAT}" / "story.json")
-    key, newer = ThreadKey.of(run).key("checkpoint"), json.dumps({"format": FORMAT + 1}).encode()
+    key, newer = thread_key(ThreadKey.of(run), "checkpoint"), json.dumps({"format": FORMAT + 1}).encode()
     await redis.mset({key: newer, FORMAT_KEY: FORMAT + 1})
 
     with pytest.raises(NewerFormat):
@@ -171,7 +177,11 @@ async def test_what_a_newer_arcus_stored_is_never_overwritten(redis, redis_url):
 
 def keys_named_in(source):
     """Each as it is written, and as a pattern."""
-    prefixes = {"key": "arcus:thread:*:", "run_key": "arcus:thread:*:*:*:", "repository_key": "arcus:repository:*:"}
+    prefixes = {
+        "thread_key": "arcus:thread:*:",
+        "run_key": "arcus:thread:*:*:*:",
+        "repository_key": "arcus:repository:*:",
+    }
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[*_, ast.Constant(str(part))]):

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 
 import psutil
 
-from bot.store.keys import ThreadKey
-from bot.store.runs import InstalledRepository, Runs
-from bot.store.spending import RedisMeter
+from bot.store.ids import ThreadKey
+from bot.store.repositories import InstalledRepository
+from bot.store.store import Store
 from handlers.events import RepositoryInfo
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.manifest import load_manifest
@@ -32,10 +32,11 @@ def act():
 
 class Board:
     def __init__(self, redis):
-        self.redis, self.runs = redis, Runs(redis, load_manifest(), lease_seconds=20)
+        self.redis, self.store = redis, Store(redis, load_manifest(), lease_seconds=20)
+        self.runs = self.store.runs
 
     async def open(self):
-        await self.runs.save_home(InstalledRepository(installation_id=1, repository=REPOSITORY))
+        await self.store.repositories.save(InstalledRepository(installation_id=1, repository=REPOSITORY))
         return self
 
     async def signal(self, number, signal):
@@ -55,7 +56,7 @@ class Board:
         return run
 
     async def spend(self, run, usage):
-        async with RedisMeter(self.redis, self.runs, run, "lease", 1, 200).reserve(0) as charge:
+        async with self.store.spending.meter(run, "step", "lease", 1, 200).reserve(0) as charge:
             charge(usage)
 
 

@@ -73,7 +73,7 @@ async def children(world):
 
 
 async def child_pull(world, issue):
-    return await world.maintainer.pull((await world.service.runs.load(world.key._replace(number=issue))).pull_request)
+    return await world.maintainer.pull((await world.runs.load(world.key._replace(number=issue))).pull_request)
 
 
 async def skip_comments(world):

@@ -80,7 +80,7 @@ async def inspect(world):
         "documents": (judge.effects_as_a_file, [git.text("cat-file", "blob", row[:40]) for row in documents]),
     }
     annotations = json.dumps([check.annotations for check in checks])
-    kept = await world.service.redis.hvals(run_key(await world.run(), "transcripts"))
+    kept = await world.redis.hvals(run_key(await world.run(), "transcripts"))
     pushed = git.run("cat-file", "--batch-all-objects", "--batch")
     everything = [annotations, *(data.decode(errors="replace") for data in [*kept, pushed])]
     everything += [text for _, texts in places.values() for text in texts]

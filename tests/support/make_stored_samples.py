@@ -15,9 +15,7 @@ from cryptography.hazmat.primitives import serialization
 from bot.base.process.logs import set_up_logs
 from bot.demo.model.turns import answer, hold
 from bot.github.backups import REFS, SEAL
-from bot.store.poll_cursors import PollCursors
 from bot.store.redis_server import check_redis, private_redis
-from bot.store.spending import spent
 from stages.toolkit.base.formats import FORMAT
 from tests.support import calc, epic
 from tests.support.snapshots import as_text, dump_github, dump_redis, questions_asked
@@ -39,7 +37,7 @@ async def story(world):
     public = key.public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
     names = git.text("ls-tree", "--name-only", f"{REFS}1").splitlines()
     files = {name: placeless(git.run("show", f"{REFS}1:{name}").decode()).encode() for name in names if name != SEAL}
-    sealed = world.service.notary.sealed(world.key, await spent(world.service.redis, await world.run()), files)
+    sealed = world.service.notary.sealed(world.key, await world.store.spending.of_run(await world.run()), files)
     write("ref", {"thread": list(world.key), "public_key": public.decode(), "files": as_text(sealed)})
 
 
@@ -57,7 +55,7 @@ async def steward(world):
     await world.maintainer.comment_on_line(await world.thread(), "calc/double.py", 2, "This overflows.")
     await eventually(lambda: world.audit("requested"))
     for part in ("etags", "bases"):
-        await eventually(lambda part=part: world.service.redis.keys(f"*:{part}"))
+        await eventually(lambda part=part: world.redis.keys(f"*:{part}"))
     await world.idle()
 
 
@@ -81,12 +79,12 @@ async def backlog(world):
     second = world.github.add_issue("acme/calc", "Tripling", "Add `triple`.")
     await world.maintainer.label(second, "arcus:start")
     await world.say("/approve", by=world.outsider)
-    redis = world.service.redis
+    redis = world.redis
     await eventually(lambda: redis.keys("*:place"))
     world.github.faults.bad_gateway("POST */reactions", landed=False, times=None)
     await world.maintainer.comment(1, "/budget 30")
     await eventually(lambda: redis.keys("*:outbox"))
-    await PollCursors(redis).end(404)
+    await world.store.polls.remove_repository(404)
     busy = await dump_redis(world.redis_url)
     await world.stop_worker()
     await world.maintainer.comment(1, "/status")

@@ -5,7 +5,7 @@ import hashlib
 import json
 
 from bot.demo.github.state import Branch, CheckRun, Comment, Issue, Label, Pull
-from bot.store.redis_server import connect
+from bot.store.connection import connect
 
 PASSING_SECONDS = 24 * 3600
 ONE_IS_ENOUGH = ("arcus:seen:",)

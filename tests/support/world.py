@@ -10,8 +10,11 @@ from bot.demo.github.server import StandInGitHub
 from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
 from bot.server.ingress.app import create_app
+from bot.store.connection import connect_patiently
+from bot.store.ids import ThreadKey
 from bot.store.inbox import STREAM
-from bot.store.keys import TIMER, ThreadKey
+from bot.store.store import Store
+from bot.store.timers import TIMER
 from bot.worker.main import do_jobs, open_service
 from bot.worker.polling.schedule import keep_polling
 from stages.framework.engine.manifest import load_manifest
@@ -51,8 +54,11 @@ class World:
             await self.person(n) for n in ("maintainer", "triager", "outsider")
         ]
         self._settings = settings
+        self.redis = await self._parts.enter_async_context(connect_patiently(self.redis_url))
+        self.store = Store(self.redis, self.manifest, LEASE_SECONDS)
+        self.runs = self.store.runs
         await self.start_worker()
-        ingress = create_app(self.github.webhook_secret, self.service.redis)
+        ingress = create_app(self.github.webhook_secret, self.store.inbox)
         self.github.webhook_url = f"{await self._parts.enter_async_context(serve_on_loopback(ingress))}/webhook"
 
     async def person(self, login, repository=REPOSITORY):
@@ -125,16 +131,16 @@ class World:
     async def heard(self):
         async def routed():
             await self.github.settled()
-            if await self.service.redis.xlen(STREAM):
+            if await self.redis.xlen(STREAM):
                 return False
-            return not any(chore.startswith(b"outbox") for chore in await self.service.redis.zrange(TIMER, 0, -1))
+            return not any(chore.startswith(b"outbox") for chore in await self.redis.zrange(TIMER, 0, -1))
 
         await eventually(routed, "the events to be routed")
 
     async def idle(self):
         async def nothing_is_due():
             await self.heard()
-            due = await self.service.redis.zrange(TIMER, 0, -1, withscores=True)
+            due = await self.redis.zrange(TIMER, 0, -1, withscores=True)
             return all(chore.startswith(b"deadline") or at > time.time() + LEASE_SECONDS for chore, at in due)
 
         await eventually(nothing_is_due, "Arcus to come to rest")
@@ -178,10 +184,10 @@ class World:
         return ThreadKey(self.repository.id, self.issue)
 
     async def run(self):
-        return await self.service.runs.load(self.key)
+        return await self.runs.load(self.key)
 
     async def audit(self, event):
-        return [entry for entry in await self.service.runs.audit(await self.run()) if entry.event == event]
+        return [entry for entry in await self.runs.audit(await self.run()) if entry.event == event]
 
     async def refusals(self):
         return "\n".join(entry.detail for entry in await self.audit("refused"))

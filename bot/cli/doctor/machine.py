@@ -4,16 +4,15 @@ import os
 import re
 import shutil
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
-from redis.exceptions import ResponseError
 
 from bot.base.settings import BadSettings, WorkSettings, read_settings, with_app_if_any
 from bot.cli.doctor.findings import Findings, fault, ok, skipped, warning
-from bot.store.redis_server import NoRedis, check_redis, connect, private_redis
+from bot.store.errors import NoRedis
+from bot.store.redis_server import check_redis, private_redis, read_durability
 from stages.toolkit.git.process import run_git
 from stages.toolkit.sandbox.find import NoSandbox, check_hidden, find_sandbox
 
@@ -105,10 +104,8 @@ async def check_store(reading: Reading) -> Findings:
 
 
 async def _durability(url: str) -> Findings:
-    async with connect(url) as redis:
-        with suppress(ResponseError):  # a hosted one may keep this to itself
-            info = await redis.info()
-            if info.get("aof_enabled") == 0:
-                yield warning("It keeps no append-only file, so a restart loses work.", "Set `appendonly yes`.")
-            if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
-                yield warning("It drops keys when it is full.", "Set `maxmemory-policy noeviction`.")
+    durability = await read_durability(url)
+    if durability.lacks_append_only_file:
+        yield warning("It keeps no append-only file, so a restart loses work.", "Set `appendonly yes`.")
+    if durability.evicts_keys:
+        yield warning("It drops keys when it is full.", "Set `maxmemory-policy noeviction`.")

@@ -16,7 +16,7 @@ from bot.github.errors import GitHubError, GitHubRefused
 from bot.github.forge import GitHubForge
 from bot.local.checkout import BadCheckout, LocalCheckout
 from bot.local.forge import CheckoutForge
-from bot.store.runs import InstalledRepository
+from bot.store.repositories import InstalledRepository
 from stages.planning.setup.search import TriedBase, try_base
 from stages.toolkit.agents.interface import AgentFailed
 from stages.toolkit.config.load import InvalidConfig, load_config

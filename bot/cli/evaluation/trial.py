@@ -10,7 +10,7 @@ from bot.cli.evaluation.tasks import Broken
 from bot.local.checkout import LocalCheckout
 from bot.local.driver import Driver
 from bot.local.machine import Machine
-from bot.local.store import open_store
+from bot.local.store import open_local_store
 from bot.local.story import parse_story
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, WaitFor
 from stages.framework.engine.params import StartOptions
@@ -58,7 +58,7 @@ class Trial:
     number: int
 
     async def result(self) -> Result:
-        with open_store(self.folder) as store:
+        with open_local_store(self.folder) as store:
             workspace = await self.machine.workspace(self.folder / "scratch", self.origin)
             driver = Driver(self.machine, await self._checkout(), workspace, store)
             driver.agent = agent = _Watched(self.machine.agent)

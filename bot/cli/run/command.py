@@ -20,7 +20,7 @@ from bot.local.errors import CannotRun
 from bot.local.forge import HEAD
 from bot.local.images import save_screenshots, take_files
 from bot.local.machine import open_machine
-from bot.local.store import open_store
+from bot.local.store import open_local_store
 from bot.local.story import Story, find_file, read_story
 from bot.messages.endings import ending_text
 from stages.framework.artifacts.access import DESCRIPTION, STORY
@@ -62,7 +62,7 @@ async def _run(request: Request) -> int:
     git_folder = Path(checkout.git("rev-parse", "--absolute-git-dir").removesuffix("\n"))
     async with open_machine() as machine:
         machine.check_budget(request.budget)
-        with open_store(git_folder / "arcus" / digest(relpath(file, checkout.root))[:12]) as store:
+        with open_local_store(git_folder / "arcus" / digest(relpath(file, checkout.root))[:12]) as store:
             workspace = await machine.workspace(cache_for(checkout.root) / "run", ContentSource.at(checkout.root))
             driver, terminal = Driver(machine, checkout, workspace, store), Terminal(machine.redact)
             driver.tell = partial(terminal.progress, driver)

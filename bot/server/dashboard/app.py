@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
 from starlette.applications import Starlette
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
@@ -18,6 +16,8 @@ from bot.server.dashboard.pages import Dashboard
 from bot.server.dashboard.rendering import trouble, without_redis
 from bot.server.dashboard.setup import Setup
 from bot.server.dashboard.tickets import Tickets
+from bot.store.errors import StoreError
+from bot.store.store import Store
 from stages.framework.engine.manifest import load_manifest
 
 MAX_FORM_BYTES = 64 * 1024
@@ -25,9 +25,9 @@ _THREAD = "/runs/{repository_id:int}/{number:int}"
 _RUN = _THREAD + "/{attempt:int}"
 
 
-def create_pages(settings: WorkSettings, redis: Redis, tickets: Tickets) -> ASGIApp:
+def create_pages(settings: WorkSettings, store: Store, tickets: Tickets) -> ASGIApp:
     setup = Setup(settings, tickets)
-    dashboard = Dashboard(redis, load_manifest(), (*settings.secrets, tickets.token))
+    dashboard = Dashboard(store, load_manifest(), (*settings.secrets, tickets.token))
 
     async def home(request: Request) -> Response:
         return await (dashboard.overview(request) if setup.is_done else setup.show(request))
@@ -39,13 +39,13 @@ def create_pages(settings: WorkSettings, redis: Redis, tickets: Tickets) -> ASGI
         Route(_RUN, dashboard.run),
         Route(_RUN + "/calls/{name:path}", dashboard.transcript),
         Route(_RUN + "/artifacts/{name:path}", dashboard.artifact),
-        Route("/metrics", partial(metrics, redis)),
+        Route("/metrics", partial(metrics, store.dashboard)),
         Route("/setup", setup.show),
         Route("/setup", setup.send_to_github, methods=["POST"]),
         Route("/setup/callback", setup.take_credentials),
     ]
     app = Starlette(
-        routes=routes, exception_handlers={404: _not_found, 405: _not_found, RedisError: lambda *_: without_redis()}
+        routes=routes, exception_handlers={404: _not_found, 405: _not_found, StoreError: lambda *_: without_redis()}
     )
     app.router.redirect_slashes = False  # behind a proxy, it cannot know the address to send a browser to
     return RequestBodyLimitMiddleware(Guard(app, tickets, settings.public_url), MAX_FORM_BYTES)

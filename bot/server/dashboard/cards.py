@@ -1,13 +1,10 @@
 """A run at a glance: where it stands, what it needs and what it has cost."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from datetime import datetime
 
-from bot.store.dashboard_index import RunId, phase_key
-from bot.store.keys import attempt_key, repository_key
-from bot.store.runs import InstalledRepository
-from bot.store.spending import read_usage
+from bot.store.dashboard import DashboardData
+from bot.store.ids import RunId
 from handlers.events import RepositoryInfo
 from stages.framework.engine.checkpoint import Checkpoint, State, Status, Step, WaitFor
 from stages.framework.engine.graph import main_steps
@@ -89,22 +86,9 @@ class Card:
         return round(sum(step.complete for step in steps) / max(len(steps), 1), 2)
 
 
-async def load_cards(redis: Any, manifest: Manifest, ids: list[RunId]) -> list[Card]:
-    """In two round trips. A run that is gone is left out."""
-    async with redis.pipeline(transaction=False) as pipe:
-        for each in ids:
-            earlier = attempt_key(each.thread, each.attempt, "checkpoint")  # there once another has taken its place
-            pipe.mget(earlier, each.thread.key("checkpoint"), repository_key(each.repository_id, "home"))
-        stored = await pipe.execute()
-        found = []
-        for each, (earlier, latest, home) in zip(ids, stored, strict=True):
-            run = Checkpoint.model_validate_json(earlier or latest) if earlier or latest else None
-            if run and run.attempt == each.attempt:
-                found.append((run, InstalledRepository.model_validate_json(home).repository if home else None))
-                pipe.hgetall(attempt_key(each.thread, each.attempt, "spent"))
-                pipe.zscore(phase_key(phase_of(run)), str(each))
-        facts = await pipe.execute()
+async def load_cards(data: DashboardData, manifest: Manifest, ids: list[RunId]) -> list[Card]:
+    """A card for each run that still exists."""
     return [
-        Card(run, repository, read_usage(spent), datetime.fromtimestamp(at, UTC) if at else run.started_at, manifest)
-        for (run, repository), spent, at in zip(found, facts[::2], facts[1::2], strict=True)
+        Card(each.run, each.installed.repository if each.installed else None, each.usage, each.since, manifest)
+        for each in await data.summaries(ids)
     ]

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
-from redis.exceptions import RedisError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot.server.dashboard.rendering import HEADERS, page, trouble, without_redis
 from bot.server.dashboard.tickets import LINK_PARAMETER, SECONDS, Tickets
+from bot.store.errors import StoreError
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             answer = await self._own_answer(Request(scope, receive))
-        except RedisError:
+        except StoreError:
             answer = without_redis()
         except ClientDisconnect:  # while its form was being read
             return

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
 
-from bot.store.dashboard_index import spent_key
-from bot.store.spending import read_usage
+from bot.store.spending import Spending
 from stages.toolkit.agents.interface import Usage
 
 DAYS = 30
@@ -23,9 +21,6 @@ class Spend:
         return max(usage.cost_usd for usage in self.days.values())
 
 
-async def load_spend(redis: Any, today: date) -> Spend:
+async def load_spend(spending: Spending, today: date) -> Spend:
     days = [today - timedelta(back) for back in reversed(range(DAYS))]
-    async with redis.pipeline(transaction=False) as pipe:
-        for day in days:
-            pipe.hgetall(spent_key(day))
-        return Spend(dict(zip(days, map(read_usage, await pipe.execute()), strict=True)))
+    return Spend(await spending.by_day(days))

@@ -3,32 +3,35 @@
 import hmac
 import secrets
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
+
+from bot.base.durations import DAY, HOUR
+from bot.store.tickets import TicketDigests
 
 Kind = Literal["link", "session", "state"]
 
 LINK_PARAMETER = "link"
-SECONDS: dict[Kind, int] = {"link": 3600, "session": 30 * 24 * 3600, "state": 3600}  # GitHub gives set-up an hour
+SECONDS: dict[Kind, int] = {"link": HOUR, "session": 30 * DAY, "state": HOUR}  # GitHub gives set-up an hour
 
 
 @dataclass(frozen=True)
 class Tickets:
     """Redis holds only a digest of each, keyed by the token. So a new token ends them all."""
 
-    redis: Any
+    digests: TicketDigests
     token: str = field(repr=False)
 
     async def issue(self, kind: Kind) -> str:
         text = secrets.token_urlsafe(24)
-        await self.redis.set(self._key(kind, text), 1, ex=SECONDS[kind])
+        await self.digests.add(kind, self.digest(text), SECONDS[kind])
         return text
 
     async def is_valid(self, kind: Kind, text: str) -> bool:
-        return bool(text and await self.redis.exists(self._key(kind, text)))
+        return bool(text and await self.digests.has(kind, self.digest(text)))
 
     async def use_up(self, kind: Kind, text: str) -> bool:
         """True for one caller only."""
-        return bool(text and await self.redis.delete(self._key(kind, text)))
+        return bool(text and await self.digests.remove(kind, self.digest(text)))
 
     async def link(self, url: str) -> str:
         """Signs one browser in."""
@@ -40,6 +43,3 @@ class Tickets:
     def is_token(self, text: str) -> bool:
         """In constant time, whatever the text's length."""
         return hmac.compare_digest(self.digest(text.strip()), self.digest(self.token))
-
-    def _key(self, kind: Kind, text: str) -> str:
-        return f"arcus:ticket:{kind}:{self.digest(text)}"

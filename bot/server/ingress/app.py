@@ -1,18 +1,16 @@
 """The public endpoint. It verifies a delivery, stores it and answers. Other paths go to the dashboard."""
 
-import asyncio
 import hmac
 import time
 from urllib.parse import parse_qs
 
 import orjson
 import structlog
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot.server.ingress.trimming import Malformed, trim
+from bot.store.errors import StoreError
 from bot.store.inbox import InboxWriter
 
 log = structlog.get_logger()
@@ -25,12 +23,14 @@ _FORGED = PlainTextResponse("The signature is missing or wrong. Give the App ARC
 _NOT_FOUND = PlainTextResponse("Not Found", 404)
 _ONLY_POST = PlainTextResponse("This address takes GitHub's deliveries, by POST.", 405, {"Allow": "POST"})
 _TOO_LARGE = PlainTextResponse(f"The body is larger than {MAX_BODY_BYTES // 2**20} MB.", 413)
+_HEALTHY = PlainTextResponse("ok")
+_UNHEALTHY = PlainTextResponse("Redis is unavailable.", 503)
 _NOT_STORED = PlainTextResponse("Redis is unavailable, so nothing was stored. Redeliver this later.", 503)
 
 
-def create_app(webhook_secret: str, redis: Redis, pages: ASGIApp | None = None) -> ASGIApp:
+def create_app(webhook_secret: str, inbox: InboxWriter, pages: ASGIApp | None = None) -> ASGIApp:
     """Plain ASGI, since a framework's routing and request objects would be a quarter of a delivery's cost."""
-    key, inbox = webhook_secret.encode(), InboxWriter(redis)
+    key = webhook_secret.encode()
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         answer = pages or _NOT_FOUND
@@ -40,7 +40,7 @@ def create_app(webhook_secret: str, redis: Redis, pages: ASGIApp | None = None) 
             except Malformed as error:
                 answer = PlainTextResponse(str(error), 400)
         elif scope["path"] == "/healthz":
-            answer = await _health(redis)
+            answer = _HEALTHY if await inbox.is_available() else _UNHEALTHY
         await answer(scope, receive, send)
 
     return app
@@ -61,7 +61,7 @@ async def _deliver(key: bytes, inbox: InboxWriter, scope: Scope, receive: Receiv
     del body  # or every delivery that waits for the disk would hold its own
     try:
         await inbox.add((headers.get(b"x-github-delivery") or signature).decode("latin-1"), event)
-    except (RedisError, TimeoutError) as error:
+    except (StoreError, TimeoutError) as error:
         log.error("delivery not stored", cause=repr(error))
         return _NOT_STORED
     return _QUEUED
@@ -84,12 +84,3 @@ def _decode(body: bytes) -> object:
         return orjson.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
     except (ValueError, KeyError):
         raise Malformed("The body is neither JSON nor a form with JSON in `payload`.") from None
-
-
-async def _health(redis: Redis) -> Response:
-    try:
-        async with asyncio.timeout(4):
-            await redis.ping()
-    except (RedisError, TimeoutError):
-        return PlainTextResponse("Redis is unavailable.", 503)
-    return PlainTextResponse("ok")

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 from bot.github.client import RepoClient
 from bot.github.outsider_edits import edited_by_outsider
@@ -9,8 +10,8 @@ from bot.github.story import take_story
 from bot.messages.status import status_text
 from bot.services.run_view import load_run_view
 from bot.services.service import Service
-from bot.store.keys import ThreadKey
-from bot.store.outbox import Outbox, OutboxItem
+from bot.store.ids import ThreadKey
+from bot.store.outbox import OutboxItem
 from handlers import replies
 from handlers.context import Decision, EventContext, Reply, Send
 from handlers.events import Commented
@@ -26,22 +27,22 @@ SHOWING_SECONDS = 5
 async def carry_out(service: Service, context: EventContext, decisions: list[Decision]) -> None:
     """One reaction if any command took effect, and one reply for all that needs words."""
     event = context.event
-    outbox = Outbox(service.redis, ThreadKey(event.repository.id, event.number))
+    post = partial(service.store.outbox.add, ThreadKey(event.repository.id, event.number))
     words: list[str] = []
     for decision in decisions:
         if isinstance(decision, Send):
             took_effect, said = await _send(service, context, decision)
             words += [said] if said else []
             if took_effect and decision.command and isinstance(event, Commented):
-                await outbox.post(OutboxItem(name=f"reaction-{event.comment_id}", react_to=event.comment_id))
+                await post(OutboxItem(name=f"reaction-{event.comment_id}", react_to=event.comment_id))
         elif not isinstance(decision, Reply):
             words += [status_text(await load_run_view(service, context.run))] if context.run else []
         elif decision.once:
-            await outbox.post(OutboxItem(name=decision.once, text=decision.text), decision.to_stranger)
+            await post(OutboxItem(name=decision.once, text=decision.text), decision.to_stranger)
         else:
             words.append(decision.text)
     if words:
-        await outbox.post(OutboxItem(name=f"reply-{digest(event.id)[:12]}", text="\n\n".join(dict.fromkeys(words))))
+        await post(OutboxItem(name=f"reply-{digest(event.id)[:12]}", text="\n\n".join(dict.fromkeys(words))))
 
 
 async def _send(service: Service, context: EventContext, send: Send) -> tuple[bool, str]:
@@ -49,7 +50,7 @@ async def _send(service: Service, context: EventContext, send: Send) -> tuple[bo
     number = signal.number if isinstance(signal, Start) else context.run.number if context.run else event.number
     thread = ThreadKey(event.repository.id, number)
     if isinstance(signal, Start):
-        client = service.client(await service.runs.home(thread.repository_id))
+        client = service.client(await service.store.repositories.load(thread.repository_id))
         signal = await _with_story(client, context, signal)
         # Asked after the snapshot, so that no edit fits in between.
         if not context.live_run and await edited_by_outsider(client, number, signal.act.at):

@@ -8,8 +8,8 @@ from bot.github.errors import GitHubUnavailable
 from bot.publisher.outbox import send_letters
 from bot.publisher.publish import publish
 from bot.services.service import Service
-from bot.store.keys import ThreadKey
-from bot.store.locks import Lost, exclusively
+from bot.store.ids import ThreadKey
+from bot.store.locks import LockLost
 from stages.framework.engine.checkpoint import Checkpoint
 
 
@@ -18,7 +18,7 @@ async def publish_thread(service: Service, repository_id: int, number: int) -> N
     structlog.contextvars.bind_contextvars(run=f"{repository_id}/{number}")
     await send_letters(service, thread)
     # Whoever holds the lock looks again after letting go of it, so a job that finds it taken has nothing to do.
-    with contextlib.suppress(Lost):
+    with contextlib.suppress(LockLost):
         while not await _publish_latest(service, thread):
             pass
 
@@ -33,8 +33,8 @@ async def _publish_latest(service: Service, thread: ThreadKey) -> bool:
         return await publish(service, published) if published and published.steps else None
 
     try:
-        again_in = await exclusively(service.redis, thread.key("publisher"), service.runs.lease_seconds, under_lock)
+        again_in = await service.store.locks.publishing(thread, under_lock)
     except GitHubUnavailable as error:
-        await service.runs.owe_publish(thread, error.retry_after)
+        await service.runs.publish_later(thread, error.retry_after)
         return True
     return not published or await service.runs.mark_published(published, again_in)

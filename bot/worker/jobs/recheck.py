@@ -4,7 +4,7 @@ import contextlib
 
 from bot.github.client import segment
 from bot.services.service import Service
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
 from handlers.rechecks import Recheck
 from stages.building.merge_base import conflicts_with
 from stages.delivery.upkeep.obstacles import is_stewarded
@@ -17,7 +17,7 @@ async def stir_runs(service: Service, stir: Recheck) -> None:
     """A run that is not ready yet needs no hint: it looks when it becomes so."""
     if not await service.runs.any_pull_request(stir.repository.id):
         return
-    home = await service.runs.home(stir.repository.id)
+    home = await service.store.repositories.load(stir.repository.id)
     numbers = list(stir.pull_requests)
     if stir.base:
         numbers = [pull["number"] for pull in await service.client(home).list("pulls", base=stir.base, state="open")]

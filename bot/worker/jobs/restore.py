@@ -13,11 +13,9 @@ from bot.github.errors import GitHubUnavailable, tolerating
 from bot.github.forge import GitHubForge
 from bot.publisher.comments import Comments, ending_name
 from bot.services.service import Service
-from bot.store.keys import ThreadKey, repository_key
-from bot.store.locks import Lost, exclusively
-from bot.store.poll_cursors import PollCursors
-from bot.store.runs import InstalledRepository
-from bot.store.spending import restore_spending
+from bot.store.ids import ThreadKey
+from bot.store.locks import LockLost
+from bot.store.repositories import InstalledRepository
 from stages.delivery.merged import after_merge
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.images import text_of
@@ -30,7 +28,6 @@ from stages.toolkit.git.repository import GitError
 log = structlog.get_logger()
 
 _FETCHED = "refs/copies/"
-SIGNING_KEY = "arcus:signing-key"
 
 
 class _Unsigned(Exception):
@@ -39,22 +36,19 @@ class _Unsigned(Exception):
 
 async def restore_runs(service: Service, home: InstalledRepository) -> None:
     """Returns once Redis knows every run of the repository. It looks once, and then costs one Redis command."""
-    done, lock = repository_key(home.repository.id, "restored"), repository_key(home.repository.id, "restorer")
+    repository_id, backups = home.repository.id, service.store.backups
     # What this Arcus could not read, one that is newer or has more keys tries again.
-    abilities = digest(FORMAT, service.notary.fingerprints).encode()
-
-    async def is_done() -> bool:
-        return await service.redis.get(done) in (b"all", abilities)
+    reader = digest(FORMAT, service.notary.fingerprints)
 
     async def restore_all() -> None:
-        if not await is_done():
-            await PollCursors(service.redis).met(home.repository.id)
-            await service.redis.set(done, b"all" if await _restore_all(service, home) else abilities)
+        if not await backups.is_restored(repository_id, reader):
+            await service.store.poll_cursors.first_contact(repository_id)
+            await backups.mark_restored(repository_id, reader, completely=await _restore_all(service, home))
 
-    while not await is_done():
+    while not await backups.is_restored(repository_id, reader):
         try:
-            await exclusively(service.redis, lock, service.runs.lease_seconds, restore_all)
-        except Lost:
+            await service.store.locks.restoring(repository_id, restore_all)
+        except LockLost:
             await asyncio.sleep(0.1)
         except GitError as error:
             raise GitHubUnavailable(0, str(error), retry_after=10) from error
@@ -63,12 +57,12 @@ async def restore_runs(service: Service, home: InstalledRepository) -> None:
 async def sign_afresh(service: Service) -> None:
     """With a new key, the copies of the runs that have not ended are written again."""
     fingerprint = service.notary.fingerprint
-    if await service.redis.get(SIGNING_KEY) not in (None, fingerprint.encode()):
+    if await service.store.backups.signing_key() not in (None, fingerprint):
         async for thread in service.runs.threads():
             with contextlib.suppress(NewerFormat, ValidationError):  # or one record would stop every worker
                 if (run := await service.runs.load(thread)) and not run.ended:
-                    await service.runs.owe_publish(thread)
-    await service.redis.set(SIGNING_KEY, fingerprint)
+                    await service.runs.publish_later(thread)
+    await service.store.backups.save_signing_key(fingerprint)
 
 
 async def _restore_all(service: Service, home: InstalledRepository) -> bool:
@@ -77,8 +71,8 @@ async def _restore_all(service: Service, home: InstalledRepository) -> bool:
     threads = [ThreadKey(repository_id, number) for number in await _numbers(client)]
     if not threads:
         return True
-    if not await service.runs.home_if_known(repository_id):
-        await service.runs.save_home(home)
+    if not await service.store.repositories.find(repository_id):
+        await service.store.repositories.save(home)
     forge = await service.forge(repository_id)
     await forge.repository.fetch(await forge.remote(), f"+{REFS}*:{_FETCHED}*")
     whole = True
@@ -100,7 +94,7 @@ async def _numbers(client: RepoClient) -> list[int]:
 
 
 async def _restore(service: Service, forge: GitHubForge, thread: ThreadKey) -> None:
-    if await service.redis.exists(thread.key("checkpoint")):
+    if await service.runs.exists(thread):
         return
     tip = await forge.repository.resolve(f"{_FETCHED}{thread.number}^{{commit}}")
     copy = tip and await service.notary.latest(forge.repository, tip, thread)
@@ -110,10 +104,10 @@ async def _restore(service: Service, forge: GitHubForge, thread: ThreadKey) -> N
         )
     run, at = Checkpoint.model_validate_json(copy.files[CHECKPOINT]), copy.seal.written_at
     if run.ended and datetime.now(UTC) - at > timedelta(days=service.settings.keep_days):
-        await service.redis.set(thread.key("checkpoint"), run.remains(at).model_dump_json(), nx=True)
+        await service.store.retention.save_remains(run, at)
         return
     signal = await _signal(service, forge, run, copy)
-    await restore_spending(service.redis, run, copy.seal.spent, forge.home.installation_id, at)
+    await service.store.spending.restore(run, copy.seal.spent, forge.home.installation_id, at)
     with contextlib.suppress(Rejected):
         await (service.runs.apply if run.ended else service.signal)(thread, signal)
         log.info("run restored", run=thread, copy_of=at.isoformat())

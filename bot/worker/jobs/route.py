@@ -7,11 +7,10 @@ import structlog
 from bot.github.errors import GitHubUnavailable
 from bot.publisher.outbox import send_letters
 from bot.services.service import Service
-from bot.store.keys import ThreadKey
-from bot.store.poll_cursors import INSTALLATIONS, PollCursors
+from bot.store.ids import ThreadKey
+from bot.store.poll_schedule import INSTALLATIONS
 from bot.store.queue import TryLater
-from bot.store.runs import InstalledRepository
-from bot.store.seen_events import SeenEvents
+from bot.store.repositories import InstalledRepository
 from bot.worker.allowed_owners import is_allowed
 from bot.worker.jobs.apply_decisions import carry_out
 from bot.worker.jobs.load_event import as_logged, look
@@ -43,11 +42,10 @@ LOG_LAG_SECONDS = 10  # after that, a label that its issue's log lacks is left t
 
 
 async def route_event(service: Service, payload: Payload) -> None:
-    watches = PollCursors(service.redis)
     if not payload.get("polled"):
-        await watches.note_webhook()
+        await service.store.polls.note_webhook()
     if payload["event"] in LIFECYCLE:
-        return await watches.hasten(INSTALLATIONS)
+        return await service.store.polls.run_soon(INSTALLATIONS)
     event, stir = parse_event(payload), parse_recheck(payload)
     if not (about := event or stir):
         return None
@@ -78,13 +76,13 @@ async def _identified(service: Service, home: InstalledRepository, event: Event,
 
 async def _route_once(service: Service, home: InstalledRepository, event: Event) -> None:
     thread = ThreadKey(event.repository.id, event.number)
-    heard, run = SeenEvents(service.redis, thread), await service.runs.find(thread)
+    heard, run = service.store.seen_events, await service.runs.find(thread)
     if await heard.has(event):
         return
     if _may_matter(event, run) and (context := await look(service, service.client(home), event, run)):
-        await service.runs.save_home(home.model_copy(update={"require_prefix": context.config.require_prefix}))
+        await service.store.repositories.save(home.model_copy(update={"require_prefix": context.config.require_prefix}))
         await carry_out(service, context, route(context))
-    await heard.note(event)
+    await heard.add(event)
     await send_letters(service, thread)
 
 

@@ -6,16 +6,14 @@ import secrets
 from functools import partial
 
 import structlog
-from redis.exceptions import RedisError
 
 from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.services.draining import Drained, DrainingAgent
+from bot.services.ledger import StoreLedger
 from bot.services.service import Service
-from bot.store.keys import ThreadKey
-from bot.store.ledger import RedisLedger
-from bot.store.locks import Lost, while_held
-from bot.store.spending import RedisMeter
-from bot.store.step_queue import StepQueue
+from bot.store.errors import StoreError
+from bot.store.ids import ThreadKey
+from bot.store.locks import LockLost, while_held
 from stages.execute import execute, failed
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.outcome import Outcome
@@ -39,13 +37,13 @@ async def run_step(service: Service, stop: asyncio.Event) -> None:
     thread, agent = ThreadKey.of(run), DrainingAgent(service.agent, stop)
     structlog.contextvars.bind_contextvars(run=f"{run.repository_id}/{run.number}", step=step)
     log.info("step started", attempt=run.steps[step].attempt)
-    renew = partial(service.runs.renew, thread, step, lease)
+    renew = partial(service.runs.renew_lease, thread, step, lease)
     try:
         await service.queue_publish(thread)
         outcome = await while_held(agent.until_drained(_outcome(service, agent, run, step, lease)), renew)
         await service.signal(thread, Finish(step, lease, outcome))
         log.info("step ended", outcome=outcome.handoff.waits_for if outcome.handoff else outcome.name)
-    except (Rejected, Lost):
+    except (Rejected, LockLost):
         return  # another worker has the step, or it is no longer wanted
     except Drained:
         await _hand_back(service, thread, step, lease)
@@ -55,15 +53,15 @@ async def run_step(service: Service, stop: asyncio.Event) -> None:
 
 
 async def _claim_next(service: Service, lease: str) -> tuple[Checkpoint, str] | None:
-    line = StepQueue(service.redis)
+    line = service.store.step_queue
     waiting = await line.waiting()
     for turn in waiting:
         try:
             run = await service.runs.apply(turn.thread, Claim(turn.step, lease))
         except Rejected as rejection:  # as a rule, another worker was quicker
             if rejection.why is Why.NO_RUN:
-                await line.leave(turn)
-        except RedisError:
+                await line.remove(turn)
+        except StoreError:
             raise
         except Exception:  # a run that is damaged, or of a newer format, must not hold up the line
             log.exception("step not claimed", run=turn.thread, step=turn.step)
@@ -76,7 +74,7 @@ async def _claim_next(service: Service, lease: str) -> tuple[Checkpoint, str] | 
 
 async def _hand_back(service: Service, thread: ThreadKey, step: str, lease: str) -> None:
     """So that the next worker need not wait for the lease to lapse."""
-    with contextlib.suppress(Rejected, RedisError):
+    with contextlib.suppress(Rejected, StoreError):
         await service.signal(thread, Lapse(step, lease, handed_back=True))
 
 
@@ -86,7 +84,7 @@ async def _outcome(service: Service, agent: DrainingAgent, run: Checkpoint, step
     while True:
         try:
             return await execute(await _context(service, agent, run, step, lease))
-        except RedisError:
+        except StoreError:
             raise
         except GitHubUnavailable as error:
             await asyncio.sleep(error.retry_after)
@@ -107,22 +105,10 @@ async def _outcome(service: Service, agent: DrainingAgent, run: Checkpoint, step
 
 
 async def _context(service: Service, agent: DrainingAgent, run: Checkpoint, step: str, lease: str) -> StepContext:
-    thread, settings = ThreadKey.of(run), service.settings
+    settings = service.settings
     forge = await service.forge(run.repository_id)
-    on_timer = thread.chore("lease", step, lease)
-    meter = RedisMeter(
-        service.redis, service.runs, run, on_timer, forge.home.installation_id, settings.daily_budget_usd
-    )
-    ledger = RedisLedger(
-        service.redis,
-        service.runs,
-        run,
-        step,
-        meter,
-        service.redact,
-        partial(service.queue_publish, thread),
-        agent.close,
-    )
+    meter = service.store.spending.meter(run, step, lease, forge.home.installation_id, settings.daily_budget_usd)
+    ledger = StoreLedger(service.store, run, step, meter, service.redact, agent.close)
     return StepContext(
         run=run,
         step=run.steps[step],

@@ -3,18 +3,14 @@
 import asyncio
 import contextlib
 import time
-from typing import Any
 
 import structlog
-from redis.exceptions import RedisError
 
 from bot.services.service import Service
-from bot.store.keys import TIMER, ThreadKey, read_chore
+from bot.store.errors import StoreError
+from bot.store.ids import ThreadKey
 from bot.store.locks import RENEWAL_SECONDS
-from bot.store.queue_position import note_place
-from bot.store.runs import NUDGE_SECONDS
-from bot.store.step_queue import StepQueue
-from bot.store.timers import take_due
+from bot.store.timers import Due, TimerEntry
 from stages.framework.engine.signals import Lapse, Rejected, Tick
 from stages.toolkit.base.formats import NewerFormat
 
@@ -27,56 +23,55 @@ GRACE_SECONDS = 6 * RENEWAL_SECONDS
 
 async def keep_sweeping(service: Service) -> None:
     """After Redis was away or this machine slept, workers get time to renew their leases before any lapses."""
-    redis: Any = service.redis
     in_touch_since = last_sweep = time.time()
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        with contextlib.suppress(RedisError):  # the queue logs an outage
-            due = await take_due(redis, TIMER, NUDGE_SECONDS, BATCH)
+        with contextlib.suppress(StoreError):  # the queue logs an outage
+            due = await service.store.timer.take_due(BATCH)
             now = time.time()
             if now - last_sweep > max(service.runs.lease_seconds / 2, 2 * SWEEP_SECONDS):
                 in_touch_since = now
             last_sweep = now
             if now - in_touch_since < GRACE_SECONDS:
-                due = [chore for chore in due if not chore.startswith(b"lease")]
-            places = await _places(service) if any(chore.startswith(b"steps") for chore in due) else {}
+                due = [chore for chore in due if chore.kind is not Due.LEASE]
+            places = await _places(service) if any(chore.kind is Due.STEPS for chore in due) else {}
             for chore in due:
                 await _do(service, chore, places)
 
 
 async def _places(service: Service) -> dict[ThreadKey, int]:
     """Of each run's first step in the line."""
-    waiting = await StepQueue(service.redis).waiting()
+    waiting = await service.store.step_queue.waiting()
     return {turn.thread: place for place, turn in reversed(list(enumerate(waiting, 1)))}
 
 
-async def _do(service: Service, chore: bytes, places: dict[ThreadKey, int]) -> None:
+async def _do(service: Service, chore: TimerEntry, places: dict[ThreadKey, int]) -> None:
     try:
-        kind, thread, details = read_chore(chore)
-        if kind == "lease":
-            await service.signal(thread, Lapse(details[0], details[1]))
-        elif kind == "deadline":
+        kind, thread = chore.kind, chore.thread
+        if kind is Due.LEASE:
+            await service.signal(thread, Lapse(chore.step, chore.lease))
+        elif kind is Due.DEADLINE:
             await service.signal(thread, Tick())
-        elif kind == "steps":
+        elif kind is Due.STEPS:
             await _remind(service, thread, places.get(thread))
         else:
             await service.queue_publish(thread)
     except Rejected:
-        await service.redis.zrem(TIMER, chore)
+        await service.store.timer.remove(chore)
     except NewerFormat as error:
-        log.error("chore left to a newer Arcus", chore=chore.decode(), cause=str(error))
-    except RedisError:
+        log.error("chore left to a newer Arcus", chore=str(chore), cause=str(error))
+    except StoreError:
         raise
     except Exception:  # one run's fault must not stop the timer of all the others
-        log.exception("chore failed", chore=chore.decode())
+        log.exception("chore failed", chore=str(chore))
 
 
 async def _remind(service: Service, thread: ThreadKey, place: int | None) -> None:
     """The run has a step that no worker has taken."""
     run = await service.runs.load(thread)
     if run is None:
-        await service.redis.zrem(TIMER, thread.chore("steps"))
+        await service.store.timer.remove(TimerEntry(Due.STEPS, thread))
         return
     await service.queue_steps(run)
-    if place and await note_place(service.redis, run, place, service.settings.status_seconds):
+    if place and await service.store.queue_positions.update(run, place, service.settings.status_seconds):
         await service.queue_publish(thread)

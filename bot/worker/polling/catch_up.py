@@ -12,9 +12,8 @@ from bot.github.pacing import CROWDED_SECONDS
 from bot.publisher.labels import create_labels
 from bot.server.ingress.trimming import trim
 from bot.services.service import Service
-from bot.store.inbox import InboxWriter
-from bot.store.poll_cursors import PollCursor, PollCursors
-from bot.store.runs import InstalledRepository
+from bot.store.poll_cursors import PollCursor
+from bot.store.repositories import InstalledRepository
 from bot.worker.jobs.restore import restore_runs
 from bot.worker.polling.listed_events import ListedAct, Reader
 from handlers.events import Payload
@@ -23,7 +22,7 @@ log = structlog.get_logger()
 
 
 async def catch_up(service: Service, repository_id: int) -> PollCursor | None:
-    watches, home = PollCursors(service.redis), await service.runs.home(repository_id)
+    watches, home = service.store.poll_cursors, await service.store.repositories.load(repository_id)
     watch, client = await watches.load(repository_id), service.client(home)
     if watch is None or await client.quota_is_low():  # what is left belongs to the runs
         return watch
@@ -36,7 +35,9 @@ async def catch_up(service: Service, repository_id: int) -> PollCursor | None:
     if changed or watch.pulls_etag != before.pulls_etag:
         acts = await Reader(service, client, repository_id, start, changed).acts()
         if watch.cursor is None:
-            watch.since = max([watch.since, *await _spoke_at(service, acts, before=await watches.met(repository_id))])
+            watch.since = max(
+                [watch.since, *await _spoke_at(service, acts, before=await watches.first_contact(repository_id))]
+            )
         await _deliver(service, home, [act for act in acts if act.at >= watch.since or _is_a_fact(act)])
     if changed:
         watch.cursor = max(datetime.fromisoformat(issue["updated_at"]) for issue in changed.values())
@@ -51,13 +52,12 @@ async def catch_up(service: Service, repository_id: int) -> PollCursor | None:
 
 async def _offer_labels(service: Service, home: InstalledRepository) -> bool:
     """False if they must wait for the runs' writes. A large installation waits for hours, so that costs no request."""
-    watches = PollCursors(service.redis)
-    if await watches.labels_must_wait(home.installation_id):
+    if await service.store.rate_limits.labels_are_postponed(home.installation_id):
         return False
     try:
         await create_labels(service.client(home), service.manifest)
     except RateLimited as limit:
-        await watches.put_off_labels(home.installation_id, max(limit.retry_after, CROWDED_SECONDS))
+        await service.store.rate_limits.postpone_labels(home.installation_id, max(limit.retry_after, CROWDED_SECONDS))
         return False
     except GitHubRefused as error:
         log.warning("labels not created", repository=home.repository.id, cause=str(error))
@@ -90,7 +90,7 @@ def _is_a_fact(act: ListedAct) -> bool:
 
 async def _deliver(service: Service, home: InstalledRepository, acts: list[ListedAct]) -> None:
     """In one write and in order, to the queue that webhooks go to."""
-    inbox = InboxWriter(service.redis)
+    inbox = service.store.inbox
     envelope = {"installation": {"id": home.installation_id}, "repository": home.repository.model_dump()}
     events = {f"{home.repository.id}:{act.name}": trim(act.event, act.payload | envelope, time.time()) for act in acts}
     await asyncio.gather(*(inbox.add(name, event | {"polled": True}) for name, event in events.items() if event))

@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 
 import structlog
 
+from bot.base.durations import DAY
 from bot.github.errors import GitHubError, GitHubRefused
 from bot.services.service import Service
-from bot.store.dashboard_index import live_threads
-from bot.store.poll_cursors import PollCursor, PollCursors
-from bot.store.runs import InstalledRepository
+from bot.store.poll_cursors import PollCursor
+from bot.store.repositories import InstalledRepository
 from bot.worker.allowed_owners import is_allowed
 from handlers.events import Payload, RepositoryInfo
 from stages.framework.engine.signals import Halt
 
 log = structlog.get_logger()
 
-FIRST_LOOK_SECONDS = 24 * 3600  # how far back a server with an empty Redis reads
+FIRST_LOOK_SECONDS = DAY  # how far back a server with an empty Redis reads
 OUT_OF_REACH = (
     "I was not allowed to work on this repository for a while: the App was suspended or uninstalled, the repository "
     "was archived or transferred, or the operator does not serve its owner. Nothing is lost."
@@ -24,8 +24,8 @@ OUT_OF_REACH = (
 
 
 async def discover(service: Service) -> None:
-    watches, began = PollCursors(service.redis), time.time()
-    watched, listed_at = await watches.watched(), await watches.listed_at()
+    watches, began = service.store.polls, time.time()
+    watched, listed_at = await watches.repositories(), await watches.listed_at()
     served: set[int] = set()
     unknown: set[int] = set()  # installations that GitHub did not list this time
     for installation in await service.github.installations():
@@ -41,7 +41,7 @@ async def discover(service: Service) -> None:
             if repository.id not in watched:
                 await _begin(service, repository.id, _served_since(installation, listed_at))
     for repository_id in watched - served:
-        home = await service.runs.home(repository_id)
+        home = await service.store.repositories.load(repository_id)
         if home.installation_id not in unknown and await _is_gone(service, home):
             await _end(service, repository_id)
     if not unknown:
@@ -57,11 +57,11 @@ async def _repositories(service: Service, installation: Payload) -> list[Reposit
 
 
 async def _move_home(service: Service, installation_id: int, repository: RepositoryInfo) -> None:
-    known = await service.runs.home_if_known(repository.id)
+    known = await service.store.repositories.find(repository.id)
     prefixed = bool(known and known.require_prefix)
     home = InstalledRepository(installation_id=installation_id, repository=repository, require_prefix=prefixed)
     if home != known:
-        await service.runs.save_home(home)
+        await service.store.repositories.save(home)
 
 
 def _served_since(installation: Payload, listed_at: float) -> datetime:
@@ -72,11 +72,12 @@ def _served_since(installation: Payload, listed_at: float) -> datetime:
 
 
 async def _begin(service: Service, repository_id: int, since: datetime) -> None:
-    watches = PollCursors(service.redis)
+    watches = service.store.poll_cursors
     # One that comes back keeps its cursor, so that what was merged or closed meanwhile is noticed.
     watch = await watches.load(repository_id) or PollCursor(since=since)
-    if await watches.begin(repository_id, watch.model_copy(update={"since": since})):
-        for thread in await live_threads(service.redis, repository_id):
+    await watches.save(repository_id, watch.model_copy(update={"since": since}))
+    if await service.store.polls.add_repository(repository_id):
+        for thread in await service.store.run_index.live_threads(repository_id):
             await service.queue_publish(thread)
 
 
@@ -91,6 +92,6 @@ async def _is_gone(service: Service, home: InstalledRepository) -> bool:
 
 async def _end(service: Service, repository_id: int) -> None:
     log.info("repository no longer served", repository=repository_id)
-    for thread in await live_threads(service.redis, repository_id):
+    for thread in await service.store.run_index.live_threads(repository_id):
         await service.offer(thread, Halt(OUT_OF_REACH))
-    await PollCursors(service.redis).end(repository_id)
+    await service.store.polls.remove_repository(repository_id)

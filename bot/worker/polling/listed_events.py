@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from bot.github.client import RepoClient, stamp
 from bot.services.service import Service
-from bot.store.keys import ThreadKey
-from bot.store.seen_events import SeenEvents
+from bot.store.ids import ThreadKey
+from bot.store.seen_events import PullRequestHead
 from handlers.events import Payload
 
 _PUSHER = {"login": "", "type": "Bot"}  # no list names them, and a push counts whoever made it
@@ -70,12 +70,12 @@ class Reader:
                     )
 
     async def _change(self, thread: ThreadKey, pull: Payload, *, is_live: bool) -> ListedAct | None:
-        heard, head = SeenEvents(self.service.redis, thread), pull["head"]["sha"]
-        known_head, was_draft = await heard.head() or (None, False)
+        heard, head = self.service.store.seen_events, pull["head"]["sha"]
+        known_head, was_draft = await heard.head(thread) or (None, False)
         sender = pull["user"]
         if known_head is None and not is_live:
             if _time(pull, "created_at") < self.start:  # there is no telling what changed, until next time
-                await heard.note_head(head, pull["draft"])
+                await heard.save_head(thread, PullRequestHead(head, pull["draft"]))
                 return None
             action = "opened"
         elif known_head != head:

@@ -4,16 +4,14 @@ import asyncio
 import contextlib
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any
 
 import structlog
-from redis.exceptions import RedisError
 
 from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.services.service import Service
-from bot.store.locks import Lost, exclusively
-from bot.store.poll_cursors import EXPIRY, INSTALLATIONS, POLLS, READY, PollCursors
-from bot.store.timers import take_due
+from bot.store.errors import StoreError
+from bot.store.locks import LockLost
+from bot.store.poll_schedule import EXPIRY, INSTALLATIONS, READY
 from bot.worker.jobs.expiry import expire_runs
 from bot.worker.polling.catch_up import catch_up
 from bot.worker.polling.discovery import discover
@@ -29,14 +27,12 @@ EXPIRY_SECONDS = 3600
 
 
 async def keep_polling(service: Service) -> None:
-    redis: Any = service.redis
     running: set[asyncio.Task[None]] = set()
     async with asyncio.TaskGroup() as tasks:
         while True:
-            with contextlib.suppress(RedisError):  # the queue logs an outage
-                await redis.zadd(POLLS, dict.fromkeys([EXPIRY, INSTALLATIONS, READY], 0), nx=True)
-                for poll in await take_due(redis, POLLS, service.runs.lease_seconds, AT_ONCE - len(running)):
-                    running.add(task := tasks.create_task(_poll(service, poll.decode())))
+            with contextlib.suppress(StoreError):  # the queue logs an outage
+                for poll in await service.store.polls.take_due(AT_ONCE - len(running)):
+                    running.add(task := tasks.create_task(_poll(service, poll)))
                     task.add_done_callback(running.discard)
             if len(running) >= AT_ONCE:
                 await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
@@ -45,18 +41,17 @@ async def keep_polling(service: Service) -> None:
 
 
 async def _poll(service: Service, poll: str) -> None:
-    lease = service.runs.lease_seconds
-    with contextlib.suppress(Lost, RedisError):  # it is still due, for whoever takes it next
-        again_in = await exclusively(service.redis, f"{POLLS}:{poll}:lock", lease, partial(_attempt, service, poll))
-        await PollCursors(service.redis).put_off(poll, again_in)
+    with contextlib.suppress(LockLost, StoreError):  # it is still due, for whoever takes it next
+        again_in = await service.store.locks.polling(poll, partial(_attempt, service, poll))
+        await service.store.polls.reschedule(poll, again_in)
 
 
 async def _attempt(service: Service, poll: str) -> float:
     """A job's boundary. Returns the seconds until the next time."""
-    watches = PollCursors(service.redis)
-    await watches.note_begun(poll)
+    watches = service.store.polls
+    await watches.note_started(poll)
     usual = service.settings.poll_seconds * (SLOWER_WITH_WEBHOOKS if await watches.webhooks_arrive() else 1)
-    idle = max(usual, await service.redis.zcard(POLLS) / IDLE_POLLS_A_SECOND)
+    idle = max(usual, await watches.count() / IDLE_POLLS_A_SECOND)
     try:
         if poll == EXPIRY:
             await expire_runs(service)
@@ -73,7 +68,7 @@ async def _attempt(service: Service, poll: str) -> float:
         return max(error.retry_after, usual)
     except GitHubRefused as error:
         log.warning("poll refused", poll=poll, cause=str(error))
-    except RedisError:
+    except StoreError:
         raise
     except Exception:
         log.exception("poll failed", poll=poll)

@@ -8,7 +8,10 @@ from bot.base.process.serving import serve_on_loopback
 from bot.base.settings import Settings, WorkSettings
 from bot.server.dashboard.app import create_pages
 from bot.server.dashboard.tickets import Tickets
-from bot.store.redis_server import connect
+from bot.store.connection import connect
+from bot.store.store import Store
+from bot.store.tickets import TicketDigests
+from stages.framework.engine.manifest import load_manifest
 from tests.support.dashboard import BEARER, TOKEN, Board
 from tests.support.service import private_key
 
@@ -30,7 +33,7 @@ async def open_pages(redis, tmp_path):
             settings |= {"data_dir": tmp_path / "data"}
             app = {"app_id": 1, "private_key": private_key(), "webhook_secret": "the-webhook-secret"}
             loaded = Settings(**settings, **app) if has_app else WorkSettings(**settings)
-            pages = create_pages(loaded, redis, Tickets(redis, TOKEN))
+            pages = create_pages(loaded, Store(redis, load_manifest()), Tickets(TicketDigests(redis), TOKEN))
             url = await parts.enter_async_context(serve_on_loopback(pages))
             return await parts.enter_async_context(httpx.AsyncClient(base_url=url, trust_env=False, timeout=60))
 

@@ -7,7 +7,7 @@ from pydantic_ai.messages import ToolCallPart, ToolReturnPart, UserPromptPart
 from bot.server.dashboard.pages import AT_A_GLANCE, ON_A_PAGE
 from bot.server.dashboard.timeline import Timeline
 from bot.server.dashboard.transcript import turns_of
-from bot.store.dashboard_index import forget_run
+from bot.store.dashboard_index import unindex_run
 from bot.store.keys import run_key
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, Status, Step, Wait, WaitFor
 from stages.framework.engine.manifest import load_manifest
@@ -47,7 +47,7 @@ async def test_what_waits_for_a_person_comes_first_and_says_what_it_needs(operat
     assert "Not wanted." in (await operator.get("/runs/7/1/1")).text
 
     async with board.redis.pipeline() as pipe:
-        forget_run(pipe, blocked)
+        unindex_run(pipe, blocked)
         await pipe.execute()
     assert "5/1" not in listed(await operator.get("/"))
 

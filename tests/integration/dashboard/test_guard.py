@@ -4,6 +4,7 @@ import pytest
 from bot.base.settings import BadSettings, WorkSettings, operator_token
 from bot.server.dashboard.app import MAX_FORM_BYTES
 from bot.server.dashboard.tickets import Tickets
+from bot.store.tickets import TicketDigests
 from tests.support.dashboard import BEARER, TOKEN
 
 PAGES = ["/", "/metrics", "/setup", "/setup/callback?code=a&state=b", "/runs/ended", "/runs/7/1/1", "/not-built-yet"]
@@ -50,10 +51,10 @@ async def test_signing_in_stays_on_this_site_and_is_secure_behind_tls(open_pages
 
 async def test_a_link_signs_in_once(open_pages, redis):
     first, second = await open_pages(), await open_pages()
-    link = await Tickets(redis, TOKEN).link("/")
+    link = await Tickets(TicketDigests(redis), TOKEN).link("/")
     forged = [
-        await Tickets(redis, "an earlier token").link("/"),
-        f"/?link={await Tickets(redis, TOKEN).issue('state')}",
+        await Tickets(TicketDigests(redis), "an earlier token").link("/"),
+        f"/?link={await Tickets(TicketDigests(redis), TOKEN).issue('state')}",
     ]
 
     assert (await first.get(link)).headers["location"] == "/"

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from bot.local.branch import ADOPTED
 from bot.local.checkout import LocalCheckout
 from bot.local.driver import Driver
 from bot.local.errors import CannotRun
@@ -15,7 +14,7 @@ from bot.local.forge import HEAD
 from bot.local.ledger import LocalMeter
 from bot.local.machine import open_machine
 from bot.local.replies import hear
-from bot.local.store import FILE, open_store
+from bot.local.store import FILE, open_local_store
 from bot.local.story import parse_story
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.graph import runnable
@@ -32,7 +31,7 @@ from tests.support.repos import commit_files
 @pytest.fixture
 async def driver(checkout, env, tmp_path):
     async with open_machine(env) as machine:
-        with open_store(tmp_path / "run") as store:
+        with open_local_store(tmp_path / "run") as store:
             yield Driver(machine, LocalCheckout(checkout), await machine.workspace(tmp_path / "cache"), store)
 
 
@@ -53,7 +52,7 @@ async def with_commit(driver, files, **options):
 @pytest.mark.parametrize("work", ["edited", "deleted", "untracked", "ignored"])
 async def test_an_adopted_branch_waits_for_uncommitted_work_in_its_way(driver, checkout, work):
     path = checkout / ("calc/add.py" if work in ("edited", "deleted") else "calc/new.py")
-    head = await with_commit(driver, {"calc/add.py": "ours", "calc/new.py": "ours"}, **{ADOPTED: "main"})
+    head = await with_commit(driver, {"calc/add.py": "ours", "calc/new.py": "ours"}, branch="main")
     (checkout / ".git/info/exclude").write_text("new.py" if work == "ignored" else "")
     path.unlink() if work == "deleted" else path.write_text("mine")
 
@@ -96,14 +95,14 @@ async def test_requests_side_by_side_cannot_pass_the_budget(driver):
 
 
 def test_a_store_that_is_in_use_newer_or_damaged_is_refused(tmp_path):
-    with open_store(tmp_path), pytest.raises(CannotRun, match="Another"), open_store(tmp_path):
+    with open_local_store(tmp_path), pytest.raises(CannotRun, match="Another"), open_local_store(tmp_path):
         pass
     with closing(sqlite3.connect(tmp_path / FILE)) as database:
         database.execute("PRAGMA user_version = 2")
-    with pytest.raises(NewerFormat), open_store(tmp_path):
+    with pytest.raises(NewerFormat), open_local_store(tmp_path):
         pass
     (tmp_path / FILE).write_text("not a database" * 100)
-    with pytest.raises(CannotRun, match="delete it"), open_store(tmp_path):
+    with pytest.raises(CannotRun, match="delete it"), open_local_store(tmp_path):
         pass
 
 
@@ -114,7 +113,7 @@ async def test_a_stored_run_opens_whole_and_goes_on(sample, driver, tmp_path):
     """Never edit a sample: add a migration, and a sample of the new format."""
     with closing(sqlite3.connect(tmp_path / FILE)) as database:
         database.executescript(sample.read_text())
-    with open_store(tmp_path) as store:
+    with open_local_store(tmp_path) as store:
         calls = [SavedCall.model_validate_json(call) for call in store.all("call")]
         assert sum(call.usage.cost_usd for call in calls) == pytest.approx(store.spent().cost_usd) != 0
         assert store.artifacts().plan.tasks[0].title == "Add double" and store.audit()[0].event == "started"

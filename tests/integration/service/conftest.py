@@ -1,6 +1,6 @@
 import pytest
 
-from bot.store.redis_server import connect
+from bot.store.connection import connect
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
 """Unpushed commits are always either in Redis or on the branch, wherever a worker with an empty disk looks first."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from bot.publisher.run_ref import EMPTY_TREE
-from bot.store.keys import ThreadKey
-from bot.store.ledger import Bundles
+from bot.store.ids import ThreadKey
 from bot.store.runs import Runs
+from bot.store.step_records import Bundles
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.outcome import Outcome
@@ -25,19 +26,19 @@ async def test_a_push_that_lands_while_a_worker_fetches_loses_it_nothing(redis, 
     head = await maker.commit(await maker.with_files(EMPTY_TREE, {"a": b"a"}), [], "Work", ARCUS)
     runs = Runs(redis, load_manifest(), lease_seconds=20)
     await runs.apply(THREAD, Start(Act("start", "maintainer", datetime.now(UTC)), *THREAD, "story"))
-    bundles = Bundles(redis, await runs.apply(THREAD, Claim("scaffold", "lease")))
-    await bundles.keep("scaffold", head, await maker.bundle(head, []))
+    bundles, run = Bundles(redis), await runs.apply(THREAD, Claim("scaffold", "lease"))
+    await bundles.save(run, "scaffold", head, await maker.bundle(head, []))
 
-    await bundles.drop(always)
-    assert await bundles.all(), "the step that is running does not know the branch's name"
+    await bundles.drop(run, always)
+    assert await bundles.all(run), "the step that is running does not know the branch's name"
 
     branch = Branch(base="main", base_commit=head, head=head, name="arcus/1-1")
     run = await runs.apply(THREAD, Finish("scaffold", "lease", Outcome(branch=branch)))
 
     class PushedJustAfterEachFetch:
         async def fetch_branch(self, name):
-            await bundles.drop(always)
+            await bundles.drop(run, always)
 
-    await recover_objects(empty, PushedJustAfterEachFetch(), run, bundles.all, [head])
+    await recover_objects(empty, PushedJustAfterEachFetch(), run, partial(bundles.all, run), [head])
 
-    assert await empty.read(head, "a") == b"a" and not await bundles.all()
+    assert await empty.read(head, "a") == b"a" and not await bundles.all(run)

@@ -1,7 +1,8 @@
 import os
 import time
 
-from bot.services.caches import DAY, cache_folder, prune
+from bot.base.durations import DAY
+from bot.services.caches import cache_folder, prune
 
 
 def test_a_cache_goes_when_it_is_unused_or_old_and_never_while_it_may_be_in_use(tmp_path):

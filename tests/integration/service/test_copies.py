@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from bot.base.settings import Settings
 from bot.github.backups import SEAL, BackupSigner
 from bot.publisher.run_ref import EMPTY_TREE, within_json
-from bot.store.keys import ThreadKey
+from bot.store.ids import ThreadKey
 from stages.toolkit.agents.interface import Usage
 from stages.toolkit.base.formats import NewerFormat
 from stages.toolkit.git.repository import ARCUS, Repository

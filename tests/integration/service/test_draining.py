@@ -8,7 +8,7 @@ from benchmarks.parts.chaos_runs import FILES
 from benchmarks.parts.stand import a_stand
 from bot.base.process.children import Child
 from bot.demo.model.turns import hold
-from bot.store.keys import TIMER
+from bot.store.timers import TIMER
 from tests.support import calc
 from tests.support import service as helpers
 

@@ -19,6 +19,7 @@ from bot.github.pacing import Need, Pacer
 from bot.github.quota import Quota
 from bot.publisher.upload_tree import ENTRIES_AT_ONCE, upload_tree
 from bot.server.ingress.trimming import trim
+from bot.store.rate_limits import RateLimits
 from handlers.events import parse_event
 from stages.framework.runtime.stops import NeedsPerson
 from stages.toolkit.git.objects import TreeEntry
@@ -46,7 +47,9 @@ async def as_maintainer(github, path, body):
 
 def app_for(github, redis=None):
     credentials = {"app_id": github.app_id, "private_key": github.private_key, "webhook_secret": "unused"}
-    return GitHubApp(Settings(**credentials, github_url=github.url, pacing=redis is not None), redis)
+    return GitHubApp(
+        Settings(**credentials, github_url=github.url, pacing=redis is not None), redis and RateLimits(redis)
+    )
 
 
 @asynccontextmanager
@@ -161,7 +164,7 @@ async def test_writes_take_turns_across_workers_and_a_reaction_goes_first(github
 
 
 async def test_the_hours_writes_are_shared_and_optional_ones_are_shed_first(redis):
-    workers, made = [Pacer(redis, 1, gap_ms=0) for _ in range(2)], {}
+    workers, made = [Pacer(RateLimits(redis), 1, gap_ms=0) for _ in range(2)], {}
     for need in reversed(Need):
         with pytest.raises(RateLimited) as put_off:
             for count in range(1000):
@@ -170,11 +173,11 @@ async def test_the_hours_writes_are_shared_and_optional_ones_are_shed_first(redi
         assert 60 < put_off.value.retry_after <= 3600
 
     assert list(accumulate(made.values())) == [360, 480, 500]
-    await Pacer(redis, 2).wait_for_turn(Need.OPTIONAL)
+    await Pacer(RateLimits(redis), 2).wait_for_turn(Need.OPTIONAL)
 
 
 async def test_an_optional_write_gives_way_to_one_that_waits(redis):
-    one, other = (Pacer(redis, 1, gap_ms=600_000) for _ in range(2))
+    one, other = (Pacer(RateLimits(redis), 1, gap_ms=600_000) for _ in range(2))
     await one.wait_for_turn(Need.NEEDED)
     waiting = asyncio.create_task(one.wait_for_turn(Need.NEEDED))
     while not await redis.keys("*:waiting:*"):
@@ -185,7 +188,7 @@ async def test_an_optional_write_gives_way_to_one_that_waits(redis):
 
 
 async def test_a_limit_with_no_stated_wait_doubles_each_time_and_holds_both_apis(redis):
-    quota, waits = Quota(redis, 1), []
+    quota, waits = Quota(RateLimits(redis), 1), []
     for _ in range(6):
         waits.append(await quota.hold("rest", RateLimited(403, "secondary", None)))
         assert await quota.hold("rest", RateLimited(403, "in flight beside it", None)) <= waits[-1]

@@ -7,8 +7,9 @@ import pytest
 
 from bot.base.process.serving import serve_on_loopback
 from bot.server.ingress.app import MAX_BODY_BYTES, create_app
-from bot.store.inbox import STREAM
-from bot.store.redis_server import connect, private_redis
+from bot.store.connection import connect
+from bot.store.inbox import STREAM, InboxWriter
+from bot.store.redis_server import private_redis
 from handlers.events import parse_event
 from tests.support.payloads import commented, payload
 from tests.support.service import SECRET, signed
@@ -17,7 +18,7 @@ from tests.support.service import SECRET, signed
 @pytest.fixture
 async def http(redis):
     async with (
-        serve_on_loopback(create_app(SECRET, redis)) as url,
+        serve_on_loopback(create_app(SECRET, InboxWriter(redis))) as url,
         httpx.AsyncClient(base_url=url, trust_env=False) as client,
     ):
         yield client
@@ -88,7 +89,10 @@ async def test_a_delivery_that_could_not_be_stored_does_not_count_as_seen(http, 
 async def test_with_redis_down_both_endpoints_say_503(tmp_path):
     async with httpx.AsyncClient(trust_env=False) as http:
         server = private_redis(tmp_path)
-        async with connect(await server.__aenter__()) as redis, serve_on_loopback(create_app(SECRET, redis)) as url:
+        async with (
+            connect(await server.__aenter__()) as redis,
+            serve_on_loopback(create_app(SECRET, InboxWriter(redis))) as url,
+        ):
             healthy = await http.get(f"{url}/healthz")
             await server.__aexit__(None, None, None)
 

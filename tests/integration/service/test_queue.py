@@ -9,7 +9,7 @@ from arq.jobs import JobStatus
 from redis.exceptions import RedisError
 
 from bot.store.inbox import STREAM, InboxWriter
-from bot.store.queue import Queue, TryLater, work
+from bot.store.queue import Queue, TryLater, run_jobs
 from tests.support.payloads import commented
 from tests.support.service import has_ended, until
 
@@ -17,7 +17,7 @@ from tests.support.service import has_ended, until
 @asynccontextmanager
 async def working(redis_url, limit=2, **jobs):
     stop = asyncio.Event()
-    worker = asyncio.create_task(work(redis_url, jobs, dict.fromkeys(jobs, limit), stop))
+    worker = asyncio.create_task(run_jobs(redis_url, jobs, dict.fromkeys(jobs, limit), stop))
     try:
         yield
     finally:
@@ -117,7 +117,9 @@ async def test_no_job_is_stranded_whenever_a_stop_comes(redis, redis_url):
 
 async def test_a_stop_lets_jobs_end_and_takes_no_more_and_a_cancel_does_not_wait(redis, redis_url):
     steps, routes, stop = Calls(free=False), Calls(free=False), asyncio.Event()
-    worker = asyncio.create_task(work(redis_url, {"step": steps, "route": routes}, {"step": 1, "route": 1}, stop, 3600))
+    worker = asyncio.create_task(
+        run_jobs(redis_url, {"step": steps, "route": routes}, {"step": 1, "route": 1}, stop, 3600)
+    )
     await InboxWriter(redis).add("1", commented())
     for number in (1, 2):
         await Queue(redis).enqueue("step", number)
@@ -143,11 +145,11 @@ async def is_empty(redis):
 
 STUCK_WORKER = """
 import asyncio, sys
-from bot.store.queue import work
+from bot.store.queue import run_jobs
 async def job(*_):
     print("working", flush=True)
     await asyncio.Event().wait()
-asyncio.run(work(sys.argv[1], {"route": job, "publish": job}, {"route": 2, "publish": 1}, asyncio.Event()))
+asyncio.run(run_jobs(sys.argv[1], {"route": job, "publish": job}, {"route": 2, "publish": 1}, asyncio.Event()))
 """
 
 

@@ -6,8 +6,10 @@ import psutil
 import pytest
 from redis.exceptions import AuthenticationError, RedisError
 
+from bot.store.connection import connect, connect_patiently
+from bot.store.errors import NoRedis
 from bot.store.locks import exclusively
-from bot.store.redis_server import NoRedis, connect, connect_patiently, private_redis
+from bot.store.redis_server import private_redis
 from tests.support.service import has_ended, until
 
 

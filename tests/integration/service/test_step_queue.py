@@ -4,11 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.store.keys import ThreadKey
-from bot.store.ledger import delay
-from bot.store.queue_position import note_place
+from bot.services.run_view import delay_text
+from bot.store.ids import ThreadKey
+from bot.store.queue_position import QueuePositions
 from bot.store.runs import Runs
 from bot.store.step_queue import StepQueue
+from bot.store.store import Store
 from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.signals import Act, Cancel, Claim, Finish, Interrupt, Start
@@ -73,11 +74,11 @@ async def test_one_place_goes_round_and_a_command_goes_first_in_its_repository(r
 
 async def test_a_place_is_shown_after_a_wait_and_again_only_when_it_has_halved(redis, runs):
     run = await start(runs, BUSY, 1)
-    assert not await note_place(redis, run, 200, outage_seconds=3600)
+    assert not await QueuePositions(redis).update(run, 200, interval_seconds=3600)
 
-    shown = [place for place in range(200, 0, -1) if await note_place(redis, run, place, outage_seconds=0)]
+    shown = [place for place in range(200, 0, -1) if await QueuePositions(redis).update(run, place, interval_seconds=0)]
 
     assert shown == [200, 100, 50, 25, 12, 6, 3, 1]
-    assert "number 1 in line" in await delay(redis, run)
+    assert "number 1 in line" in await delay_text(Store(redis, load_manifest()), run)
     await finish(runs, await take_turn(redis, runs))
-    assert await delay(redis, await runs.load(ThreadKey.of(run))) == ""
+    assert await delay_text(Store(redis, load_manifest()), await runs.load(ThreadKey.of(run))) == ""
