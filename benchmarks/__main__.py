@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks import Figures
-from benchmarks.parts.apart import measure_apart
 from benchmarks.parts.goals import HEADLINES
+from benchmarks.parts.isolation import measure_in_own_process
 from benchmarks.parts.rows import Row, with_rows
 
 MANUAL = Path(__file__).parents[1] / "docs/performance.md"
@@ -23,7 +23,7 @@ BUSY_PERCENT = 25
 def report(name: str, repeat: int) -> dict[str, Row]:
     busy = psutil.cpu_percent(interval=1) > BUSY_PERCENT
     print(f"\n## {name}\n", flush=True)
-    runs = [measure_apart(name) for _ in range(repeat)]
+    runs = [measure_in_own_process(name) for _ in range(repeat)]
     rows = {key: Row.of(key, [run[key] for run in runs], busy) for key in runs[0]}
     print("| Figure | Median | Spread | Goal |\n|---|---|---|---|")
     for key, row in rows.items():

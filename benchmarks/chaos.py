@@ -18,9 +18,9 @@ from pathlib import Path
 from random import Random
 
 from benchmarks import Figures
-from benchmarks.parts.chaos_runs import CALLS, FILES, KINDS, Story
+from benchmarks.parts.chaos_runs import CALLS, FILES, KINDS, ChaosStory
 from benchmarks.parts.fleet import Fleet
-from benchmarks.parts.stand import a_stand, until
+from benchmarks.parts.testbed import open_testbed, until
 from bot.base.process.logs import set_up_logs
 from bot.demo.person import Person
 from bot.store.poll_cursors import PollCursors
@@ -37,8 +37,8 @@ WRITES = [
 EVENTS = ["issues.labeled", "issue_comment.created", "pull_request.closed", "issues.closed"]
 
 
-class Weather:
-    """GitHub's mishaps. Each arms the stand-in for the next call or delivery that matches."""
+class GitHubFaults:
+    """GitHub's faults. Each method makes the stand-in fail the next call or delivery that matches."""
 
     def __init__(self, github):
         self.github, self.faults = github, github.faults
@@ -69,8 +69,8 @@ class Weather:
         self.faults.hourly_quota = QUOTA
 
 
-def plan_mishaps(random, runs, fleet, weather):
-    """At least one of each kind."""
+def plan_faults(random, runs, fleet, weather):
+    """Choose the faults to inject, with at least one of each kind."""
     rare = [(getattr(fleet, name), 1 / every) for name, every in RUNS_FOR_EACH.items()]
     limits = [(weather.primary_limit, 0.05), (weather.secondary_limit, 0.1)]
     deliveries = [(each, 0.3) for each in (weather.drop_delivery, weather.repeat_delivery, weather.reorder_deliveries)]
@@ -81,8 +81,8 @@ def plan_mishaps(random, runs, fleet, weather):
     return [(mishap, Random(random.random())) for mishap in mishaps]
 
 
-async def make_trouble(mishaps, calls, fleet, github, began, playing):
-    """Spread over the model's calls and not over time, so that a slow machine meets as many as a fast one."""
+async def inject_faults(mishaps, calls, fleet, github, began, playing):
+    """Inject the faults. They are spread over the model's calls and not over time, so a slow machine meets as many."""
     one_at_a_time = asyncio.Lock()
 
     async def cause(mishap, random):
@@ -115,7 +115,7 @@ def paid_twice(model, began, kills):
 
 
 async def note_calls(model, began):
-    """When each call began."""
+    """Record when each call began."""
     seen = 0
     while True:
         fresh, seen = model.requests[seen:], len(model.requests)
@@ -124,7 +124,7 @@ async def note_calls(model, began):
 
 
 async def make_stories(github, model, runs, parts):
-    """A call's name holds no repository, so each story gets an issue number that no other has."""
+    """Make the stories. A call's name holds no repository, so each gets an issue number that no other has."""
     stories, each = [], -(-runs // min(REPOSITORIES, -(-runs // 2)))
     for first in range(0, runs, each):
         name = f"owner{first // each % 2}/calc{first}"
@@ -133,7 +133,7 @@ async def make_stories(github, model, runs, parts):
         for index in range(min(first + each, runs)):
             number = github.add_issue(name, "Multiplying", "Add a function.")
             if index >= first:
-                stories.append(Story(KINDS[index % len(KINDS)], repository, number, maintainer))
+                stories.append(ChaosStory(KINDS[index % len(KINDS)], repository, number, maintainer))
                 model.script |= stories[-1].script()
     return sorted(stories, key=lambda story: (story.number - 1) % each)
 
@@ -156,26 +156,26 @@ async def play_all(stories, began):
 
 async def chaos(runs, seed, servers=2, logs=None):
     random, started, began = Random(seed), time.monotonic(), []
-    async with a_stand() as stand:
-        github, model = stand.github, stand.model
+    async with open_testbed() as testbed:
+        github, model = testbed.github, testbed.model
         github.faults.hourly_quota, github.faults.quota_seconds, model.latency = QUOTA, 3, MODEL_SECONDS
-        stories = await make_stories(github, model, runs, stand.parts)
-        fleet = Fleet(stand, max_steps=4, poll_seconds=2, daily_budget_usd=10_000, allowed_owners="*")
-        mishaps = plan_mishaps(random, runs, fleet, Weather(github))
+        stories = await make_stories(github, model, runs, testbed.parts)
+        fleet = Fleet(testbed, max_steps=4, poll_seconds=2, daily_budget_usd=10_000, allowed_owners="*")
+        mishaps = plan_faults(random, runs, fleet, GitHubFaults(github))
         calls = sum(CALLS[story.kind] for story in stories)
         async with fleet.running(servers), asyncio.TaskGroup() as tasks:
             github.webhook_url = f"{fleet.urls[0]}/webhook"
             for repository_id in {story.repository.id for story in stories}:
-                await until(partial(PollCursors(stand.redis).load, repository_id))
+                await until(partial(PollCursors(testbed.redis).load, repository_id))
             noting = tasks.create_task(note_calls(model, began))
             playing = tasks.create_task(play_all(stories, began))
-            await make_trouble(mishaps, calls, fleet, github, began, playing)
+            await inject_faults(mishaps, calls, fleet, github, began, playing)
             await playing
             # Whatever comes late or again must change nothing.
             await github.release()
-            await stand.at_rest()
+            await testbed.at_rest()
             noting.cancel()
-        for log in stand.folder.glob("*.log") if logs else ():
+        for log in testbed.folder.glob("*.log") if logs else ():
             shutil.copy(log, logs)
         faults, cut_short = paid_twice(model, began, fleet.kills)
         faults += [f"#{story.number}: {fault}" for story in stories for fault in story.faults()]

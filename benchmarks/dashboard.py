@@ -9,7 +9,7 @@ import httpx
 from rich.console import Console
 
 from benchmarks import Figures
-from benchmarks.parts.stand import Stand, a_stand
+from benchmarks.parts.testbed import Testbed, open_testbed
 from bot.demo.play import ISSUE, play_story
 from bot.demo.shop import add_shop
 from bot.store.dashboard_index import index_run, phase_key
@@ -30,19 +30,19 @@ _VARIANTS: list[dict[str, object]] = [
 
 
 async def measure() -> Figures:
-    async with a_stand() as stand:
-        await add_shop(stand.github, stand.model)
-        await stand.serve(operator_token=TOKEN)
-        assert await play_story(Console(file=io.StringIO()), stand.github, stand.redis_url) == 0
-        await stand.at_rest()
-        [ready] = map(RunId.parse, await stand.redis.zrange(phase_key(Phase.READY), 0, -1))
-        story = Checkpoint.model_validate_json(await stand.redis.get(thread_key(ready.thread, "checkpoint")))
+    async with open_testbed() as testbed:
+        await add_shop(testbed.github, testbed.model)
+        await testbed.serve(operator_token=TOKEN)
+        assert await play_story(Console(file=io.StringIO()), testbed.github, testbed.redis_url) == 0
+        await testbed.at_rest()
+        [ready] = map(RunId.parse, await testbed.redis.zrange(phase_key(Phase.READY), 0, -1))
+        story = Checkpoint.model_validate_json(await testbed.redis.get(thread_key(ready.thread, "checkpoint")))
         headers = {"Authorization": f"Bearer {TOKEN}"}
 
-        async with httpx.AsyncClient(base_url=stand.url, headers=headers, trust_env=False, timeout=60) as web:
-            await _copy(stand, story, range(ISSUE + 1, FEW + 1))
+        async with httpx.AsyncClient(base_url=testbed.url, headers=headers, trust_env=False, timeout=60) as web:
+            await _copy(testbed, story, range(ISSUE + 1, FEW + 1))
             few = await _milliseconds(web, "/")
-            await _copy(stand, story, range(FEW + 1, MANY + 1))
+            await _copy(testbed, story, range(FEW + 1, MANY + 1))
             paths = {"dashboard": "/", "list": "/runs/ended?page=100", "run": f"/runs/{ready}", "metrics": "/metrics"}
             figures = {f"{name}_ms": await _milliseconds(web, path) for name, path in paths.items()}
             figures["dashboard_many_vs_few"] = figures["dashboard_ms"] / few
@@ -54,12 +54,12 @@ async def measure() -> Figures:
         return figures
 
 
-async def _copy(stand: Stand, story: Checkpoint, numbers: range) -> None:
+async def _copy(testbed: Testbed, story: Checkpoint, numbers: range) -> None:
     """The demo's story under other numbers, with its checkpoint and its spend."""
-    spent = await stand.redis.hgetall(run_key(story, "spent"))  # type: ignore[misc]
+    spent = await testbed.redis.hgetall(run_key(story, "spent"))  # type: ignore[misc]
     pending = {name: step for name, step in story.steps.items() if not step.open_wait}
     variants = [*_VARIANTS, {"steps": pending}]
-    async with stand.redis.pipeline(transaction=False) as pipe:
+    async with testbed.redis.pipeline(transaction=False) as pipe:
         for number in numbers:
             run = story.model_copy(update={"number": number} | variants[number % len(variants)])
             pipe.set(thread_key(ThreadKey.of(run), "checkpoint"), run.model_dump_json())
@@ -71,7 +71,7 @@ async def _copy(stand: Stand, story: Checkpoint, numbers: range) -> None:
 
 
 async def _milliseconds(web: httpx.AsyncClient, path: str) -> float:
-    """The median."""
+    """The median time of a request, in milliseconds."""
     times = []
     for _ in range(REQUESTS):
         started = time.perf_counter()

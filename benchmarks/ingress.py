@@ -18,9 +18,9 @@ import psutil
 from benchmarks import Figures
 from benchmarks.parts.depot import ISSUE, REPOSITORY, add_depot
 from benchmarks.parts.peers import npm_peer, program
-from benchmarks.parts.stand import Stand, a_stand, until
-from bot.base.process.children import Child
+from benchmarks.parts.testbed import Testbed, open_testbed, until
 from bot.base.process.serving import bind
+from bot.base.process.supervised import SupervisedProcess
 from bot.store.inbox import STREAM
 
 PROBOT_VERSION = "14.3.2"
@@ -68,15 +68,15 @@ class Server:
 
     @property
     def rate(self) -> float:
-        """The first round only warms up."""
+        """The median rate, without the first round, which only warms up."""
         return statistics.median(self.rates[1:])
 
 
-async def signed_deliveries(stand: Stand) -> list[str]:
-    """Each one's event, signature and file. They are the stand-in's, which have every field that GitHub sends."""
-    await add_depot(stand)
-    maintainer = await stand.maintainer(REPOSITORY)
-    number = stand.github.add_issue(REPOSITORY, *ISSUE)
+async def signed_deliveries(testbed: Testbed) -> list[str]:
+    """The event, signature and file of each sample delivery. They have every field that GitHub sends."""
+    await add_depot(testbed)
+    maintainer = await testbed.maintainer(REPOSITORY)
+    number = testbed.github.add_issue(REPOSITORY, *ISSUE)
     await maintainer.label(number, "arcus:start")
     await maintainer.comment(number, "/approve")
     await maintainer.create_ref("refs/heads/topic")
@@ -85,24 +85,24 @@ async def signed_deliveries(stand: Stand) -> list[str]:
     await maintainer.commit_file("topic", "NOTES.md", "Two")
     arguments = []
     for name in EVENTS:
-        delivery = next(each for each in stand.github.deliveries if each.name == name)
-        body, file = json.dumps(delivery.payload, separators=(",", ":")).encode(), stand.folder / f"{name}.json"
+        delivery = next(each for each in testbed.github.deliveries if each.name == name)
+        body, file = json.dumps(delivery.payload, separators=(",", ":")).encode(), testbed.folder / f"{name}.json"
         file.write_bytes(body)
-        signature = hmac.digest(stand.github.webhook_secret.encode(), body, "sha256").hex()
+        signature = hmac.digest(testbed.github.webhook_secret.encode(), body, "sha256").hex()
         arguments += [delivery.event, f"sha256={signature}", str(file)]
     return arguments
 
 
 @contextlib.asynccontextmanager
-async def running_probot(stand: Stand) -> AsyncIterator[Server]:
-    folder, github = npm_peer("probot", PROBOT_VERSION), stand.github
+async def running_probot(testbed: Testbed) -> AsyncIterator[Server]:
+    folder, github = npm_peer("probot", PROBOT_VERSION), testbed.github
     with bind() as free:
         host, port = free.getsockname()
     settings = {"APP_ID": github.app_id, "PRIVATE_KEY": github.private_key, "WEBHOOK_SECRET": github.webhook_secret}
     settings |= {"HOST": host, "PORT": port, "GHE_HOST": github.url.removeprefix("http://"), "GHE_PROTOCOL": "http"}
     settings |= {"NODE_ENV": "production", "LOG_LEVEL": "error"}
     command = [program("node", "nodejs"), "-e", PROBOT_APP]
-    child = Child("probot", command, env={name: str(value) for name, value in settings.items()}, cwd=folder)
+    child = SupervisedProcess("probot", command, env={name: str(value) for name, value in settings.items()}, cwd=folder)
 
     async def answers() -> bool:
         assert not child.exits, "Probot did not start"
@@ -112,24 +112,24 @@ async def running_probot(stand: Stand) -> AsyncIterator[Server]:
 
     async with child, httpx.AsyncClient(trust_env=False) as web:
         await until(answers)
-        yield Server(f"http://{host}:{port}/api/github/webhooks", stand.process(command[-1]))
+        yield Server(f"http://{host}:{port}/api/github/webhooks", testbed.process(command[-1]))
 
 
 async def measure() -> Figures:
-    async with a_stand() as stand:
-        deliveries, script = await signed_deliveries(stand), stand.folder / "load.lua"
+    async with open_testbed() as testbed:
+        deliveries, script = await signed_deliveries(testbed), testbed.folder / "load.lua"
         script.write_text(LOAD)
-        await stand.serve()
-        await stand.at_rest()
-        arcus, worker = Server(f"{stand.url}/webhook", stand.process("serve")), stand.process("worker")
+        await testbed.serve()
+        await testbed.at_rest()
+        arcus, worker = Server(f"{testbed.url}/webhook", testbed.process("serve")), testbed.process("worker")
         worker.suspend()  # Probot's handler does no work either, and this way all that was stored can be counted.
         try:
-            async with running_probot(stand) as probot:
+            async with running_probot(testbed) as probot:
                 for server in (arcus, probot) * (1 + ROUNDS):
                     await server.load(script, deliveries)
-            stored = await stand.redis.xlen(STREAM)
+            stored = await testbed.redis.xlen(STREAM)
             assert stored >= arcus.answered, f"{arcus.answered} were accepted, and {stored} stored"
-            assert await stand.redis.config_get("appendfsync") == {"appendfsync": "always"}
+            assert await testbed.redis.config_get("appendfsync") == {"appendfsync": "always"}
         finally:
             worker.kill()
         return {

@@ -5,20 +5,20 @@ import statistics
 
 from benchmarks import Figures
 from benchmarks.parts.fixes import Fixes
-from benchmarks.parts.stand import a_stand, cpu_seconds
+from benchmarks.parts.testbed import cpu_seconds, open_testbed
 from bot.demo.github.state import Issue
 
 COUNTS, REQUEST_SECONDS, SECONDS_BETWEEN_COMMANDS = (1, 10, 100), 0.5, 1
 
 
 async def at_once(fixes: Fixes, count: int, waiting: Issue) -> Figures:
-    stand, worker = fixes.stand, fixes.stand.process("worker")
+    testbed, worker = fixes.testbed, fixes.testbed.process("worker")
     cpu, making = cpu_seconds(worker), asyncio.create_task(fixes.make(count))
     reactions, megabytes = [], []
     while not (await asyncio.wait([making], timeout=SECONDS_BETWEEN_COMMANDS))[0]:
-        reactions.append(await stand.reaction_seconds(waiting))
+        reactions.append(await testbed.reaction_seconds(waiting))
         megabytes.append(worker.memory_info().rss / 1e6)
-    await stand.at_rest()
+    await testbed.at_rest()
     return {
         f"{count}_runs_seconds": making.result(),
         f"{count}_runs_worker_cpu_seconds_each": (cpu_seconds(worker) - cpu) / count,
@@ -29,10 +29,10 @@ async def at_once(fixes: Fixes, count: int, waiting: Issue) -> Figures:
 
 
 async def measure() -> Figures:
-    async with a_stand() as stand:
-        fixes = await Fixes.open(stand)
+    async with open_testbed() as testbed:
+        fixes = await Fixes.open(testbed)
         await fixes.bring_to_its_gate(waiting := fixes.new_issue())
-        stand.model.latency = REQUEST_SECONDS
+        testbed.model.latency = REQUEST_SECONDS
         figures: Figures = {}
         for count in COUNTS:
             figures |= await at_once(fixes, count, waiting)

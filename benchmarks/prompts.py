@@ -8,23 +8,23 @@ from collections.abc import Container
 from pathlib import Path
 
 from benchmarks.parts.depot import add_depot, play
-from benchmarks.parts.stand import a_stand
+from benchmarks.parts.testbed import open_testbed
 from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
-from bot.demo.model.server import LoggedRequest
+from bot.demo.model.server import ModelRequestRecord
 
 INSTALL = Path(__file__).parents[1] / "scripts/agent-programs"
 
 
-async def requests_of_the_story(programs: Path | None = None) -> list[LoggedRequest]:
-    """With the built-in agent, or with the Claude Code in that folder. Either way it ends in a ready PR."""
-    async with a_stand() as stand:
-        depot = await add_depot(stand, request_seconds=0)
+async def requests_of_the_story(programs: Path | None = None) -> list[ModelRequestRecord]:
+    """Play the story with the built-in agent, or the Claude Code in that folder, and return the model's requests."""
+    async with open_testbed() as testbed:
+        depot = await add_depot(testbed, request_seconds=0)
         if programs:
             os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"  # the service is given it at once
-        await stand.serve(agent="claude-code" if programs else "builtin")
-        await play(stand, depot)
-        return stand.model.requests
+        await testbed.serve(agent="claude-code" if programs else "builtin")
+        await play(testbed, depot)
+        return testbed.model.requests
 
 
 def with_bare(programs: Path) -> Path:
@@ -40,12 +40,12 @@ def is_long(call: str) -> bool:
     return call.split("/")[2] in ("tester", "builder")
 
 
-def sent(requests: list[LoggedRequest], calls: Container[str]) -> int:
+def sent(requests: list[ModelRequestRecord], calls: Container[str]) -> int:
     return sum(request.size for request in requests if request.call in calls)
 
 
-def cacheable_share(requests: list[LoggedRequest]) -> float:
-    """Only what an earlier request marked can be read back, and only from 1,024 tokens up."""
+def cacheable_share(requests: list[ModelRequestRecord]) -> float:
+    """The share of the prompts that a cache serves: what an earlier request marked, from 1,024 tokens up."""
     cache, protocol = PromptCache(), AnthropicMessages()
     counts = [cache.count(protocol.parse(request.body)) for request in requests if is_long(request.call)]
     return sum(read for _, read, _ in counts) / sum(whole for whole, _, _ in counts)

@@ -15,7 +15,7 @@ import psutil
 from benchmarks import Figures
 from benchmarks.parts.depot import REPOSITORY, play
 from benchmarks.parts.histories import commit, generated, git
-from benchmarks.parts.stand import Stand, a_stand
+from benchmarks.parts.testbed import Testbed, open_testbed
 from bot.demo.model.turns import answer
 from bot.demo.stories.moves import built, case, picks, requirements, tests_in, write
 from stages.planning.file_ranking import matching_files
@@ -51,7 +51,7 @@ SCRIPT = {
 
 
 async def timed(name: str, work: Awaitable[object], process: psutil.Process) -> Figures:
-    """The CPU time is that of the process and of its git."""
+    """Time the work. The CPU time is that of the process and of its git."""
     started, used = time.perf_counter(), sum(process.cpu_times()[:4])
     await work
     return {
@@ -61,7 +61,7 @@ async def timed(name: str, work: Awaitable[object], process: psutil.Process) -> 
 
 
 def fill(bare: Path, source: Path | int) -> int:
-    """Returns the number of files."""
+    """Fill the repository, and return the number of files."""
     if isinstance(source, Path):
         git(bare, "fetch", "--update-shallow", "--no-tags", str(source.resolve()), "HEAD:refs/heads/main")
     else:
@@ -71,8 +71,8 @@ def fill(bare: Path, source: Path | int) -> int:
     return count
 
 
-async def parts_alone(stand: Stand, bare: Path) -> Figures:
-    repository, folder, own = Repository(bare), stand.folder / "alone", psutil.Process()
+async def parts_alone(testbed: Testbed, bare: Path) -> Figures:
+    repository, folder, own = Repository(bare), testbed.folder / "alone", psutil.Process()
     figures = await timed("context_search", matching_files(repository, "main", STORY), own)
     with Workspace(repository, find_sandbox(), folder / "work", folder / "downloads").worktree() as worktree:
         figures |= await timed("new_worktree", worktree.reset("main"), own)
@@ -83,17 +83,17 @@ async def parts_alone(stand: Stand, bare: Path) -> Figures:
 
 
 async def measure_one(source: Path | int) -> Figures:
-    async with a_stand() as stand:
-        hosted = await stand.github.add_repository(REPOSITORY, {})
+    async with open_testbed() as testbed:
+        hosted = await testbed.github.add_repository(REPOSITORY, {})
         count = await asyncio.to_thread(fill, hosted.git.path, source)
-        stand.model.script |= SCRIPT
-        await stand.serve()
+        testbed.model.script |= SCRIPT
+        await testbed.serve()
         figures: Figures = {}
         for nth in ("first", "later"):
-            figures |= await timed(f"{nth}_run", play(stand, hosted), stand.process("worker"))
-        figures["worker_megabytes"] = stand.process("worker").memory_info().rss / 2**20
-        await stand.at_rest()
-        figures |= await parts_alone(stand, hosted.git.path)
+            figures |= await timed(f"{nth}_run", play(testbed, hosted), testbed.process("worker"))
+        figures["worker_megabytes"] = testbed.process("worker").memory_info().rss / 2**20
+        await testbed.at_rest()
+        figures |= await parts_alone(testbed, hosted.git.path)
     return {f"{name}_{count}": figure for name, figure in figures.items()}
 
 

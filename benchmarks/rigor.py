@@ -14,7 +14,7 @@ LATENCY_SECONDS = 1.0
 
 
 async def at(rigor: str) -> Figures:
-    """From `/start` to a ready pull request, with nothing installed or cached beforehand."""
+    """Measure one rigor from `/start` to a ready pull request, with nothing installed or cached beforehand."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "redis").mkdir()

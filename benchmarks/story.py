@@ -7,7 +7,7 @@ from functools import cache
 from benchmarks import Figures
 from benchmarks.parts.depot import REQUEST_SECONDS, add_depot, play
 from benchmarks.parts.recording import Recording, record
-from benchmarks.parts.stand import a_stand, cpu_seconds
+from benchmarks.parts.testbed import cpu_seconds, open_testbed
 
 # Calls that need nothing of one another.
 SIDE_BY_SIDE = re.compile(r"^(critic_\w+|reviewer_\w+|simplifier|spec_checker)$")
@@ -18,7 +18,7 @@ def serial_seconds(recording: Recording) -> float:
 
 
 def critical_path_seconds(recording: Recording) -> float:
-    """Model requests and test runs alone. Of the test runs between two requests, only the longest counts."""
+    """The longest chain of model requests and test runs. Of the runs between two requests, the longest counts."""
 
     @cache
     def until_the_end_of(step: str) -> float:
@@ -43,18 +43,18 @@ def _test_seconds(recording: Recording, step: str) -> float:
 
 
 async def measure() -> Figures:
-    async with a_stand() as stand:
-        depot = await add_depot(stand)
-        await stand.serve()
-        worker = stand.process("worker")
-        cpu, stored, logged = cpu_seconds(worker), await stand.redis_bytes(), len(stand.github.requests)
-        wall = await play(stand, depot)
-        await stand.at_rest()
-        requests, (writes, reads) = [request.call for request in stand.model.requests], stand.requests(logged)
+    async with open_testbed() as testbed:
+        depot = await add_depot(testbed)
+        await testbed.serve()
+        worker = testbed.process("worker")
+        cpu, stored, logged = cpu_seconds(worker), await testbed.redis_bytes(), len(testbed.github.requests)
+        wall = await play(testbed, depot)
+        await testbed.at_rest()
+        requests, (writes, reads) = [request.call for request in testbed.model.requests], testbed.requests(logged)
         costs = {
             "story_worker_cpu_seconds": cpu_seconds(worker) - cpu,
-            "story_redis_kb": (await stand.redis_bytes() - stored) / 1000,
-            "story_prompt_kb": sum(request.size for request in stand.model.requests) / 1000,
+            "story_redis_kb": (await testbed.redis_bytes() - stored) / 1000,
+            "story_prompt_kb": sum(request.size for request in testbed.model.requests) / 1000,
             "story_writes": writes,
             "story_reads": reads,
         }

@@ -5,18 +5,18 @@ import io
 from rich.console import Console
 
 from benchmarks import Figures
-from benchmarks.parts.stand import a_stand
+from benchmarks.parts.testbed import open_testbed
 from bot.demo.play import play_story
 from bot.demo.shop import add_shop
 
 
 async def measure() -> Figures:
-    async with a_stand() as stand:
-        await add_shop(stand.github, stand.model)
-        await stand.serve()
-        await stand.at_rest()
-        before, transcript = len(stand.github.requests), io.StringIO()
-        assert await play_story(Console(file=transcript), stand.github, stand.redis_url) == 0, transcript.getvalue()
-        await stand.at_rest()
-        writes, reads = stand.requests(before)
+    async with open_testbed() as testbed:
+        await add_shop(testbed.github, testbed.model)
+        await testbed.serve()
+        await testbed.at_rest()
+        before, transcript = len(testbed.github.requests), io.StringIO()
+        assert await play_story(Console(file=transcript), testbed.github, testbed.redis_url) == 0, transcript.getvalue()
+        await testbed.at_rest()
+        writes, reads = testbed.requests(before)
         return {"github_writes": writes, "github_reads": reads}

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bot.demo.github.state import Repository
+from bot.demo.github.state import RepositoryRecord
 from bot.demo.model.turns import answer
 from bot.demo.person import Person
 from bot.demo.stories.moves import picks
@@ -20,9 +20,9 @@ LOOK_SECONDS = 0.25
 
 
 @dataclass
-class Story:
+class ChaosStory:
     kind: str
-    repository: Repository
+    repository: RepositoryRecord
     number: int
     maintainer: Person
     troubles: list[str] = field(default_factory=list)
@@ -62,7 +62,7 @@ class Story:
         return {f"{self.number}/*/{role}/*": replies for role, replies in turns.items()}
 
     async def play(self):
-        """As a maintainer who does each thing once, and never nudges."""
+        """Act as a maintainer who does each thing once, and never repeats a command."""
         if self.kind == "thorough":
             await self.maintainer.comment(self.number, "/start mode=afk rigor=thorough")
         else:

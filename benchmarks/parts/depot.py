@@ -4,8 +4,8 @@ import tomllib
 from pathlib import Path
 from string import Template
 
-from benchmarks.parts.stand import Stand
-from bot.demo.github.state import Repository
+from benchmarks.parts.testbed import Testbed
+from bot.demo.github.state import RepositoryRecord
 from bot.demo.model.turns import Turn, answer, together, tool
 from bot.demo.stories.moves import built, case, edit, picks, read, requirements, run_tests, tests_in
 
@@ -128,18 +128,18 @@ def script() -> dict[str, list[Turn]]:
     }
 
 
-async def add_depot(stand: Stand, request_seconds: float = REQUEST_SECONDS) -> Repository:
-    stand.model.script |= script()
-    stand.model.latency = request_seconds
+async def add_depot(testbed: Testbed, request_seconds: float = REQUEST_SECONDS) -> RepositoryRecord:
+    testbed.model.script |= script()
+    testbed.model.latency = request_seconds
     first = {path: text for path, text in FILES.items() if path != "README.md"}
-    depot = await stand.github.add_repository(REPOSITORY, first, message="feat: keep six books")
+    depot = await testbed.github.add_repository(REPOSITORY, first, message="feat: keep six books")
     # A second commit, since with one there is no history to review.
-    await (await stand.maintainer(REPOSITORY)).commit_file(
+    await (await testbed.maintainer(REPOSITORY)).commit_file(
         "main", "README.md", FILES["README.md"], "docs: introduce it"
     )
     return depot
 
 
-async def play(stand: Stand, depot: Repository) -> float:
+async def play(testbed: Testbed, depot: RepositoryRecord) -> float:
     """A new issue, at the default rigor `full`. Returns the seconds from its label to the ready pull request."""
-    return await stand.work_on(stand.new_issue(depot, *ISSUE))
+    return await testbed.work_on(testbed.new_issue(depot, *ISSUE))

@@ -1,4 +1,4 @@
-"""The service of the chaos benchmark, as real processes that share a Redis and no disk, and the ways to hurt them."""
+"""The service of the chaos benchmark, as real processes that share a Redis and no disk, and the ways to kill them."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,7 @@ import time
 
 import psutil
 
-from bot.base.process.children import Child
+from bot.base.process.supervised import SupervisedProcess
 from bot.demo.command import running_service
 from bot.store.connection import connect_patiently
 from bot.store.inbox import STREAM
@@ -22,8 +22,8 @@ WORKER = [sys.executable, "-P", "-m", "bot", "worker"]
 class Fleet:
     """Some `arcus serve`, each with its own worker, and one `arcus worker`."""
 
-    def __init__(self, stand, **settings):
-        self.stand, self.settings = stand, settings
+    def __init__(self, testbed, **settings):
+        self.testbed, self.settings = testbed, settings
         self.urls, self.kills, self.outages = [], [], []
         self.takeovers = []  # the kind of job, when its worker was killed, and when it was free again
         self._publishers = {}
@@ -34,7 +34,7 @@ class Fleet:
     @contextlib.asynccontextmanager
     async def running(self, servers):
         async with self._parts as parts:
-            self.redis = await parts.enter_async_context(connect_patiently(self.stand.redis_url))
+            self.redis = await parts.enter_async_context(connect_patiently(self.testbed.redis_url))
             for _ in range(servers):
                 self.urls.append(await parts.enter_async_context(running_service(*self._on_a_new_disk())))
             await parts.enter_async_context(self._lone)
@@ -46,13 +46,15 @@ class Fleet:
                     task.cancel()
 
     def _on_a_new_disk(self):
-        disk = self.stand.folder / f"disk-{next(self._disks)}"
-        return self.stand.environment(data_dir=disk, **self.settings), disk.with_suffix(".log")
+        disk = self.testbed.folder / f"disk-{next(self._disks)}"
+        return self.testbed.environment(data_dir=disk, **self.settings), disk.with_suffix(".log")
 
     async def _start_lone_worker(self):
         environment, log = self._on_a_new_disk()
         output = self._lone.enter_context(log.open("wb"))
-        await self._lone.enter_async_context(Child("worker", WORKER, env=environment, output=output, drain_seconds=300))
+        await self._lone.enter_async_context(
+            SupervisedProcess("worker", WORKER, env=environment, output=output, drain_seconds=300)
+        )
 
     def _workers(self):
         found = []
@@ -60,12 +62,12 @@ class Fleet:
             with contextlib.suppress(psutil.Error):
                 # A child that has not yet become git or a sandbox looks like its parent.
                 is_worker = process.cmdline() == WORKER and process.parent().cmdline() != WORKER
-                if is_worker and process.environ()["ARCUS_REDIS_URL"] == self.stand.redis_url:
+                if is_worker and process.environ()["ARCUS_REDIS_URL"] == self.testbed.redis_url:
                     found.append(process)
         return found
 
     async def kill_worker(self, random):
-        """A server's worker comes back on its disk, and the lone one on an empty disk."""
+        """Kill a worker. A server's worker comes back on its disk, and the lone one on an empty disk."""
         if not (workers := self._workers()):
             return
         victim = random.choice(workers)
@@ -77,7 +79,7 @@ class Fleet:
             await self.replace_lone_worker(random)
 
     async def replace_lone_worker(self, _):
-        """By SIGTERM, as in a deployment."""
+        """Replace the separate worker by SIGTERM, as a deployment does."""
         await self._lone.aclose()
         await self._start_lone_worker()
 
@@ -119,12 +121,12 @@ class Fleet:
         return holds
 
     def logged_faults(self):
-        """A job that fails by a fault of Arcus's own is healed by the timer, and would otherwise go unseen."""
-        lines = (line for log in self.stand.folder.glob("*.log") for line in log.read_text().splitlines())
+        """The errors in the logs. The timer retries a job that crashed, so it would otherwise go unseen."""
+        lines = (line for log in self.testbed.folder.glob("*.log") for line in log.read_text().splitlines())
         return [line for line in lines if re.search(r'"event": ?"(job|step|chore|poll) failed"', line)]
 
     def slowest_takeovers(self):
-        """Without those that Redis was away for."""
+        """The longest takeovers, without those during which Redis was down."""
         slowest = {}
         for kind, killed, freed in self.takeovers:
             if not any(began < freed and ended > killed for began, ended in self.outages):

@@ -16,7 +16,7 @@ import structlog
 
 from benchmarks.parts import stopwatch
 from benchmarks.parts.depot import add_depot, play
-from benchmarks.parts.stand import Stand, a_stand
+from benchmarks.parts.testbed import Testbed, open_testbed
 from bot.base.process.serving import serve_on_loopback
 from bot.base.settings import load_settings
 from bot.server.ingress.app import create_app
@@ -47,8 +47,8 @@ class Recording:
 
 
 class TimedSandbox:
-    def __init__(self, sandbox: Sandbox, stand: Stand) -> None:
-        self._sandbox, self._requests, self._log = sandbox, stand.model.requests, stand.folder / "stopwatch"
+    def __init__(self, sandbox: Sandbox, testbed: Testbed) -> None:
+        self._sandbox, self._requests, self._log = sandbox, testbed.model.requests, testbed.folder / "stopwatch"
         self._commands: list[Command] = []
 
     def __getattr__(self, name: str) -> object:
@@ -74,21 +74,21 @@ class TimedSandbox:
 
 
 async def record() -> Recording:
-    async with a_stand() as stand:
-        depot = await add_depot(stand, request_seconds=0)
-        environment = stand.environment(max_steps=1)
+    async with open_testbed() as testbed:
+        depot = await add_depot(testbed, request_seconds=0)
+        environment = testbed.environment(max_steps=1)
         os.environ.clear()  # the benchmark has this process to itself
         os.environ.update(environment)
         async with (
-            open_service(load_settings(), stand.redis_url, environment, load_manifest()) as service,
-            serve_on_loopback(create_app(stand.github.webhook_secret, InboxWriter(stand.redis))) as url,
+            open_service(load_settings(), testbed.redis_url, environment, load_manifest()) as service,
+            serve_on_loopback(create_app(testbed.github.webhook_secret, InboxWriter(testbed.redis))) as url,
             asyncio.TaskGroup() as tasks,
         ):
-            stand.github.webhook_url = f"{url}/webhook"
-            sandbox, stop = TimedSandbox(service.sandbox, stand), asyncio.Event()
-            tasks.create_task(do_jobs(replace(service, sandbox=sandbox), stand.redis_url, stop))
-            await play(stand, depot)
+            testbed.github.webhook_url = f"{url}/webhook"
+            sandbox, stop = TimedSandbox(service.sandbox, testbed), asyncio.Event()
+            tasks.create_task(do_jobs(replace(service, sandbox=sandbox), testbed.redis_url, stop))
+            await play(testbed, depot)
             run = await service.runs.load(ThreadKey(depot.id, 1))
             stop.set()
         assert run
-        return Recording(run, [request.call for request in stand.model.requests], sandbox.commands())
+        return Recording(run, [request.call for request in testbed.model.requests], sandbox.commands())

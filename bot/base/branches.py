@@ -1,4 +1,4 @@
-"""When a run's branch is written and what it is called, on GitHub and in a local checkout alike."""
+"""Decides when a run's branch is pushed and what it is called, on GitHub and in a local checkout alike."""
 
 from collections.abc import Collection
 from itertools import count
@@ -26,7 +26,7 @@ def owes_a_push(run: Checkpoint, branch: Branch) -> bool:
 
 
 def free_name(template: str, run: Checkpoint, taken: Collection[str]) -> str:
-    """`taken` holds whole refs."""
+    """The first name from the template that no ref uses. `taken` holds full ref names."""
     names = (template.format(issue=run.name, n=n) for n in count(run.attempt))
     return next(name for name in names if not any(f"{ref}/".startswith(f"refs/heads/{name}/") for ref in taken))
 

@@ -23,7 +23,7 @@ class StoredApp(BaseModel, hide_input_in_errors=True):
 
 
 def read_app(data_dir: Path) -> StoredApp | None:
-    """Raises OSError or ValidationError if there is a file that cannot be used."""
+    """The stored App, if any. Raises OSError or ValidationError if the file cannot be used."""
     try:
         return StoredApp.model_validate_json((data_dir / APP_FILE).read_text("utf-8-sig", errors="replace"))
     except (FileNotFoundError, NotADirectoryError):
@@ -31,7 +31,7 @@ def read_app(data_dir: Path) -> StoredApp | None:
 
 
 def store_app(data_dir: Path, app: StoredApp) -> None:
-    """Raises FileExistsError: an App is never replaced."""
+    """Store the App. Raises FileExistsError if there is one, because an App is never replaced."""
     _create(data_dir / APP_FILE, app.model_dump_json(indent=1))
 
 
@@ -44,7 +44,7 @@ def stored_token(data_dir: Path) -> str:
 
 
 def _create(file: Path, text: str) -> None:
-    """The file is its owner's alone from its first byte, and appears whole or not at all."""
+    """Create a file atomically, readable only by its owner from its first byte."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent) as draft:
         print(text, file=draft, flush=True)

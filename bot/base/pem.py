@@ -12,22 +12,23 @@ _PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----(.*?)-----END \1-----", re.DOTALL)
 
 
 def public_keys(path: Path) -> list[RSAPublicKey]:
-    """None at all if any is unusable."""
+    """The public half of every key in the file. Empty if any is unusable."""
     try:
-        keys = [
-            load_pem_private_key(pem[0].encode(), None).public_key()
-            if "PRIVATE" in pem[1]
-            else load_pem_public_key(pem[0].encode())
-            for pem in _PEM.finditer(path.read_text(errors="replace"))
-        ]
+        keys = [_public_key(pem) for pem in _PEM.finditer(path.read_text(errors="replace"))]
     except (ValueError, TypeError, UnsupportedAlgorithm):
         return []
     usable = [key for key in keys if isinstance(key, RSAPublicKey)]
     return usable if len(usable) == len(keys) else []
 
 
+def _public_key(pem: re.Match[str]) -> object:
+    if "PRIVATE" in pem[1]:
+        return load_pem_private_key(pem[0].encode(), None).public_key()
+    return load_pem_public_key(pem[0].encode())
+
+
 def rsa_pem(text: str) -> str | None:
-    """The key in its usual form, whatever became of its line ends when it was pasted."""
+    """The RSA private key in standard PEM form, even if pasting changed its line ends. None if there is none."""
     found = _PEM.search(text)
     if found is None:
         return None

@@ -40,7 +40,7 @@ class BadSettings(Exception):
 
 
 class WorkSettings(BaseSettings):
-    """All but the App's credentials, which `/setup` and a run in a local checkout do without."""
+    """Every setting except the App's credentials, which `/setup` and a local run do not need."""
 
     model_config = SettingsConfigDict(
         env_prefix="ARCUS_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True, coerce_numbers_to_str=True
@@ -94,7 +94,7 @@ class WorkSettings(BaseSettings):
 
     @property
     def secret_paths(self) -> list[Path]:
-        """What no sandbox may see."""
+        """The paths that no sandbox may see."""
         return [self.data_dir]
 
     def serves(self, owner: str, app_owner: str) -> bool:
@@ -171,7 +171,7 @@ class Settings(WorkSettings):
     private_key_file: Path | None = None
     private_key: SecretStr = SecretStr("")  # always the key itself, read from the file if need be
     webhook_secret: SecretStr = Field(min_length=1)
-    earlier_keys_file: Path | None = None  # keys that the App had before, whose copies of runs still count
+    earlier_keys_file: Path | None = None  # keys that the App had before, whose backups of runs are still accepted
 
     @property
     def earlier_keys(self) -> list[RSAPublicKey]:
@@ -232,7 +232,7 @@ def read_settings(kind: type[SettingsT], **instead: Any) -> SettingsT:
 
 
 def load_settings() -> Settings:
-    """The App is the one that the environment names, or else the one that `/setup` stored."""
+    """Load the settings with the App that the environment names, or else the one that `/setup` stored."""
     settings = load_any_settings()
     if not isinstance(settings, Settings):
         raise BadSettings(
@@ -245,7 +245,7 @@ def load_settings() -> Settings:
 
 
 def load_any_settings() -> WorkSettings:
-    """Whole `Settings`, unless there is no App yet."""
+    """Load `Settings` if there is an App, and otherwise `WorkSettings`. A model must be configured."""
     problems: list[str] = []
     try:
         choose_models(os.environ)
@@ -261,7 +261,7 @@ def load_any_settings() -> WorkSettings:
 
 
 def with_app_if_any(**instead: Any) -> WorkSettings:
-    """`instead` outranks the environment."""
+    """Read the settings, with the App if there is one. Values in `instead` override the environment."""
     given = set(EnvSettingsSource(Settings)())
     if given & _NAMES_AN_APP:
         return read_settings(Settings, **instead)
@@ -274,19 +274,19 @@ def with_app_if_any(**instead: Any) -> WorkSettings:
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"its {first['loc'][0]} is missing or wrong" if first["loc"] else "it is not a JSON object"
-    way_on = "Restore it, or delete it to create another App."
-    raise BadSettings([f"The App stored in {basic.data_dir / APP_FILE} cannot be used: {cause}. {way_on}"])
+    fix = "Restore it, or delete it to create another App."
+    raise BadSettings([f"The App stored in {basic.data_dir / APP_FILE} cannot be used: {cause}. {fix}"])
 
 
 def operator_token(settings: WorkSettings) -> str:
-    """The one that was given, or else the one in the data folder, which is made on first use."""
+    """The configured token, or else the one in the data folder, which is made on first use."""
     if settings.operator_token:
         return settings.operator_token.get_secret_value()
     try:
         token = stored_token(settings.data_dir)
     except OSError as error:
-        way_on = "Set ARCUS_DATA_DIR to another folder, or give ARCUS_OPERATOR_TOKEN."
-        raise BadSettings([f"No token can be kept in {settings.data_dir}: {error.strerror}. {way_on}"]) from None
+        fix = "Set ARCUS_DATA_DIR to another folder, or give ARCUS_OPERATOR_TOKEN."
+        raise BadSettings([f"No token can be kept in {settings.data_dir}: {error.strerror}. {fix}"]) from None
     if not _TOKEN.fullmatch(token):
         raise BadSettings([f"{settings.data_dir / TOKEN_FILE} must hold {_TOKEN_RULE}. Delete it to have one made."])
     return token

@@ -1,4 +1,4 @@
-"""Runs a command so that Ctrl-C ends it in order, and so that a fault which it foresees is a message."""
+"""Runs a command so that Ctrl-C ends it cleanly, and an expected error is printed as a message."""
 
 import asyncio
 import signal
@@ -13,10 +13,13 @@ CANNOT_START, INTERRUPTED = 2, 130
 
 
 def until_interrupted(work: Coroutine[Any, Any, int], afterwards: str) -> int:
+    """Run `work` and return its exit status. `afterwards` is printed if it is interrupted."""
+
     async def signalled() -> int:
         task = asyncio.ensure_future(work)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup is heeded
+            under_nohup = number == signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN
+            if not under_nohup:
                 asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         with suppress(asyncio.CancelledError):
             return await task

@@ -74,12 +74,12 @@ def run(
         rigor: How hard the work is challenged. Default: the configuration's.
         budget: What the run may spend. Default: the configuration's.
         say: Reply to the run, as in /approve or '/revise keep the old name'.
-        restart: Cancel the story's run, and begin anew.
+        restart: Cancel the story's run, and start a new one.
     """
-    from bot.cli.run.command import Request, run_story
+    from bot.cli.run.command import RunArguments, run_story
 
     options: dict[str, str] = {name: value for name, value in (("mode", mode), ("rigor", rigor)) if value}
-    return run_story(Request(story, options, budget, say, restart))
+    return run_story(RunArguments(story, options, budget, say, restart))
 
 
 @app.command
@@ -91,7 +91,7 @@ def verify(
     advise: bool = False,
     json: bool = False,
 ) -> int:
-    """Judge the change in this checkout. Exits 0 (pass), 1 (refuse) or 2 (cannot tell).
+    """Check the change in this checkout. Exits 0 (pass), 1 (refuse) or 2 (cannot tell).
 
     Args:
         base: The commit or branch to compare with. Default: the configured base, or the default branch.
@@ -171,9 +171,10 @@ def evaluate(
         out: Where runs, patches and the report are kept. Default: arcus-eval.
         json: Print the report as JSON.
     """
-    from bot.cli.evaluation.command import Request, evaluate
+    from bot.cli.evaluation.command import EvalArguments, evaluate
 
-    return evaluate(Request(tasks, list(dict.fromkeys(rigor or ["full"])), only or [], budget, jobs, out, json))
+    rigors: list[str] = list(dict.fromkeys(rigor or ["full"]))
+    return evaluate(EvalArguments(tasks, rigors, only or [], budget, jobs, out, json))
 
 
 @app.command
@@ -196,7 +197,7 @@ def demo(
 
 
 def _restart_in_utf8() -> NoReturn:
-    """Names of files and branches are UTF-8 in git, whatever the locale. The terminal keeps its own encoding."""
+    """Restart in UTF-8 mode, as git's names are UTF-8 whatever the locale. The terminal keeps its encoding."""
     os.environ.setdefault("PYTHONIOENCODING", sys.getfilesystemencoding())
     os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 

@@ -12,9 +12,9 @@ import structlog
 import uvloop
 
 from bot.base.credentials import APP_FILE, TOKEN_FILE
-from bot.base.process.children import Child
 from bot.base.process.logs import set_up_logs
 from bot.base.process.serving import bind, serving, url_of
+from bot.base.process.supervised import SupervisedProcess
 from bot.base.settings import Settings, WorkSettings, load_any_settings, load_settings, operator_token
 from bot.cli.daemon import CannotStart, run_daemon
 from bot.server.dashboard.app import create_pages
@@ -62,7 +62,7 @@ async def _serve(settings: WorkSettings, address: socket.socket, stop: asyncio.E
         command = [sys.executable, "-P", "-m", "bot", "worker"]
         environment = os.environ | {"ARCUS_REDIS_URL": redis_url, "ARCUS_OPERATOR_TOKEN": tickets.token}
         worker = await parts.enter_async_context(
-            Child("worker", command, env=environment, drain_seconds=settings.drain_seconds)
+            SupervisedProcess("worker", command, env=environment, drain_seconds=settings.drain_seconds)
         )
         # The port opens now: what comes before the worker is ready waits in Redis.
         app = create_app(

@@ -13,8 +13,8 @@ from pathlib import Path
 import httpx
 from rich.console import Console
 
-from bot.base.process.children import Child
 from bot.base.process.serving import bind
+from bot.base.process.supervised import SupervisedProcess
 from bot.demo.github.server import StandInGitHub
 from bot.demo.model.server import ScriptedModel
 from bot.demo.play import play_story
@@ -33,7 +33,7 @@ _KEPT_SETTINGS = ("ARCUS_SANDBOX", "ARCUS_LOG_LEVEL", "ARCUS_MAX_STEPS", "ARCUS_
 
 
 class CannotPlay(Exception):
-    """The text says why, and what to do."""
+    """The demo cannot run. The text says why, and what to do."""
 
 
 def demo(serve: bool, port: int | None, stand_ins_only: Path | None) -> int:
@@ -72,7 +72,7 @@ async def _demo(folder: Path, port: int, stays_up: bool, settings_file: Path | N
     github.pages.model = own_model or github.pages.model
     console.print(
         f"[bold]Arcus demo.[/] GitHub is a stand-in, and the model is {github.pages.model}. All else is real: "
-        "signed webhooks, Redis, the worker, git, the sandbox and the floors.\n"
+        "signed webhooks, Redis, the worker, git, the sandbox and the automatic checks.\n"
     )
 
     async with contextlib.AsyncExitStack() as parts:
@@ -106,7 +106,7 @@ def _protocol() -> str:
 
 
 def _environment(own_model: str | None) -> dict[str, str]:
-    """The user's own App, Redis and keys stay out of it, unless they asked for their model."""
+    """The service's environment, without the user's own App, Redis and keys, unless they asked for their model."""
     models = ("ARCUS_MODEL", *(name for p in PROVIDERS.values() for name in (p.key_variable, p.url_variable)))
     kept = (*_KEPT_SETTINGS, *(models if own_model else ()))
     return {k: v for k, v in os.environ.items() if k.startswith(kept) or not k.startswith(("ARCUS_", *models))}
@@ -126,7 +126,7 @@ async def running_service(environment: Mapping[str, str], log: Path) -> AsyncIte
     url, command = f"http://127.0.0.1:{port}", [sys.executable, "-P", "-m", "bot", "serve", "--port", str(port)]
     with log.open("wb") as output:
         async with (
-            Child("service", command, env=environment, output=output) as child,
+            SupervisedProcess("service", command, env=environment, output=output) as child,
             httpx.AsyncClient(trust_env=False) as web,
         ):
             for _ in range(START_SECONDS * 20):

@@ -1,4 +1,4 @@
-"""Someone who uses a repository through GitHub's API: how the demo and the tests act, and see what came of it."""
+"""A GitHub user, through whom the demo and the tests act on a repository and read it."""
 
 import base64
 from typing import Any, Self
@@ -10,7 +10,7 @@ from bot.base.json_object import Json
 from bot.demo.github.webhooks import NO_AUTHORITIES
 
 
-class Refused(Exception):
+class CallRefused(Exception):
     def __init__(self, response: httpx.Response) -> None:
         super().__init__(f"{response.request.method} {response.url.path}: {response.status_code} {response.text}")
         self.status = response.status_code
@@ -35,10 +35,10 @@ class Person:
         await self._client.aclose()
 
     async def request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """Any call, by its path under the repository."""
+        """Make any call, by its path under the repository."""
         response = await self._client.request(method, self._repository_url + path, **options)
         if response.is_error:
-            raise Refused(response)
+            raise CallRefused(response)
         return response
 
     async def _one(self, method: str, path: str, /, **fields: object) -> Json:
@@ -61,7 +61,7 @@ class Person:
         return await self._one("GET", f"/issues/{number}")
 
     async def close(self, number: int) -> Json:
-        """An issue or a pull request."""
+        """Close an issue or a pull request."""
         return await self._one("PATCH", f"/issues/{number}", state="closed")
 
     async def sub_issues(self, number: int) -> list[Json]:
@@ -98,14 +98,14 @@ class Person:
         return await self._one("POST", "/pulls", head=head, base=base, title=title, body=body, draft=draft)
 
     async def pulls(self, state: str = "open") -> list[Json]:
-        """Newest first."""
+        """The pull requests, newest first."""
         return await self._all("/pulls", state=state)
 
     async def pull(self, number: int) -> Json:
         return await self._one("GET", f"/pulls/{number}")
 
     async def commits(self, number: int) -> list[Json]:
-        """Of a pull request, oldest first."""
+        """A pull request's commits, oldest first."""
         return await self._all(f"/pulls/{number}/commits")
 
     async def review(self, number: int, event: str, body: str = "", comments: list[Json] | None = None) -> Json:

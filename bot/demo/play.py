@@ -64,12 +64,11 @@ async def _show_result(console: Console, maintainer: Person, number: int) -> int
             console.print(
                 f"  {note['annotation_level']} at {note['path']}:{note['start_line']}: {note['title']}", markup=False
             )
-    console.print(
-        "\n[bold red]The pull request is still a draft.[/]"
-        if pull["draft"]
-        else "\n[bold green]The pull request is ready.[/]"
-    )
-    return int(pull["draft"])
+    if pull["draft"]:
+        console.print("\n[bold red]The pull request is still a draft.[/]")
+        return 1
+    console.print("\n[bold green]The pull request is ready.[/]")
+    return 0
 
 
 def _show(console: Console, title: str, markdown: str) -> None:

@@ -1,4 +1,4 @@
-"""The demo's world: `demo/shop` on a stand-in GitHub, and a model that knows its issues by heart."""
+"""Sets up the demo: the repository `demo/shop` on the stand-in GitHub, and the model's script for its issues."""
 
 import tomllib
 from collections.abc import Container, Mapping
@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from bot.demo.github.server import StandInGitHub
-from bot.demo.github.state import Repository
+from bot.demo.github.state import RepositoryRecord
 from bot.demo.model.server import ScriptedModel
 from bot.demo.stories import abroad, discounts, receipt
 
@@ -16,7 +16,7 @@ CAMPAIGN_ISSUE = 3
 SCRIPT = discounts.SCRIPT | receipt.SCRIPT | abroad.SCRIPT
 
 
-async def add_shop(github: StandInGitHub, model: ScriptedModel) -> Repository:
+async def add_shop(github: StandInGitHub, model: ScriptedModel) -> RepositoryRecord:
     shop = tomllib.loads(files("bot.demo").joinpath("shop.toml").read_text("utf-8"))
     first, *later = shop["commit"]
     repository = await github.add_repository(REPOSITORY, first["files"], message=first["message"])
@@ -24,11 +24,8 @@ async def add_shop(github: StandInGitHub, model: ScriptedModel) -> Repository:
     for commit in later:
         head = git.resolve("HEAD")
         assert head
-        git.run(
-            "update-ref",
-            "HEAD",
-            git.write_commit(git.write_tree(head, commit["files"]), [head], commit["message"], "maintainer"),
-        )
+        tree = git.write_tree(head, commit["files"])
+        git.run("update-ref", "HEAD", git.write_commit(tree, [head], commit["message"], "maintainer"))
     for issue in shop["issue"]:
         github.add_issue(REPOSITORY, issue["title"], issue["body"])
     github.pages.campaigns.add(CAMPAIGN_ISSUE)
@@ -37,8 +34,8 @@ async def add_shop(github: StandInGitHub, model: ScriptedModel) -> Repository:
     return repository
 
 
-def scripted_name(repository: Repository, titles: Container[str], number: str) -> str:
-    """A campaign's children go by their titles."""
+def scripted_name(repository: RepositoryRecord, titles: Container[str], number: str) -> str:
+    """An issue's key in the script: its number, or its title if it is a campaign's child."""
     issue = repository.issues.get(int(number)) if number.isdigit() else None
     return issue.title if issue and issue.title in titles else number
 

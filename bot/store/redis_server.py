@@ -13,7 +13,7 @@ from typing import IO
 
 from redis.exceptions import RedisError, ResponseError
 
-from bot.base.process.children import Child
+from bot.base.process.supervised import SupervisedProcess
 from bot.store.connection import connect
 from bot.store.errors import NoRedis
 from stages.toolkit.base.formats import FORMAT, NewerFormat, refuse_newer
@@ -87,7 +87,9 @@ async def private_redis(data_dir: Path) -> AsyncIterator[str]:
         config = _CONFIG.format(port=port, password=password).encode()
         log_file = folder / "redis.log"
         with log_file.open("wb") as output:
-            server = Child("redis", [program, "-"], config, env={}, cwd=folder, output=output, pass_fds=[lock.fileno()])
+            server = SupervisedProcess(
+                "redis", [program, "-"], config, env={}, cwd=folder, output=output, pass_fds=[lock.fileno()]
+            )
             async with server:
                 await _wait_until_loaded(server, url, log_file)
                 yield url
@@ -111,7 +113,7 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-async def _wait_until_loaded(server: Child, url: str, log_file: Path) -> None:
+async def _wait_until_loaded(server: SupervisedProcess, url: str, log_file: Path) -> None:
     async with connect(url) as redis:
         while server.exits < 2:  # the port may have been in passing use the first time
             try:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 
-from bot.demo.github.state import Branch, CheckRun, Comment, Issue, Label, Pull
+from bot.demo.github.state import CheckRun, Comment, Issue, LabelRecord, Pull, PullBranch
 from bot.store.connection import connect
 
 PASSING_SECONDS = 24 * 3600
@@ -102,10 +102,10 @@ def load_github(world, stored):
     repository.git.run("fetch", "--quiet", str(bundle), "+refs/*:refs/*")
     for saved in stored["issues"]:
         issue = Issue(repository=repository, user=site.user(saved["by"]), **saved["fields"])
-        issue.labels = [Label(**fields) for fields in saved["labels"]]
+        issue.labels = [LabelRecord(**fields) for fields in saved["labels"]]
         issue.comments = [Comment(issue, site.user(login), **fields) for login, fields in saved["comments"]]
         if saved["pull"]:
-            head, base = (Branch(repository, name, sha) for name, sha in saved["branches"])
+            head, base = (PullBranch(repository, name, sha) for name, sha in saved["branches"])
             issue.pull = Pull(issue, head, base, **saved["pull"])
         repository.issues[issue.number] = issue
         repository.labels += issue.labels

@@ -13,7 +13,7 @@ from stages.toolkit.sandbox.operator_secrets import secrets_in
 
 
 def _without_controls(_logger: object, _method: str, event: EventDict) -> EventDict:
-    """What a repository or a model wrote must not steer the operator's terminal."""
+    """Remove control characters, so that text from a repository or a model cannot steer the operator's terminal."""
     return {key: visible(value) if isinstance(value, str) else value for key, value in event.items()}
 
 
@@ -36,7 +36,7 @@ def set_up_logs(level: str = "info", secrets: Iterable[str] = ()) -> None:
 
     handler = logging.StreamHandler()
     handler.setFormatter(Formatter(processor=render, foreign_pre_chain=common))
-    # Libraries speak only of trouble: below that, arq and httpx log every job and request.
+    # Libraries log only warnings and errors. Below that level, arq and httpx log every job and request.
     logging.basicConfig(handlers=[handler], level=logging.ERROR if level == "error" else logging.WARNING, force=True)
     logging.getLogger("arcus").setLevel(level.upper())
     structlog.configure(

@@ -1,4 +1,4 @@
-"""Serving HTTP inside a program that has other work to do. No other module knows uvicorn."""
+"""Serves HTTP inside a program that has other work to do. No other module imports uvicorn."""
 
 import asyncio
 import socket
@@ -11,14 +11,14 @@ from starlette.types import ASGIApp
 LOOPBACK = "127.0.0.1"
 
 
-class _Server(uvicorn.Server):
+class _EmbeddedServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # they belong to the program, which stops its parts in order
 
 
 def bind(port: int = 0, host: str = LOOPBACK) -> socket.socket:
-    """Takes a port, which refuses connections until it is served."""
+    """Take a port, which refuses connections until it is served."""
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for an ACK
@@ -31,7 +31,7 @@ def bind(port: int = 0, host: str = LOOPBACK) -> socket.socket:
 
 
 def url_of(listener: socket.socket) -> str:
-    """As a program on this machine reaches it."""
+    """The URL at which a program on this machine reaches the listener."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -39,7 +39,7 @@ def url_of(listener: socket.socket) -> str:
 
 @asynccontextmanager
 async def serving(app: ASGIApp, listener: socket.socket, grace_seconds: int = 1) -> AsyncIterator[str]:
-    """Yields the address. The listener stays open, so what connects afterwards waits for the next app on it."""
+    """Serve the app and yield its URL. The listener stays open afterwards, so that another app can take it over."""
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -51,7 +51,7 @@ async def serving(app: ASGIApp, listener: socket.socket, grace_seconds: int = 1)
         timeout_keep_alive=75,  # longer than a client keeps a connection, so that none is closed under a request
         timeout_graceful_shutdown=grace_seconds,
     )
-    server = _Server(config)
+    server = _EmbeddedServer(config)
     listener.listen(config.backlog)
     running = asyncio.create_task(server.serve([listener.dup()]))
     try:

@@ -20,14 +20,14 @@ _KINDS = {"string": "text", "number": "a number", "boolean": "`true`, `false`"}
 
 class _ForToml(GenerateJsonSchema):
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
-        """TOML has no null: a setting is left out."""
+        """Drop the null case, since TOML has none."""
         return self.generate_inner(schema["schema"])
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"]) if schema["default"] is None else super().default_schema(schema)
 
     def list_schema(self, schema: Any) -> JsonSchemaValue:
-        """One value stands for a list of one."""
+        """Accept a single value in place of a list of one."""
         listed = super().list_schema(schema)
         return {"anyOf": [listed["items"], listed]}
 
@@ -36,7 +36,7 @@ class _ForToml(GenerateJsonSchema):
 
 
 def in_force(config: RepoConfig) -> dict[str, object]:
-    """What is left out, such as `base` or a command, is found in the repository when a run starts."""
+    """The configuration with its defaults. What is still missing, such as `base`, is detected when a run starts."""
     gates = [name for name, gate in load_manifest().gate.items() if gate.default]
     return {"mode": config.mode, "rigor": Options().rigor, "stop_after": gates} | config.model_dump(exclude_none=True)
 
@@ -53,33 +53,33 @@ def schema_text() -> str:
 
 
 def reference_page(page: str) -> str:
-    """The page with its tables made afresh."""
+    """The page with its tables regenerated."""
     return blocks(page.partition(_MARK)[0] + _MARK, *_sections(schema())) + "\n"
 
 
 def _sections(whole: JsonSchemaValue) -> Iterator[str]:
-    settings = {name: each for name, each in whole["properties"].items() if _is_value(each)}
+    settings = {name: each for name, each in whole["properties"].items() if _is_scalar(each)}
     yield blocks("## Top level", _table(settings))
     for name, each in whole["properties"].items():
         if name not in settings:
-            table = whole["$defs"].get(_one(each).get("$ref", "").rpartition("/")[2], each)
+            table = whole["$defs"].get(_item_schema(each).get("$ref", "").rpartition("/")[2], each)
             heading = f"## `[[{name}]]`" if "anyOf" in each else f"## `[{name}]`"
             yield blocks(heading, table["description"], _table(table["properties"]) if "properties" in table else "")
 
 
-def _one(setting: JsonSchemaValue) -> JsonSchemaValue:
+def _item_schema(setting: JsonSchemaValue) -> JsonSchemaValue:
     one: JsonSchemaValue = setting.get("anyOf", [setting])[0]
     return one
 
 
-def _is_value(setting: JsonSchemaValue) -> bool:
-    return _one(setting).get("type") in _KINDS
+def _is_scalar(setting: JsonSchemaValue) -> bool:
+    return _item_schema(setting).get("type") in _KINDS
 
 
 def _table(settings: dict[str, JsonSchemaValue]) -> str:
     rows = ["| Setting | Takes | Default | Meaning |", "|---|---|---|---|"]
     for name, setting in settings.items():
-        one, default = _one(setting), setting.get("default", "")
+        one, default = _item_schema(setting), setting.get("default", "")
         takes = ", ".join(f"`{choice}`" for choice in one.get("enum", ())) or _KINDS[one["type"]]
         takes = f"a list of {takes}" if "anyOf" in setting else takes
         shown = "" if default in ("", []) else f"`{json.dumps(default)}`"

@@ -1,4 +1,4 @@
-"""`arcus doctor`: every check, each with its fix. One fault hides no other."""
+"""`arcus doctor`: runs every check and prints the fix for each fault. One fault does not hide another."""
 
 import os
 import sys
@@ -11,10 +11,17 @@ from rich.text import Text
 
 from bot.base.settings import Settings
 from bot.cli.doctor.app import check_app
-from bot.cli.doctor.findings import Finding, Findings, Health, fault, skipped
-from bot.cli.doctor.machine import Reading, check_git, check_sandbox, check_settings, check_store, read_leniently
+from bot.cli.doctor.machine import (
+    LenientSettings,
+    check_git,
+    check_sandbox,
+    check_settings,
+    check_store,
+    read_leniently,
+)
 from bot.cli.doctor.model import check_models
 from bot.cli.doctor.repository import check_checkout, check_on_github, full_name
+from bot.cli.doctor.results import DoctorResult, DoctorResults, Health, fault, skipped
 from bot.cli.interruption import until_interrupted
 from bot.cli.verify.wording import printable
 from bot.github.client import GitHubApp
@@ -34,12 +41,12 @@ def doctor(target: str | None, use_agent: bool) -> int:
     return until_interrupted(_report(read_leniently(with_app=path is None), name, path, use_agent), "")
 
 
-async def _report(reading: Reading, name: str | None, path: Path | None, use_agent: bool) -> int:
+async def _report(reading: LenientSettings, name: str | None, path: Path | None, use_agent: bool) -> int:
     console, counts = Console(highlight=False, soft_wrap=True), Counter[Health]()
     secrets = (*reading.settings.secrets, *secrets_in(os.environ))
     async for subject, findings in _checks(reading, name, path, use_agent):
         console.print(Text(subject, "bold"))
-        async for finding in _contained(findings):
+        async for finding in _catching_errors(findings):
             counts[finding.health] += 1
             words = redact(finding.text + (f"\nFix: {finding.fix}" if finding.fix else ""), secrets)
             mark = Text(f"  {finding.health:<8} ", _STYLES[finding.health])
@@ -51,8 +58,8 @@ async def _report(reading: Reading, name: str | None, path: Path | None, use_age
 
 
 async def _checks(
-    reading: Reading, name: str | None, path: Path | None, use_agent: bool
-) -> AsyncIterator[tuple[str, Findings]]:
+    reading: LenientSettings, name: str | None, path: Path | None, use_agent: bool
+) -> AsyncIterator[tuple[str, DoctorResults]]:
     settings = reading.settings
     yield "Settings", check_settings(reading)
     yield "Git", check_git()
@@ -74,14 +81,14 @@ async def _checks(
                 yield name, check_on_github(github, settings, name, use_agent)
 
 
-async def _only(finding: Finding) -> Findings:
+async def _only(finding: DoctorResult) -> DoctorResults:
     yield finding
 
 
-async def _contained(findings: Findings) -> Findings:
-    """A check's boundary: the others run whatever becomes of it."""
+async def _catching_errors(findings: DoctorResults) -> DoctorResults:
+    """Report a check's crash as a fault, so that the other checks still run."""
     try:
         async for finding in findings:
             yield finding
     except Exception as error:  # noqa: BLE001
-        yield fault(f"This check broke off: {type(error).__name__}: {error}", "Mend the faults above, and try again.")
+        yield fault(f"This check crashed: {type(error).__name__}: {error}", "Fix the faults above, and try again.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from bot.base.settings import BadSettings, WorkSettings, read_settings, with_app_if_any
-from bot.cli.doctor.findings import Findings, fault, ok, skipped, warning
+from bot.cli.doctor.results import DoctorResults, fault, ok, skipped, warning
 from bot.store.errors import NoRedis
 from bot.store.redis_server import check_redis, private_redis, read_durability
 from stages.toolkit.git.process import run_git
@@ -20,15 +20,15 @@ OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
 
 
 @dataclass(frozen=True)
-class Reading:
-    """The settings as far as they can be read, with its default in place of each one that is wrong."""
+class LenientSettings:
+    """The settings as far as they can be read. Each wrong one is replaced by its default."""
 
     settings: WorkSettings
     wrong: frozenset[str]
     problems: list[str]
 
 
-def read_leniently(with_app: bool) -> Reading:
+def read_leniently(with_app: bool) -> LenientSettings:
     wrong: frozenset[str] = frozenset()
     problems: list[str] = []
     try:
@@ -45,10 +45,10 @@ def read_leniently(with_app: bool) -> Reading:
         settings = with_app_if_any(**defaults) if with_app else settings
     except BadSettings as error:
         wrong, problems = wrong | {"app"}, problems + error.problems
-    return Reading(settings, wrong, problems)
+    return LenientSettings(settings, wrong, problems)
 
 
-async def check_settings(reading: Reading) -> Findings:
+async def check_settings(reading: LenientSettings) -> DoctorResults:
     for problem in reading.problems:
         yield fault(problem)
     folder = reading.settings.data_dir
@@ -59,7 +59,7 @@ async def check_settings(reading: Reading) -> Findings:
         yield fault(f"Cannot write in {folder}: {error.strerror}.", "Set ARCUS_DATA_DIR to another folder.")
 
 
-async def check_git() -> Findings:
+async def check_git() -> DoctorResults:
     fix = f"Install git {'.'.join(map(str, OLDEST_GIT))} or later."
     if not shutil.which("git"):
         yield fault("git is not installed.", fix)
@@ -69,7 +69,7 @@ async def check_git() -> Findings:
     yield ok(version) if recent else fault(f"{version} is too old.", fix)
 
 
-async def check_sandbox(settings: WorkSettings) -> Findings:
+async def check_sandbox(settings: WorkSettings) -> DoctorResults:
     try:
         sandbox = find_sandbox(settings.preferred_sandbox)
         check_hidden(os.environ, *settings.secret_paths)
@@ -85,7 +85,7 @@ async def check_sandbox(settings: WorkSettings) -> Findings:
         )
 
 
-async def check_store(reading: Reading) -> Findings:
+async def check_store(reading: LenientSettings) -> DoctorResults:
     if "redis_url" in reading.wrong:
         yield skipped("ARCUS_REDIS_URL is wrong")
         return
@@ -103,7 +103,7 @@ async def check_store(reading: Reading) -> Findings:
         yield fault(str(error), "Start it, or correct ARCUS_REDIS_URL." if reading.settings.redis_url else "")
 
 
-async def _durability(url: str) -> Findings:
+async def _durability(url: str) -> DoctorResults:
     durability = await read_durability(url)
     if durability.lacks_append_only_file:
         yield warning("It keeps no append-only file, so a restart loses work.", "Set `appendonly yes`.")

@@ -6,33 +6,33 @@ from urllib.parse import quote
 
 import httpx
 
-from bot.cli.doctor.findings import Finding, Findings, fault, ok, warning
+from bot.cli.doctor.results import DoctorResult, DoctorResults, fault, ok, warning
 from stages.toolkit.agents.models import ANTHROPIC, Model, NoModel, choose_models
 
 
-async def check_models(environ: Mapping[str, str]) -> Findings:
+async def check_models(environ: Mapping[str, str]) -> DoctorResults:
     try:
         tiers = choose_models(environ).tiers
     except NoModel as error:
         yield fault(str(error))
         return
-    told = set()
+    reported = set()
     async with httpx.AsyncClient(timeout=15) as http:
         for model in dict.fromkeys(tiers.values()):
             finding = await _look_up(http, model, [tier.name for tier in tiers if tiers[tier] == model])
-            if finding not in told:  # one key serves several models
-                told.add(finding)
+            if finding not in reported:  # one key serves several models
+                reported.add(finding)
                 yield finding
 
 
-async def _look_up(http: httpx.AsyncClient, model: Model, tiers: list[str]) -> Finding:
+async def _look_up(http: httpx.AsyncClient, model: Model, tiers: list[str]) -> DoctorResult:
     provider, base = model.provider, model.base_url.rstrip("/")
     url, headers = f"{base}/models", {"Authorization": f"Bearer {model.key}"}
     if provider is ANTHROPIC:
         url, headers = f"{base}/v1/models", {"x-api-key": model.key, "anthropic-version": "2023-06-01"}
     host = httpx.URL(url).host
     try:
-        # Only this knows an alias, and many compatible servers have only the list.
+        # Only a look-up by name finds an alias. Many compatible servers have only the list, so that is tried next.
         answer = await http.get(f"{url}/{quote(model.name, safe='')}", headers=headers)
         known = answer.is_success and "id" in _json(answer)
         if answer.status_code in (400, 404, 405):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.base.settings import WorkSettings
 from bot.cli.doctor.app import NOT_SERVED, failure, serves
-from bot.cli.doctor.findings import Finding, Findings, fault, ok, skipped, warning
+from bot.cli.doctor.results import DoctorResult, DoctorResults, fault, ok, skipped, warning
 from bot.cli.setup_agent import terminal_setup_agent
 from bot.github.backups import REFS
 from bot.github.client import GitHubApp
@@ -38,7 +38,7 @@ def full_name(written: str) -> str | None:
     return found[1] if found and found[1].rpartition("/")[2].strip(".") else None
 
 
-async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str, use_agent: bool) -> Findings:
+async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str, use_agent: bool) -> DoctorResults:
     try:
         app, installation = await github.get("app"), await github.get(f"repos/{name}/installation")
         listed = await github.repositories(installation["id"])
@@ -68,7 +68,7 @@ async def check_on_github(github: GitHubApp, settings: WorkSettings, name: str, 
         yield await _try_run_ref(forge)
 
 
-async def check_checkout(path: Path, settings: WorkSettings, use_agent: bool) -> Findings:
+async def check_checkout(path: Path, settings: WorkSettings, use_agent: bool) -> DoctorResults:
     try:
         checkout = LocalCheckout.around(path)
     except (BadCheckout, OSError) as error:
@@ -91,7 +91,7 @@ async def _scratch() -> AsyncIterator[tuple[Path, Repository]]:
 
 async def _rehearse(
     forge: GitHubForge | CheckoutForge, origin: ContentSource, folder: Path, settings: WorkSettings, use_agent: bool
-) -> Findings:
+) -> DoctorResults:
     try:
         head = await forge.fetch_branch(forge.default_branch)
         if head is None:
@@ -120,7 +120,7 @@ async def _rehearse(
         yield fault(f"It cannot be fetched: {error}", "Check the network, and the App's `contents` permission.")
 
 
-async def _try_commands(tried: TriedBase) -> Findings:
+async def _try_commands(tried: TriedBase) -> DoctorResults:
     project = tried.project
     if tried.cannot and tried.cannot.reason != "no_command":
         yield fault(tried.explain())
@@ -151,7 +151,7 @@ async def _try_commands(tried: TriedBase) -> Findings:
             yield ok(f"{name} passes.")
 
 
-async def _try_run_ref(forge: GitHubForge) -> Finding:
+async def _try_run_ref(forge: GitHubForge) -> DoctorResult:
     """Only a push shows what a server's hooks allow. It sends no object, and is taken back at once."""
     try:
         remote, head = await forge.remote(), await forge.fetch_branch(forge.default_branch)

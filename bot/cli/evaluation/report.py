@@ -1,4 +1,4 @@
-"""What came of each task, and the sums for each rigor."""
+"""The result of each task, and the totals for each rigor."""
 
 from statistics import median
 
@@ -8,13 +8,13 @@ from rich.table import Table
 from stages.toolkit.base.formats import Format
 
 
-class Result(BaseModel):
+class TrialResult(BaseModel):
     format: Format = 1
     instance_id: str
     rigor: str
     broken: str = ""  # why it could not be run or judged; it then counts in no figure
-    ready: bool = False  # Arcus's own word
-    resolved: bool = False  # the hidden tests' word
+    ready: bool = False  # Arcus declared it ready
+    resolved: bool = False  # the hidden tests pass
     failing: list[str] = []
     stopped: str = ""  # why it is not ready
     cost_usd: float | None = 0  # None where the model has no known price
@@ -32,10 +32,13 @@ class Result(BaseModel):
             return f"broken. {self.broken}"
         if self.falsely_ready:
             return f"FALSELY READY. {len(self.failing)} of the hidden tests fail, the first being {self.failing[0]}"
-        return "resolved" if self.ready else f"{'resolved, but ' * self.resolved}not ready. {self.stopped[:200]}"
+        if self.ready:
+            return "resolved"
+        state = "resolved, but not ready" if self.resolved else "not ready"
+        return f"{state}. {self.stopped[:200]}"
 
 
-class Sums(BaseModel):
+class Totals(BaseModel):
     tasks: int  # those that were judged
     resolved: int
     ready: int
@@ -47,17 +50,17 @@ class Sums(BaseModel):
     median_seconds: float
 
 
-class Report(BaseModel):
+class EvalReport(BaseModel):
     format: Format = 1
     models: dict[str, str]  # by tier
-    rigors: dict[str, Sums]
-    results: list[Result]
+    rigors: dict[str, Totals]
+    results: list[TrialResult]
 
 
-def add_up(results: list[Result]) -> Sums:
+def add_up(results: list[TrialResult]) -> Totals:
     judged = [result for result in results if not result.broken]
     costs = [result.cost_usd for result in judged]
-    return Sums(
+    return Totals(
         tasks=len(judged),
         resolved=sum(result.resolved for result in judged),
         ready=sum(result.ready for result in judged),
@@ -70,7 +73,7 @@ def add_up(results: list[Result]) -> Sums:
     )
 
 
-def table(report: Report) -> Table:
+def table(report: EvalReport) -> Table:
     rows = Table("Rigor", "Tasks", "Resolved", "Falsely ready", "Cost", "Median time", "Broken", box=None)
     for rigor, sums in report.rigors.items():
         rows.add_row(

@@ -1,4 +1,4 @@
-"""A file of tasks in SWE-bench's form."""
+"""Reads a file of tasks in SWE-bench's form."""
 
 import json
 from collections import Counter
@@ -15,19 +15,19 @@ from stages.toolkit.config.schema import NonEmptyText
 MAX_TASKS_BYTES = 2 << 30
 
 
-class Broken(Exception):
+class BrokenTask(Exception):
     """The task cannot be run or judged here, so it says nothing of the pipeline."""
 
 
 def _listed(value: object) -> object:
-    """The published sets hold each list as JSON in a string."""
+    """Decode a list that is written as JSON in a string, as the published sets have it."""
     return json.loads(value) if isinstance(value, str) else value
 
 
 TestIds = Annotated[list[str], BeforeValidator(_listed)]
 
 
-class Task(BaseModel, frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True):
+class EvalTask(BaseModel, frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True):
     instance_id: NonEmptyText
     repo: NonEmptyText
     base_commit: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[0-9a-fA-F]{7,64}$")]
@@ -40,12 +40,12 @@ class Task(BaseModel, frozen=True, coerce_numbers_to_str=True, hide_input_in_err
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableTask:
     instance_id: str
     cause: str
 
 
-def read_tasks(file: Path) -> list[Task | Unreadable]:
+def read_tasks(file: Path) -> list[EvalTask | UnreadableTask]:
     try:
         if file.stat().st_size > MAX_TASKS_BYTES:
             raise CannotRun(f"{file} is larger than {MAX_TASKS_BYTES >> 30} GiB. Split it.")
@@ -59,42 +59,42 @@ def read_tasks(file: Path) -> list[Task | Unreadable]:
     return tasks
 
 
-def parse_tasks(text: str, source: str) -> list[Task | Unreadable]:
-    """A task that cannot be read is reported with the others, unless none can."""
+def parse_tasks(text: str, source: str) -> list[EvalTask | UnreadableTask]:
+    """Parse the tasks. An unreadable one is returned with the others, and it is an error if none can be read."""
     tasks = list(_entries(text))
-    if not any(isinstance(task, Task) for task in tasks):
-        first = "".join(f" {task.instance_id}: {task.cause}" for task in tasks[:1] if isinstance(task, Unreadable))
+    if not any(isinstance(task, EvalTask) for task in tasks):
+        first = "".join(f" {task.instance_id}: {task.cause}" for task in tasks[:1] if isinstance(task, UnreadableTask))
         raise CannotRun(f"{source} holds no task that can be read. docs/eval.md gives the form.{first}")
     return tasks
 
 
-def _entries(text: str) -> Iterator[Task | Unreadable]:
+def _entries(text: str) -> Iterator[EvalTask | UnreadableTask]:
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError) as error:
         lines = text.split("\n")
         if text.lstrip().startswith("[") or lines[0].strip() == "{":
-            yield Unreadable("the file", f"It is not JSON: {error}")
+            yield UnreadableTask("the file", f"It is not JSON: {error}")
         else:
             yield from (_line(line, f"line {number}") for number, line in enumerate(lines, 1) if line.strip())
     else:
         yield from (_task(each, f"task {n}") for n, each in enumerate(whole if isinstance(whole, list) else [whole], 1))
 
 
-def _line(line: str, place: str) -> Task | Unreadable:
+def _line(line: str, place: str) -> EvalTask | UnreadableTask:
     try:
         return _task(json.loads(line), place)
     except (ValueError, RecursionError) as error:
-        return Unreadable(place, f"It is not JSON: {getattr(error, 'msg', error)}.")
+        return UnreadableTask(place, f"It is not JSON: {getattr(error, 'msg', error)}.")
 
 
-def _task(entry: Any, place: str) -> Task | Unreadable:
+def _task(entry: Any, place: str) -> EvalTask | UnreadableTask:
     if not isinstance(entry, dict):
-        return Unreadable(place, "It is not a JSON object.")
+        return UnreadableTask(place, "It is not a JSON object.")
     fields = {key.strip().lower(): value for key, value in entry.items()}
     try:
-        return Task.model_validate(fields)
+        return EvalTask.model_validate(fields)
     except (ValidationError, RecursionError) as error:
         faults = error.errors() if isinstance(error, ValidationError) else []
         cause = " ".join(f"{each['loc'][0]}: {each['msg']}." for each in faults[:7]) or "It is nested too deeply."
-        return Unreadable(str(fields.get("instance_id") or place), cause)
+        return UnreadableTask(str(fields.get("instance_id") or place), cause)

@@ -11,7 +11,7 @@ _NO_TEST = re.compile(r"\[\s*\d+%?\]")
 _UNITTEST = re.compile(r"(\w+) \(([\w.]+?)(?:\.\1)?\)")
 
 
-class Results:
+class ResultsByName:
     def __init__(self, tests: Iterable[TestResult], sources: Mapping[str, bytes]) -> None:
         """`sources` holds the tests' Python files, as unittest prints a test's docstring in place of its name."""
         described = {path: _descriptions(source) for path, source in sources.items()}
@@ -31,7 +31,7 @@ class Results:
         return [each for each in ids if not self.of(each) and not _NO_TEST.fullmatch(each)]
 
     def not_passing(self, ids: Iterable[str], *, may_skip: bool) -> list[str]:
-        """Where an id fits several tests, all must pass."""
+        """The ids that do not pass. Where an id matches several tests, all must pass."""
         ids = list(ids)
         failed = [each for each in ids if not all(_passes(test, may_skip) for test in self.of(each))]
         return failed + self.absent(ids)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from bot.cli.evaluation.hidden_tests import Judge
-from bot.cli.evaluation.report import Result
-from bot.cli.evaluation.tasks import Broken
+from bot.cli.evaluation.hidden_tests import HiddenTests
+from bot.cli.evaluation.report import TrialResult
+from bot.cli.evaluation.tasks import BrokenTask
 from bot.local.checkout import LocalCheckout
 from bot.local.driver import Driver
 from bot.local.machine import Machine
@@ -27,8 +27,8 @@ _AFTER_A_BREAK = ("claimed", "lease_lapsed", "resumed")
 
 
 @dataclass
-class _Watched:
-    """A run that its provider has stopped says nothing of the pipeline."""
+class _OutageWatcher:
+    """An agent that notes a provider's outage. A run stopped by one says nothing about the pipeline."""
 
     agent: Agent
     outage: bool = False
@@ -50,28 +50,28 @@ class _Watched:
 @dataclass(frozen=True)
 class Trial:
     machine: Machine
-    judge: Judge
+    hidden_tests: HiddenTests
     origin: ContentSource  # of submodules and LFS files
     folder: Path
     rigor: str
     budget_usd: float | None
     number: int
 
-    async def result(self) -> Result:
+    async def result(self) -> TrialResult:
         with open_local_store(self.folder) as store:
             workspace = await self.machine.workspace(self.folder / "scratch", self.origin)
             driver = Driver(self.machine, await self._checkout(), workspace, store)
-            driver.agent = agent = _Watched(self.machine.agent)
+            driver.agent = agent = _OutageWatcher(self.machine.agent)
             await self._drive(driver)
             if not driver.is_ready and (agent.outage or not store.spent().requests):
-                raise Broken(f"Its run could not go on, and will be tried again. {_stopped(driver.run)}")
+                raise BrokenTask(f"Its run could not go on, and will be tried again. {_stopped(driver.run)}")
             result = await self._judged(driver)
         await in_thread(lambda: files.remove(self.folder / "scratch"))
         return result
 
     async def _checkout(self) -> LocalCheckout:
-        """It holds the base and its history, and nothing that came later."""
-        checkout, project = LocalCheckout(self.folder / "scratch" / "checkout"), self.judge.project
+        """Make a repository with the base and its history, and nothing that came later."""
+        checkout, project = LocalCheckout(self.folder / "scratch" / "checkout"), self.hidden_tests.project
         checkout.root.mkdir(parents=True, exist_ok=True)
         checkout.git("init", "--quiet", "--bare", "--initial-branch=main")
         if not checkout.commit("refs/heads/main"):
@@ -84,23 +84,25 @@ class Trial:
             driver.pick_up(retry=True)
         else:
             options = StartOptions(mode="afk", rigor=self.rigor, base="main", budget_usd=self.budget_usd or None)
-            driver.start(parse_story(self.judge.task.problem_statement, "problem_statement"), options, self.number)
+            driver.start(
+                parse_story(self.hidden_tests.task.problem_statement, "problem_statement"), options, self.number
+            )
         await driver.work()
         # Some gates wait in every mode. Consent and decisions are not given: there the run has failed to do it alone.
         while gates := driver.run.waiting_steps(WaitFor.GATE):
             driver.signal(Approve(driver.act(), gates[0][1].id))
             await driver.work()
 
-    async def _judged(self, driver: Driver) -> Result:
+    async def _judged(self, driver: Driver) -> TrialResult:
         run, spent, own = driver.run, driver.store.spent(), driver.workspace.repository
         assert run.branch
-        head, repository = run.branch.head, self.judge.project.repository
+        head, repository = run.branch.head, self.hidden_tests.project.repository
         await repository.fetch(Remote(str(own.path)), f"+{head}:refs/judged/{head}")
         code = await code_tree(repository, run, head)
         (self.folder / "change.patch").write_text(await repository.diff(run.branch.base_commit, code), "utf-8")
-        failing = await self.judge.failing(code)
-        return Result(
-            instance_id=self.judge.task.instance_id,
+        failing = await self.hidden_tests.failing(code)
+        return TrialResult(
+            instance_id=self.hidden_tests.task.instance_id,
             rigor=self.rigor,
             ready=driver.is_ready,
             resolved=not failing,

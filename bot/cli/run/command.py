@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.base.branches import pull_request_title
 from bot.cli.interruption import until_interrupted
-from bot.cli.run.conversation import Conversation
+from bot.cli.run.session import TerminalSession
 from bot.cli.run.terminal import Terminal
 from bot.local.branch import branch_to_adopt
 from bot.local.cache import cache_for
@@ -40,9 +40,9 @@ class Exit(IntEnum):
 
 
 @dataclass(frozen=True)
-class Request:
+class RunArguments:
     file: Path
-    options: Mapping[str, str]  # those that hold for a whole run
+    options: Mapping[str, str]  # mode and rigor, which are fixed once a run has started
     budget: float | None
     say: str | None
     restart: bool
@@ -52,11 +52,11 @@ class Request:
         return shlex.join(["arcus", "run", str(self.file)])
 
 
-def run_story(request: Request) -> int:
-    return until_interrupted(_run(request), f"Nothing finished is lost. To go on: {request.command}")
+def run_story(request: RunArguments) -> int:
+    return until_interrupted(_run(request), f"No finished work is lost. To go on: {request.command}")
 
 
-async def _run(request: Request) -> int:
+async def _run(request: RunArguments) -> int:
     file = find_file(request.file)
     story, checkout = read_story(file), LocalCheckout.around(Path.cwd())
     git_folder = Path(checkout.git("rev-parse", "--absolute-git-dir").removesuffix("\n"))
@@ -66,17 +66,17 @@ async def _run(request: Request) -> int:
             workspace = await machine.workspace(cache_for(checkout.root) / "run", ContentSource.at(checkout.root))
             driver, terminal = Driver(machine, checkout, workspace, store), Terminal(machine.redact)
             driver.tell = partial(terminal.progress, driver)
-            if _begins_anew(driver, request, story):
+            if _needs_new_run(driver, request, story):
                 _begin(driver, terminal, request, replace(story, images=await take_files(story.text, file.parent)))
             else:
-                _go_on(driver, terminal, request)
+                _continue(driver, terminal, request)
             if request.budget and not driver.run.ended:
                 driver.signal(SetBudget(driver.act(), request.budget))
-            await Conversation(driver, terminal).hold(request.say)
+            await TerminalSession(driver, terminal).run(request.say)
             return await _conclude(driver, terminal, request)
 
 
-def _begins_anew(driver: Driver, request: Request, story: Story) -> bool:
+def _needs_new_run(driver: Driver, request: RunArguments, story: Story) -> bool:
     run = driver.store.latest
     if request.say is not None:
         if run is None or run.ended or request.restart:
@@ -87,15 +87,15 @@ def _begins_anew(driver: Driver, request: Request, story: Story) -> bool:
     changed = run.artifacts[STORY] != digest(story.text)
     if changed and not driver.is_ready:
         raise CannotRun(
-            f"{request.file} has changed since its run began. To begin anew, add --restart. To go on with the story "
+            f"{request.file} has changed since its run began. To start again, add --restart. To go on with the story "
             "as it was, add --say /status."
         )
     return changed
 
 
-def _begin(driver: Driver, terminal: Terminal, request: Request, story: Story) -> None:
+def _begin(driver: Driver, terminal: Terminal, request: RunArguments, story: Story) -> None:
     if driver.store.latest and not driver.run.ended:
-        driver.signal(Cancel(driver.act(), "it was begun anew"))
+        driver.signal(Cancel(driver.act(), "it was restarted"))
     adopted = branch_to_adopt(driver.checkout)
     options = StartOptions.model_validate(request.options)
     if adopted:
@@ -110,7 +110,7 @@ def _begin(driver: Driver, terminal: Terminal, request: Request, story: Story) -
         terminal.line("The run starts from what is committed. Your uncommitted work is left out, and left alone.")
 
 
-def _go_on(driver: Driver, terminal: Terminal, request: Request) -> None:
+def _continue(driver: Driver, terminal: Terminal, request: RunArguments) -> None:
     run = driver.run
     for name, value in request.options.items():
         if value != (chosen := run.requested.model_dump().get(name) or getattr(run.options, name)):
@@ -119,7 +119,7 @@ def _go_on(driver: Driver, terminal: Terminal, request: Request) -> None:
     driver.pick_up(retry=request.say is None)
 
 
-async def _conclude(driver: Driver, terminal: Terminal, request: Request) -> Exit:
+async def _conclude(driver: Driver, terminal: Terminal, request: RunArguments) -> Exit:
     run, view = driver.run, driver.view()
     if run.state is State.CANCELLED:
         terminal.say(f"Cancelled: {inline(run.ended_because)}. Any branch is left as it is. Spent: {view.cost}.")
@@ -128,20 +128,22 @@ async def _conclude(driver: Driver, terminal: Terminal, request: Request) -> Exi
         terminal.say(ending_text(view))
         return Exit.READY
     if driver.is_ready:
-        await _hand_over(driver, terminal, request)
+        await _show_result(driver, terminal, request)
         return Exit.READY
     awaited = {wait.waits_for for wait in run.waits()}
     if run.state is State.PAUSED or WaitFor.BLOCKED in awaited:
         more = ""
     elif WaitFor.BUDGET in awaited:
         more = " --budget DOLLARS"
+    elif WaitFor.DECISION in awaited:
+        more = " --say REPLY"
     else:
-        more = " --say REPLY" if WaitFor.DECISION in awaited else " --say /approve"
+        more = " --say /approve"
     terminal.line(f"\nThe run is kept. To go on: {request.command}{more}")
     return Exit.STOPPED if awaited & {WaitFor.BLOCKED, WaitFor.BUDGET} else Exit.WAITING
 
 
-async def _hand_over(driver: Driver, terminal: Terminal, request: Request) -> None:
+async def _show_result(driver: Driver, terminal: Terminal, request: RunArguments) -> None:
     view, branch = driver.view(), driver.run.branch
     assert branch and branch.name
     title = await pull_request_title(driver.workspace.repository, view.run, branch, view.artifacts)

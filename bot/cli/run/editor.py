@@ -1,4 +1,4 @@
-"""`/edit`: the spec, the plan or the test plan in the person's own editor."""
+"""`/edit`: opens the spec, the plan or the test plan in the person's own editor."""
 
 import subprocess
 from pathlib import Path
@@ -16,7 +16,7 @@ FILES = {"": PLAN, "plan": PLAN, "spec": SPEC, "tests": TEST_PLAN}
 
 
 def edit(driver: Driver, what: str) -> str:
-    """What there is to say, if no edit was handed in."""
+    """Open the document and send the edit to the run. Returns why it could not, or an empty string."""
     run, carried = driver.run, driver.store.artifacts().spec_files(driver.run.route)
     if what not in FILES:
         return "The form is `/edit`, `/edit spec` or `/edit tests`."

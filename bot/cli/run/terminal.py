@@ -1,4 +1,4 @@
-"""Showing a run, and asking the person at the keyboard."""
+"""Prints a local run's messages and progress, and reads the person's replies."""
 
 import asyncio
 import os
@@ -34,7 +34,7 @@ class Terminal:
         self.console.print(text, width=min(self.console.width, WIDEST))
 
     def line(self, text: str | Text) -> None:
-        """Never wrapped, so that a path or a command can be copied."""
+        """Print one line without wrapping it, so that a path or a command can be copied."""
         line = Text(text) if isinstance(text, str) else text.copy()
         line.plain = self._redact(visible(line.plain))
         self.console.print(line, soft_wrap=True)
@@ -45,7 +45,7 @@ class Terminal:
 
     @contextmanager
     def working(self, driver: Driver) -> Iterator[None]:
-        """A last line that says which steps are running and what has been spent."""
+        """Show a live last line with the steps that are running and what has been spent."""
         spinner = Spinner("dots")
 
         async def keep_current(live: Live) -> None:
@@ -66,7 +66,7 @@ class Terminal:
                 ticking.cancel()
 
     async def ask(self) -> str | None:
-        """One line, or None after Ctrl-D. What was typed before the question was on the screen is no answer to it."""
+        """Read one line, or None after Ctrl-D. What was typed before the prompt appeared is discarded."""
         keyboard, loop, ready = sys.stdin.fileno(), asyncio.get_running_loop(), asyncio.Event()
         termios.tcflush(keyboard, termios.TCIFLUSH)
         self.console.print("\n[bold]arcus>[/] ", end="")

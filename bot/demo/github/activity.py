@@ -8,7 +8,7 @@ from bot.demo.github.shapes.accounts import repository_json
 from bot.demo.github.shapes.issues import issue_json, label_json
 from bot.demo.github.shapes.pulls import pull_json
 from bot.demo.github.site import Site
-from bot.demo.github.state import Event, Issue, Label, Repository, User, now
+from bot.demo.github.state import Issue, IssueEvent, LabelRecord, RepositoryRecord, User, now
 
 MAX_LABEL_CHARACTERS = 50
 _CLOSING_KEYWORD = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d{1,9})\b", re.I)
@@ -24,30 +24,30 @@ def announce(site: Site, issue: Issue, sender: User, action: str, **details: obj
 
 
 def add_event(site: Site, issue: Issue, actor: User, name: str, **details: object) -> None:
-    issue.events.append(Event(actor, name, details, id=site.next_id()))
+    issue.events.append(IssueEvent(actor, name, details, id=site.next_id()))
 
 
-def ensure_label(site: Site, repository: Repository, name: str) -> Label:
+def ensure_label(site: Site, repository: RepositoryRecord, name: str) -> LabelRecord:
     if not name.strip() or len(name) > MAX_LABEL_CHARACTERS:
         raise invalid("Label", f"name must have 1 to {MAX_LABEL_CHARACTERS} characters", code="invalid", field="name")
     label = repository.label(name)
     if label is None:
-        label = Label(name, id=site.next_id())
+        label = LabelRecord(name, id=site.next_id())
         repository.labels.append(label)
     return label
 
 
-def named_labels(site: Site, repository: Repository, names: list[str | Json]) -> list[Label]:
+def named_labels(site: Site, repository: RepositoryRecord, names: list[str | Json]) -> list[LabelRecord]:
     labels = (ensure_label(site, repository, name if isinstance(name, str) else name.get("name", "")) for name in names)
     return list(dict.fromkeys(labels))
 
 
-def announce_label(site: Site, issue: Issue, sender: User, action: str, label: Label) -> None:
+def announce_label(site: Site, issue: Issue, sender: User, action: str, label: LabelRecord) -> None:
     add_event(site, issue, sender, action, label={"name": label.name, "color": label.color})
     announce(site, issue, sender, action, label=label_json(issue.repository, label))
 
 
-def set_labels(site: Site, issue: Issue, sender: User, labels: list[Label]) -> None:
+def set_labels(site: Site, issue: Issue, sender: User, labels: list[LabelRecord]) -> None:
     for label in [label for label in issue.labels if label not in labels]:
         issue.labels.remove(label)
         announce_label(site, issue, sender, "unlabeled", label)
@@ -87,8 +87,11 @@ def edit(site: Site, issue: Issue, sender: User, fields: Json) -> None:
     set_state(site, issue, sender, fields.get("state") or issue.state, fields.get("state_reason"))
 
 
-def transfer(site: Site, issue: Issue, sender: User, target: Repository) -> None:
-    """It keeps its parent and its blockers, whose lists then show it under its new repository and number."""
+def transfer(site: Site, issue: Issue, sender: User, target: RepositoryRecord) -> None:
+    """Move an issue to another repository.
+
+    It keeps its parent and its blockers, whose lists then show it under its new repository and number.
+    """
     source, before = issue.repository, issue_json(issue)
     source.transferred[issue.number] = source.issues.pop(issue.number)
     issue.repository, issue.number = target, target.next_number
@@ -97,7 +100,7 @@ def transfer(site: Site, issue: Issue, sender: User, target: Repository) -> None
     site.emit("issues", "transferred", source, sender, {"issue": before, "changes": changes})
 
 
-def close_by_keywords(site: Site, repository: Repository, sender: User, text: str) -> None:
+def close_by_keywords(site: Site, repository: RepositoryRecord, sender: User, text: str) -> None:
     for full_name, number in _CLOSING_KEYWORD.findall(text):
         issue = repository.issues.get(int(number))
         if issue and full_name.lower() in {"", repository.full_name.lower()}:

@@ -20,7 +20,7 @@ class Attachments:
         ]
 
     def add(self, content: bytes, *, private: bool) -> str:
-        """Returns its path."""
+        """Store an attachment, and return its path."""
         self._files[key := str(uuid.uuid4())] = content, private
         return f"/user-attachments/assets/{key}"
 

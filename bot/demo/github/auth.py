@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from bot.demo.github.errors import ApiError
 from bot.demo.github.faults import Faults
-from bot.demo.github.state import Repository, Role, User
+from bot.demo.github.state import RepositoryRecord, Role, User
 from bot.github.app_manifest import read_app_manifest
 
 MAX_JWT_SECONDS = 600
@@ -23,19 +23,19 @@ def covers(permissions: dict[str, str], name: str, level: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Actor:
+class Caller:
     """Whoever makes a call. With no user, nobody signed in."""
 
     kind: Literal["anonymous", "user", "app", "installation"]
     user: User | None = None
     permissions: dict[str, str] = field(default_factory=dict)
-    repositories: list[Repository] = field(default_factory=list)
+    repositories: list[RepositoryRecord] = field(default_factory=list)
 
     @property
     def is_app(self) -> bool:
         return self.kind in {"app", "installation"}
 
-    def authorize(self, repository: Repository | None, permission: str, level: Level, role: Role) -> None:
+    def authorize(self, repository: RepositoryRecord | None, permission: str, level: Level, role: Role) -> None:
         """A person needs `role`. An installation needs `permission`, or one of several written as `a|b`."""
         if self.kind == "app":
             raise ApiError(401, "Bad credentials")
@@ -50,12 +50,12 @@ class Actor:
         elif self.user and level == "write" and role != "read" and not repository.grants(self.user, role):
             raise ApiError(403, f"Must have {role} access to {repository.full_name}.")
 
-    def _is_member(self, repository: Repository) -> bool:
+    def _is_member(self, repository: RepositoryRecord) -> bool:
         if self.kind == "installation":
             return repository in self.repositories
         return self.user is not None and repository.grants(self.user, "read")
 
-    def _authorize_installation(self, repository: Repository, names: list[str], level: Level) -> None:
+    def _authorize_installation(self, repository: RepositoryRecord, names: list[str], level: Level) -> None:
         in_scope = repository in self.repositories or level == "read"
         if not in_scope or not any(covers(self.permissions, name, level) for name in names):
             accepted = {"X-Accepted-GitHub-Permissions": "; ".join(f"{name}={level}" for name in names)}
@@ -63,9 +63,9 @@ class Actor:
 
 
 @dataclass(frozen=True)
-class Token:
+class IssuedToken:
     text: str
-    actor: Actor
+    actor: Caller
     expires: float
     generation: int
 
@@ -83,7 +83,7 @@ class App:
         self.owner: User | None = None
         self.slug = bot.login.removesuffix("[bot]")
         self._faults = faults
-        self._tokens: dict[str, Token] = {}
+        self._tokens: dict[str, IssuedToken] = {}
         self.replace_key()
 
     def replace_key(self) -> None:
@@ -92,20 +92,20 @@ class App:
             Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()
         ).decode()
 
-    def mint(self, permissions: dict[str, str], repositories: list[Repository]) -> Token:
+    def mint(self, permissions: dict[str, str], repositories: list[RepositoryRecord]) -> IssuedToken:
         text = f"ghs_{self.id}_" + ".".join(secrets.token_urlsafe(size) for size in (27, 290, 64))
-        actor = Actor("installation", self.bot, {"metadata": "read", **permissions}, repositories)
-        token = Token(text, actor, time.time() + self._faults.token_lifetime, self._faults.token_generation)
+        actor = Caller("installation", self.bot, {"metadata": "read", **permissions}, repositories)
+        token = IssuedToken(text, actor, time.time() + self._faults.token_lifetime, self._faults.token_generation)
         self._tokens[text] = token
         return token
 
-    def actor_of_token(self, text: str) -> Actor:
+    def actor_of_token(self, text: str) -> Caller:
         token = self._tokens.get(text)
         if token is None or token.expires <= time.time() or token.generation != self._faults.token_generation:
             raise ApiError(401, "Bad credentials")
         return token.actor
 
-    def actor_of_jwt(self, text: str) -> Actor:
+    def actor_of_jwt(self, text: str) -> Caller:
         try:
             claims = jwt.decode(text, self._key.public_key(), ["RS256"], options={"require": ["iat", "exp", "iss"]})
         except jwt.InvalidTokenError as error:
@@ -114,4 +114,4 @@ class App:
             raise ApiError(401, "'Issuer' claim ('iss') must be the App's id or client id")
         if int(claims["exp"]) > time.time() + MAX_JWT_SECONDS:
             raise ApiError(401, "'Expiration time' claim ('exp') is too far in the future")
-        return Actor("app", self.bot)
+        return Caller("app", self.bot)

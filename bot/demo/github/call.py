@@ -12,10 +12,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from bot.base.json_object import Json
-from bot.demo.github.auth import Actor
+from bot.demo.github.auth import Caller
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.site import Site
-from bot.demo.github.state import Issue, Pull, Record, Repository, Role, User, timestamp
+from bot.demo.github.state import Issue, Pull, Record, RepositoryRecord, Role, User, timestamp
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
@@ -28,7 +28,7 @@ _GONE_IN_NEW_VERSION = {"assignee", "merge_commit_sha"}
 @dataclass(frozen=True)
 class Call:
     site: Site
-    actor: Actor
+    actor: Caller
     request: Request
     content: bytes
 
@@ -42,7 +42,7 @@ class Call:
         return self.actor.user
 
     @property
-    def repository(self) -> Repository:
+    def repository(self) -> RepositoryRecord:
         name = f"{self['owner']}/{self['repo']}"
         repository = self.site.repository(name)
         if repository.full_name.lower() != name.lower():
@@ -62,8 +62,8 @@ class Call:
     def pull(self) -> Pull:
         return found(self.issue.pull)
 
-    def holds(self, repository: Repository, role: Role) -> bool:
-        """An installation has no role: its permissions were checked before the endpoint was called."""
+    def holds(self, repository: RepositoryRecord, role: Role) -> bool:
+        """Whether the caller has this role. An installation has none: its permissions were checked earlier."""
         return self.actor.is_app or repository.grants(self.user, role)
 
     def require_author_or(self, role: Role, author: User) -> None:

@@ -1,4 +1,4 @@
-"""GitHub's ways of saying no."""
+"""The errors that GitHub answers with."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeVar

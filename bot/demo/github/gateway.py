@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from bot.demo.github.auth import Actor, Level
+from bot.demo.github.auth import Caller, Level
 from bot.demo.github.call import NEW_VERSION, OLD_VERSION, Call, Endpoint
 from bot.demo.github.errors import ApiError
 from bot.demo.github.faults import Faults
@@ -45,7 +45,7 @@ class Gateway:
         return response
 
     def _answer(self, endpoint: Endpoint | None, request: Request, content: bytes) -> Response:
-        actor, path, faults = Actor("anonymous"), request.scope["path"].removeprefix("/api/v3"), self._site.faults
+        actor, path, faults = Caller("anonymous"), request.scope["path"].removeprefix("/api/v3"), self._site.faults
         resource = "graphql" if path == "/api/graphql" else "core"
         writes = b"mutation" in content if resource == "graphql" else request.method != "GET"
         with self._site.lock:

@@ -19,24 +19,24 @@ _STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T":
 
 
 @dataclass(frozen=True)
-class Identity:
+class GitPerson:
     name: str
     email: str
     date: str
 
 
 @dataclass(frozen=True)
-class Commit:
+class GitCommit:
     sha: str
     tree: str
     parents: list[str]
-    author: Identity
-    committer: Identity
+    author: GitPerson
+    committer: GitPerson
     message: str
 
 
 @dataclass(frozen=True)
-class Entry:
+class GitEntry:
     path: str
     is_folder: bool
     sha: str
@@ -44,7 +44,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Change:
+class GitChange:
     path: str
     previous_path: str
     status: str
@@ -77,14 +77,14 @@ class BareRepository:
         return self.run(*arguments, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")
 
     def _answer(self, *arguments: str) -> str | None:
-        """For the commands that say "there is none" by failing."""
+        """Run a git command whose failure means "there is none"."""
         try:
             return self._about(*arguments)
         except GitError:
             return None
 
     def _about(self, *arguments: str) -> str:
-        """Git is asked only once about objects that are named by their ids, as those never change."""
+        """Run a git query about objects named by their ids. The answer is cached, as those never change."""
         if not all(map(_FIXED.fullmatch, takewhile("--".__ne__, arguments[1:]))):
             return self.text(*arguments)
         if arguments not in self._said:
@@ -112,34 +112,34 @@ class BareRepository:
         return self._answer("merge-base", one, other)
 
     def merged_tree(self, base: str, head: str) -> str | None:
-        """None on a conflict."""
+        """The tree of the merge, or None on a conflict."""
         if self.merge_base(base, head) == base:
             return self.commit(head).tree
         return self._answer("merge-tree", "--write-tree", base, head)
 
-    def log(self, *arguments: str) -> list[Commit]:
+    def log(self, *arguments: str) -> list[GitCommit]:
         log = self._about("log", "-z", f"--format={_LOG_FORMAT}", "--date=format-local:%Y-%m-%dT%H:%M:%SZ", *arguments)
         records = (record.split("\x1f", 9) for record in log.split("\0") if record)
         return [
-            Commit(sha, tree, parents.split(), Identity(*people[:3]), Identity(*people[3:]), message.rstrip("\n"))
+            GitCommit(sha, tree, parents.split(), GitPerson(*people[:3]), GitPerson(*people[3:]), message.rstrip("\n"))
             for sha, tree, parents, *people, message in records
         ]
 
-    def commit(self, sha: str) -> Commit:
+    def commit(self, sha: str) -> GitCommit:
         return self.log("-1", sha)[0]
 
-    def entries(self, sha: str, *arguments: str) -> list[Entry]:
+    def entries(self, sha: str, *arguments: str) -> list[GitEntry]:
         listing = self._about("ls-tree", "--long", "-z", sha, *arguments)
         rows = re.findall(r"\d+ (blob|tree) (\w+) +(?:-|(\d+))\t([^\0]+)", listing)
-        return [Entry(path, kind == "tree", object_id, int(size or 0)) for kind, object_id, size, path in rows]
+        return [GitEntry(path, kind == "tree", object_id, int(size or 0)) for kind, object_id, size, path in rows]
 
-    def entry(self, sha: str, path: str) -> Entry | None:
+    def entry(self, sha: str, path: str) -> GitEntry | None:
         return next(iter(self.entries(sha, "--", path)), None)
 
     def diff(self, *revisions: str) -> str:
         return self._about("diff-tree", "--patch", "-M", "--root", "--no-commit-id", *revisions) + "\n"
 
-    def changes(self, *revisions: str) -> list[Change]:
+    def changes(self, *revisions: str) -> list[GitChange]:
         listing = self._about("diff-tree", "-r", "-z", "-M", "--root", "--no-commit-id", *revisions)
         rows = re.findall(r":\d+ \d+ (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0", listing)
         patches = iter(re.split(r"^diff --git ", self.diff(*revisions), flags=re.MULTILINE)[1:])
@@ -149,7 +149,9 @@ class BareRepository:
                 next(patches)  # A change of type is printed as a removal and an addition.
             _, marker, hunks = next(patches).partition("\n@@")
             patch = (marker + hunks).strip("\n")
-            changes.append(Change(path, previous_path, _STATUSES[status or "R"], old if status == "D" else new, patch))
+            changes.append(
+                GitChange(path, previous_path, _STATUSES[status or "R"], old if status == "D" else new, patch)
+            )
         return changes
 
     def write_tree(self, parent: str | None, files: Mapping[str, str | bytes]) -> str:

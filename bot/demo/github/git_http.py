@@ -7,12 +7,12 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from bot.demo.github.auth import Actor
+from bot.demo.github.auth import Caller
 from bot.demo.github.errors import ApiError
 from bot.demo.github.git import NO_COMMIT
 from bot.demo.github.pushes import Push, follow, refusal
 from bot.demo.github.site import Site
-from bot.demo.github.state import Repository, User
+from bot.demo.github.state import RepositoryRecord, User
 from stages.toolkit.git.process import GitError
 
 # The verdict is reached in Python. The hook only hands it to git, which tells the client in git's own way.
@@ -77,7 +77,7 @@ class GitHttp:
             raise failure.error
         return response
 
-    def _receive(self, repository: Repository, user: User, request: Request, body: bytes) -> Response:
+    def _receive(self, repository: RepositoryRecord, user: User, request: Request, body: bytes) -> Response:
         commands, pack = read_push(body)
         if pack:
             repository.git.run("unpack-objects", "-q", stdin=pack)  # No ref reaches them unless the push is accepted.
@@ -90,7 +90,7 @@ class GitHttp:
                 follow(self._site, push)
         return response
 
-    def _backend(self, repository: Repository, request: Request, body: bytes, **variables: str) -> Response:
+    def _backend(self, repository: RepositoryRecord, request: Request, body: bytes, **variables: str) -> Response:
         variables |= {
             "GIT_PROJECT_ROOT": str(repository.git.path),
             "GIT_HTTP_EXPORT_ALL": "1",
@@ -114,7 +114,7 @@ class GitHttp:
         return Response(content, int(headers.pop("Status", "200")[:3]), headers)
 
 
-def _authorize(actor: Actor, repository: Repository, service: str | None) -> None:
+def _authorize(actor: Caller, repository: RepositoryRecord, service: str | None) -> None:
     if service not in {"git-upload-pack", "git-receive-pack"}:
         raise ApiError(403, "Only git's smart protocol is served.")
     if repository.private and actor.user is None:

@@ -14,22 +14,22 @@ from starlette.routing import Route
 from bot.base.json_object import Json
 from bot.demo.github.errors import ApiError
 from bot.demo.github.site import Site
-from bot.demo.github.state import Repository
+from bot.demo.github.state import RepositoryRecord
 
 JSON = "application/vnd.git-lfs+json"
 
 
-class _Object(BaseModel):
+class _RequestedObject(BaseModel):
     oid: str = Field(pattern=r"^[0-9a-f]{64}$")
     size: int = Field(ge=0)
 
 
-class _Batch(BaseModel):
+class _BatchRequest(BaseModel):
     operation: Literal["download", "upload"]
-    objects: list[_Object] = Field(max_length=100)
+    objects: list[_RequestedObject] = Field(max_length=100)
 
 
-def stored_at(repository: Repository, oid: str) -> Path:
+def stored_at(repository: RepositoryRecord, oid: str) -> Path:
     return repository.git.path / "lfs" / oid
 
 
@@ -44,7 +44,7 @@ class Lfs:
             Route("/_lfs/{owner}/{repo}/{oid}", self._transfer, methods=["GET", "PUT"]),
         ]
 
-    def _repository(self, request: Request) -> Repository:
+    def _repository(self, request: Request) -> RepositoryRecord:
         return self._site.repository("{owner}/{repo}".format(**request.path_params))
 
     async def _serve(self, request: Request) -> Response:
@@ -65,12 +65,12 @@ class Lfs:
             raise ApiError(401, "Requires authentication")
         if action == "verify":
             actor.authorize(repository, "contents", "write", "write")
-            if not stored_at(repository, _Object.model_validate_json(body).oid).exists():
+            if not stored_at(repository, _RequestedObject.model_validate_json(body).oid).exists():
                 raise ApiError(404, "Object does not exist on the server")
             return {}
         if action != "objects/batch":
             raise ApiError(404, "Not Found")
-        batch = _Batch.model_validate_json(body)
+        batch = _BatchRequest.model_validate_json(body)
         actor.authorize(repository, "contents", "write" if batch.operation == "upload" else "read", "write")
         if failure := self._site.faults.for_call("POST", f"/lfs/{batch.operation}"):
             raise failure.error
@@ -78,7 +78,7 @@ class Lfs:
             raise ApiError(403, "This repository exceeded its LFS budget.")
         return {"objects": [self._offer(repository, batch.operation, wanted) for wanted in batch.objects]}
 
-    def _offer(self, repository: Repository, operation: str, wanted: _Object) -> Json:
+    def _offer(self, repository: RepositoryRecord, operation: str, wanted: _RequestedObject) -> Json:
         is_held, method = stored_at(repository, wanted.oid).exists(), "GET" if operation == "download" else "PUT"
         path = f"/_lfs/{repository.full_name}/{wanted.oid}"
         signed = {"href": f"{self._site.origin.url}{path}?signature={self._signature(method, path)}"}

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from bot.base.json_object import Json
 from bot.demo.github.shapes.accounts import installation_json, user_json
 from bot.demo.github.site import Site
-from bot.demo.github.state import Repository, User, now
+from bot.demo.github.state import RepositoryRecord, User, now
 from bot.demo.github.webhooks import Delivery
 
 
@@ -44,7 +44,7 @@ class Lifecycle:
             self._announce(self._site.user(login), "deleted")
 
     def install(self, login: str) -> None:
-        """Under a new id."""
+        """Install the App, under a new installation id."""
         with self._acting():
             account = self._site.user(login)
             account.reinstalls += 1
@@ -53,11 +53,11 @@ class Lifecycle:
                 repository.installed = True
             self._announce(account, "created")
 
-    def _repositories(self, login: str) -> list[Repository]:
+    def _repositories(self, login: str) -> list[RepositoryRecord]:
         return [each for each in self._site.repositories.values() if each.owner is self._site.user(login)]
 
     def _announce(self, account: User, action: str) -> None:
-        """These arrive whatever the App subscribes to."""
+        """Send an installation's webhook. These arrive whatever the App subscribes to."""
         site = self._site
         site.faults.expire_tokens()
         payload = {"installation": installation_json(site.app, account), "sender": user_json(site.user("maintainer"))}

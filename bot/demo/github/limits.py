@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from starlette.responses import Response
 
-from bot.demo.github.auth import Actor
+from bot.demo.github.auth import Caller
 from bot.demo.github.errors import ApiError
 from bot.demo.github.faults import SECONDARY_LIMIT, Faults
 
@@ -19,7 +19,7 @@ class Limits:
         self._used: Counter[tuple[int, str, int]] = Counter()
         self._writes: defaultdict[int, list[float]] = defaultdict(list)
 
-    def admit(self, actor: Actor, resource: str, *, writes: bool) -> None:
+    def admit(self, actor: Caller, resource: str, *, writes: bool) -> None:
         if not self._apply_to(actor):
             return
         if self._used[_account(actor), resource, self._reset] >= self._faults.hourly_quota:
@@ -33,7 +33,7 @@ class Limits:
                 raise ApiError(403, SECONDARY_LIMIT)
             made.append(now)
 
-    def charge(self, actor: Actor, resource: str, response: Response) -> None:
+    def charge(self, actor: Caller, resource: str, response: Response) -> None:
         if not self._apply_to(actor):
             return
         limit, key = self._faults.hourly_quota, (_account(actor), resource, self._reset)
@@ -41,7 +41,7 @@ class Limits:
         quota = {"limit": limit, "used": used, "remaining": limit - used, "reset": self._reset, "resource": resource}
         response.headers.update({f"x-ratelimit-{name}": str(value) for name, value in quota.items()})
 
-    def _apply_to(self, actor: Actor) -> bool:
+    def _apply_to(self, actor: Caller) -> bool:
         return actor.kind == "installation" and not self._faults.enterprise_server
 
     @property
@@ -50,5 +50,5 @@ class Limits:
         return self._started + span * (1 + (int(time.time()) - self._started) // span)
 
 
-def _account(actor: Actor) -> int:
+def _account(actor: Caller) -> int:
     return next((repository.owner.id for repository in actor.repositories), 0)

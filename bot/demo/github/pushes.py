@@ -8,12 +8,12 @@ from bot.demo.github.activity import add_event, announce, close_by_keywords, set
 from bot.demo.github.errors import ApiError
 from bot.demo.github.git import NO_COMMIT
 from bot.demo.github.site import Site
-from bot.demo.github.state import Pull, Repository, User
+from bot.demo.github.state import Pull, RepositoryRecord, User
 
 
 @dataclass(frozen=True)
 class Push:
-    repository: Repository
+    repository: RepositoryRecord
     user: User
     ref: str
     old: str
@@ -46,7 +46,10 @@ def _unsigned(push: Push, beyond: str) -> bool:
 
 
 def _new_workflow(site: Site, push: Push) -> str | None:
-    """A file that some branch already has, with the same content, is exempt. By users' reports, not always."""
+    """Find a workflow file that the push changes.
+
+    A file that some branch already has with the same content is exempt, though users report exceptions.
+    """
     git = push.repository.git
     workflows = set(git.entries(push.new, "-r", ".github/workflows"))
     if workflows:
@@ -114,6 +117,6 @@ def publish_head(pull: Pull) -> None:
     pull.git.run("update-ref", f"refs/pull/{pull.issue.number}/head", pull.head.sha)
 
 
-def copy_commits(source: Repository, target: Repository, sha: str) -> None:
+def copy_commits(source: RepositoryRecord, target: RepositoryRecord, sha: str) -> None:
     if source is not target:
         target.git.run("fetch", "--no-tags", str(source.git.path), sha)

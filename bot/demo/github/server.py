@@ -1,4 +1,4 @@
-"""The stand-in GitHub, as the demo and the tests hold it."""
+"""`StandInGitHub`, the object through which the demo and the tests set up and serve the stand-in."""
 
 import asyncio
 import socket
@@ -37,7 +37,7 @@ from bot.demo.github.lifecycle import Lifecycle
 from bot.demo.github.pages.registration import Registration
 from bot.demo.github.pages.views import Pages
 from bot.demo.github.site import Site
-from bot.demo.github.state import Repository, Role, User
+from bot.demo.github.state import RepositoryRecord, Role, User
 from bot.demo.github.webhooks import Delivery
 
 # Commits come late, since their `/commits/{ref}` would take `/commits/{ref}/check-runs` and the like too.
@@ -79,7 +79,7 @@ class StandInGitHub:
 
     @property
     def webhook_url(self) -> str | None:
-        """With None, deliveries are only recorded."""
+        """Where webhooks are sent. With None, they are only recorded."""
         return self._site.webhooks.url
 
     @webhook_url.setter
@@ -92,7 +92,7 @@ class StandInGitHub:
         self.private_key = self._site.app.private_key
 
     def add_user(self, login: str, role: Role, bot: bool = False) -> User:
-        """The login, in lower case, is also the token. For a known login, changes the role."""
+        """Add a user. The login, in lower case, is also the token. For a known login, changes the role."""
         with self._site.lock:
             return self._site.add_user(login, role, "Bot" if bot else "User")
 
@@ -104,10 +104,10 @@ class StandInGitHub:
         message: str = "Initial commit",
         *,
         private: bool = False,
-    ) -> Repository:
-        """The App is installed on it. With no files it has no commit."""
+    ) -> RepositoryRecord:
+        """Add a repository with the App installed. With no files it has no commit."""
 
-        def create() -> Repository:
+        def create() -> RepositoryRecord:
             login, name = full_name.split("/")
             with self._site.lock:
                 repository = self._site.add_repository(self._site.account(login), name, default_branch, private=private)
@@ -121,12 +121,12 @@ class StandInGitHub:
         return await asyncio.to_thread(create)
 
     def add_issue(self, repo: str, title: str, body: str | None = None, author: str = "maintainer") -> int:
-        """An issue that was there all along, so no webhook is sent. Returns its number."""
+        """Add an issue without sending a webhook, and return its number."""
         with self._site.lock:
             return self._site.add_issue(self._site.repository(repo), self._site.user(author), title, body).number
 
     def transfer_issue(self, repo: str, number: int, *, private: bool = False) -> None:
-        """To a new repository of the same owner. The old address then answers 301, or 404 if that is `private`."""
+        """Move an issue to a new repository. Its old address answers 301, or 404 if that is `private`."""
         site = self._site
         with site.lock:
             source = site.repository(repo)
@@ -135,13 +135,13 @@ class StandInGitHub:
         site.webhooks.dispatch()
 
     def finish_job(self, repo: str, ref: str, name: str, conclusion: str = "failure", log: str = "") -> None:
-        """A job of GitHub Actions ends on a branch or a commit. It is the rerun, if one of that name is queued."""
+        """End a job of GitHub Actions on a branch or a commit. If one of that name is queued, this is its rerun."""
         with self._site.lock:
             actions.finish_job(self._site, self._site.repository(repo), ref, name, conclusion, log)
         self._site.webhooks.dispatch()
 
     def resolve_thread(self, repo: str, number: int, comment_id: int) -> None:
-        """The review thread that this comment opened."""
+        """Resolve the review thread that this comment opened."""
         with self._site.lock:
             comments = found(self._site.repository(repo).issues[number].pull).review_comments
             next(comment for comment in comments if comment.id == comment_id).resolved = True

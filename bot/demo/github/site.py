@@ -8,25 +8,25 @@ from typing import Literal
 
 from bot.base.json_object import Json
 from bot.demo.github.attachments import Attachments
-from bot.demo.github.auth import Actor, App
+from bot.demo.github.auth import App, Caller
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.faults import Faults
 from bot.demo.github.git import BareRepository
 from bot.demo.github.shapes.accounts import installation_id, repository_json, user_json
-from bot.demo.github.state import Issue, Origin, Repository, Role, User
+from bot.demo.github.state import Issue, RepositoryRecord, Role, SiteAddress, User
 from bot.demo.github.webhooks import Delivery, Webhooks
 
 
 class Site:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.origin = Origin()
+        self.origin = SiteAddress()
         self.faults = Faults()
         self.attachments = Attachments()
         self.webhooks = Webhooks(self.faults)
         self.users: dict[str, User] = {}
-        self.repositories: dict[str, Repository] = {}
-        self.former_names: dict[str, Repository] = {}
+        self.repositories: dict[str, RepositoryRecord] = {}
+        self.former_names: dict[str, RepositoryRecord] = {}
         self.lock = threading.Lock()  # Calls run in threads, since they wait for git, and one at a time.
         self._ids = itertools.count(5_000_000_000, 7)  # Beyond 32 bits, and never an issue's number.
         self.app = App(self.add_user("arcus[bot]", "none", "Bot"), self.faults)
@@ -48,7 +48,7 @@ class Site:
         self.app.owner = self.app.owner or account
         return account
 
-    def add_repository(self, owner: User, name: str, default_branch: str, *, private: bool) -> Repository:
+    def add_repository(self, owner: User, name: str, default_branch: str, *, private: bool) -> RepositoryRecord:
         full_name = f"{owner.login}/{name}".lower()
         if full_name in self.repositories:
             raise ApiError(422, f"The repository {full_name} already exists")
@@ -56,20 +56,20 @@ class Site:
         git = BareRepository(self.folder / f"{identifier}.git")
         git.path.mkdir(parents=True)
         git.run("init", "--bare", "--template=", f"--initial-branch={default_branch}")
-        self.repositories[full_name] = Repository(owner, name, git, default_branch, private, id=identifier)
+        self.repositories[full_name] = RepositoryRecord(owner, name, git, default_branch, private, id=identifier)
         return self.repositories[full_name]
 
-    def repository(self, full_name: str) -> Repository:
+    def repository(self, full_name: str) -> RepositoryRecord:
         return found(self.repositories.get(full_name.lower()) or self.former_names.get(full_name.lower()))
 
-    def add_issue(self, repository: Repository, user: User, title: str, body: str | None) -> Issue:
+    def add_issue(self, repository: RepositoryRecord, user: User, title: str, body: str | None) -> Issue:
         issue = Issue(repository, repository.next_number, user, title, body or None, id=self.next_id())
         repository.issues[issue.number] = issue
         return issue
 
-    def authenticate(self, authorization: str | None) -> Actor:
+    def authenticate(self, authorization: str | None) -> Caller:
         if authorization is None:
-            return Actor("anonymous")
+            return Caller("anonymous")
         scheme, _, token = authorization.partition(" ")
         scheme, token = scheme.lower(), token.strip()
         if scheme == "basic":
@@ -78,12 +78,12 @@ class Site:
             raise ApiError(401, "Bad credentials")
         user = self.users.get(token)  # A person's token is their login.
         if user and user.type != "Organization" and user is not self.app.bot:
-            return Actor("user", user)
+            return Caller("user", user)
         if scheme == "bearer" and token.startswith("eyJ"):
             return self.app.actor_of_jwt(token)
         return self.app.actor_of_token(token)
 
-    def emit(self, event: str, action: str | None, repository: Repository, sender: User, payload: Json) -> None:
+    def emit(self, event: str, action: str | None, repository: RepositoryRecord, sender: User, payload: Json) -> None:
         if event not in self.app.events or not repository.has_app or repository.owner.suspended_at:
             return
         installation = installation_id(repository.owner)

@@ -12,7 +12,7 @@ Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
 
 
 def timestamp(moment: datetime) -> str:
-    """In whole seconds, so that two events often share one. The text sorts as the time does."""
+    """A time as GitHub writes it. It is in whole seconds, so two events often share one, and it sorts as text."""
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -21,7 +21,7 @@ def now() -> str:
 
 
 @dataclass
-class Origin:
+class SiteAddress:
     """Where the stand-in is served. Records share one, since they may be made before there is a port."""
 
     url: str = ""
@@ -47,7 +47,7 @@ class Record:
 
 @dataclass(eq=False)
 class User(Record):
-    origin: Origin
+    origin: SiteAddress
     login: str
     role: Role
     type: Literal["User", "Bot", "Organization"]
@@ -58,7 +58,7 @@ class User(Record):
 
 
 @dataclass(eq=False)
-class Label(Record):
+class LabelRecord(Record):
     name: str
     color: str = "ededed"
     description: str | None = None
@@ -71,7 +71,7 @@ class Reaction(Record):
 
 
 @dataclass(eq=False)
-class Event(Record):
+class IssueEvent(Record):
     actor: User
     name: str
     details: Json
@@ -79,7 +79,7 @@ class Event(Record):
 
 @dataclass(eq=False)
 class Issue(Record):
-    repository: "Repository"
+    repository: "RepositoryRecord"
     number: int
     user: User
     title: str
@@ -87,10 +87,10 @@ class Issue(Record):
     edited: tuple[str, User] | None = None  # when its body last was, and by whom
     closed_at: str | None = None
     state_reason: str | None = None
-    labels: list[Label] = field(default_factory=list)
+    labels: list[LabelRecord] = field(default_factory=list)
     comments: list["Comment"] = field(default_factory=list)
     reactions: list[Reaction] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
+    events: list[IssueEvent] = field(default_factory=list)
     pull: "Pull | None" = None
     parent: "Issue | None" = None
     sub_issues: list["Issue"] = field(default_factory=list)
@@ -118,8 +118,8 @@ class Comment(Record):
 
 
 @dataclass
-class Branch:
-    repository: "Repository"
+class PullBranch:
+    repository: "RepositoryRecord"
     name: str
     sha: str
 
@@ -129,7 +129,7 @@ class Branch:
 
 
 @dataclass(eq=False)
-class Review(Record):
+class ReviewRecord(Record):
     user: User
     state: str
     body: str
@@ -137,8 +137,8 @@ class Review(Record):
 
 
 @dataclass(eq=False)
-class ReviewComment(Record):
-    review: Review
+class ReviewCommentRecord(Record):
+    review: ReviewRecord
     body: str
     place: Json
     in_reply_to: int | None = None
@@ -150,14 +150,14 @@ class Pull(Record):
     """What a pull request has beyond its issue."""
 
     issue: Issue
-    head: Branch
-    base: Branch
+    head: PullBranch
+    base: PullBranch
     draft: bool
     mergeability_known: bool = False
     merged_by: User | None = None
     merge_commit: str | None = None
-    reviews: list[Review] = field(default_factory=list)
-    review_comments: list[ReviewComment] = field(default_factory=list)
+    reviews: list[ReviewRecord] = field(default_factory=list)
+    review_comments: list[ReviewCommentRecord] = field(default_factory=list)
 
     @property
     def api_url(self) -> str:
@@ -175,7 +175,7 @@ class Pull(Record):
 
 @dataclass(eq=False)
 class CheckRun(Record):
-    repository: "Repository"
+    repository: "RepositoryRecord"
     head_sha: str
     fields: Json
     output: Json = field(default_factory=dict)
@@ -196,17 +196,17 @@ class CommitStatus(Record):
 
 
 @dataclass(eq=False)
-class Repository(Record):
+class RepositoryRecord(Record):
     owner: User
     name: str
     git: BareRepository
     default_branch: str
     private: bool
-    parent: "Repository | None" = None
+    parent: "RepositoryRecord | None" = None
     installed: bool = True
     issues: dict[int, Issue] = field(default_factory=dict)
     transferred: dict[int, Issue] = field(default_factory=dict)  # by the number that each had here
-    labels: list[Label] = field(default_factory=list)
+    labels: list[LabelRecord] = field(default_factory=list)
     check_runs: dict[int, CheckRun] = field(default_factory=dict)
     statuses: list[CommitStatus] = field(default_factory=list)
 
@@ -224,7 +224,7 @@ class Repository(Record):
 
     @property
     def has_app(self) -> bool:
-        """The App is never installed on a fork."""
+        """Whether the App is installed here. It never is on a fork."""
         return self.installed and self.parent is None
 
     @property
@@ -235,7 +235,7 @@ class Repository(Record):
     def pulls(self) -> list[Pull]:
         return [issue.pull for issue in self.issues.values() if issue.pull]
 
-    def label(self, name: str) -> Label | None:
+    def label(self, name: str) -> LabelRecord | None:
         return next((label for label in self.labels if label.name.casefold() == name.casefold()), None)
 
     def role_of(self, user: User) -> Role:

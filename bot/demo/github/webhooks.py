@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from bot.base.json_object import Json
-from bot.demo.github.faults import Faults, Mishap
+from bot.demo.github.faults import DeliveryFault, Faults
 
 # The stand-in speaks plain HTTP, and loading the authorities' certificates takes each client 20 ms.
 NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -43,7 +43,7 @@ class Webhooks:
         self._only_sender = asyncio.Lock()
 
     def record(self, delivery: Delivery) -> None:
-        """Safe in any thread. Nothing leaves until `dispatch` is called on the event loop."""
+        """Record a delivery, from any thread. Nothing is sent until `dispatch` is called on the event loop."""
         self.deliveries.append(delivery)
         self._recorded.append(delivery)
 
@@ -51,9 +51,9 @@ class Webhooks:
         while self._recorded:
             delivery = self._recorded.popleft()
             match self._faults.for_delivery(delivery.name):
-                case Mishap.HOLD:
+                case DeliveryFault.HOLD:
                     self._held.append(delivery)
-                case Mishap.REPEAT:
+                case DeliveryFault.REPEAT:
                     self.send(delivery)
                     self.send(delivery)
                 case None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from starlette.responses import Response
 
 from bot.base.json_object import Json
-from bot.demo.model.wire import Entry, Prompt, Refusal, Reply, bearer_key, event_stream
+from bot.demo.model.wire import HistoryEntry, ParsedRequest, ProviderError, ScriptedReply, bearer_key, event_stream
 
 MAX_CACHE_MARKS = 4
 NOT_THE_MODELS = "No response requested."  # Claude Code puts this in the model's mouth when it resumes a session
@@ -25,21 +25,21 @@ ERROR_TYPES = {
 class AnthropicMessages:
     def key(self, headers: Mapping[str, str]) -> str | None:
         if "anthropic-version" not in headers:
-            raise Refusal(400, "The anthropic-version header is required.")
+            raise ProviderError(400, "The anthropic-version header is required.")
         return headers.get("x-api-key") or bearer_key(headers)
 
-    def parse(self, body: Json) -> Prompt:
+    def parse(self, body: Json) -> ParsedRequest:
         if not body.get("stream") or "max_tokens" not in body:
-            raise Refusal(400, "max_tokens is required, and the scripted model only streams this protocol.")
+            raise ProviderError(400, "max_tokens is required, and the scripted model only streams this protocol.")
         tools, system = body.get("tools", []), _blocks(body.get("system", []))
         blocks = [*tools, *system, *(block for message in body["messages"] for block in _blocks(message["content"]))]
         marked = [at for at, block in enumerate(blocks) if "cache_control" in block]
         marked += [len(blocks) - 1] if "cache_control" in body else []
         if len(marked) > MAX_CACHE_MARKS:
-            raise Refusal(400, f"At most {MAX_CACHE_MARKS} blocks may have cache_control.")
+            raise ProviderError(400, f"At most {MAX_CACHE_MARKS} blocks may have cache_control.")
         if any(block.get("type") == "text" and not block["text"].strip() for block in blocks):
-            raise Refusal(400, "Text blocks must not be empty.")
-        return Prompt(
+            raise ProviderError(400, "Text blocks must not be empty.")
+        return ParsedRequest(
             model=body["model"],
             tools=[tool["name"] for tool in tools],
             entries=[_entry(message) for message in body["messages"]],
@@ -47,10 +47,10 @@ class AnthropicMessages:
             marked=marked,
         )
 
-    def respond(self, reply: Reply, body: Json) -> Response:
+    def respond(self, reply: ScriptedReply, body: Json) -> Response:
         return event_stream(_events(reply))
 
-    def error(self, refusal: Refusal) -> Json:
+    def error(self, refusal: ProviderError) -> Json:
         kind = ERROR_TYPES.get(refusal.status, "api_error")
         return {"type": "error", "error": {"type": kind, "message": str(refusal)}}
 
@@ -59,20 +59,20 @@ def _blocks(content: str | list[Json]) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-def _entry(message: Json) -> Entry:
+def _entry(message: Json) -> HistoryEntry:
     blocks = _blocks(message["content"])
     if not blocks and message["role"] != "system":
-        raise Refusal(400, "Messages must not be empty.")
+        raise ProviderError(400, "Messages must not be empty.")
     if any(not isinstance(block["input"], dict) for block in blocks if block["type"] == "tool_use"):
-        raise Refusal(400, "A tool's input must be an object.")
-    return Entry(
+        raise ProviderError(400, "A tool's input must be an object.")
+    return HistoryEntry(
         from_model=message["role"] == "assistant" and blocks[0].get("text") != NOT_THE_MODELS,
         calls=tuple(block["id"] for block in blocks if block["type"] == "tool_use"),
         results=tuple(block["tool_use_id"] for block in blocks if block["type"] == "tool_result"),
     )
 
 
-def _content(reply: Reply) -> Iterator[tuple[Json, Json]]:
+def _content(reply: ScriptedReply) -> Iterator[tuple[Json, Json]]:
     """Each block as it opens, and the delta that fills it."""
     if reply.turn.text:
         yield {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.turn.text}
@@ -81,7 +81,7 @@ def _content(reply: Reply) -> Iterator[tuple[Json, Json]]:
         yield opening, {"type": "input_json_delta", "partial_json": call.arguments}
 
 
-def _events(reply: Reply) -> Iterator[Json]:
+def _events(reply: ScriptedReply) -> Iterator[Json]:
     usage = {
         "input_tokens": reply.input_tokens - reply.cache_read_tokens - reply.cache_write_tokens,
         "cache_read_input_tokens": reply.cache_read_tokens,

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from bot.demo.model.wire import BYTES_PER_TOKEN, Prompt
+from bot.demo.model.wire import BYTES_PER_TOKEN, ParsedRequest
 
 SHORTEST_CACHED_TOKENS = 1024
 
@@ -12,7 +12,7 @@ class PromptCache:
     def __init__(self) -> None:
         self._prefixes: set[bytes] = set()
 
-    def count(self, prompt: Prompt) -> tuple[int, int, int]:
+    def count(self, prompt: ParsedRequest) -> tuple[int, int, int]:
         """The prompt's tokens, and how many of them are read from the cache and written to it."""
         prefix = hashlib.sha256(prompt.model.encode())
         marked = range(len(prompt.blocks)) if prompt.marked is None else prompt.marked

@@ -1,4 +1,4 @@
-"""The list of models, which both providers show to a valid key for nothing."""
+"""The endpoint that lists the models, which both providers offer free to a valid key."""
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from starlette.responses import JSONResponse, Response
 
 from bot.base.json_object import Json
-from bot.demo.model.wire import Entry, Prompt, Refusal, Reply, bearer_key, event_stream
+from bot.demo.model.wire import HistoryEntry, ParsedRequest, ProviderError, ScriptedReply, bearer_key, event_stream
 
 FINISH_REASONS = {"cut off": "length", "context full": "length", "refused": "content_filter"}
 INCOMPLETE = {"cut off": "max_output_tokens", "context full": "max_output_tokens", "refused": "content_filter"}
@@ -17,28 +17,30 @@ class OpenAI:
     def key(self, headers: Mapping[str, str]) -> str | None:
         return bearer_key(headers)
 
-    def error(self, refusal: Refusal) -> Json:
+    def error(self, refusal: ProviderError) -> Json:
         kind = "server_error" if refusal.status >= 500 else "invalid_request_error"
         code = refusal.code or ERROR_CODES.get(refusal.status)
         return {"error": {"message": str(refusal), "type": kind, "param": None, "code": code}}
 
 
-class ChatCompletions(OpenAI):
-    def parse(self, body: Json) -> Prompt:
+class ChatCompletionsProtocol(OpenAI):
+    def parse(self, body: Json) -> ParsedRequest:
         if body.get("stream"):
-            raise Refusal(400, "The scripted model does not stream this protocol.")
+            raise ProviderError(400, "The scripted model does not stream this protocol.")
         tools = body.get("tools", [])
         entries = [
-            Entry(
+            HistoryEntry(
                 from_model=message["role"] == "assistant",
                 calls=tuple(call["id"] for call in message.get("tool_calls", [])),
                 results=(message["tool_call_id"],) if message["role"] == "tool" else (),
             )
             for message in body["messages"]
         ]
-        return Prompt(body["model"], [tool["function"]["name"] for tool in tools], entries, tools + body["messages"])
+        return ParsedRequest(
+            body["model"], [tool["function"]["name"] for tool in tools], entries, tools + body["messages"]
+        )
 
-    def respond(self, reply: Reply, body: Json) -> Response:
+    def respond(self, reply: ScriptedReply, body: Json) -> Response:
         turn = reply.turn
         message: Json = {"role": "assistant", "content": turn.text or None}
         for index, call in enumerate(turn.calls):
@@ -60,23 +62,23 @@ class ChatCompletions(OpenAI):
         )
 
 
-class Responses(OpenAI):
-    def parse(self, body: Json) -> Prompt:
+class ResponsesProtocol(OpenAI):
+    def parse(self, body: Json) -> ParsedRequest:
         tools = body.get("tools", [])
         entries = []
         for item in body["input"]:
             kind = item.get("type", "")
             entries.append(
-                Entry(
+                HistoryEntry(
                     from_model=item.get("role") == "assistant" or kind.endswith("_call"),
                     calls=(item["call_id"],) if kind.endswith("_call") else (),
                     results=(item["call_id"],) if kind.endswith("_call_output") else (),
                 )
             )
         blocks = [*tools, body.get("instructions"), *body["input"]]
-        return Prompt(body["model"], list(_names([*tools, *body["input"]])), entries, blocks)
+        return ParsedRequest(body["model"], list(_names([*tools, *body["input"]])), entries, blocks)
 
-    def respond(self, reply: Reply, body: Json) -> Response:
+    def respond(self, reply: ScriptedReply, body: Json) -> Response:
         incomplete = INCOMPLETE.get(reply.turn.ending)
         status = "incomplete" if incomplete else "completed"
         response = {
@@ -96,14 +98,14 @@ class Responses(OpenAI):
 
 
 def _names(items: list[Json]) -> Iterator[str]:
-    """Of the tools, which may be among the input and in namespaces."""
+    """The names of the tools, which may be among the input and in namespaces."""
     for item in items:
         if item.get("type") in ("function", "custom"):
             yield item["name"]
         yield from _names(item.get("tools", []))
 
 
-def _output(reply: Reply) -> Iterator[Json]:
+def _output(reply: ScriptedReply) -> Iterator[Json]:
     if reply.turn.text:
         content = [{"type": "output_text", "text": reply.turn.text, "annotations": []}]
         yield {"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": content}
@@ -113,7 +115,7 @@ def _output(reply: Reply) -> Iterator[Json]:
         yield {"type": kind, **ids, "name": call.name, field: call.arguments}
 
 
-def _events(reply: Reply, response: Json) -> Iterator[Json]:
+def _events(reply: ScriptedReply, response: Json) -> Iterator[Json]:
     begun: Json = {**response, "status": "in_progress", "output": [], "usage": None}
     yield {"type": "response.created", "response": begun}
     for index, item in enumerate(response["output"]):
@@ -124,7 +126,7 @@ def _events(reply: Reply, response: Json) -> Iterator[Json]:
         yield {"type": f"response.{response['status']}", "response": response}
 
 
-def _whole(reply: Reply, body: Json) -> Response:
+def _whole(reply: ScriptedReply, body: Json) -> Response:
     if reply.turn.ending == "error":
         return JSONResponse({"error": reply.error}, 500)
     response = JSONResponse(body)
@@ -133,7 +135,7 @@ def _whole(reply: Reply, body: Json) -> Response:
     return response
 
 
-def _usage(reply: Reply, sent: str, received: str) -> Json:
+def _usage(reply: ScriptedReply, sent: str, received: str) -> Json:
     return {
         sent: reply.input_tokens,
         f"{sent}_details": {"cached_tokens": reply.cache_read_tokens, "cache_write_tokens": reply.cache_write_tokens},

@@ -1,4 +1,4 @@
-"""A script's turn in the tools of Claude Code or Codex, so that one script serves every back end."""
+"""Translates a script's turn into the tools of Claude Code or Codex, so that one script serves every back end."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bot.base.json_object import Json
 from bot.demo.model.turns import ToolCall, Turn
-from bot.demo.model.wire import Prompt
+from bot.demo.model.wire import ParsedRequest
 
 _ENDINGS = ("answer", "give_up")
 _REPLACE = "import sys; p, old, new = sys.argv[1:]; text = open(p).read(); open(p, 'w').write(text.replace(old, new))"
@@ -30,7 +30,7 @@ _AS_A_COMMAND: dict[str, Callable[[Json], str]] = {
 }
 
 
-def translated(turn: Turn, prompt: Prompt) -> Turn:
+def translated(turn: Turn, prompt: ParsedRequest) -> Turn:
     if "StructuredOutput" in prompt.tools:
         return replace(turn, calls=tuple(_for_claude_code(call, prompt.tools) for call in turn.calls))
     if "exec" not in prompt.tools:
@@ -59,7 +59,7 @@ def _for_claude_code(call: ToolCall, offered: list[str]) -> ToolCall:
 
 
 def _for_codex(call: ToolCall) -> ToolCall:
-    """Its one tool takes JavaScript, which calls the others."""
+    """Translate for Codex, whose one tool takes JavaScript that calls the others."""
     if call.name == "write":
         given = json.loads(call.arguments)
         lines = "".join(f"+{line}\n" for line in given["content"].splitlines())

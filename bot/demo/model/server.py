@@ -20,10 +20,10 @@ from bot.base.process.serving import serve_on_loopback
 from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
 from bot.demo.model.catalogue import catalogue_routes
-from bot.demo.model.openai_protocols import ChatCompletions, Responses
+from bot.demo.model.openai_protocols import ChatCompletionsProtocol, ResponsesProtocol
 from bot.demo.model.programs import translated
 from bot.demo.model.turns import Turn, give_up
-from bot.demo.model.wire import BYTES_PER_TOKEN, Dialect, Prompt, Refusal, Reply, count_turns
+from bot.demo.model.wire import BYTES_PER_TOKEN, ParsedRequest, ProviderError, ScriptedReply, WireProtocol, count_turns
 from stages.toolkit.agents.interface import CALL_HEADER, Tier
 from stages.toolkit.agents.models import DEFAULT_MODELS, PROVIDERS
 
@@ -32,7 +32,7 @@ CHAT_MODEL = "gpt-5.4"  # later ones cannot both reason and call tools over Chat
 
 
 @dataclass(frozen=True)
-class LoggedRequest:
+class ModelRequestRecord:
     call: str
     turn: int  # from 0
     model: str
@@ -49,15 +49,17 @@ class ScriptedModel:
         self.name_of: Callable[[str], str] = str  # an issue's name in the script, where its number cannot be known
         self.context_tokens = 1_000_000
         self.url = ""  # set by `serving`, or by whoever mounts the app
-        self.requests: list[LoggedRequest] = []
+        self.requests: list[ModelRequestRecord] = []
         self.unscripted: list[str] = []
         self._cache = PromptCache()
-        dialects: dict[str, Dialect] = {
+        protocols: dict[str, WireProtocol] = {
             "/v1/messages": AnthropicMessages(),
-            "/v1/chat/completions": ChatCompletions(),
-            "/v1/responses": Responses(),
+            "/v1/chat/completions": ChatCompletionsProtocol(),
+            "/v1/responses": ResponsesProtocol(),
         }
-        routes = [Route(path, partial(self._handle, dialect), methods=["POST"]) for path, dialect in dialects.items()]
+        routes = [
+            Route(path, partial(self._handle, protocol), methods=["POST"]) for path, protocol in protocols.items()
+        ]
         self.app = Starlette(routes=[*routes, *catalogue_routes(KEY, CHAT_MODEL)])
 
     @asynccontextmanager
@@ -77,35 +79,36 @@ class ScriptedModel:
             **{f"ARCUS_MODEL_{tier.name}": f"{protocol}:{name}" for tier, name in names.items()},
         }
 
-    async def _handle(self, dialect: Dialect, request: Request) -> Response:
+    async def _handle(self, protocol: WireProtocol, request: Request) -> Response:
         try:
-            return await self._answer(dialect, request)
-        except Refusal as refusal:
-            return JSONResponse(dialect.error(refusal), refusal.status, refusal.headers)
+            return await self._answer(protocol, request)
+        except ProviderError as error:
+            return JSONResponse(protocol.error(error), error.status, error.headers)
 
-    async def _answer(self, dialect: Dialect, request: Request) -> Response:
+    async def _answer(self, protocol: WireProtocol, request: Request) -> Response:
         raw = await request.body()
-        if dialect.key(request.headers) != KEY:
-            raise Refusal(401, "The API key is not valid.")
+        if protocol.key(request.headers) != KEY:
+            raise ProviderError(401, "The API key is not valid.")
         try:
             body = json.loads(raw)
-            prompt = dialect.parse(body)
+            prompt = protocol.parse(body)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise Refusal(400, f"The request is malformed: {error!r}") from error
+            raise ProviderError(400, f"The request is malformed: {error!r}") from error
         call, number = unquote(request.headers.get(CALL_HEADER, "")), count_turns(prompt.entries)
-        self.requests.append(LoggedRequest(call, number, prompt.model, body, len(raw)))
+        self.requests.append(ModelRequestRecord(call, number, prompt.model, body, len(raw)))
         reply_id = str(len(self.requests))
         if (tokens := len(raw) // BYTES_PER_TOKEN) > self.context_tokens:
             too_long = f"prompt is too long: {tokens} tokens > {self.context_tokens} maximum"
-            raise Refusal(400, too_long, code="context_length_exceeded")
+            raise ProviderError(400, too_long, code="context_length_exceeded")
         turn = translated(self._turn(call, number), prompt)
         _check_offered(turn, prompt)
         await asyncio.sleep(self.latency)
         if turn.held_until:
             await _until_set_or_gone(turn.held_until, request)
-        return dialect.respond(Reply(reply_id, prompt.model, turn, *self._cache.count(prompt)), body)
+        return protocol.respond(ScriptedReply(reply_id, prompt.model, turn, *self._cache.count(prompt)), body)
 
     def _turn(self, call: str, number: int) -> Turn:
+        """The scripted turn for a call's nth request. Raises a scripted failure that stands before it."""
         issue, slash, rest = call.partition("/")
         name = self.name_of(issue) + slash + rest
         patterns = [key for key in self.script if fnmatchcase(name, key)]
@@ -121,19 +124,21 @@ class ScriptedModel:
                 failure = turn.failure
                 if turn.ending != "whole":
                     return turn
-                raise Refusal(failure.status, failure.message, code=failure.code, headers=failure.headers)
+                raise ProviderError(failure.status, failure.message, code=failure.code, headers=failure.headers)
         self.unscripted.append(call)
         return give_up(f"I cannot do this: the script has no turn {number + 1} for {call}.")
 
 
-def _check_offered(turn: Turn, prompt: Prompt) -> None:
+def _check_offered(turn: Turn, prompt: ParsedRequest) -> None:
     for call in turn.calls:
         if call.name not in prompt.tools and not call.deliberately_wrong:
-            raise Refusal(400, f"The script calls {call.name}, but the request offers only {', '.join(prompt.tools)}.")
+            raise ProviderError(
+                400, f"The script calls {call.name}, but the request offers only {', '.join(prompt.tools)}."
+            )
 
 
 async def _until_set_or_gone(event: asyncio.Event, request: Request) -> None:
-    """A client that hangs up must not leave its request waiting, or the server could not stop."""
+    """Wait for the event, or until the client hangs up. A request left waiting would keep the server from stopping."""
     waits = [asyncio.ensure_future(event.wait()), asyncio.ensure_future(request.receive())]
     try:
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)

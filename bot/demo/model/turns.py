@@ -21,7 +21,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Failure:
+class ScriptedFailure:
     status: int
     times: int
     message: str = "A scripted failure."
@@ -35,7 +35,7 @@ class Turn:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     ending: Ending = "whole"
-    failure: Failure | None = None
+    failure: ScriptedFailure | None = None
     held_until: asyncio.Event | None = None
 
     @property
@@ -65,7 +65,7 @@ def together(*turns: Turn) -> Turn:
 
 
 def garbled(name: str, arguments: str) -> Turn:
-    """A model's slip: a tool that was not offered, or arguments that are not JSON."""
+    """An invalid tool call: a tool that was not offered, or arguments that are not JSON."""
     return Turn(calls=(ToolCall(name, arguments, deliberately_wrong=True),))
 
 
@@ -85,17 +85,17 @@ def fail(
     *,
     retry_after: float | None = None,
     headers: Mapping[str, str] | None = None,
-    message: str = Failure.message,
+    message: str = ScriptedFailure.message,
     code: str | None = None,
 ) -> Turn:
     """Answer with an HTTP error so many times, before the turn that follows in the script."""
     waiting = {} if retry_after is None else {"retry-after": f"{retry_after:g}"}
-    return Turn(failure=Failure(status, times, message, code, {**waiting, **(headers or {})}))
+    return Turn(failure=ScriptedFailure(status, times, message, code, {**waiting, **(headers or {})}))
 
 
 def fail_midway(ending: Literal["broken off", "error", "context full"], code: str = "overloaded_error") -> Turn:
     """Begin a reply and end it so, once, before the turn that follows in the script. `code` is that of an error."""
-    return Turn(text="Let me", ending=ending, failure=Failure(200, 1, code=code))
+    return Turn(text="Let me", ending=ending, failure=ScriptedFailure(200, 1, code=code))
 
 
 def hold(event: asyncio.Event, turn: Turn) -> Turn:

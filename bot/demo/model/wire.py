@@ -13,7 +13,7 @@ from bot.demo.model.turns import Turn
 BYTES_PER_TOKEN = 4
 
 
-class Refusal(Exception):
+class ProviderError(Exception):
     def __init__(
         self, status: int, message: str, *, code: str | None = None, headers: Mapping[str, str] | None = None
     ) -> None:
@@ -24,7 +24,7 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     """One message or item of a request's history."""
 
     from_model: bool
@@ -33,16 +33,16 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ParsedRequest:
     model: str
     tools: list[str]
-    entries: list[Entry]
+    entries: list[HistoryEntry]
     blocks: list[Any]  # in the order in which the provider caches them
     marked: Collection[int] | None = None  # the blocks up to which it is cached; by default, up to any
 
 
 @dataclass(frozen=True)
-class Reply:
+class ScriptedReply:
     id: str
     model: str
     turn: Turn
@@ -56,7 +56,7 @@ class Reply:
 
     @property
     def error(self) -> Json:
-        """Of a reply that ends in one."""
+        """The error, for a reply that ends in one."""
         code = self.turn.failure.code if self.turn.failure else None
         return {"type": code, "code": code, "message": "A scripted failure."}
 
@@ -64,11 +64,11 @@ class Reply:
         return f"call_{self.id}_{index}"
 
 
-class Dialect(Protocol):
+class WireProtocol(Protocol):
     def key(self, headers: Mapping[str, str]) -> str | None: ...
-    def parse(self, body: Json) -> Prompt: ...
-    def respond(self, reply: Reply, body: Json) -> Response: ...
-    def error(self, refusal: Refusal) -> Json: ...
+    def parse(self, body: Json) -> ParsedRequest: ...
+    def respond(self, reply: ScriptedReply, body: Json) -> Response: ...
+    def error(self, refusal: ProviderError) -> Json: ...
 
 
 def bearer_key(headers: Mapping[str, str]) -> str | None:
@@ -76,7 +76,7 @@ def bearer_key(headers: Mapping[str, str]) -> str | None:
     return key if scheme == "Bearer" else None
 
 
-def count_turns(entries: Iterable[Entry]) -> int:
+def count_turns(entries: Iterable[HistoryEntry]) -> int:
     """How often the model has replied. Refuses a history in which calls and results do not pair up."""
     turns, replying = 0, False
     unanswered: set[str] = set()
@@ -89,12 +89,12 @@ def count_turns(entries: Iterable[Entry]) -> int:
         unanswered.update(entry.calls)
         for result in entry.results:
             if result not in unanswered:
-                raise Refusal(400, f"The tool result {result} follows no call with that id.")
+                raise ProviderError(400, f"The tool result {result} follows no call with that id.")
             unanswered.remove(result)
     if unanswered:
-        raise Refusal(400, f"No tool result follows the calls {', '.join(sorted(unanswered))}.")
+        raise ProviderError(400, f"No tool result follows the calls {', '.join(sorted(unanswered))}.")
     if replying:
-        raise Refusal(400, "The history must not end with the model's own turn.")
+        raise ProviderError(400, "The history must not end with the model's own turn.")
     return turns
 
 

@@ -1,4 +1,4 @@
-"""What scripted agents do again and again."""
+"""Turns that many scripts use, such as writing a file."""
 
 import re
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.cli.doctor.findings import Health
 from bot.cli.doctor.model import check_models
 from bot.cli.doctor.repository import full_name
+from bot.cli.doctor.results import Health
 from bot.demo.github.server import StandInGitHub
 from bot.demo.shop import service_settings
 from stages.toolkit.config.schema import CONFIG_PATH

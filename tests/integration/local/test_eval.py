@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.cli.evaluation.tasks import Task, Unreadable, parse_tasks, read_tasks
-from bot.cli.evaluation.test_names import Results
+from bot.cli.evaluation.tasks import EvalTask, UnreadableTask, parse_tasks, read_tasks
+from bot.cli.evaluation.test_names import ResultsByName
 from bot.demo.model.turns import fail, tool
 from bot.local.errors import CannotRun
 from stages.toolkit.project.results import TestResult
@@ -83,7 +83,7 @@ def test_each_form_of_the_file_gives_the_same_task(text, tmp_path):
 def test_any_text_gives_tasks_or_a_named_fault(key, text):
     for written in (text, json.dumps([TASK, TASK | {key: text}])):
         with suppress(CannotRun):
-            assert all(isinstance(task, Task | Unreadable) for task in parse_tasks(written, "tasks"))
+            assert all(isinstance(task, EvalTask | UnreadableTask) for task in parse_tasks(written, "tasks"))
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,9 @@ def test_a_test_is_found_as_its_own_runner_names_it(test_id, path, name):
     def not_passing(status, may_skip=False):
         other = TestResult(id=f"{path}::other", path=path, name="other", status="passed")
         test = TestResult(id=f"{path}::{name}", path=path, name=name, status=status)
-        return Results([test, other], {path: DESCRIBED}).not_passing([test_id, "[100%]", "absent"], may_skip=may_skip)
+        return ResultsByName([test, other], {path: DESCRIBED}).not_passing(
+            [test_id, "[100%]", "absent"], may_skip=may_skip
+        )
 
     assert not_passing("passed") == not_passing("skipped", may_skip=True) == ["absent"]
     assert not_passing("failed", may_skip=True) == not_passing("skipped") == [test_id, "absent"]

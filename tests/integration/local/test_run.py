@@ -110,7 +110,7 @@ async def test_unattended_it_outlives_a_kill_and_ctrl_c_on_a_linked_worktrees_br
         await until_asked(model, process, "reviewer")
         process.send_signal(signal.SIGINT)
         done = await ended(process)
-    assert done.status == 130 and done.says("Nothing finished is lost"), done
+    assert done.status == 130 and done.says("No finished work is lost"), done
     reviewing.set()
 
     (worktree / "NOTES.md").write_text("mine, and not committed")

@@ -5,8 +5,8 @@ import httpx
 import psutil
 
 from benchmarks.parts.chaos_runs import FILES
-from benchmarks.parts.stand import a_stand
-from bot.base.process.children import Child
+from benchmarks.parts.testbed import open_testbed
+from bot.base.process.supervised import SupervisedProcess
 from bot.demo.model.turns import hold
 from bot.store.timers import TIMER
 from tests.support import calc
@@ -14,7 +14,7 @@ from tests.support import service as helpers
 
 
 async def test_a_server_that_drains_still_takes_webhooks_and_a_second_signal_stops_it():
-    async with a_stand() as stand, httpx.AsyncClient(trust_env=False) as web:
+    async with open_testbed() as stand, httpx.AsyncClient(trust_env=False) as web:
         await stand.github.add_repository("acme/calc", FILES)
         issue = stand.github.add_issue("acme/calc", "Doubling", "Add `double`.")
         stand.model.script |= calc.story() | {"*/spec_writer/*": [hold(asyncio.Event(), calc.spec())]}
@@ -38,7 +38,7 @@ async def test_a_second_signal_that_comes_before_the_drain_has_begun_still_ends_
     never_drains = ["/bin/sh", "-c", 'trap "" TERM; echo $$ > "$0"; exec sleep 3600', str(ready)]
 
     async def serve():
-        async with Child("worker", never_drains, drain_seconds=3600):
+        async with SupervisedProcess("worker", never_drains, drain_seconds=3600):
             await asyncio.Event().wait()
 
     server = asyncio.create_task(serve())

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.demo.person import Refused
+from bot.demo.person import CallRefused
 
 NOTE = {"path": "shop/cart.py", "start_line": 1, "end_line": 2, "annotation_level": "notice", "message": "Look"}
 APPROVE = {"label": "Approve", "description": "Approve the plan", "identifier": "approve"}
@@ -64,7 +64,7 @@ async def test_listing_gives_the_latest_of_each_name(app, person, check):
 
 async def test_a_button_can_be_clicked_once_the_check_run_is_complete(github, app, person, check):
     await app.patch(check["url"], json={"actions": [APPROVE]})
-    with pytest.raises(Refused, match="shows no button"):
+    with pytest.raises(CallRefused, match="shows no button"):
         await person.click(check["id"], "approve")
     await app.patch(check["url"], json={"conclusion": "action_required"})
     await person.click(check["id"], "approve")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.demo.github.git_http import read_push
-from bot.demo.person import Refused
+from bot.demo.person import CallRefused
 
 WORKFLOW = ".github/workflows/ci.yml"
 
@@ -113,7 +113,7 @@ async def test_refs_and_branches(maintainer, person):
     base = (await person.create_ref("refs/heads/a/b"))["object"]["sha"]
     tip = await person.commit_file("a/b", "new.txt", "new\n")
     for ref in ("refs/heads/a/b", "topic", "refs/heads/two..dots", "refs/heads/nul\0"):
-        with pytest.raises(Refused, match="422"):
+        with pytest.raises(CallRefused, match="422"):
             await person.create_ref(ref)
     assert (await maintainer.get("/git/ref/heads/a")).status_code == 404
     assert len((await maintainer.get("/git/refs/heads")).json()) == 2

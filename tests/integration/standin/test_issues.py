@@ -1,6 +1,6 @@
 import pytest
 
-from bot.demo.person import Refused
+from bot.demo.person import CallRefused
 
 
 async def test_an_issue_opened_with_labels_fires_opened_then_labeled(person, heard):
@@ -25,7 +25,7 @@ async def test_labels_are_added_once_set_and_removed(maintainer, person, heard):
     await maintainer.put("/issues/1/labels", json={"labels": [{"name": "a/b?c"}, {"name": "new"}]})
     await person.unlabel(1, "a/b?c")
     assert await person.labels(1) == ["new"]
-    with pytest.raises(Refused, match=r"404.*Label does not exist"):
+    with pytest.raises(CallRefused, match=r"404.*Label does not exist"):
         await person.unlabel(1, "bug")
     await maintainer.delete("/issues/1/labels")
     events = (await maintainer.get("/issues/1/events")).json()
@@ -82,7 +82,7 @@ async def test_comments_since_a_time(maintainer, person):
 
 async def test_a_body_is_capped_in_characters(person):
     await person.comment(1, "é" * 65_536)
-    with pytest.raises(Refused, match=r"Body is too long \(maximum is 65536 characters\)"):
+    with pytest.raises(CallRefused, match=r"Body is too long \(maximum is 65536 characters\)"):
         await person.comment(1, "x" * 65_537)
 
 

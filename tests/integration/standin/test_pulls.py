@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from bot.demo.person import Refused
+from bot.demo.person import CallRefused
 
 READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
 DRAFT = """mutation ToDraft($input: ConvertPullRequestToDraftInput!) {
@@ -30,10 +30,10 @@ async def test_creation_errors(github, person, pull):
         "same": "No commits between main and same",
         "missing": "head is not a branch",
     }.items():
-        with pytest.raises(Refused, match=message):
+        with pytest.raises(CallRefused, match=message):
             await person.open_pull(head, "Title")
     github.faults.refuse_drafts = True
-    with pytest.raises(Refused, match="Draft pull requests are not supported"):
+    with pytest.raises(CallRefused, match="Draft pull requests are not supported"):
         await person.open_pull("topic", "Title", base="same", draft=True)
 
 
@@ -46,7 +46,7 @@ async def test_mergeable_is_null_at_first_and_a_conflict_stops_the_merge(person,
     assert [(await person.pull(2))["mergeable"] for _ in range(2)] == [None, True]
     await person.commit_file("main", "shop/cart.py", "rewritten\n")
     assert [(await person.pull(2))["mergeable"] for _ in range(2)] == [None, False]
-    with pytest.raises(Refused, match="405"):
+    with pytest.raises(CallRefused, match="405"):
         await person.merge(2)
 
 
@@ -81,7 +81,7 @@ async def test_only_graphql_changes_a_draft(github, app, outsider, person, pull,
     heard()
     await mutate(app, DRAFT, input={"pullRequestId": pull["node_id"]})
     assert (await app.patch("/pulls/2", json={"draft": False})).json()["draft"]
-    with pytest.raises(Refused, match="still a draft"):
+    with pytest.raises(CallRefused, match="still a draft"):
         await person.merge(2)
     assert (await mutate(outsider, READY, id=pull["node_id"]))["errors"][0]["type"] == "FORBIDDEN"
     assert (await mutate(app, READY, id=(await person.issue(2))["node_id"]))["errors"][0]["type"] == "NOT_FOUND"

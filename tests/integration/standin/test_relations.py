@@ -1,6 +1,6 @@
 import pytest
 
-from bot.demo.person import Refused
+from bot.demo.person import CallRefused
 
 
 def numbers(issues):
@@ -18,7 +18,7 @@ async def test_sub_issues_and_blockers_go_by_id(app, person):
         assert blocked.status_code == status
     assert numbers((await app.get("/issues/1/sub_issues")).json()) == [2, 3]
     assert numbers(await person.blocked_by(2)) == [3]
-    with pytest.raises(Refused, match="circular"):
+    with pytest.raises(CallRefused, match="circular"):
         await person.add_sub_issue(2, 1)
 
 
@@ -27,7 +27,7 @@ async def test_a_parent_has_a_hundred_children_at_most(github, person):
     for _ in range(100):
         await person.request("POST", "/issues", json=fields)
     github.deliveries.clear()  # judging a hundred alike takes long
-    with pytest.raises(Refused, match="more than 100"):
+    with pytest.raises(CallRefused, match="more than 100"):
         await person.request("POST", "/issues", json=fields)
     assert len(await person.sub_issues(1)) == 100
 

@@ -67,7 +67,7 @@ def list_collaborators(call: Call) -> Response:
 
 @endpoints("GET /repos/{owner}/{repo}/rules/branches/{branch:path}")
 def list_branch_rules(call: Call) -> Response:
-    """Those of rulesets. The older branch protection is not among them."""
+    """List the rules of rulesets. The older branch protection is not among them."""
     signs = call.repository and call.site.faults.require_signed_commits
     return call.page(["required_signatures"] if signs else [], lambda kind: {"type": kind})
 

@@ -8,16 +8,16 @@ from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.shapes.checks import check_run_json, job_json
 from bot.demo.github.site import Site
-from bot.demo.github.state import CheckRun, Repository, now
+from bot.demo.github.state import CheckRun, RepositoryRecord, now
 
 endpoints = Endpoints("actions")
 
 
-def _latest_jobs(repository: Repository) -> list[CheckRun]:
+def _latest_jobs(repository: RepositoryRecord) -> list[CheckRun]:
     return list({(job.head_sha, job.fields["name"]): job for job in repository.check_runs.values() if job.log}.values())
 
 
-def _queue(site: Site, repository: Repository, sha: str, name: str) -> CheckRun:
+def _queue(site: Site, repository: RepositoryRecord, sha: str, name: str) -> CheckRun:
     fields = {"name": name, "status": "queued", "conclusion": None, "started_at": now(), "completed_at": None}
     job = CheckRun(repository, sha, fields | {"external_id": "", "details_url": site.origin.url}, id=site.next_id())
     job.log = site.folder / f"{job.id}.log"
@@ -25,7 +25,7 @@ def _queue(site: Site, repository: Repository, sha: str, name: str) -> CheckRun:
     return job
 
 
-def finish_job(site: Site, repository: Repository, ref: str, name: str, conclusion: str, log: str) -> None:
+def finish_job(site: Site, repository: RepositoryRecord, ref: str, name: str, conclusion: str, log: str) -> None:
     sha = found(repository.git.resolve(ref))
     queued = (job for job in _latest_jobs(repository) if job.fields["status"] == "queued")
     job = next((job for job in queued if (job.head_sha, job.fields["name"]) == (sha, name)), None)
@@ -67,7 +67,7 @@ def rerun_failed_jobs(call: Call) -> Response:
 
 
 def log_routes(site: Site) -> list[Route]:
-    """Where the API's redirect leads. It asks for no token."""
+    """The routes to which the API redirects for a job's log. They need no token."""
 
     def download(request: Request) -> Response:
         log = site.folder / f"{request.path_params['id']}.log"

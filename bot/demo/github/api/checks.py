@@ -27,7 +27,7 @@ def _announce(call: Call, check: CheckRun, action: str, **details: object) -> No
 
 
 def _fields(call: Call, **known: str) -> Json:
-    """An update is judged as a creation is, with the name and commit that the check run already has."""
+    """Validate an update as a creation, with the name and commit that the check run already has."""
     if not call.actor.is_app:
         raise ApiError(403, "You must authenticate via a GitHub App.")
     fields: Json = known | call.body(models.EmptyObject)
@@ -124,7 +124,7 @@ def list_check_runs(call: Call) -> Response:
 
 @endpoints("POST /check-runs/{id:int}/actions/{identifier}", role="read")
 def click(call: Call) -> Response:
-    """The stand-in's own: GitHub has only the button. Anyone may click, so that the App's own check is what refuses."""
+    """Click a check's button. GitHub has no such endpoint. Anyone may click, so that it is Arcus that must refuse."""
     check, identifier = _check(call), call["identifier"]
     if check.fields["status"] != "completed" or all(action["identifier"] != identifier for action in check.actions):
         raise ApiError(404, f"The check run shows no button {identifier}. Buttons appear once it is completed.")

@@ -65,7 +65,7 @@ def compare(call: Call) -> Response:
         "patch_url": f"{page}.patch",
         "base_commit": commit_json(repository, git.commit(base)),
         "merge_base_commit": commit_json(repository, git.commit(merge_base)),
-        "status": ("diverged" if behind else "ahead") if ahead else ("behind" if behind else "identical"),
+        "status": _comparison_status(bool(ahead), bool(behind)),
         "ahead_by": len(ahead),
         "behind_by": len(behind),
         "total_commits": len(ahead),
@@ -73,6 +73,12 @@ def compare(call: Call) -> Response:
         "files": [change_json(repository, head, change) for change in git.changes(merge_base, head)[:MAX_FILES]],
     }
     return call.reply(shape)
+
+
+def _comparison_status(is_ahead: bool, is_behind: bool) -> str:
+    if is_ahead:
+        return "diverged" if is_behind else "ahead"
+    return "behind" if is_behind else "identical"
 
 
 @endpoints("GET /contents")

@@ -40,7 +40,7 @@ def _may_change(call: Call, pull: Pull) -> bool:
 
 
 def _review_threads(call: Call, variables: Json) -> Response:
-    """For the variables `owner`, `name`, `number` and `after`: each thread's state, and its first comment."""
+    """Each review thread's state and first comment. The variables are `owner`, `name`, `number` and `after`."""
     repository = call.site.repository(f"{variables.get('owner')}/{variables.get('name')}")
     call.actor.authorize(repository, "pull_requests", "read", "read")
     pull = found(found(repository.issues.get(variables.get("number", 0))).pull)
@@ -54,7 +54,7 @@ def _review_threads(call: Call, variables: Json) -> Response:
 
 
 def _last_edit(call: Call, variables: Json) -> Response:
-    """For the variables `owner`, `name` and `number`."""
+    """Who last edited an issue, and when. The variables are `owner`, `name` and `number`."""
     repository = call.site.repository(f"{variables.get('owner')}/{variables.get('name')}")
     call.actor.authorize(repository, "issues", "read", "read")
     edited = found(repository.issues.get(variables.get("number", 0))).edited
@@ -63,7 +63,7 @@ def _last_edit(call: Call, variables: Json) -> Response:
 
 
 def _protection(call: Call, variables: Json) -> Response:
-    """For the variables `owner`, `name` and `ref`."""
+    """A branch's protection rule. The variables are `owner`, `name` and `ref`."""
     repository = call.site.repository(f"{variables.get('owner')}/{variables.get('name')}")
     call.actor.authorize(repository, "contents", "read", "read")
     branch = str(variables.get("ref")).removeprefix("refs/heads/")
@@ -74,7 +74,7 @@ def _protection(call: Call, variables: Json) -> Response:
 
 @endpoints("POST /graphql")
 def graphql(call: Call) -> Response:
-    """As on GitHub, an error comes with status 200."""
+    """Answer a query. As on GitHub, an error comes with status 200."""
     fields = call.body(_Query)
     queries = {"reviewThreads": _review_threads, "lastEditedAt": _last_edit, "refUpdateRule": _protection}
     for name, answer in queries.items():

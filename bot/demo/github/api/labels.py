@@ -10,7 +10,7 @@ from bot.demo.github.activity import ensure_label, named_labels, set_labels
 from bot.demo.github.call import Call, Endpoints, validated
 from bot.demo.github.errors import found, invalid
 from bot.demo.github.shapes.issues import label_json
-from bot.demo.github.state import Label
+from bot.demo.github.state import LabelRecord
 
 MAX_DESCRIPTION_CHARACTERS = 100
 endpoints = Endpoints("issues|pull_requests")
@@ -24,7 +24,7 @@ def list_labels(call: Call) -> Response:
 @endpoints("POST /labels")
 def create_label(call: Call) -> Response:
     fields = call.body(models.ReposOwnerRepoLabelsPostBody)
-    color, description = fields.get("color") or Label.color, fields.get("description")
+    color, description = fields.get("color") or LabelRecord.color, fields.get("description")
     if call.repository.label(fields["name"]):
         raise invalid("Label", "name already exists", code="already_exists", field="name")
     if not re.fullmatch("[0-9a-fA-F]{6}", color):
@@ -78,14 +78,14 @@ def remove_label(call: Call) -> Response:
     return _set(call, [each for each in call.issue.labels if each is not label])
 
 
-def _requested(call: Call) -> list[Label]:
-    """Names or objects, bare or under "labels": the same list that an issue's own field takes."""
+def _requested(call: Call) -> list[LabelRecord]:
+    """The labels in a request: names or objects, bare or under "labels", as an issue's own field takes them."""
     body = call.json()
     names = body.get("labels", []) if isinstance(body, dict) else body
     fields = validated(models.ReposOwnerRepoIssuesIssueNumberPatchBody, {"labels": names})
     return named_labels(call.site, call.issue.repository, fields["labels"] or [])
 
 
-def _set(call: Call, labels: list[Label]) -> Response:
+def _set(call: Call, labels: list[LabelRecord]) -> Response:
     set_labels(call.site, call.issue, call.user, labels)
     return JSONResponse([label_json(call.repository, label) for label in call.issue.labels])

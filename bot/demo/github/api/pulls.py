@@ -10,7 +10,7 @@ from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError, check_text, invalid
 from bot.demo.github.shapes.commits import change_json, commit_json
 from bot.demo.github.shapes.pulls import listed_pull_json, pull_json
-from bot.demo.github.state import Branch, Pull, Repository
+from bot.demo.github.state import Pull, PullBranch, RepositoryRecord
 
 MAX_FILES, MAX_COMMITS = 3000, 250
 endpoints = Endpoints("pull_requests")
@@ -31,18 +31,18 @@ def list_pulls(call: Call) -> Response:
 
 @endpoints("GET /commits/{sha}/pulls")
 def list_pulls_of_commit(call: Call) -> Response:
-    """Only those whose head it is."""
+    """List the pull requests whose head is this commit."""
     pulls = [pull for pull in call.repository.pulls if (pull.head.sha, pull.issue.state) == (call["sha"], "open")]
     return call.page(pulls, listed_pull_json)
 
 
-def _branch(repository: Repository | None, name: str, field: str) -> Branch:
+def _branch(repository: RepositoryRecord | None, name: str, field: str) -> PullBranch:
     if repository is None or (sha := repository.git.branches().get(name)) is None:
         raise invalid("PullRequest", f"{field} is not a branch", code="invalid", field=field)
-    return Branch(repository, name, sha)
+    return PullBranch(repository, name, sha)
 
 
-def _head(call: Call, label: str) -> Branch:
+def _head(call: Call, label: str) -> PullBranch:
     owner, _, name = label.rpartition(":")
     network = [call.repository, *(each for each in call.site.repositories.values() if each.parent is call.repository)]
     return _branch(
@@ -103,7 +103,7 @@ def update_pull(call: Call) -> Response:
 
 
 def _catch_up(pull: Pull) -> None:
-    """A closed pull request does not follow its branches, and cannot be reopened without them."""
+    """Bring a reopened pull request up to date with its branches, which must still exist."""
     for side in (pull.head, pull.base):
         if (sha := side.repository.git.branches().get(side.name)) is None:
             message = f"state cannot be changed. The {side.name} branch has been deleted."

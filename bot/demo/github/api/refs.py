@@ -43,7 +43,7 @@ def list_matching_refs(call: Call) -> Response:
 
 @endpoints("GET /git/refs/{ref:path}")
 def get_ref_or_matching(call: Call) -> Response:
-    """The older form, which many clients still use."""
+    """Get one ref, or all with that prefix. This is the older form, which many clients still use."""
     is_prefix = any(ref.startswith(f"refs/{call['ref']}") for ref in _refs(call))
     return list_matching_refs(call) if is_prefix and f"refs/{call['ref']}" not in _refs(call) else get_ref(call)
 

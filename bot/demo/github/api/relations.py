@@ -65,7 +65,7 @@ def list_blockers(call: Call) -> Response:
 
 @endpoints("POST /issues/{number:int}/dependencies/blocked_by", role="triage")
 def add_blocker(call: Call) -> Response:
-    """A cycle is let through, since GitHub does not promise to refuse one."""
+    """Add a dependency. A cycle is let through, since GitHub does not promise to refuse one."""
     issue, fields = _subject(call), call.body(models.ReposOwnerRepoIssuesIssueNumberDependenciesBlockedByPostBody)
     blocker = issue_with_id(call, fields["issue_id"])
     if blocker is issue or blocker in issue.blocked_by:

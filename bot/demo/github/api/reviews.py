@@ -10,7 +10,7 @@ from bot.base.json_object import Json
 from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError, check_text, found
 from bot.demo.github.shapes.pulls import listed_pull_json, review_comment_json, review_json
-from bot.demo.github.state import Review, ReviewComment
+from bot.demo.github.state import ReviewCommentRecord, ReviewRecord
 
 endpoints = Endpoints("pull_requests")
 _STATES = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED", None: "PENDING"}
@@ -51,11 +51,13 @@ def _commit(call: Call, fields: Json) -> str:
     return commit
 
 
-def _submit(call: Call, state: str, body: str, commit: str, comments: list[tuple[str, Json, int | None]]) -> Review:
+def _submit(
+    call: Call, state: str, body: str, commit: str, comments: list[tuple[str, Json, int | None]]
+) -> ReviewRecord:
     site, pull = call.site, call.pull
-    review = Review(call.user, state, body, commit, id=site.next_id())
+    review = ReviewRecord(call.user, state, body, commit, id=site.next_id())
     pull.reviews.append(review)
-    pull.review_comments += [ReviewComment(review, *comment, id=site.next_id()) for comment in comments]
+    pull.review_comments += [ReviewCommentRecord(review, *comment, id=site.next_id()) for comment in comments]
     if state != "PENDING":
         pull.touch()  # and not its issue
         shape = review_json(pull, review) | {"state": state.lower(), "body": body or None}  # Unlike the REST API's.
@@ -64,11 +66,11 @@ def _submit(call: Call, state: str, body: str, commit: str, comments: list[tuple
     return review
 
 
-def _is_visible(call: Call, review: Review) -> bool:
+def _is_visible(call: Call, review: ReviewRecord) -> bool:
     return review.state != "PENDING" or review.user is call.actor.user
 
 
-def _review(call: Call) -> Review:
+def _review(call: Call) -> ReviewRecord:
     return found(next((each for each in call.pull.reviews if each.id == call["id"] and _is_visible(call, each)), None))
 
 
@@ -135,6 +137,6 @@ def _reply(call: Call, parent_id: object) -> Response:
 
 
 def _lone_comment(call: Call, commit: str, body: str, place: Json, in_reply_to: int | None) -> Response:
-    """GitHub wraps it in a review with no body."""
+    """Add a comment outside a review. GitHub wraps it in a review with no body."""
     _submit(call, "COMMENTED", "", commit, [(body, place, in_reply_to)])
     return call.reply(review_comment_json(call.pull, call.pull.review_comments[-1]), 201)

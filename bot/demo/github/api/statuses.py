@@ -36,11 +36,16 @@ def create_status(call: Call) -> Response:
 
 @endpoints("GET /commits/{ref:path}/status")
 def get_combined_status(call: Call) -> Response:
-    """With no status at all, the state is pending."""
+    """Combine a commit's statuses. With no status at all, the state is pending."""
     repository, sha = call.repository, resolve(call, call["ref"])
     latest = list({each.fields["context"].lower(): each for each in repository.statuses if each.sha == sha}.values())
     states = {each.fields["state"] for each in latest}
-    state = "failure" if states & {"error", "failure"} else "success" if states == {"success"} else "pending"
+    if states & {"error", "failure"}:
+        state = "failure"
+    elif states == {"success"}:
+        state = "success"
+    else:
+        state = "pending"
     url = f"{repository.api_url}/commits/{sha}"
     about = {"state": state, "sha": sha, "repository": repository_json(repository), "commit_url": url, "url": url}
     return call.page(latest, lambda each: _status_json(call, each), "statuses", about)

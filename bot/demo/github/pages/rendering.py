@@ -1,4 +1,4 @@
-"""The stand-in's pages wear the dashboard's style, and show Markdown much as GitHub does."""
+"""Renders the stand-in's pages in the dashboard's style, and Markdown much as GitHub does."""
 
 import re
 from typing import Any
@@ -17,7 +17,7 @@ _REFERENCE = re.compile(r"(?<![\w&])#(\d{1,9})\b")
 
 
 def _html(_: Any, tokens: Any, at: int, options: Any, env: Any) -> str:
-    """Only a few bare tags stay tags."""
+    """Escape HTML, except for a few tags with no attributes."""
     return _UNKNOWN_TAG.sub("&lt;", _COMMENT.sub("", tokens[at].content))
 
 

@@ -13,12 +13,12 @@ from bot.demo.github.errors import ApiError, found
 from bot.demo.github.pages.guide import STEPS, next_step
 from bot.demo.github.pages.rendering import page
 from bot.demo.github.site import Site
-from bot.demo.github.state import CheckRun, Issue, Pull, Repository
-from bot.demo.person import Person, Refused
+from bot.demo.github.state import CheckRun, Issue, Pull, RepositoryRecord
+from bot.demo.person import CallRefused, Person
 from bot.server.dashboard.guard import is_from_another_site, read_form, redirect
 from bot.server.dashboard.tickets import Tickets
 
-View = Callable[[Repository, Json], tuple[str, Json]]
+View = Callable[[RepositoryRecord, Json], tuple[str, Json]]
 
 
 class Pages:
@@ -72,7 +72,7 @@ class Pages:
         return redirect(await self.tickets.link(f"{self.dashboard_url}/") if self.tickets else self.dashboard_url)
 
     async def _act(self, request: Request) -> Response:
-        """Through the API, so that a click is judged and announced as any other call is."""
+        """Handle a form through the API, so that it is checked and announced like any other call."""
         if is_from_another_site(request):
             return self._page("refusal.html", 403, cause="That form came from another site.")
         path, form = request.path_params, await read_form(request)
@@ -81,12 +81,12 @@ class Pages:
             async with Person(self._site.origin.api_url, name, "maintainer") as maintainer:
                 anchor = await _carry_out(maintainer, number, form)
                 return redirect((await maintainer.issue(number))["html_url"] + anchor)
-        except Refused as refusal:
+        except CallRefused as refusal:
             return self._page("refusal.html", refusal.status, cause=str(refusal))
 
 
 async def _carry_out(maintainer: Person, number: int, form: dict[str, str]) -> str:
-    """Returns the place on the page that shows the result."""
+    """Do what the form asks, and return the anchor on the page that shows the result."""
     if "labels" in form:
         await maintainer.label(number, *form["labels"].split())
     elif "merge" in form:
@@ -98,7 +98,7 @@ async def _carry_out(maintainer: Person, number: int, form: dict[str, str]) -> s
     return ""
 
 
-def _thread(tab: str, repository: Repository, path: Json) -> tuple[str, Json]:
+def _thread(tab: str, repository: RepositoryRecord, path: Json) -> tuple[str, Json]:
     issue: Issue = found(repository.issues.get(path["number"]))
     checks = _latest_checks(issue.pull) if issue.pull else []
     values = {"issue": issue, "tab": tab, "checks": checks}
@@ -116,12 +116,12 @@ def _latest_checks(pull: Pull) -> list[CheckRun]:
     return list({check.fields["name"]: check for check in checks if check.head_sha == pull.head.sha}.values())
 
 
-def _check(repository: Repository, path: Json) -> tuple[str, Json]:
+def _check(repository: RepositoryRecord, path: Json) -> tuple[str, Json]:
     return "check.html", {"check": found(repository.check_runs.get(path["check"]))}
 
 
-def _file(repository: Repository, path: Json) -> tuple[str, Json]:
-    """A branch's name may hold slashes, so the address is tried at each."""
+def _file(repository: RepositoryRecord, path: Json) -> tuple[str, Json]:
+    """Show a file. A branch's name may hold slashes, so the path is split at each in turn."""
     git, parts = repository.git, path["place"].split("/")
     for cut in range(1, len(parts)):
         commit, name = git.resolve("/".join(parts[:cut])), "/".join(parts[cut:])

@@ -2,7 +2,7 @@
 
 from bot.base.json_object import Json
 from bot.demo.github.auth import App
-from bot.demo.github.state import Record, Repository, User
+from bot.demo.github.state import Record, RepositoryRecord, User
 
 _USER_LINKS = "followers following gists starred subscriptions organizations repos events received_events"
 _REPOSITORY_LINKS = """
@@ -45,13 +45,13 @@ def profile_json(user: User) -> Json:
     return user_json(user) | record_json(user) | unknown | counts
 
 
-def association(repository: Repository, user: User) -> str:
+def association(repository: RepositoryRecord, user: User) -> str:
     if user is repository.owner:
         return "OWNER"
     return "COLLABORATOR" if repository.grants(user, "triage") else "NONE"
 
 
-def repository_json(repository: Repository) -> Json:
+def repository_json(repository: RepositoryRecord) -> Json:
     open_issues = sum(issue.state == "open" for issue in repository.issues.values())
     return {
         **record_json(repository),
@@ -92,7 +92,7 @@ def app_json(app: App) -> Json:
 
 
 def installation_id(account: User) -> int:
-    """Each account has one installation. Ids step by more than one, so no record has this one."""
+    """The id of an account's one installation. Record ids step by more than one, so this is never a record's."""
     return account.id + 1 + account.reinstalls
 
 

@@ -3,12 +3,12 @@
 from bot.base.json_object import Json
 from bot.demo.github.auth import App
 from bot.demo.github.shapes.accounts import app_json
-from bot.demo.github.state import Branch, CheckRun
+from bot.demo.github.state import CheckRun, PullBranch
 
 _ACTIONS = {"id": 15368, "slug": "github-actions", "name": "GitHub Actions"}
 
 
-def _branch_json(branch: Branch) -> Json:
+def _branch_json(branch: PullBranch) -> Json:
     repository = branch.repository
     repo = {"id": repository.id, "url": repository.api_url, "name": repository.name}
     return {"ref": branch.name, "sha": branch.sha, "repo": repo}

@@ -4,15 +4,15 @@ from dataclasses import asdict
 from urllib.parse import quote
 
 from bot.base.json_object import Json
-from bot.demo.github.git import Change, Commit, Entry
-from bot.demo.github.state import Repository
+from bot.demo.github.git import GitChange, GitCommit, GitEntry
+from bot.demo.github.state import RepositoryRecord
 
 
-def commit_link(repository: Repository, sha: str) -> Json:
+def commit_link(repository: RepositoryRecord, sha: str) -> Json:
     return {"sha": sha, "url": f"{repository.api_url}/commits/{sha}", "html_url": f"{repository.html_url}/commit/{sha}"}
 
 
-def ref_json(repository: Repository, ref: str, sha: str) -> Json:
+def ref_json(repository: RepositoryRecord, ref: str, sha: str) -> Json:
     return {
         "ref": ref,
         "node_id": f"Ref_{repository.id:x}_{ref}",
@@ -21,7 +21,7 @@ def ref_json(repository: Repository, ref: str, sha: str) -> Json:
     }
 
 
-def git_commit_json(repository: Repository, commit: Commit) -> Json:
+def git_commit_json(repository: RepositoryRecord, commit: GitCommit) -> Json:
     signed = commit.sha in repository.git.signed
     return commit_link(repository, commit.sha) | {
         "node_id": f"Commit_{commit.sha}",
@@ -38,7 +38,7 @@ def git_commit_json(repository: Repository, commit: Commit) -> Json:
     }
 
 
-def commit_json(repository: Repository, commit: Commit) -> Json:
+def commit_json(repository: RepositoryRecord, commit: GitCommit) -> Json:
     inner = git_commit_json(repository, commit)
     return {name: inner.pop(name) for name in ("sha", "node_id", "html_url", "parents")} | {
         "url": inner["url"],
@@ -49,7 +49,7 @@ def commit_json(repository: Repository, commit: Commit) -> Json:
     }
 
 
-def change_json(repository: Repository, head: str, change: Change) -> Json:
+def change_json(repository: RepositoryRecord, head: str, change: GitChange) -> Json:
     path = quote(change.path)
     return {
         "sha": change.sha,
@@ -66,7 +66,7 @@ def change_json(repository: Repository, head: str, change: Change) -> Json:
     }
 
 
-def entry_json(repository: Repository, commit: str, entry: Entry) -> Json:
+def entry_json(repository: RepositoryRecord, commit: str, entry: GitEntry) -> Json:
     url = f"{repository.api_url}/contents/{quote(entry.path)}?ref={commit}"
     return {
         **dict.fromkeys(["git_url", "html_url", "download_url"]),

@@ -1,16 +1,16 @@
-"""The JSON of issues, and of what hangs on them."""
+"""The JSON of issues, and of their comments, labels and events."""
 
 from urllib.parse import quote
 
 from bot.base.json_object import Json
 from bot.demo.github.auth import App
 from bot.demo.github.shapes.accounts import app_json, association, record_json, user_json
-from bot.demo.github.state import Comment, Event, Issue, Label, Reaction, Repository
+from bot.demo.github.state import Comment, Issue, IssueEvent, LabelRecord, Reaction, RepositoryRecord
 
 _REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 
 
-def label_json(repository: Repository, label: Label) -> Json:
+def label_json(repository: RepositoryRecord, label: LabelRecord) -> Json:
     return {
         "id": label.id,
         "node_id": label.node_id,
@@ -92,7 +92,7 @@ def comment_json(app: App, comment: Comment) -> Json:
     }
 
 
-def event_json(issue: Issue, event: Event) -> Json:
+def event_json(issue: Issue, event: IssueEvent) -> Json:
     return record_json(event) | {
         **dict.fromkeys(["commit_id", "commit_url", "performed_via_github_app"]),
         "url": f"{issue.repository.api_url}/issues/events/{event.id}",

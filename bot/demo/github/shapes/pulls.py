@@ -3,14 +3,14 @@
 from bot.base.json_object import Json
 from bot.demo.github.shapes.accounts import association, record_json, repository_json, user_json
 from bot.demo.github.shapes.issues import conversation_json, pull_links
-from bot.demo.github.state import Branch, Pull, Review, ReviewComment
+from bot.demo.github.state import Pull, PullBranch, ReviewCommentRecord, ReviewRecord
 
 
 def _hrefs(**links: str) -> Json:
     return {name: {"href": url} for name, url in links.items()}
 
 
-def _branch_json(branch: Branch) -> Json:
+def _branch_json(branch: PullBranch) -> Json:
     return {
         "label": branch.label,
         "ref": branch.name,
@@ -21,7 +21,7 @@ def _branch_json(branch: Branch) -> Json:
 
 
 def listed_pull_json(pull: Pull) -> Json:
-    """A list says nothing of `merged`, `mergeable` or size."""
+    """A pull request as a list shows it, without `merged`, `mergeable` or its size."""
     issue = pull.issue
     links = {
         "issue": issue.api_url,
@@ -71,7 +71,7 @@ def pull_json(pull: Pull) -> Json:
     }
 
 
-def review_json(pull: Pull, review: Review) -> Json:
+def review_json(pull: Pull, review: ReviewRecord) -> Json:
     html_url = f"{pull.issue.html_url}#pullrequestreview-{review.id}"
     return {
         "id": review.id,
@@ -88,7 +88,7 @@ def review_json(pull: Pull, review: Review) -> Json:
     }
 
 
-def review_comment_json(pull: Pull, comment: ReviewComment) -> Json:
+def review_comment_json(pull: Pull, comment: ReviewCommentRecord) -> Json:
     review = comment.review
     url = f"{pull.base.repository.api_url}/pulls/comments/{comment.id}"
     html_url = f"{pull.issue.html_url}#discussion_r{comment.id}"

@@ -13,7 +13,7 @@ import psutil
 
 from bot.demo.command import running_service
 from bot.demo.github.server import StandInGitHub
-from bot.demo.github.state import Issue, Repository
+from bot.demo.github.state import Issue, RepositoryRecord
 from bot.demo.model.server import ScriptedModel
 from bot.demo.person import Person
 from bot.demo.shop import service_settings
@@ -35,11 +35,11 @@ async def until(look: Callable[[], Awaitable[object]], every: float = 0.05) -> N
 
 
 def cpu_seconds(process: psutil.Process) -> float:
-    """With that of the children that it has waited for: git, but not what ran in a sandbox."""
+    """A process's CPU time, with that of its finished children: git, but not what ran in a sandbox."""
     return sum(process.cpu_times()[:4])
 
 
-class Stand:
+class Testbed:
     def __init__(self, folder: Path, redis_url: str, parts: contextlib.AsyncExitStack) -> None:
         self.folder, self.redis_url, self.parts = folder, redis_url, parts
         self.github, self.model = StandInGitHub(folder / "github"), ScriptedModel()
@@ -48,7 +48,7 @@ class Stand:
         self._maintainers: dict[str, Person] = {}
 
     def environment(self, **settings: object) -> dict[str, str]:
-        """Nothing of the caller's own App, Redis or model. `max_steps=4` is ARCUS_MAX_STEPS."""
+        """The service's environment, without the caller's App, Redis or model. `max_steps=4` sets ARCUS_MAX_STEPS."""
         settings = {"data_dir": self.folder / "data", "redis_url": self.redis_url, "daily_budget_usd": 10**6} | settings
         return {
             **{name: value for name, value in os.environ.items() if not name.startswith("ARCUS_")},
@@ -58,7 +58,7 @@ class Stand:
         }
 
     async def serve(self, **settings: object) -> None:
-        """Returns once the worker reads events."""
+        """Start `arcus serve`, and return once its worker reads events."""
         service = running_service(self.environment(**settings), self.folder / "service.log")
         self.url = await self.parts.enter_async_context(service)
         self.github.webhook_url = f"{self.url}/webhook"
@@ -84,7 +84,7 @@ class Stand:
         return seconds
 
     async def reaction_seconds(self, issue: Issue) -> float:
-        """From a command's comment to its reaction."""
+        """The seconds from a command's comment to its reaction."""
         maintainer, started = await self.maintainer(issue.repository.full_name), time.monotonic()
         made = await maintainer.comment(issue.number, "/budget 30")
         comment = next(each for each in reversed(issue.comments) if each.id == made["id"])
@@ -95,7 +95,7 @@ class Stand:
         await until(reacted, 0.005)
         return time.monotonic() - started
 
-    def new_issue(self, repository: Repository, title: str, body: str = "") -> Issue:
+    def new_issue(self, repository: RepositoryRecord, title: str, body: str = "") -> Issue:
         return repository.issues[self.github.add_issue(repository.full_name, title, body)]
 
     async def at_rest(self) -> None:
@@ -108,7 +108,7 @@ class Stand:
         await until(nothing_is_due, 0.2)
 
     def process(self, command: str) -> psutil.Process:
-        """The one, of those that this has started, with that argument or name: `serve`, `worker` or `redis`."""
+        """The process that was started with this argument or name: `serve`, `worker` or `redis`."""
         for each in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.NoSuchProcess):
                 if command in each.cmdline() or each.name().replace("valkey", "redis") == f"{command}-server":
@@ -127,10 +127,10 @@ class Stand:
 
 
 @contextlib.asynccontextmanager
-async def a_stand() -> AsyncIterator[Stand]:
+async def open_testbed() -> AsyncIterator[Testbed]:
     async with contextlib.AsyncExitStack() as parts:
         folder = Path(parts.enter_context(tempfile.TemporaryDirectory("", "arcus-bench-", None, True)))
-        stand = Stand(folder, await parts.enter_async_context(private_redis(folder)), parts)
-        for part in (stand.redis, stand.github.serving(), stand.model.serving()):
+        testbed = Testbed(folder, await parts.enter_async_context(private_redis(folder)), parts)
+        for part in (testbed.redis, testbed.github.serving(), testbed.model.serving()):
             await parts.enter_async_context(part)
-        yield stand
+        yield testbed

@@ -1,4 +1,4 @@
-"""Works, shows what the run waits for, asks, and works again."""
+"""The loop of a local run: work, show what the run waits for, read a reply, and work again."""
 
 import asyncio
 from datetime import UTC, datetime
@@ -12,17 +12,19 @@ from stages.framework.engine.checkpoint import State, WaitFor
 from stages.framework.engine.graph import runnable
 from stages.framework.engine.signals import Tick
 
-ALSO_HERE = "Also here: `/edit` opens the plan in your editor · `/show` unfolds all · `/quit` leaves the run waiting"
+LOCAL_COMMANDS = (
+    "Also here: `/edit` opens the plan in your editor · `/show` unfolds the details · `/quit` leaves the run waiting"
+)
 
 
-class Conversation:
+class TerminalSession:
     def __init__(self, driver: Driver, terminal: Terminal) -> None:
         self.driver, self.terminal = driver, terminal
         self._notices_told = len(driver.run.notices)
         self._waits_told: set[tuple[str, int]] = set()
 
-    async def hold(self, said: str | None) -> None:
-        """Until the run is ready or has ended, or nobody is left to ask."""
+    async def run(self, said: str | None) -> None:
+        """Go on until the run is ready or has ended, or nobody is left to ask. `said` is a first reply."""
         driver = self.driver
         await driver.update_branch()
         if said is not None:
@@ -39,6 +41,7 @@ class Conversation:
                 return
 
     async def _listen(self) -> bool:
+        """Read one reply and act on it. False if the person has left."""
         deadlines = [wait.deadline for wait in self.driver.run.waits() if wait.deadline]
         try:
             async with asyncio.timeout((min(deadlines) - datetime.now(UTC)).total_seconds() if deadlines else None):
@@ -64,7 +67,7 @@ class Conversation:
                 for text in hear(self.driver, typed):
                     self.terminal.say(text)
                 if words == ["help"]:
-                    self.terminal.say(ALSO_HERE)
+                    self.terminal.say(LOCAL_COMMANDS)
         if runnable(self.driver.run) and _words(typed)[:1] != ["ask"]:
             self._waits_told.clear()
 
@@ -80,7 +83,7 @@ class Conversation:
                 self._waits_told.add((wait.digest, wait.opened_in))
                 self.terminal.say(wait_text(view, step, wait), unfolded=unfolded)
                 if self.terminal.attended and wait.waits_for is WaitFor.GATE:
-                    self.terminal.say(ALSO_HERE)
+                    self.terminal.say(LOCAL_COMMANDS)
         self.driver.mark_shown()
 
 

@@ -12,7 +12,7 @@ import structlog
 from benchmarks import Figures
 
 
-def measure_apart(name: str) -> Figures:
+def measure_in_own_process(name: str) -> Figures:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_measure, name).result()
 

@@ -1,4 +1,4 @@
-"""Child processes that are started again when they end, and that never outlive this process."""
+"""A child process that is restarted when it ends, and that never outlives this process."""
 
 import asyncio
 import contextlib
@@ -13,15 +13,15 @@ import structlog
 
 log = structlog.get_logger()
 
-# Reads a pipe that only this process holds open. However this process ends, the read returns.
-# The second signal tells a child that would drain to stop at once.
+# The lifeline is a shell that kills the child if this process dies. It reads a pipe that only this process holds open.
+# However this process ends, the read returns. The second signal tells a child that would drain to stop at once.
 _LIFELINE = ("/bin/sh", "-c", 'read -r _; kill "$1"; kill -INT "$1"', "arcus-lifeline")
 _SECONDS_TO_STOP = 10
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 30.0
 
 
 @dataclass
-class Child:
+class SupervisedProcess:
     name: str
     argv: Sequence[str]
     stdin: bytes = field(default=b"", repr=False)
@@ -41,7 +41,7 @@ class Child:
         await self.stop(drain=failure is None)
 
     async def stop(self, *, drain: bool = True) -> None:
-        """SIGTERM, then a second signal once its time is up or this is cancelled, and then SIGKILL."""
+        """Send SIGTERM, then SIGINT once its time is up or this is cancelled, and then SIGKILL."""
         self._supervisor.cancel()
         await asyncio.wait([self._supervisor])
         try:
@@ -51,11 +51,11 @@ class Child:
             await self._send(signal.SIGKILL, None)
             await self._reap()
 
-    async def _send(self, number: signal.Signals, patience: float | None) -> None:
+    async def _send(self, number: signal.Signals, seconds: float | None) -> None:
         if self._process.returncode is None:
             with contextlib.suppress(ProcessLookupError, TimeoutError):
                 self._process.send_signal(number)
-                async with asyncio.timeout(patience):
+                async with asyncio.timeout(seconds):
                     await self._process.wait()
 
     async def _start(self) -> None:
