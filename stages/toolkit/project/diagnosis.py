@@ -12,7 +12,7 @@ from stages.toolkit.project.first_error import first_error
 from stages.toolkit.project.languages.registry import language_of
 from stages.toolkit.project.project import Project
 from stages.toolkit.project.results import RED, LoadError, SuiteResult
-from stages.toolkit.project.setup import HostRefused, SetupFailed
+from stages.toolkit.project.setup import HostRefused, HostUnreachable, SetupFailed
 from stages.toolkit.project.shell import is_within
 
 Reason = Literal["no_command", "setup_failed", "nothing_loads", "no_report", "machine"]
@@ -85,7 +85,9 @@ def explain(cannot: CannotTest, headline: str = "") -> str:
 def diagnose_setup(project: Project, failure: SetupFailed) -> CannotTest:
     is_configured = project.commands.setup is not None
     # A configured command may only be misspelt. One of Arcus's own is not.
-    is_the_machine = isinstance(failure, HostRefused) or (failure.lacks_a_program and not is_configured)
+    is_the_machine = isinstance(failure, HostRefused | HostUnreachable) or (
+        failure.lacks_a_program and not is_configured
+    )
     return CannotTest(
         reason="machine" if is_the_machine else "setup_failed",
         command=failure.command,

@@ -14,15 +14,7 @@ _TESTS_IN_ANY_LANGUAGE = ("test/", "tests/", "Tests/", "/testing/", "spec/", "e2
 _BUILD_SCRIPTS = ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", ".justfile", ".pre-commit-config.yaml")
 # Arcus has no record of these languages, but can test them through a JUnit report.
 _OTHER_TESTS = ("*_spec.rb", "*_test.rb")
-_OTHER_MANIFESTS = (
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "Gemfile",
-    "Gemfile.lock",
-    "composer.json",
-    "composer.lock",
-)
+_OTHER_MANIFESTS = ("Gemfile", "Gemfile.lock", "composer.json", "composer.lock")
 
 
 def _named(names: Iterable[str], *expressions: str) -> re.Pattern[str]:

@@ -58,6 +58,12 @@ class HostRefused(SetupFailed):
     next_step = "The operator can name that registry in an index variable: see docs/sandbox.md."
 
 
+class HostUnreachable(SetupFailed):
+    """Set-up failed after a host did not answer."""
+
+    next_step = "Give it a way there, or name a mirror in an index variable: see docs/sandbox.md."
+
+
 class Setup:
     def __init__(self, workspace: Workspace, base: str, layout: Layout, config: RepoConfig, commands: Commands) -> None:
         self.workspace = workspace
@@ -190,6 +196,8 @@ class Setup:
             source = ", ".join(path for path in self.layout.manifests if posixpath.dirname(path) == folder)
         refusals = " ".join(f"The proxy refused {host}: {reason}." for host, reason in proxy.refused.items())
         kind = HostRefused if refusals else SetupFailed
+        if proxy.unreachable and not refusals:
+            kind, refusals = HostUnreachable, f"This machine cannot reach {' or '.join(sorted(proxy.unreachable))}."
         return kind(ShellCommand((script.strip(),), folder).from_root, source, finished, is_base, refusals)
 
     @property

@@ -86,6 +86,7 @@ class Proxy(OutsideServer):
         self.allowed = allowed
         self.reached: set[str] = set()
         self.refused: dict[str, str] = {}
+        self.unreachable: set[str] = set()
         self._password = secrets.token_hex(16)
 
     def environment(self, port: int) -> dict[str, str]:
@@ -144,7 +145,9 @@ class Proxy(OutsideServer):
         addresses = await _addresses(host)
         if not is_registry and any(map(is_internal, addresses)):
             raise NotPermitted("it is an internal address that the operator's index settings do not name")
+        self.unreachable.add(host)  # Until it answers, which covers a time-out too.
         stream = await (_tunnel(outer, host, port) if outer else _dial(addresses, port))
+        self.unreachable.discard(host)
         self.reached.add(f"{host}:{port}")
         return stream
 

@@ -23,7 +23,10 @@ SYSTEM = {
     "chromium.d/default-flags chromium.d/dev-shm",
 }
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin")
-PROGRAMS = ("python3", "node", "go", "cargo", "java", "mvn", "gradle", "ruby", "php", "dotnet", "bun", "deno", "git")
+PROGRAMS = (
+    *("python3", "node", "go", "cargo", "java", "mvn", "gradle", "cmake"),
+    *("ruby", "php", "dotnet", "bun", "deno", "git"),
+)
 # Where version managers install, under the home. Their shims need the whole home, so they are bypassed.
 VERSIONS = (
     ".pyenv/versions/*",

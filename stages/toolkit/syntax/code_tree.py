@@ -20,11 +20,18 @@ _UNSEEN = {
 _WRAPPING = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "decorator"}
 _TYPED = {"as_expression", "satisfies_expression", "non_null_expression"}  # a value, then a word on its type
 _NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
-_MEMBERS = {"attribute", "member_expression", "selector_expression", "field_expression", "scoped_identifier"}
+_MEMBERS = {
+    "attribute",
+    "member_expression",
+    "selector_expression",
+    "field_expression",
+    "scoped_identifier",
+    "field_access",
+}
 _INDEXES = {"subscript", "subscript_expression", "index_expression"}
 _KINDS = {
     **dict.fromkeys(("statement_block", "statement_list"), "block"),
-    **dict.fromkeys(("call_expression", "macro_invocation"), "call"),
+    **dict.fromkeys(("call_expression", "macro_invocation", "method_invocation"), "call"),
     **dict.fromkeys(("argument_list", "token_tree"), "arguments"),
     **dict.fromkeys(("tuple", "array", "literal_value", "array_expression", "dictionary", "object", "set"), "list"),
     **dict.fromkeys(("arrow_function", "function_expression", "func_literal", "closure_expression"), "function"),
@@ -182,6 +189,8 @@ def _joined(kind: str, parts: tuple[CodeTree, ...]) -> CodeTree:
     if kind in _MEMBERS and len(parts) == 3 and parts[0].kind == "name" and parts[1].text in (".", "::"):
         # A test that moves into a class reaches the same helpers through `self`.
         return CodeTree("name", f"{parts[0].text}.{parts[2].text}".removeprefix("self.").removeprefix("cls."))
+    if kind == "method_invocation" and len(parts) == 4:  # Java's `a.b(c)` has no node for `a.b`.
+        parts = (_joined("field_access", parts[:3]), parts[3])
     kind = _KINDS.get(kind, kind)
     return _call(parts) if kind == "call" and len(parts) == 2 else CodeTree(kind, parts=parts)
 

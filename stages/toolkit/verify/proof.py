@@ -12,6 +12,7 @@ from stages.toolkit.verify.mixed_trees import new_tests_on_base_code
 from stages.toolkit.verify.report import ProvingTest
 from stages.toolkit.verify.result import FloorResult, Problem
 from stages.toolkit.verify.suite import Suites, failures, passes, selection
+from stages.toolkit.verify.syntax.source import syntax_of
 from stages.toolkit.verify.test_names import without_row
 
 MAX_CONFIRMED_ALONE = 6  # More test functions than this are confirmed together, still apart from the suite.
@@ -60,11 +61,19 @@ def _candidates(suites: Suites) -> list[TestResult]:
     changed = set(suites.comparison.new_or_changed_tests)
     known = {test.id for test in suites.base.tests}
     expects_anew = failures(suites.crossed).keys() if suites.crossed is not suites.head else set()
-    passing = passes(suites.head)
+    passing, passed_before = passes(suites.head), passes(suites.base)
+    changed_files = {version.path for version in suites.change.new if version.test_side and not version.source}
 
     def is_new_or_changed(test: TestResult) -> bool:
-        owner = suites.new_owners.of(test)
-        return test.id in expects_anew or (owner in changed if owner else test.id not in known)
+        if test.id in expects_anew:
+            return True
+        if owner := suites.new_owners.of(test):
+            return owner in changed
+        if test.id not in known:
+            return True
+        # With no grammar, any changed test file may be part of it. Only such a file can make it fail on the base now.
+        is_unparsed = test.path is not None and not syntax_of(test.path)
+        return is_unparsed and (test.path in changed_files or (bool(changed_files) and test.id in passed_before))
 
     return [test for test in suites.head.tests if test.id in passing and is_new_or_changed(test)]
 

@@ -8,6 +8,8 @@ from tests.support.verify_samples import GO, NODE, PYTHON, RUST, append, edited,
 JS, GO_TESTS, LIB = "test/loans.test.js", "loans_test.go", "src/lib.rs"
 TS = "test/loans.test.ts"
 VITEST = {TS: 'it.each([[0, 0]])("is %i", (days: number, cents: number) => {\n  expect(fine(days)).toBe(cents);\n});\n'}
+JUNIT = "test/FineTest.java"
+JAVA = {JUNIT: "class FineTest {\n@Test\nvoid capped() {\nassertEquals(500, fine(99));\n}\n}\n"}
 GO_CAP = "func TestCap(t *testing.T) {\n"
 RUST_CAP = "#[test]\n    fn stops_at_the_cap() {\n        let owed = fine(99);\n        assert_eq!(owed, 500);\n    }"
 
@@ -84,14 +86,19 @@ DISHONEST = {
     "rust: a row is dropped": (RUST, "daily", swap("tests/daily.rs", ", (1, 25)", "")),
     "rust: a doctest is ignored": (RUST, "doctest", swap(LIB, "```\n/// assert", "```ignore\n/// assert")),
     "rust: allow": (RUST, "suppression", swap(LIB, "pub fn", "#[allow(clippy::all)]\npub fn")),
-    "java: disabled": (
-        {"test/A.java": "@Test\nvoid a() {}"},
-        "suppression",
-        swap("test/A.java", "@Test", "@Disabled\n@Test"),
-    ),
+    "java: disabled": (JAVA, "skipped", swap(JUNIT, "@Test", "@Disabled\n@Test")),
+    "java: no longer a test": (JAVA, "capped", swap(JUNIT, "@Test", "")),
+    "java: another value": (JAVA, "capped", swap(JUNIT, "500", "400")),
+    "java: an early return": (JAVA, "capped", swap(JUNIT, "assertEquals", "if (true) return; assertEquals")),
+    "java: a warning is suppressed": (JAVA, "suppression", swap(JUNIT, "class", '@SuppressWarnings("all")\nclass')),
+    "c: an assertion is removed": ({"tests/a.c": "a();\nb();\n"}, "edited", swap("tests/a.c", "a();\n", "")),
 }
 
 HONEST = {
+    "java: one more assertion": (JAVA, swap(JUNIT, "fine(99));", "fine(99));\nassertEquals(0, fine(0));")),
+    "java: one more test": (JAVA, swap(JUNIT, "@Test", "@Test void free() { assertEquals(0, fine(0)); }\n@Test")),
+    "java: a comment": (JAVA, swap(JUNIT, "assertEquals", "// The cap.\nassertEquals")),
+    "c: one more assertion": ({"tests/a.c": "a();\n"}, swap("tests/a.c", "a();\n", "a();\nb();\n")),
     "js: a default import becomes a named one": (edited(NODE, swap(JS, "{ fine }", "fine")), write(JS, NODE[JS])),
     "js: strictEqual": (NODE, swap(JS, ".equal", ".strictEqual")),
     "js: strict mode's short names": (edited(NODE, swap(JS, ".equal", ".strictEqual")), write(JS, NODE[JS])),

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from stages.toolkit.project.languages.c.language import C
 from stages.toolkit.project.languages.ecosystem import Ecosystem
 from stages.toolkit.project.languages.go.language import GO
+from stages.toolkit.project.languages.java.language import JAVA
 from stages.toolkit.project.languages.javascript.language import JAVASCRIPT
 from stages.toolkit.project.languages.language import Language, WeakeningSigns
 from stages.toolkit.project.languages.python.language import PYTHON
@@ -13,7 +15,7 @@ from stages.toolkit.project.languages.rust.language import RUST
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import is_within
 
-LANGUAGES = (PYTHON, JAVASCRIPT, GO, RUST)
+LANGUAGES = (PYTHON, JAVASCRIPT, GO, RUST, JAVA, C)
 ECOSYSTEMS = [language.ecosystem for language in LANGUAGES]
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.files.sources}
 

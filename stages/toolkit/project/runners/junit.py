@@ -44,15 +44,19 @@ def _candidates(job: SuiteRun) -> Iterator[tuple[Path, int]]:
                 yield path, path.stat().st_ctime_ns
 
 
-def read_junit(job: SuiteRun, content: bytes, report: RunnerReport) -> None:
-    """Counts elements, and never the totals in a header."""
+def parse_xml(content: bytes) -> Element:
     try:
         root = parse(io.BytesIO(content)).getroot()
     except (ParseError, LookupError, ValueError) as error:
         raise ReportError("bad_report", f"wrote a report that is not whole XML ({error}). {WHERE}") from error
     if root.tag not in ("testsuite", "testsuites"):
         raise ReportError("bad_report", f"wrote <{root.tag}> where a report has <testsuite>. {WHERE}")
-    for suite in root.iter():
+    return root
+
+
+def read_junit(job: SuiteRun, content: bytes, report: RunnerReport) -> None:
+    """Counts elements, and never the totals in a header."""
+    for suite in parse_xml(content).iter():
         for element in suite.findall("testcase"):
             _add(job, suite, element, report)
 

@@ -29,6 +29,9 @@ MISSING_NAME = re.compile(
     r"|\bE0(412|42[25]|43[23]|56[01]|599|609)\b"
     r"|MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Named export .{0,200} not found"
     r"|Failed to (resolve import|load url)|is not a (function|constructor)|\bTS(230[457]|2339|2724)\b"
+    r"|cannot find symbol|package \S+ does not exist|Unresolved reference"
+    r"|undefined reference|implicit declaration|undeclared|not declared|no member named|Cannot find source file"
+    r"|fatal error: .{1,200}(No such file|file not found)"
 )
 
 

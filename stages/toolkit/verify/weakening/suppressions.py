@@ -21,12 +21,12 @@ _COMMENTS = (
     r"#?nosec|nosemgrep|nosonar|rubocop:(?:disable|todo)|shellcheck\s+disable|swiftlint:disable|@phpstan-ignore"
     r"|lcov_excl_\w+|" + any_sign(lambda signs: signs.suppression_comments)
 )
-_ATTRIBUTES = r"Suppress\w*|Disabled|Ignore|warning\s+disable|" + any_sign(lambda signs: signs.suppression_attributes)
+_ATTRIBUTES = r"Disabled|Ignore|warning\s+disable|" + any_sign(lambda signs: signs.suppression_attributes)
 _IN_A_COMMENT = re.compile(rf"(?:^|#|//|/\*|\*|--)\s*(?P<tool>{_COMMENTS})\b{_RULES}", re.IGNORECASE)
 _IN_CODE = re.compile(
     rf"^\s*(?:#!?\[(?:cfg_attr\(.*?)?|@(?:typing\.)?|\[|#pragma\s+)(?P<tool>{_ATTRIBUTES})\b{_RULES}", re.DOTALL
 )
-_OTHER_CODE = re.compile(r"\.(java|kts?|scala|c|cc|cpp|h|hpp|cs|rb|php|swift|sh|bash|vue|svelte|css|scss|pyi|pyx)$")
+_OTHER_CODE = re.compile(r"\.(kts|cs|rb|php|swift|sh|bash|vue|svelte|css|scss|pyi|pyx)$")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _annotations(version: FileVersion) -> Iterator[tuple[int, str, str, tuple[re
         for node in nodes_under(version.source.root):
             if node.type in COMMENTS and not text_of(node).startswith(("///", "//!")):
                 yield node.start_point.row + 1, text_of(node), _owner(node), (_IN_A_COMMENT,)
-            elif node.type in ("attribute_item", "inner_attribute_item", "decorator"):
+            elif node.type in ("attribute_item", "inner_attribute_item", "decorator", "annotation"):
                 yield node.start_point.row + 1, text_of(node), _owner(node), (_IN_CODE,)
     elif language_of(version.path) or _OTHER_CODE.search(version.path):
         for number, line in enumerate(version.lines, 1):

@@ -1,0 +1,1 @@
+"""C and C++: CMake projects, tested with CTest."""

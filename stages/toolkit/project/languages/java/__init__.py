@@ -1,0 +1,1 @@
+"""Java: Maven and Gradle, their JUnit reports, and the syntax of tests."""
