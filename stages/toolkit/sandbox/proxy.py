@@ -107,7 +107,7 @@ class Proxy(OutsideServer):
                 self.refused[f"{request.host}:{request.port}"] = str(refusal)
                 writer.write(_http_response("403 Forbidden"))
             except ValueError:
-                writer.write(_http_response("400 Bad ProxyRequest"))
+                writer.write(_http_response("400 Bad Request"))
             except OSError:
                 writer.write(_http_response("502 Bad Gateway"))
             else:

@@ -6,6 +6,8 @@ from stages.toolkit.config.load import InvalidConfig, load_config, with_real_spe
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.project.read_layout import read_layout
+from stages.toolkit.verify.change import Change
+from stages.toolkit.verify.weakening.settings import changed_own_configuration, read_linked_config
 from tests.support.repos import commit_files, commit_links
 
 
@@ -53,3 +55,11 @@ async def test_a_linked_manifest_changes_with_its_target(repository):
     ]
     assert after.texts["package.json"] == "b"
     assert before.oids["package.json"] != after.oids["package.json"]
+
+
+async def test_weakening_a_linked_configuration_needs_consent(repository):
+    files = await commit_files(repository, {"shared.toml": '[[rules]]\nforbid = "print"'})
+    base = await commit_links(repository, {CONFIG_PATH: "../shared.toml"}, files)
+    change = await Change.between(repository, base, await commit_files(repository, {"shared.toml": ""}, base), bool)
+    [problem] = changed_own_configuration(change, await read_linked_config(repository, change))
+    assert problem.needs_consent

@@ -12,7 +12,7 @@ from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.weakening import edited_tests
 from stages.toolkit.verify.weakening.commands import weakened_commands
 from stages.toolkit.verify.weakening.data_files import changed_data, changed_doctests
-from stages.toolkit.verify.weakening.settings import changed_own_configuration, weakened_settings
+from stages.toolkit.verify.weakening.settings import changed_own_configuration, read_linked_config, weakened_settings
 from stages.toolkit.verify.weakening.suppressions import new_suppressions
 from stages.toolkit.verify.weakening.tampering import tampering
 from stages.toolkit.verify.weakening.tool_settings import holds_settings
@@ -24,6 +24,7 @@ class WeakeningCheck:
     comparison: Comparison
     settings: list[FileVersion]  # The base's settings files, changed or not.
     conftests: list[FileVersion]  # The base's conftest.py files, changed or not.
+    linked_config: tuple[str, str] | None = None  # Where arcus.toml is a symbolic link, its text before and after.
 
     @classmethod
     async def of(cls, repository: Repository, change: Change, comparison: Comparison) -> Self:
@@ -31,7 +32,13 @@ class WeakeningCheck:
         settings = await read_files(repository, change.base, filter(holds_settings, change.base_paths))
         conftest_paths = [path for path in change.base_paths if path.endswith("conftest.py")]
         conftests = await read_files(repository, change.base, conftest_paths, is_test_side=lambda _: True)
-        return cls(change, comparison, list(settings.values()), list(conftests.values()))
+        return cls(
+            change,
+            comparison,
+            list(settings.values()),
+            list(conftests.values()),
+            await read_linked_config(repository, change),
+        )
 
     def runner_changes(self) -> list[Problem]:
         """The changes to how tests run, as opposed to what they say."""
@@ -50,7 +57,7 @@ class WeakeningCheck:
             *changed_data(self.change),
             *self.runner_changes(),
             *new_suppressions(self.change),
-            *changed_own_configuration(self.change),
+            *changed_own_configuration(self.change, self.linked_config),
         ]
 
     def problems_after_runs(self, ran: Callable[[Definition], bool], collected: set[str | None]) -> list[Problem]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH
+from stages.toolkit.git.repository import Repository
 from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.weakening.commands import MAXIMUM, MINIMUM, number, weakened_arguments
@@ -133,16 +134,29 @@ def _problem(verdict: str, key: Key, old: ToolSetting | None, new: ToolSetting |
     )
 
 
-def changed_own_configuration(change: Change) -> Iterator[Problem]:
+async def read_linked_config(repository: Repository, change: Change) -> tuple[str, str] | None:
+    """Return the configuration's text on both sides, if a symbolic link leads to it. A diff shows only the link."""
+    sides = (change.base, change.head)
+    if [await repository.real_path(rev, CONFIG_PATH) for rev in sides] == [CONFIG_PATH, CONFIG_PATH]:
+        return None
+    was, now = [await repository.read_text(rev, CONFIG_PATH) or "" for rev in sides]
+    return was, now
+
+
+def changed_own_configuration(change: Change, linked_config: tuple[str, str] | None) -> Iterator[Problem]:
     """The base's configuration judges this change. The change's own would judge the next one."""
     was, now = (next((v.text for v in side if v.path == CONFIG_PATH), "") for side in (change.old, change.new))
+    if linked_config:
+        was, now = linked_config
+    if was == now:
+        return
     try:
         new = parse_config(now)
     except InvalidConfig as error:
         yield Problem(message=str(error), path=CONFIG_PATH)
         return
     with suppress(InvalidConfig):  # Mending a broken file weakens nothing.
-        old = parse_config(was)
+        old = parse_config(was, already_accepted=True)
         owed = [name for name in ("test", "types", "build", "smoke") if name == "test" or getattr(old.commands, name)]
         stricter = new.verify.crap_threshold <= old.verify.crap_threshold
         if (
