@@ -76,3 +76,10 @@ async def test_a_recipe_that_proves_nothing_is_refused(try_recipe, recipe, reaso
 async def test_a_recipe_may_not_override_the_configuration(try_recipe):
     with pytest.raises(RecipeRefused, match=r"sets \[env\] RATE"):
         await try_recipe({"env": ENV}, env={"RATE": "1"})
+
+
+@pytest.mark.parametrize(("setting", "reason"), [("exit 0", "passes on broken code"), ("exit 127", "no longer runs")])
+async def test_a_recipe_may_not_switch_a_check_off(try_recipe, setting, reason):
+    types = 'eval "$BEFORE"; python -c "import ast; ast.parse(open(\'src/shop/price.py\').read())"'
+    with pytest.raises(RecipeRefused, match=reason):
+        await try_recipe({"env": ENV | {"BEFORE": setting}}, commands={"types": types})

@@ -19,7 +19,7 @@ _NOT_CODE = {"", ".cfg", ".csv", ".ini", ".json", ".lock", ".md", ".rst", ".toml
 
 async def unnoticed_breakage(project: Project, suite: SuiteResult) -> str:
     """Why the recipe is refused, if the tests still pass when the product's code or the tests' own is broken."""
-    code = [path for path in project.layout.oids if _is_plain_code(project, path)]
+    code = code_files(project)
     product = [path for path in code if not project.is_test_side(path)]
     tests = [path for path in code if project.is_test_side(path)]
     if await _still_passes(project, suite, product):
@@ -31,6 +31,15 @@ async def unnoticed_breakage(project: Project, suite: SuiteResult) -> str:
     if await _still_passes(project, suite, tests):
         return "Arcus broke every test file, and the tests still passed. So the results are not those of these files."
     return ""
+
+
+def code_files(project: Project) -> list[str]:
+    return [path for path in project.layout.oids if _is_plain_code(project, path)]
+
+
+async def broken_tree(project: Project, paths: Sequence[str]) -> str:
+    """The base, with these files replaced by text that no language can load."""
+    return await project.repository.with_files(project.base, dict.fromkeys(paths, NOT_CODE_IN_ANY_LANGUAGE))
 
 
 def _is_plain_code(project: Project, path: str) -> bool:
@@ -47,9 +56,8 @@ def _is_plain_code(project: Project, path: str) -> bool:
 async def _still_passes(project: Project, suite: SuiteResult, paths: Sequence[str]) -> bool:
     if not paths:
         return False
-    broken = await project.repository.with_files(project.base, dict.fromkeys(paths, NOT_CODE_IN_ANY_LANGUAGE))
     try:
-        after = await project.test(broken)
+        after = await project.test(await broken_tree(project, paths))
     except SetupFailed:  # Set-up compiles these files.
         return False
     return _passed(after) > MOST_STILL_PASSING * _passed(suite)

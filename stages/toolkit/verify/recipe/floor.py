@@ -10,6 +10,7 @@ from stages.toolkit.project.diagnosis import diagnose
 from stages.toolkit.project.project import Project
 from stages.toolkit.project.results import RED, SuiteResult
 from stages.toolkit.verify.recipe.breakage import unnoticed_breakage
+from stages.toolkit.verify.recipe.disabled_checks import disabled_check
 from stages.toolkit.verify.recipe.narrowing import DefinedTests, unfamiliar_filters
 
 # A suite may have some tests that fail or are skipped on this machine. Past these shares, it is not set up.
@@ -38,6 +39,7 @@ async def check_recipe(project: Project, recipe: SetupRecipe, before: SuiteResul
     if recipe.commands.test:  # The repository's own command may leave out what it likes.
         _refuse(defined.shortfall(suite))
     _refuse(await unnoticed_breakage(candidate, suite))
+    _refuse(await disabled_check(project, candidate))
     return defined.files_left_out(suite)
 
 
