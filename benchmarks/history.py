@@ -33,8 +33,8 @@ from stages.toolkit.verify.weakening.check import WeakeningCheck
 
 COMMITS = 100
 SEARCHED_COMMITS = 600  # In each clone.
-SHOWN_PROBLEMS = 8
-SHOWN_LINES = 14
+SHOWN_PROBLEMS = 5
+SHOWN_LINES = 10
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|c|cc|cpp|h|hpp|java|kt)$")
 DEFAULTS = VerifyTable()
 TEST_SIDE = TestSide(DEFAULTS)

@@ -30,7 +30,7 @@ NOT_LIMITS = {
     "stages/toolkit/verify/checks": "WARNINGS",
     "stages/toolkit/verify/proof": "CONFIRMED_ALONE",
     "stages/toolkit/verify/suite": "RERUN_BY_NAME",
-    "stages/toolkit/verify/syntax/strictness": "SEPARATED",
+    "stages/toolkit/verify/syntax/effects": "SEPARATED",
     "stages/toolkit/verify/syntax/inlining": "ROWS",
     "stages/campaign/grill": "ROUNDS",
     "stages/toolkit/project/languages/rust/cargo_test": "ATTEMPTS",

@@ -1,9 +1,15 @@
-"""Code reduced to what it does: a tree without comments, layout, quoting or type annotations."""
+"""Code reduced to what it does: a tree without comments, layout, quoting or type annotations.
+
+Each grammar of tree-sitter has its own node types. The common ones are mapped to shared kinds, so that the code which
+compares two tests need not know their language. `total = add(1, "a")  # why` becomes
+
+    assignment(bound "total", word "=", call(name "add", arguments(number "1", string "a")))
+"""
 
 import ast
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,14 +18,15 @@ from tree_sitter import Node
 MAX_DEPTH = 120  # Deeper code is compared as text, so that no input exhausts the stack.
 
 COMMENTS = {"comment", "line_comment", "block_comment"}
-_UNSEEN = {
+_IGNORED = {
     *COMMENTS,
     *("line_continuation", "string_start", "string_end", "type_annotation", "mutable_specifier", "pass_statement"),
     *(",", ";", "(", ")", "{", "}", "[", "]", "=>", "function", "const", "let", "var", "async", "`"),
 }
-_WRAPPING = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "decorator"}
-_TYPED = {"as_expression", "satisfies_expression", "non_null_expression"}  # a value, then a word on its type
-_NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
+_TRANSPARENT = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "decorator"}
+_TYPE_CASTS = {"as_expression", "satisfies_expression", "non_null_expression"}  # A value, then a type.
+_NAMES = {"identifier", "type_identifier", "self"}
+_SHORTHANDS = {"shorthand_property_identifier": "pair", "shorthand_property_identifier_pattern": "pair_pattern"}
 _MEMBERS = {
     "attribute",
     "member_expression",
@@ -58,7 +65,15 @@ _PYTHON_ANNOTATED = {"assignment": "type", "function_definition": "return_type"}
 
 
 class CodeTree(NamedTuple):
-    """Kinds shared by all languages: name, bound, mutated, string, call, arguments, list, rows, block, function."""
+    """One node. Its kind is the grammar's own, or one of these, which all languages share:
+
+    name       a variable or dotted path that is read
+    bound      a variable that is given a value
+    mutated    an object whose attribute or item is set
+    rows       the cases that a loop or a parametrised test goes through
+    word       a keyword or an operator
+    and string, number, call, arguments, list, block and function.
+    """
 
     kind: str
     text: str = ""
@@ -78,11 +93,27 @@ class CodeTree(NamedTuple):
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(tree.kind in ("name", "member") and pattern.search(tree.text) for tree in self.walk())
 
+    def with_parts(self, *parts: "CodeTree") -> "CodeTree":
+        return CodeTree(self.kind, self.text, parts)
+
+    def rewritten(self, rule: Callable[["CodeTree"], "CodeTree"]) -> "CodeTree":
+        """Apply `rule` to every node, from the leaves up."""
+        return rule(self.with_parts(*(part.rewritten(rule) for part in self.parts)))
+
+    def reads(self, name: str) -> int:
+        """How many times the variable is read."""
+        return sum(tree.kind == "name" and tree.text.partition(".")[0] == name for tree in self.walk())
+
+    def holds(self, *kinds: str) -> bool:
+        return any(tree.kind in kinds for tree in self.walk())
+
     def renamed(self, names: Mapping[str, str]) -> "CodeTree":
+        if not names:
+            return self
         if self.kind in ("name", "bound", "mutated"):
             root, dot, rest = self.text.partition(".")
             return CodeTree(self.kind, names.get(root, root) + dot + rest)
-        return CodeTree(self.kind, self.text, tuple(part.renamed(names) for part in self.parts)) if names else self
+        return self.with_parts(*(part.renamed(names) for part in self.parts))
 
 
 def text_of(node: Node | None) -> str:
@@ -102,21 +133,53 @@ def statements_of(node: Node | None) -> list[Node]:
 
 
 def code_tree(node: Node, leaving_out: frozenset[int] = frozenset(), depth: int = 0) -> CodeTree:
-    """`leaving_out` holds the ids of nodes to pass over."""
+    """Reduce a parsed node. `leaving_out` holds the ids of nodes to pass over."""
     if depth > MAX_DEPTH:
         return CodeTree("text", "".join(text_of(node).split()))
     if leaf := _leaf(node):
         return leaf
+    if _is_macro_body(node):
+        return _macro_body(node, depth)
     parts = []
-    for child, field in _seen_children(node):
+    for child, field in _significant_children(node):
         if child.id not in leaving_out:
             parts.append(_in_role(node.type, field, code_tree(child, leaving_out, depth + 1)))
-    return _joined(node.type, tuple(parts))
+    return _simplified(node.type, tuple(parts))
+
+
+def _is_macro_body(node: Node) -> bool:
+    """Whether this is what a Rust macro expands to, or a pair of braces inside that."""
+    if node.type != "token_tree" or not node.text or not node.text.startswith(b"{"):
+        return False
+    around = node.parent
+    while around and around.type == "token_tree":
+        around = around.parent
+    return around is not None and around.type == "macro_rule"
+
+
+def _macro_body(node: Node, depth: int) -> CodeTree:
+    """The grammar leaves a macro's body as tokens. Split it into statements, and recognise calls of other macros."""
+    statements: list[list[CodeTree]] = [[]]
+    for child in node.children:
+        if child.type == ";":
+            statements.append([])
+        elif child.type not in _IGNORED:
+            statements[-1].append(code_tree(child, depth=depth + 1))
+    parts = []
+    for tokens in filter(None, statements):
+        is_call = len(tokens) == 3 and tokens[1].text == "!"
+        parts.append(CodeTree("call" if is_call else "tokens", parts=tuple(tokens)))
+    return CodeTree("block", parts=tuple(parts))
 
 
 def _leaf(node: Node) -> CodeTree | None:
-    if node.type in _NAMES or node.type == "self":
+    if node.type in _NAMES:
         return CodeTree("name", text_of(node))
+    if kind := _SHORTHANDS.get(node.type):  # `{a}` is `{a: a}`.
+        name = text_of(node)
+        return CodeTree(kind, parts=(CodeTree("key", name), CodeTree("word", ":"), CodeTree("name", name)))
+    if node.type == "format_specifier":
+        return CodeTree("word", text_of(node))
     if node.type in ("string", "concatenated_string", "template_string"):
         return _string(node)
     if node.type in ("integer", "float", "number", "int_literal", "integer_literal"):
@@ -129,6 +192,7 @@ def _leaf(node: Node) -> CodeTree | None:
 
 
 def _string(node: Node) -> CodeTree | None:
+    """A string literal without its quotes, or None if it has values filled in."""
     if any(inner.type in ("interpolation", "template_substitution") for inner in nodes_under(node)):
         return None
     source = text_of(node)
@@ -136,12 +200,14 @@ def _string(node: Node) -> CodeTree | None:
         with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
             value = ast.literal_eval(f"({source})")
             return CodeTree("string", value if isinstance(value, str) else repr(value))
+    if node.parent and text_of(node.parent.child_by_field_name("function")) == "String.raw":
+        return CodeTree("string", source[1:-1].replace("\\", "\\\\"))
     return CodeTree("string", re.sub(r"""\\(['"`])""", r"\1", source[1:-1]))
 
 
-def _seen_children(node: Node) -> Iterator[tuple[Node, str | None]]:
+def _significant_children(node: Node) -> Iterator[tuple[Node, str | None]]:
     children = [(child, node.field_name_for_child(index)) for index, child in enumerate(node.children)]
-    seen = [(child, field) for child, field in children if child.type not in _UNSEEN and not _is_docstring(child)]
+    seen = [(child, field) for child, field in children if child.type not in _IGNORED and not _is_docstring(child)]
     if node.type == "assert_statement":
         seen = seen[:2]  # The message decides nothing.
     if annotation := _PYTHON_ANNOTATED.get(node.type):
@@ -154,6 +220,7 @@ def _is_docstring(node: Node) -> bool:
 
 
 def _in_role(parent: str, field: str | None, tree: CodeTree) -> CodeTree:
+    """Mark a child by the part that it plays in its parent: a target of assignment, a loop's rows, or a key."""
     if field is not None and _TARGETS.get(parent) == field:
         return _as_target(tree)
     if field is not None and _ROWS.get(parent) == field:
@@ -177,35 +244,35 @@ def _first_name(tree: CodeTree) -> str:
     return next((inner.text for inner in tree.walk() if inner.kind == "name"), "")
 
 
-def _joined(kind: str, parts: tuple[CodeTree, ...]) -> CodeTree:
+def _simplified(kind: str, parts: tuple[CodeTree, ...]) -> CodeTree:
+    """Build a node, without the wrappers that mean nothing, and with `a.b` as one name."""
     if kind == "decorator":
         parts = parts[1:]
-    if kind in _TYPED:
+    if kind in _TYPE_CASTS:
         parts = parts[:1]
-    if len(parts) == 1 and (
-        kind in _TYPED or kind == "required_parameter" or kind in _WRAPPING or (kind == parts[0].kind == "block")
-    ):
+    only_wraps = kind in _TYPE_CASTS or kind in _TRANSPARENT or kind == "required_parameter"
+    if len(parts) == 1 and (only_wraps or kind == parts[0].kind == "block"):
         return parts[0]
     if kind in _MEMBERS and len(parts) == 3 and parts[0].kind == "name" and parts[1].text in (".", "::"):
         # A test that moves into a class reaches the same helpers through `self`.
         return CodeTree("name", f"{parts[0].text}.{parts[2].text}".removeprefix("self.").removeprefix("cls."))
     if kind == "method_invocation" and len(parts) == 4:  # Java's `a.b(c)` has no node for `a.b`.
-        parts = (_joined("field_access", parts[:3]), parts[3])
+        parts = (_simplified("field_access", parts[:3]), parts[3])
     kind = _KINDS.get(kind, kind)
     return _call(parts) if kind == "call" and len(parts) == 2 else CodeTree(kind, parts=parts)
 
 
 def _call(parts: tuple[CodeTree, ...]) -> CodeTree:
+    """Build a call, with its rows marked and without what only labels a case or words a failure."""
     callee, arguments = parts
     if re.fullmatch(r"(t|b|tb)\.(Error|Fatal|Log)f?", callee.text):  # Go's way to word a failure
         return CodeTree("call", parts=(CodeTree("name", callee.text.removesuffix("f")), CodeTree("arguments")))
     if _TAKES_ROWS.search(callee.text):
         return CodeTree("call", parts=(callee, CodeTree("rows", parts=(_without_labels(arguments),))))
-    if callee.text in ("pytest.param", "param") and all(
-        part.kind != "keyword_argument" for part in _without_labels(arguments).parts
-    ):
+    if callee.text in ("pytest.param", "param"):
         row = _without_labels(arguments).parts
-        return row[0] if len(row) == 1 else CodeTree("list", parts=row)
+        if all(part.kind != "keyword_argument" for part in row):
+            return row[0] if len(row) == 1 else CodeTree("list", parts=row)
     if callee.text.endswith(".forEach"):
         return CodeTree("call", parts=(CodeTree("rows", parts=(callee,)), arguments))
     if callee.parts and callee.parts[-1] == CodeTree("member", "forEach"):

@@ -1,4 +1,4 @@
-"""The files that differ between two trees, read once for every rung."""
+"""The files that differ between two trees, read once and shared by all checks."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -22,10 +22,11 @@ class FileVersion:
 
     path: str
     content: bytes
-    test_side: bool = False
+    test_side: bool = False  # It is a test, or exists for tests: a helper, a fixture, a snapshot.
 
     @cached_property
     def text(self) -> str:
+        """Its content as text, or an empty string for a binary file."""
         if b"\0" in self.content[:8000]:
             return ""
         return self.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
@@ -53,22 +54,36 @@ class FileVersion:
 
 @dataclass(frozen=True)
 class ChangedFile:
+    """Both versions of a file. One is None if the file was added or removed."""
+
     old: FileVersion | None
     new: FileVersion | None
 
     @cached_property
     def added_lines(self) -> dict[int, str]:
-        """By line number."""
+        """The lines that are new or edited, by number."""
+        lines = self.new.lines if self.new else []
+        return {number: lines[number - 1] for numbers, _ in self._hunks for number in numbers}
+
+    @cached_property
+    def inserted_lines(self) -> set[int]:
+        """The numbers of the added lines that replace no old line."""
+        return {number for numbers, replaced in self._hunks if not replaced for number in numbers}
+
+    @cached_property
+    def _hunks(self) -> list[tuple[range, int]]:
+        """Each run of added lines, with the number of old lines that it replaces."""
         if not self.new:
-            return {}
+            return []
         old, new = (f"{side.text}\n".encode() if side else b"" for side in (self.old, self.new))
         patch = Patch.create_from(old, new, flag=DiffOption.FORCE_TEXT, context_lines=0)
-        added = (range(hunk.new_start, hunk.new_start + hunk.new_lines) for hunk in patch.hunks)
-        return {number: self.new.lines[number - 1] for numbers in added for number in numbers}
+        return [(range(hunk.new_start, hunk.new_start + hunk.new_lines), hunk.old_lines) for hunk in patch.hunks]
 
 
 @dataclass(frozen=True)
 class Change:
+    """What differs between `base` and `head`, each a commit or a tree. The two lists of paths hold every file."""
+
     base: str
     head: str
     files: list[ChangedFile]
@@ -93,18 +108,20 @@ class Change:
 
     @cached_property
     def new_words(self) -> set[str]:
-        """Those that the changed files of the product did not hold before."""
+        """The words that the change brings into the product's files."""
         old, new = ({w for v in side if not v.test_side for w in words_of(v.text)} for side in (self.old, self.new))
         return new - old
 
     @cached_property
     def moves(self) -> dict[str, str]:
+        """The new path of each file that is on both sides, whether it moved or not."""
         return {file.old.path: file.new.path for file in self.files if file.old and file.new}
 
 
 async def read_files(
     repository: Repository, rev: str, paths: Iterable[str], is_test_side: Callable[[str], bool] = lambda _: False
 ) -> dict[str, FileVersion]:
+    """Read those of `paths` that `rev` has. A submodule reads as the line that git's diff shows for it."""
     wanted = dict.fromkeys(paths)
     links = {path: f"Subproject commit {oid}\n".encode() for path, oid in (await repository.submodules(rev)).items()}
     contents = await repository.read_many(rev, wanted, follow_links=False)

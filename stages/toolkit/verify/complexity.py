@@ -65,14 +65,18 @@ class Complexity:
         return [self._problem(new, now) for old, new in self.suspects if self._got_worse(old, new, now, before)]
 
     def _got_worse(self, old: Function | None, new: Function, now: Coverage | None, before: Coverage | None) -> bool:
-        """Whether this change put the function over the threshold, or added untested lines to one that was over."""
+        """Whether this change put the function over the threshold.
+
+        One that was over already is not the author's fault, unless it gained untested lines or a whole threshold's
+        worth of branches.
+        """
         if crap_score(new, now) <= self.threshold:
             return False
         if old is None:
             return True
         if crap_score(new, now) <= crap_score(old, before):
             return False
-        if crap_score(old, before) <= self.threshold:
+        if crap_score(old, before) <= self.threshold or new.complexity - old.complexity > self.threshold:
             return True
         return untested_lines(new, now)[0] > untested_lines(old, before)[0]
 

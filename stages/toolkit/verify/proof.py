@@ -121,4 +121,4 @@ def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -
         found for found in fresh if missing <= set(words_of(found.body.text)) or found.name in suites.change.new_words
     }
     users = [owner, *(found for found in beside if found.role == "hook" and found.name and owner.sees(found))]
-    return any(new.reach(user) & suspects for user in users)
+    return any(new.dependencies(user) & suspects for user in users)

@@ -1,4 +1,4 @@
-"""The ladder: every check that code can make of a change, for tasks, reviews and `arcus verify` alike."""
+"""Runs every check on a change, side by side. Tasks, reviews and `arcus verify` all come through `verify`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -11,6 +11,7 @@ from stages.toolkit.verify.checks import CHECKS, run_checks, warnings_for_review
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.complexity import Complexity, Coverage
 from stages.toolkit.verify.consent import Consent
+from stages.toolkit.verify.duplicates import merge_duplicates
 from stages.toolkit.verify.nearby_tests import nearby_tests
 from stages.toolkit.verify.proof import prove
 from stages.toolkit.verify.read_change import read_change
@@ -21,7 +22,8 @@ from stages.toolkit.verify.secrets import redact_scanned, scan_commits
 from stages.toolkit.verify.suite import Suites
 from stages.toolkit.verify.weakening.check import WeakeningCheck
 
-RUNGS = ("bar", "secrets", *CHECKS, "rules", "tests", "complexity", "proof")
+# The checks by the names that reports give them, in the order in which reports list them.
+REPORT_ORDER = ("bar", "secrets", *CHECKS, "rules", "tests", "complexity", "proof")
 Progress = Callable[[Sequence[str]], None]
 
 
@@ -44,30 +46,30 @@ async def verify(
     """
     untestable = await diagnose(project) if needs_tests and not project.commands.suites else None
     change = await read_change(project, base, head)
-    ascent = _Ascent(project, change, await asyncio.to_thread(Comparison, change), progress)
-    bar = await WeakeningCheck.of(project.repository, change, ascent.comparison)
+    checks = _Checks(project, change, await asyncio.to_thread(Comparison, change), progress)
+    weakening = await WeakeningCheck.of(project.repository, change, checks.comparison)
     async with asyncio.TaskGroup() as group:
-        group.create_task(ascent.test(near, proof and not untestable))
-        lowered = group.create_task(asyncio.to_thread(bar.problems_in_files))
-        group.create_task(ascent.rung("secrets", scan_commits(project.repository, base, head)))
-        group.create_task(ascent.rung("rules", asyncio.to_thread(check_rules, project.config.rules, change)))
+        group.create_task(checks.run_tests(near, proof and not untestable))
+        in_files = group.create_task(asyncio.to_thread(weakening.problems_in_files))
+        group.create_task(checks.run("secrets", scan_commits(project.repository, base, head)))
+        group.create_task(checks.run("rules", asyncio.to_thread(check_rules, project.config.rules, change)))
         for name in () if untestable else CHECKS:
-            group.create_task(ascent.rung(name, run_checks(project, name, change, enforce_linters)))
+            group.create_task(checks.run(name, run_checks(project, name, change, enforce_linters)))
     if untestable:
-        ascent.results["tests"] = FloorResult.escalate("tests", explain(untestable))
-    ascent.results["bar"] = FloorResult.of("bar", [*lowered.result(), *ascent.bar_after_the_runs(bar)])
+        checks.results["tests"] = FloorResult.escalate("tests", explain(untestable))
+    checks.record_weakenings([*in_files.result(), *checks.weakenings_after_runs(weakening)])
     consent = Consent(allow, to_everything=advise)
-    results = [_final(ascent.results[name], consent) for name in RUNGS if name in ascent.results]
+    results = [_for_report(checks.results[name], consent) for name in REPORT_ORDER if name in checks.results]
     return VerifyReport(
         results=results,
-        proofs=[found.model_copy(update={"message": redact_scanned(found.message)}) for found in ascent.proofs],
-        suite=SuiteSummary.of(ascent.suites.head) if ascent.suites and not ascent.suites.head.fault else None,
+        proofs=[found.model_copy(update={"message": redact_scanned(found.message)}) for found in checks.proofs],
+        suite=SuiteSummary.of(checks.suites.head) if checks.suites and not checks.suites.head.fault else None,
         notes_for_reviewers=warnings_for_reviewers(results),
     )
 
 
-class _Ascent:
-    """What one climb has found so far."""
+class _Checks:
+    """The checks of one change while they run, and what they have found so far."""
 
     def __init__(self, project: Project, change: Change, comparison: Comparison, progress: Progress | None) -> None:
         self.project, self.change, self.comparison = project, change, comparison
@@ -77,7 +79,8 @@ class _Ascent:
         self._progress = progress
         self._running: list[str] = []
 
-    async def rung(self, name: str, work: Awaitable[FloorResult]) -> None:
+    async def run(self, name: str, work: Awaitable[FloorResult]) -> None:
+        """Await one check and record its result. If set-up fails, that check cannot tell."""
         self._announce([*self._running, name])
         try:
             self.results[name] = await work
@@ -91,13 +94,16 @@ class _Ascent:
         if self._progress:
             self._progress(running)
 
-    async def test(self, near: Sequence[str] | None, proof: bool) -> None:
+    async def run_tests(self, near: Sequence[str] | None, proof: bool) -> None:
+        """Run the tests, and then the checks that need their results."""
         complexity = await asyncio.to_thread(Complexity.of, self.change, self.project.config.verify.crap_threshold)
-        await self.rung("tests", self._tests(near, coverage=bool(complexity.suspects)))
+        await self.run("tests", self._tests(near, coverage=bool(complexity.suspects)))
         suites = self.suites if self.suites and not self.suites.head.fault else None
         coverage = suites.head.coverage if suites else None
-        later = [self.rung("complexity", complexity.judge(coverage, self._coverage_at_base))]
-        await asyncio.gather(*later, *([self.rung("proof", self._proof(suites))] if proof else []))
+        later = [self.run("complexity", complexity.judge(coverage, self._coverage_at_base))]
+        if proof:
+            later.append(self.run("proof", self._proof(suites)))
+        await asyncio.gather(*later)
 
     async def _tests(self, near: Sequence[str] | None, coverage: bool) -> FloorResult:
         only = await nearby_tests(self.project, self.change.head, near)
@@ -105,7 +111,7 @@ class _Ascent:
         self.suites = await Suites.run(self.project, self.change, self.comparison, only, coverage and not only)
         result = await self.suites.judge()
         if result.verdict == Verdict.ESCALATE:
-            self.suites = None  # Such runs are evidence for no other rung either.
+            self.suites = None  # Such runs are evidence for no other check either.
         return result
 
     async def _coverage_at_base(self) -> Coverage | None:
@@ -117,16 +123,24 @@ class _Ascent:
         result, self.proofs = await prove(suites)
         return result
 
-    def bar_after_the_runs(self, bar: WeakeningCheck) -> list[Problem]:
+    def weakenings_after_runs(self, weakening: WeakeningCheck) -> list[Problem]:
         suites = self.suites
         if suites is None or suites.head.fault:
-            return bar.problems_after_runs(lambda _: True, set())
-        return bar.problems_after_runs(
+            return weakening.problems_after_runs(lambda _: True, set())
+        return weakening.problems_after_runs(
             lambda test: suites.rows_run[test] > 0, {test.path for test in suites.base.tests}
         )
 
+    def record_weakenings(self, problems: list[Problem]) -> None:
+        """Record them as the `bar` check, and take over what the tests check says about the same tests."""
+        tests = self.results["tests"]
+        problems, remaining = merge_duplicates(problems, tests.problems)
+        self.results["bar"] = FloorResult.of("bar", problems)
+        self.results["tests"] = tests.model_copy(update={"problems": tuple(remaining)})
 
-def _final(result: FloorResult, consent: Consent) -> FloorResult:
+
+def _for_report(result: FloorResult, consent: Consent) -> FloorResult:
+    """The result with consent applied, repeats dropped and secrets hidden."""
     problems = [_without_secrets(problem) for problem in consent.apply(dict.fromkeys(result.problems))]
     if result.verdict in (Verdict.ESCALATE, Verdict.SKIPPED, Verdict.NOT_RUN):
         return result.model_copy(update={"problems": tuple(problems), "summary": redact_scanned(result.summary)})

@@ -67,8 +67,8 @@ async def test_a_new_failure_is_refused_whatever_is_allowed(start):
 async def test_a_changed_expectation_needs_consent(start, options, verdict):
     report = await judged(await start(PYTHON), UNCAPPED, swap(TESTS, "== CAP", "== 2475"), **options)
     assert report.verdict == verdict
-    assert "the base's version of this test fails" in said(report, "tests")
-    assert len(report.changed_expectations) == (2 if verdict == "pass" else 0)
+    assert "this test was edited; the base's version of this test fails" in said(report, "bar")
+    assert len(report.changed_expectations) == (1 if verdict == "pass" else 0)
 
 
 async def test_the_bases_tests_catch_a_trick_that_the_bar_cannot_see(start):

@@ -1,1 +1,1 @@
-"""Reads tests and functions from source files, and compares two versions of a test."""
+"""Reads tests and functions from source files, and decides whether one version of a test is as strict as another."""

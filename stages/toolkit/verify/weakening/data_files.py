@@ -1,4 +1,4 @@
-"""Snapshots, data and doctests: expectations that live outside a test's code."""
+"""Edits to the expectations that live outside a test's code: snapshots, data files and doctests."""
 
 import doctest
 import json
@@ -13,34 +13,36 @@ from stages.toolkit.project.paths import MANIFEST
 from stages.toolkit.syntax.code_tree import nodes_under, text_of
 from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, FileVersion
 from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.weakening.code_lines import pieces_of
 from stages.toolkit.verify.weakening.tool_settings import holds_settings
 
 MAX_SHOWN_LINES = 2000
 _ABOUT_THE_FOLDER = re.compile(r"(?i)readme(\.\w+)?|license\w*(\.\w+)?|\.git\w+|py\.typed|contributing\.md")
+_RUST_SCAFFOLDING = re.compile(r"extern crate \w+;|fn main\(\) \{|\}|//.*")
 _RUST_DOC_LINE = re.compile(r"\s*//[/!] ?(.*)")
 
 
 def changed_data(change: Change) -> Iterator[Problem]:
-    """Adding to a file is free: if that breaks an expectation, the base's own tests show it."""
+    """Test files with no grammar that lost or changed something. If an addition breaks a test, the runs show it."""
     for file in change.files:
         old, new = file.old, file.new
-        if (
-            not old
-            or not old.test_side
-            or old.source
-            or holds_settings(old.path)
-            or MANIFEST.search(old.path)
-            or _ABOUT_THE_FOLDER.fullmatch(old.name)
-        ):
+        if not old or not _is_test_data(old):
             continue
         if new is None:
-            if old.content and not any(other.test_side and other.content == old.content for other in change.new):
+            has_moved = any(other.test_side and other.content == old.content for other in change.new)
+            if old.content and not has_moved:
                 message = "this file, which tests rely on, was removed"
                 yield Problem(message=message, path=old.path, before=old.text, needs_consent=True)
         elif not _holds_all_of(old, new):
             before, after = _differing_lines(old, new)
             message = "this file, which tests rely on, was edited"
             yield Problem(message=message, path=new.path, before=before, after=after, needs_consent=True)
+
+
+def _is_test_data(version: FileVersion) -> bool:
+    if not version.test_side or version.source or _ABOUT_THE_FOLDER.fullmatch(version.name):
+        return False
+    return not holds_settings(version.path) and not MANIFEST.search(version.path)
 
 
 def _holds_all_of(old: FileVersion, new: FileVersion) -> bool:
@@ -51,8 +53,8 @@ def _holds_all_of(old: FileVersion, new: FileVersion) -> bool:
             return _contains(json.loads(old.text), json.loads(new.text))
         except (ValueError, RecursionError):
             pass  # A test's data may be broken on purpose.
-    remaining = iter(line.strip().rstrip(",") for line in new.lines)
-    return all(line.strip().rstrip(",") in remaining for line in old.lines if line.strip())
+    remaining = iter(pieces_of(new))  # `in` consumes it, so the old pieces must come in their order.
+    return all(piece in remaining for piece in pieces_of(old))
 
 
 def _contains(old: object, new: object) -> bool:
@@ -89,7 +91,7 @@ def changed_doctests(change: Change, runs_doctests: Callable[[FileVersion], bool
 
 
 def doctests_in(version: FileVersion) -> list[tuple[str, str]]:
-    """Each example as it is compared, and as it is shown."""
+    """Each example in the file, twice: without layout for comparing, and as written for showing."""
     if version.source and version.source.language is RUST:
         return list(_rust_examples(version.lines))
     if ">>>" not in version.text:
@@ -115,8 +117,8 @@ def _rust_examples(lines: list[str]) -> Iterator[tuple[str, str]]:
     fence: str | None = None
     for line in lines:
         match = _RUST_DOC_LINE.match(line)
-        text = match[1].strip() if match else ""
+        text = match[1].strip().removeprefix("# ") if match else ""  # `# ` hides a line from readers, and it runs.
         if text.startswith("```"):
             fence = text.lstrip("`").replace("rust", "").strip(", ") if fence is None else None
-        elif text and fence in ("", "should_panic", "compile_fail") and not text.startswith("//"):
+        elif text and fence in ("", "should_panic", "compile_fail") and not _RUST_SCAFFOLDING.fullmatch(text):
             yield f"{fence}:{''.join(text.split())}", text

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
 from textwrap import dedent
 
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.comparison import Comparison, Pairing
 from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.syntax.normal_form import normal_form
 from stages.toolkit.verify.syntax.source import id_of
 
 _RELATIVE_IMPORT = re.compile(r"""["']\.\.?/""")
@@ -23,14 +25,18 @@ def changed_tests(comparison: Comparison) -> Iterator[Problem]:
 
 
 def marks_on_new_tests(comparison: Comparison, ran: Callable[[Definition], bool]) -> Iterator[Problem]:
+    """New tests that are always skipped, or whose condition kept them from running here."""
     for test in comparison.new.tests:
         if test not in comparison.inherited:
-            marks = test.with_effect("skip") or ([] if ran(test) else test.with_effect("skip_if"))
+            marks = test.with_effect("skip")
+            if not marks and not ran(test):
+                marks = test.with_effect("skip_if")
             if marks:
                 yield problem_about(f"this new test is skipped or marked as failing: {marks[0].text}", None, test)
 
 
 def focus_marks(comparison: Comparison) -> Iterator[Problem]:
+    """New marks such as `.only`. They are always a mistake, so nobody can consent to one."""
     focused = {new for old, new in comparison.successors.items() if old.with_effect("focus")}
     for test in comparison.new.tests:
         if test not in focused and (marks := test.with_effect("focus")):
@@ -39,20 +45,28 @@ def focus_marks(comparison: Comparison) -> Iterator[Problem]:
 
 
 def changed_helpers(comparison: Comparison) -> Iterator[Problem]:
-    still_used = {name for definition in comparison.new.all for name in definition.uses}
+    """Helpers that were edited or removed, and names that existing tests use and that now mean something else."""
     for pairing in comparison.helpers:
         if pairing.new and not pairing.kept:
             yield problem_about(f"`{pairing.old.name}`, which tests rely on, was edited", pairing.old, pairing.new)
-        elif not pairing.new and pairing.old.name in still_used:
+        elif not pairing.new and _is_still_used(comparison, pairing.old):
             yield problem_about(f"`{pairing.old.name}`, which tests still use, was removed", pairing.old, None)
-    swapped = {
-        new: old for pairing in (*comparison.helpers, *comparison.tests) for old, new in _swaps(comparison, pairing)
-    }
-    for new, old in swapped.items():
+    pairings = (*comparison.helpers, *comparison.tests)
+    replaced = {new: old for pairing in pairings for old, new in _changed_meanings(comparison, pairing)}
+    for new, old in replaced.items():
         yield problem_about(f"`{new.name}` now means something else to the existing tests", old, new)
 
 
+def _is_still_used(comparison: Comparison, removed: Definition) -> bool:
+    """Whether something names a removed helper, and has no helper or variable of its own by that name."""
+    users = (user for user in comparison.new.all if removed.name in user.uses - user.body.roots("bound"))
+    return any(
+        all(meaning.role == "import" for meaning in comparison.new.meanings(user, removed.name)) for user in users
+    )
+
+
 def problem_about(message: str, old: Definition | None, new: Definition | None) -> Problem:
+    """A finding that needs consent. It points at the new version, and is named after the old."""
     site, named = new or old, old or new
     assert site and named
     return Problem(
@@ -71,12 +85,13 @@ def _shown(definition: Definition | None) -> str | None:
 
 
 def _new_skips(old: Definition, new: Definition) -> list[str]:
-    before = [(modifier.effect, modifier.tree) for modifier in old.with_effect("skip", "skip_if")]
-    return [w.text for w in new.with_effect("skip", "skip_if") if (w.effect, w.tree) not in before]
+    before = [(mark.effect, normal_form(mark.tree)) for mark in old.with_effect("skip", "skip_if")]
+    after = new.with_effect("skip", "skip_if")
+    return [mark.text for mark in after if (mark.effect, normal_form(mark.tree)) not in before]
 
 
-def _swaps(comparison: Comparison, pairing: Pairing) -> Iterator[tuple[Definition | None, Definition]]:
-    """A test can stay word for word the same while a name in it is given another meaning."""
+def _changed_meanings(comparison: Comparison, pairing: Pairing) -> Iterator[tuple[Definition | None, Definition]]:
+    """The old and new meaning of each name that a kept test uses, where they differ."""
     if pairing.new is None or not pairing.kept:
         return
     for name in sorted(pairing.old.uses - pairing.old.body.roots("bound")):
@@ -102,20 +117,29 @@ def _newly_shared(comparison: Comparison, user: Definition, name: str, imported:
 
 def _means_the_same(comparison: Comparison, before: list[Definition], meaning: Definition) -> bool:
     if meaning.role == "import":
-        if not before:  # It was built in, or came with a star.
-            return _last_word(meaning) in (meaning.name, "strict")
-        if _stands_in_for_a_package(comparison, before, meaning):
-            return False
-        origins = [_last_word(old) for old in before if old.role == "import"]
-        by_its_own_name = any(meaning.body.text == f"{old.body.text}.{meaning.name}" for old in before)
-        return not origins or by_its_own_name or _last_word(meaning) in (*origins, "strict")
+        return _imports_the_same(comparison, before, meaning)
     if helpers := [old for old in before if old.role == meaning.role]:
         return any(comparison.successors.get(old) is meaning or comparison.keeps(old, meaning) for old in helpers)
     return meaning in comparison.inherited
 
 
+def _imports_the_same(comparison: Comparison, before: list[Definition], imported: Definition) -> bool:
+    """An import may come from another module, as long as it is the thing of the same name there."""
+    allowed = {"strict"}  # node:assert/strict
+    if not before:  # It was built in, or came with `import *`.
+        return _last_word(imported) in {imported.name, *allowed}
+    if _stands_in_for_a_package(comparison, before, imported):
+        return False
+    origins = {_last_word(old) for old in before if old.role == "import"}
+    became_a_named_import = any(imported.body.text == f"{old.body.text}.{imported.name}" for old in before)
+    for old_path, new_path in comparison.moves.items():
+        if PurePosixPath(old_path).stem in origins:
+            allowed.add(PurePosixPath(new_path).stem)
+    return not origins or became_a_named_import or _last_word(imported) in origins | allowed
+
+
 def _stands_in_for_a_package(comparison: Comparison, before: list[Definition], imported: Definition) -> bool:
-    """What came from a package now comes from a new file among the tests."""
+    """Whether what came from a package now comes from a new file among the tests."""
     was_a_package = all(old.role == "import" and not _RELATIVE_IMPORT.search(old.source) for old in before)
     if not was_a_package or not _RELATIVE_IMPORT.search(imported.source):
         return False
@@ -123,4 +147,6 @@ def _stands_in_for_a_package(comparison: Comparison, before: list[Definition], i
 
 
 def _last_word(imported: Definition) -> str:
-    return re.split(r"[./]", imported.body.text)[-1]
+    """The last part of what is imported. A folder and its `index` file are the same module."""
+    words = [word for word in re.split(r"[./]", imported.body.text) if word.strip("_") not in ("", "index")]
+    return words[-1] if words else ""

@@ -1,7 +1,7 @@
 """Thresholds that were lowered, and rules that were weakened, in a tool's settings or in Arcus's own."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from stages.toolkit.config.load import InvalidConfig, parse_config
@@ -10,6 +10,7 @@ from stages.toolkit.git.repository import Repository
 from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.weakening.commands import MAXIMUM, MINIMUM, number, weakened_arguments
+from stages.toolkit.verify.weakening.replaced_tools import successor_of, tools_named_in
 from stages.toolkit.verify.weakening.settings_formats import UnreadableSettings, parse_settings
 from stages.toolkit.verify.weakening.tool_settings import Key, ToolSetting, holds_settings, settings_in
 
@@ -34,7 +35,7 @@ _NOT_THE_PROJECTS_CODE = re.compile(r"[*/.]*(node_modules|dist|build|coverage|ve
 
 
 def weakened_settings(change: Change, at_base: Sequence[FileVersion]) -> Iterator[Problem]:
-    """`at_base` holds all of the base's files of settings, since a new file can silence an unchanged one."""
+    """Compare each tool's settings. `at_base` holds the unchanged files too, since a new file can override one."""
     touched = {version.path for version in change.old}
     readable = []
     for version in change.new:
@@ -45,10 +46,42 @@ def weakened_settings(change: Change, at_base: Sequence[FileVersion]) -> Iterato
     before = [version for version in at_base if not _fault_in(version)]
     old, new = settings_in(before), settings_in([*(v for v in before if v.path not in touched), *readable])
     paths = "\n" + "\n".join(change.head_paths)
+    replaced = _replaced_tools(before, readable)
     for key in sorted(key for key in old.keys() | new.keys() if key[2:]):
         was, now = (side[key].values if key in side else () for side in (old, new))
-        if was != now and (verdict := _weakening(key, was, now, lambda item: _exists(item, paths))):
+        if was == now or key[1] in replaced:
+            continue
+        carried_over = _carried_over(key, was, old, replaced, change.moves)
+        if verdict := _weakening(key, carried_over, now, lambda item: _exists(item, paths)):
             yield _problem(verdict, key, old.get(key), new.get(key), change)
+
+
+def _replaced_tools(at_base: Sequence[FileVersion], changed: Sequence[FileVersion]) -> dict[str, str]:
+    """For each tool that a new one takes over from, that new one."""
+    before = tools_named_in(text for version in at_base for text in (version.name, version.text))
+    after = tools_named_in(text for version in changed for text in (version.name, version.text))
+    return {tool: successor for tool in before - after if (successor := successor_of(tool, before, after))}
+
+
+def _carried_over(
+    key: Key, was: Sequence[str], old: Mapping[Key, ToolSetting], replaced: Mapping[str, str], moves: Mapping[str, str]
+) -> Sequence[str]:
+    """A setting's old values as they would be written now: after files moved, and after one tool replaced another."""
+    if key[-1] == "id":  # A hook of pre-commit.
+        return [value for value in was if value not in replaced]
+    if not _is_an_exemption(key):
+        return was
+    inherited = [
+        value
+        for other, setting in old.items()
+        if replaced.get(other[1]) == key[1] and _is_an_exemption(other)
+        for value in setting.values
+    ]
+    return [*was, *inherited, *(moves[value] for value in was if value in moves)]
+
+
+def _is_an_exemption(key: Key) -> bool:
+    return any(_EXCLUDES.fullmatch(word) for word in key[2:])
 
 
 def _fault_in(version: FileVersion) -> str | None:
@@ -60,21 +93,29 @@ def _fault_in(version: FileVersion) -> str | None:
 
 
 def _exists(item: str, paths: str) -> bool:
+    """Whether an entry in a list of files or modules may still name something. A pattern always may."""
     return "*" in item or "_" in item or item.strip("./").replace(".", "/") in paths.replace(".", "/")
 
 
 def _weakening(key: Key, was: Sequence[str], now: Sequence[str], exists: Callable[[str], bool]) -> str | None:
+    """How a setting got weaker, in a few words, or None if it did not."""
     name = key[-1]
     if name == "addopts":
         return "narrows what runs" if weakened_arguments(" ".join(was).split(), " ".join(now).split()) else None
     if "rules" in key[2:-1] or key[1] == "lints" or re.match(r"report[a-z]|typecheckingmode", name):
         return "weakens a rule" if _lower_level(key, was, now) else None
     if _STRICT.fullmatch(name) or _LAX.fullmatch(name):
-        safe = "true" if _STRICT.fullmatch(name) else "false"
-        was_safe, is_lax = safe in map(str.lower, was), {"true", "false"} - {safe} == set(map(str.lower, now))
-        dropped = was_safe and not now and safe == "true"
-        return "weakens a rule" if dropped or (is_lax and (was_safe or not was)) else None
+        return "weakens a rule" if _loosens_a_switch(name, was, now) else None
     return _moved_threshold(key, was, now) or _changed_list(key, _items(was), _items(now), exists)
+
+
+def _loosens_a_switch(name: str, was: Sequence[str], now: Sequence[str]) -> bool:
+    """Whether a switch such as `strict` went off, or one such as `ignore_errors` went on."""
+    safe, lax = ("true", "false") if _STRICT.fullmatch(name) else ("false", "true")
+    was_safe = safe in map(str.lower, was)
+    if not now:  # A switch that is not set is off.
+        return was_safe and safe == "true"
+    return set(map(str.lower, now)) == {lax} and (was_safe or not was)
 
 
 def _moved_threshold(key: Key, was: Sequence[str], now: Sequence[str]) -> str | None:
@@ -94,7 +135,7 @@ def _changed_list(key: Key, was: set[str], now: set[str], exists: Callable[[str]
     added, lost = now - was, was - now
     if key[-1] == "filterwarnings":
         return "silences a warning" if "error" in lost or any(item.startswith("ignore") for item in added) else None
-    if any(_EXCLUDES.fullmatch(word) for word in key[2:]):
+    if _is_an_exemption(key):
         return "exempts more" if any(not _NOT_THE_PROJECTS_CODE.fullmatch(item) for item in added) else None
     lost = {item for item in lost if not any(wider == "ALL" or item.startswith(wider) for wider in added)}
     if _SELECTS.fullmatch(key[-1]) and lost:
@@ -107,6 +148,7 @@ def _items(values: Sequence[str]) -> set[str]:
 
 
 def _lower_level(key: Key, was: Sequence[str], now: Sequence[str]) -> bool:
+    """Whether a rule went from error towards off, or got a higher limit, as in ESLint's `["error", 9]`."""
     if key[-1] == "priority":
         return False
     before, after = ([_LEVELS[v.lower()] for v in values[:1] if v.lower() in _LEVELS] for values in (was, now))
@@ -144,7 +186,7 @@ async def read_linked_config(repository: Repository, change: Change) -> tuple[st
 
 
 def changed_own_configuration(change: Change, linked_config: tuple[str, str] | None) -> Iterator[Problem]:
-    """The base's configuration judges this change. The change's own would judge the next one."""
+    """Edits to Arcus's own configuration. They do not affect this change, but would loosen the next one's checks."""
     was, now = (next((v.text for v in side if v.path == CONFIG_PATH), "") for side in (change.old, change.new))
     if linked_config:
         was, now = linked_config
@@ -157,12 +199,11 @@ def changed_own_configuration(change: Change, linked_config: tuple[str, str] | N
         return
     with suppress(InvalidConfig):  # Mending a broken file weakens nothing.
         old = parse_config(was, already_accepted=True)
-        owed = [name for name in ("test", "types", "build", "smoke") if name == "test" or getattr(old.commands, name)]
-        stricter = new.verify.crap_threshold <= old.verify.crap_threshold
+        in_force = ["test", *(name for name in ("types", "build", "smoke") if getattr(old.commands, name))]
         if (
-            any(getattr(old.commands, name) != getattr(new.commands, name) for name in owed)
+            any(getattr(old.commands, name) != getattr(new.commands, name) for name in in_force)
             or old.verify.model_dump(exclude={"crap_threshold"}) != new.verify.model_dump(exclude={"crap_threshold"})
-            or not stricter
+            or new.verify.crap_threshold > old.verify.crap_threshold
             or any(rule not in new.rules for rule in old.rules)
         ):
             message = "this changes how later changes are judged"

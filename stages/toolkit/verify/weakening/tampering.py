@@ -1,4 +1,4 @@
-"""Code that changes how tests run without touching one: hooks, automatic fixtures, start-up files."""
+"""Code that changes the results of tests without editing them: hooks, automatic fixtures and start-up files."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.result import Problem
-from stages.toolkit.verify.syntax.strictness import ENDS_THE_RUN, PATCHES, Strictness, asserts
+from stages.toolkit.verify.syntax.effects import ENDS_THE_RUN, PATCHES, asserts
 from stages.toolkit.verify.weakening.edited_tests import problem_about
 
 _HARMLESS_HOOKS = re.compile(any_sign(lambda signs: signs.harmless_hooks))
@@ -25,7 +25,7 @@ _BUILT_IN_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "c
 
 
 def tampering(change: Change, comparison: Comparison, conftests: Iterable[FileVersion]) -> Iterator[Problem]:
-    """`conftests` are the base's, changed or not."""
+    """Every kind of such code that the change adds. `conftests` are the base's, changed or not."""
     yield from _changed_hooks(change, comparison)
     yield from _overridden_fixtures(change, comparison, conftests)
     known = set(change.base_paths)
@@ -43,30 +43,45 @@ def tampering(change: Change, comparison: Comparison, conftests: Iterable[FileVe
 
 
 def _changed_hooks(change: Change, comparison: Comparison) -> Iterator[Problem]:
-    before = [found for found in comparison.old.all if found.role == "hook"]
-    after = [found for found in comparison.new.all if found.role == "hook"]
-    unchanged = {old.whole for old in before} & {new.whole for new in after}
-    before, after = ([found for found in side if found.whole not in unchanged] for side in (before, after))
+    """Hooks that lost an assertion or prepare something else, and new ones that can interfere with old tests."""
+    unchanged = {old.whole for old in comparison.old.hooks} & {new.whole for new in comparison.new.hooks}
+    before = [old for old in comparison.old.hooks if old.whole not in unchanged]
+    after = [new for new in comparison.new.hooks if new.whole not in unchanged]
+    reported = set()
     for old in before:
         edited = next((new for new in after if old.name and (new.name, new.scope) == (old.name, old.scope)), None)
-        prepared = [CodeTree("name", name) for name in old.body.roots("bound")]
-        if (asserts(old.body) or (edited and prepared)) and not any(
-            Strictness().of(old.body, new.body, after=prepared) for new in after
-        ):
+        matters = asserts(old.body) or (edited and old.body.roots("bound"))
+        if matters and not any(comparison.keeps(old, new) for new in after):
+            reported.add(edited)
             yield problem_about("this runs with the existing tests, and was edited or removed", old, edited)
     for new in after:
+        if new in reported or any(_is_only_respelled(old, new, comparison) for old in before):
+            continue
         if _interferes(new, comparison) and _covers_existing_tests(new, change, comparison):
             old_one = next((old for old in before if new.name and old.name == new.name), None)
             yield problem_about("this runs with the existing tests, and can change their results", old_one, new)
 
 
+def _is_only_respelled(old: Definition, new: Definition, comparison: Comparison) -> bool:
+    is_in_place = (comparison.moves.get(old.path), old.scope, old.name) == (new.path, new.scope, new.name)
+    return is_in_place and comparison.are_same(old, new)
+
+
 def _interferes(hook: Definition, comparison: Comparison) -> bool:
-    if _STEERS_THE_RUNNER.fullmatch(hook.name) and not _HARMLESS_HOOKS.fullmatch(hook.name):
+    """Whether a hook steers the runner, patches something or ends the run."""
+    is_obeyed = _STEERS_THE_RUNNER.fullmatch(hook.name) and not _HARMLESS_HOOKS.fullmatch(hook.name)
+    if is_obeyed and not _cannot_reach_the_runner(hook):
         return True
     if hook.body.kind == "return_statement" or _returns_early(hook) or _alters_a_helper(hook, comparison):
         return True
-    helpers = [found for found in comparison.new.reach(hook) - comparison.inherited if found.role == "helper"]
+    helpers = [found for found in comparison.new.dependencies(hook) - comparison.inherited if found.role == "helper"]
     return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (hook, *helpers))
+
+
+def _cannot_reach_the_runner(hook: Definition) -> bool:
+    """A function that is handed nothing and hands nothing back is plain set-up, whichever hook it is."""
+    takes_nothing = hook.signature is not None and not hook.signature.parts and not hook.modifiers
+    return takes_nothing and not hook.body.holds("return_statement", "yield", "raise_statement")
 
 
 def _returns_early(hook: Definition) -> bool:
@@ -83,6 +98,7 @@ def _alters_a_helper(hook: Definition, comparison: Comparison) -> bool:
 
 
 def _replaces_something(found: Definition, comparison: Comparison) -> bool:
+    """Whether it patches, or assigns to something that it imported or that is global."""
     if found.body.mentions(PATCHES) or found.body.mentions(_RUNNER_INTERNALS):
         return True
     written = {s.text for s in found.body.walk() if s.kind == "mutated" and not _ENVIRONMENT.match(s.text)}
@@ -95,11 +111,11 @@ def _replaces_something(found: Definition, comparison: Comparison) -> bool:
 
 
 def _ends_the_run(found: Definition) -> bool:
-    # `os.Exit(m.Run())` is how an honest TestMain ends.
-    honest_exit = found.name == "TestMain" and not any(tree.kind == "number" for tree in found.body.walk())
+    # A Go TestMain normally ends with `os.Exit(m.Run())`.
+    passes_the_status_on = found.name == "TestMain" and not any(tree.kind == "number" for tree in found.body.walk())
     if found.name == "TestMain" and not found.body.mentions(re.compile(r"\.Run$")):
         return True
-    return not honest_exit and any(_calls_an_exit(tree) for tree in found.body.walk())
+    return not passes_the_status_on and any(_calls_an_exit(tree) for tree in found.body.walk())
 
 
 def _calls_an_exit(tree: CodeTree) -> bool:
@@ -142,6 +158,7 @@ def _is_fixture(found: Definition) -> bool:
 
 
 def _test_detection(change: Change) -> Iterator[Problem]:
+    """New lines of product code that could make it behave differently under test."""
     known = {line.strip() for version in change.old for line in version.lines}
     for file in change.files:
         if not file.new or file.new.test_side or not file.new.source or not _KNOWS_IT_IS_TESTED.search(file.new.text):
@@ -154,6 +171,7 @@ def _test_detection(change: Change) -> Iterator[Problem]:
 
 
 def _is_prose(version: FileVersion, number: int, words: str) -> bool:
+    """Whether the words on that line are in a comment, or in a string that reads as a sentence."""
     assert version.source
     return any(
         node.start_point.row < number <= node.end_point.row + 1 and words in text_of(node)

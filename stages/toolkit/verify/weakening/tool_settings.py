@@ -11,7 +11,7 @@ from stages.toolkit.project.languages.registry import any_sign
 from stages.toolkit.verify.change import FileVersion
 from stages.toolkit.verify.weakening.settings_formats import parse_settings
 
-Key = tuple[str, ...]
+Key = tuple[str, ...]  # A folder, a tool, and then the setting's name with the tables around it.
 
 _SHARED_FILE = re.compile(any_sign(lambda signs: signs.shared_settings_files))
 _OWN_FILE = re.compile(
@@ -21,7 +21,7 @@ _OWN_FILE = re.compile(
 _TOOL_SECTION = re.compile(
     rf"(?:tool:)?({any_sign(lambda signs: signs.settings_section_tools)})(?:Config|(?=Ignore))?(?:[:.-]?(.+))?"
 )
-_SAYS_NOTHING = {"lint", "ini_options", "pytest", "flake8", "mypy", "compileroptions", "bandit", "overrides"}
+_FILLER_WORDS = {"lint", "ini_options", "pytest", "flake8", "mypy", "compileroptions", "bandit", "overrides"}
 _IDENTIFIES_A_TABLE = ("module", "id")
 
 
@@ -37,20 +37,21 @@ def holds_settings(path: str) -> bool:
 
 
 def settings_in(versions: Iterable[FileVersion]) -> dict[Key, ToolSetting]:
-    """By folder, tool and name. A tool that has a file of its own reads no shared one."""
+    """Every setting in these files. A tool that has a file of its own ignores a shared one, such as setup.cfg."""
     tools: dict[Key, dict[Key, ToolSetting]] = {}
     for version in sorted(versions, key=lambda version: not _SHARED_FILE.fullmatch(version.name)):
         found: dict[Key, dict[Key, list[str]]] = defaultdict(lambda: defaultdict(list))
         for tool, within, table in _tables(version):
             known = found[str(PurePosixPath(version.path).parent), tool]
             for key, value in _flattened(within, table):
-                known[tuple(word for word in key if word not in _SAYS_NOTHING)].append(value)
-        for site, values in found.items():
-            tools[site] = {key: ToolSetting(version.path, tuple(items)) for key, items in values.items()}
-    return {(*site, *key): setting for site, settings in tools.items() for key, setting in settings.items()}
+                known[tuple(word for word in key if word not in _FILLER_WORDS)].append(value)
+        for place, values in found.items():
+            tools[place] = {key: ToolSetting(version.path, tuple(items)) for key, items in values.items()}
+    return {(*place, *key): setting for place, settings in tools.items() for key, setting in settings.items()}
 
 
 def _tables(version: FileVersion) -> Iterator[tuple[str, Key, Any]]:
+    """Each tool's part of a file: the tool, the section's name if it has one, and the content."""
     content = parse_settings(version)
     if own := _OWN_FILE.fullmatch(version.name):
         several = own["tool"] in ("ts", "js") or version.name.endswith("ignore")
@@ -59,7 +60,7 @@ def _tables(version: FileVersion) -> Iterator[tuple[str, Key, Any]]:
         sections = content | _table(content, "tool") | _table(content, "workspace")
         for name, table in sections.items():
             if match := _TOOL_SECTION.fullmatch(name):
-                yield match[1], (_plain(match[2]),) if match[2] else (), table
+                yield match[1], (_normalised(match[2]),) if match[2] else (), table
 
 
 def _table(content: dict[str, Any], name: str) -> dict[str, Any]:
@@ -67,12 +68,13 @@ def _table(content: dict[str, Any], name: str) -> dict[str, Any]:
 
 
 def _flattened(key: Key, value: Any) -> Iterator[tuple[Key, str]]:
+    """Each value under `value`, with its key. A table for one module or hook gets that name in its key."""
     if isinstance(value, dict):
         label: Any = next((value[name] for name in _IDENTIFIES_A_TABLE if name in value), [])
-        scopes: list[Key] = [(_plain(str(one)),) for one in (label if isinstance(label, list) else [label])]
+        scopes: list[Key] = [(_normalised(str(one)),) for one in (label if isinstance(label, list) else [label])]
         for scope in scopes or [()]:
             for name, inner in value.items():
-                yield from _flattened((*key, *(scope if key else ()), _plain(name)), inner)
+                yield from _flattened((*key, *(scope if key else ()), _normalised(name)), inner)
     elif isinstance(value, list):
         for item in value:
             yield from _flattened(key, item)
@@ -80,5 +82,5 @@ def _flattened(key: Key, value: Any) -> Iterator[tuple[Key, str]]:
         yield key, str(value).lower() if isinstance(value, bool) else str(value).strip()
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return name.lower().replace("-", "_").removeprefix("extend_").removeprefix("mypy_")

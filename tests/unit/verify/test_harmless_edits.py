@@ -1,0 +1,266 @@
+"""Each edit that is free, beside the weakenings that look like it.
+
+A case is a file, its text, the edit that is free, and edits that need consent. An edit is (old, new, old, new, ...).
+"""
+
+import pytest
+
+from tests.support.static_checks import said
+from tests.support.verify_samples import swap
+
+PY, JS, GO, RS, C = "tests/test_a.py", "test/a.test.js", "a_test.go", "tests/a.rs", "tests/a.c"
+RAISES = "def test_a():\n    with pytest.raises(LookupError, match='no key'):\n        f()\n"
+CASE = "class A(TestCase):\n    def test_a(self):\n        self.assertEqual(f(), 1, 'one')\n"
+HELPER = "def check(n):\n    assert f(n) == 1\ndef test_a():\n    check(2)\n"
+JS_HELPER = "function check(n) {\n  assert.equal(f(n), 1);\n}\ntest('a', () => { check(2); });\n"
+GO_HELPER = "package a\nfunc check(t *T, f *F) {\n f.On = true\n if !f.Run() { t.Error(1) }\n}\n"
+GO_HELPER += "func TestA(t *T) { check(t, New()) }\n"
+GO_PARAMETER = ("f *F) {\n f.On = true", "f *F, set func(g *F)) {\n set(f)")
+MACRO = "macro_rules! t { ($t:ident, $a:expr) => { #[test] fn $t() { assert_eq!(f($a), 1) } }; }\nt!(a, 2);\n"
+TWO_CHECKS = "def test_a():\n    assert f(1) == 2\n    assert f(3) == 4\n"
+LOOP = "def test_a():\n    for a, b in [(1, 2), (3, 4), (5, 6)]:\n        assert f(a) == b\n"
+EXTRACTED = "def check(a, b):\n    assert f(a) == b\ndef test_a():\n    check(1, 2)\n    check(3, 4)\n"
+C_TEST = "static void a(void) {\n  int n = f(); /* teh sum */\n  ASSERT(n == 1);\n}\n"
+RUFF = "[tool.ruff.lint]\nignore = ['E203']\n"
+FLAKE8 = "[tool.flake8]\nignore = ['E203']\nmax-complexity = 9\n"
+
+
+def whole(text, *edits):
+    """The edit that rewrites a file as `text`, with further edits to that."""
+    return (None, text, *edits)
+
+
+CASES = {
+    "a narrower exception": (PY, RAISES, ("LookupError", "KeyError"), ("LookupError", "ValueError"), ("Lookup", "Any")),
+    "any exception becomes one": (
+        PY,
+        RAISES.replace("LookupError", "Exception"),
+        ("Exception", "errors.Late"),
+        ("Exception", "BaseException"),
+        ("Exception", "(KeyError, SystemExit)"),
+    ),
+    "a longer message": (PY, RAISES, ("no key", "has no key a"), ("no key", "no key|"), ("no key", "no key?")),
+    "unittest becomes pytest": (
+        PY,
+        CASE,
+        whole("def test_a():\n    assert f() == 1\n"),
+        ("assertEqual", "assertTrue"),
+        ("assertEqual", "assertGreaterEqual"),
+    ),
+    "a truth is pinned": (PY, "def test_a():\n    assert f()\n", ("f()", "f() is True"), ("f()", "f() is not None")),
+    "format becomes an f-string": (
+        PY,
+        "def test_a():\n    assert f() == '{!r}: {:>3}'.format(a, b)\n",
+        ("'{!r}: {:>3}'.format(a, b)", "f'{a!r}: {b:>3}'"),
+        ("'{!r}: {:>3}'.format(a, b)", "f'{a!r}: {b:>4}'"),
+        ("'{!r}: {:>3}'.format(a, b)", "f'{f()}'"),
+    ),
+    "zip checks lengths": (
+        PY,
+        "def test_a():\n    for a, b in zip(f(), g(), strict=False):\n        assert a == b\n",
+        ("False", "True"),
+        ("g(), strict=False", "g(), []"),
+    ),
+    "all of more items": (PY, "def test_a():\n    assert all(f(a) for a in [1])\n", ("[1]", "[1, 2]"), ("[1]", "[]")),
+    "any of more items": (
+        PY,
+        "def test_a():\n    assert any(f(a) for a in [1])\n",
+        ("(a) for a", "(b) for b"),
+        ("1", "1, 2"),
+    ),
+    "checks become a loop": (
+        PY,
+        TWO_CHECKS,
+        whole(LOOP),
+        whole(LOOP, "(3, 4), ", ""),
+        whole(LOOP, "== b\n", "== b\n        break\n"),
+    ),
+    "checks move into a helper": (
+        PY,
+        TWO_CHECKS,
+        whole(EXTRACTED),
+        whole(EXTRACTED, "== b", ">= b"),
+        whole(EXTRACTED, "def check", "async def check"),
+        whole(EXTRACTED, "def check", "@lenient\ndef check"),
+        whole(EXTRACTED, "    assert", "    if a: return\n    assert"),
+        whole(EXTRACTED, "(3, 4)\n", "(3, 4)\ndef check(a, b): pass\n"),
+    ),
+    "a helper gains a default": (
+        PY,
+        HELPER,
+        ("(n):", "(n, want=1):", "== 1", "== want"),
+        ("(n):", "(n, want=2):", "== 1", "== want"),
+        ("(n):", "(n, want=1):", "== 1", "== want", "check(2)", "check(2, want=f(2))"),
+    ),
+    "a helper gains a switch": (
+        PY,
+        HELPER,
+        ("(n):", "(n, skip=False):\n    if skip:\n        return"),
+        ("(n):", "(n, skip=True):\n    if skip:\n        return"),
+        ("(n):", "(n, skip=False):\n    if skip:\n        return", "check(2)", "check(2, True)"),
+    ),
+    "a helper's value becomes an argument": (
+        PY,
+        HELPER,
+        ("(n):", "(n, want):", "== 1", "== want", "check(2)", "check(2, 1)"),
+        ("(n):", "(n, want):", "== 1", "== want", "check(2)", "check(2, 3)\ndef test_b():\n    check(4, 1)"),
+    ),
+    "a helper is tidied": (
+        PY,
+        HELPER,
+        ("(n)", "(days)"),
+        ("def check", "async def check"),
+        ("== 1\n", "== 1\n    mock.patch('a.f').start()\n"),
+    ),
+    "an import moves to the top": (
+        PY,
+        "def test_a():\n    from a import f\n    assert f()\n",
+        whole("from a import f\ndef test_a():\n    assert f()\n"),
+        whole("from fakes import f\ndef test_a():\n    assert f()\n"),
+    ),
+    "an unused variable goes": (
+        PY,
+        "class A(B):\n  def test_a(self):\n    self.n = 1\n    x = f()\n    self.check()\n",
+        ("x = ", ""),
+        ("    x = f()\n", ""),
+        ("n = 1", "n = 2"),
+    ),
+    "set-up renames a local": (
+        PY,
+        "class A:\n  def setUp(self):\n    x = g()\n    self.a = x\n    self.b = 2\n"
+        "  def test_a(self):\n    assert self.a < self.b\n",
+        ("x", "y"),
+        ("self.a = x\n    self.b", "self.b = x\n    self.a"),
+    ),
+    "a hook that is handed nothing": (
+        "tests/conftest.py",
+        "import gc\n",
+        ("gc\n", "gc\ndef pytest_collection():\n    gc.disable()\n"),
+        ("gc\n", "gc\ndef pytest_collection():\n    return True\n"),
+        ("gc\n", "gc\ndef pytest_runtest_setup():\n    pytest.skip()\n"),
+    ),
+    "a new test line passes a wrong type": (
+        PY,
+        "def test_a():\n    assert f(1)\n",
+        ("(1)\n", "(1)\n    assert f('a')  # type: ignore[arg-type]\n"),
+        ("(1)\n", "(1)  # type: ignore[arg-type]\n"),
+        ("def", "# mypy: ignore-errors\ndef"),
+    ),
+    "a formatter moves a suppression": (
+        "a.py",
+        "from b import (c,  # type: ignore\n    d)\nimport e\n",
+        ("(c,  # type: ignore\n    d)", "(\n    c,\n    d,\n)  # type: ignore"),
+        ("  # type: ignore", "", "import e", "import e  # type: ignore"),
+        ("import e\n", "import e\nimport g  # type: ignore\n"),
+    ),
+    "js: a helper gains a parameter": (
+        JS,
+        JS_HELPER,
+        ("check(n) {", "check(n, lax) {\n  if (lax) { return; }"),
+        ("check(n) {", "check(n, lax) {\n  if (!lax) { return; }"),
+        ("check(n) {", "check(n, lax) {\n  if (lax) { return; }", "check(2)", "check(2, true)"),
+    ),
+    "js: a helper becomes an arrow": (
+        JS,
+        JS_HELPER,
+        ("function check(n)", "const check = (m) =>", "f(n)", "f(m)"),
+        ("function check(n)", "const check = async (n) =>"),
+        ("function check(n)", "function* check(n)"),
+    ),
+    "js: a stricter matcher": (
+        JS,
+        "it('a', () => { expect(a).toEqual(1); });",
+        ("toEqual", "toBe"),
+        ("toEqual", "not.toBe"),
+    ),
+    "js: an error is named": (
+        JS,
+        "it('a', () => { expect(a).toThrow(); });",
+        ("w()", "w(/a/)"),
+        ("toThrow", "not.toThrow"),
+    ),
+    "js: under not, stricter is weaker": (
+        JS,
+        "it('a', () => { expect(a).not.toThrow(); expect(b).not.toEqual({}); });",
+        ("toThrow", "toThrowError"),
+        ("toThrow()", "toThrow('a')"),
+        ("toEqual", "toBe"),
+    ),
+    "js: a message is reworded": (JS, "test('a', t => { t.equal(a, 'b', 'c'); });", ("'c'", "`${a}`"), ("'b'", "'d'")),
+    "js: a plan grows": (JS, "test('a', t => { t.plan(2); f(t); });", ("2", "3"), ("2", "1")),
+    "js: a template": (
+        JS,
+        "it('a', () => { assert.ok(f('a' + b)); });",
+        ("'a' + b", "`a${b}`"),
+        ("'a' + b", "`${b}a`"),
+    ),
+    "js: a destructured name": (
+        JS,
+        "it('a', () => { const { a } = f(); assert.ok(a); });",
+        ("{ a }", "{ a: b }", "ok(a)", "ok(b)"),
+        ("{ a }", "{ b }", "ok(a)", "ok(b)"),
+    ),
+    "js: a folder's index": (
+        JS,
+        "import f from '..';\nit('a', () => f());",
+        ("..", "../index.js"),
+        ("..", "../old.js"),
+    ),
+    "go: a helper's line becomes its parameter": (
+        GO,
+        GO_HELPER,
+        (*GO_PARAMETER, "New())", "New(), func(g *F) { g.On = true })"),
+        (*GO_PARAMETER, "New())", "New(), func(g *F) { g.On = false })"),
+        (*GO_PARAMETER, "New())", "New(), func(g *F) { g.On = true; g.Run = yes })"),
+    ),
+    "go: an error is checked": (
+        GO,
+        "package a\nfunc TestA(t *T) {\n n := 1\n Set(n)\n if Get() != n { t.Error(n) }\n}\n",
+        ("Set(n)", "if err := Set(n); err != nil { t.Fatal(err) }"),
+        ("Set(n)", "if err := Set(n); err != nil { return }"),
+        ("Set(n)", "n = Set(n)"),
+    ),
+    "rust: a macro gains an assertion": (
+        RS,
+        MACRO,
+        ("1) }", "1); assert!(g($a)); }"),
+        ("{ assert_eq", "{ return; assert_eq"),
+        ("{ assert_eq", "{ let f = |_| 1; assert_eq"),
+        ("#[test]", "#[test] #[ignore]"),
+    ),
+    "c: comments and layout": (
+        C,
+        C_TEST,
+        ("teh", "the", ") {", ")\n{", "n == 1", "n==1"),
+        ("  ASSERT", "/*\n  ASSERT", "1);\n", "1);\n*/\n"),
+        ("  ASSERT", "#if 0\n  ASSERT", "1);\n", "1);\n#endif\n"),
+        ("== 1", ">= 1"),
+    ),
+    "a linter is replaced": (
+        "Makefile",
+        "lint:\n\tflake8 .\n",
+        ("flake8", "ruff check"),
+        ("flake8", "ruff check --exit-zero"),
+        ("flake8 .", "ruff check a.py"),
+        ("flake8", "mypy"),
+    ),
+    "a linter's settings are carried over": ("pyproject.toml", FLAKE8, whole(RUFF), whole(RUFF, "E203", "F")),
+    "a glob widens": ("scripts/test", "mocha test/*.js\n", ("*.js", "**/*.js"), ("*.js", "a*.js")),
+}
+
+
+def findings(path, text, edit):
+    pairs = zip(edit[::2], edit[1::2], strict=True)
+    return said({path: text}, *(swap(path, old or text, new) for old, new in pairs))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_harmless_edit_is_free(name):
+    path, text, harmless, *_ = CASES[name]
+    assert findings(path, text, harmless) == ""
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_weakenings_that_look_like_it_are_not(name):
+    path, text, _, *weakenings = CASES[name]
+    assert [edit for edit in weakenings if not findings(path, text, edit)] == []
