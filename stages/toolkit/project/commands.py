@@ -10,6 +10,8 @@ from stages.toolkit.project.checks.find import find_checks
 from stages.toolkit.project.discovery.checks import kind_of, tool_of
 from stages.toolkit.project.discovery.ci_settings import CiSettings, find_ci_settings
 from stages.toolkit.project.discovery.context_notes import context_notes
+from stages.toolkit.project.discovery.entry_points import through_callers, through_unread_call
+from stages.toolkit.project.discovery.suite import Suite
 from stages.toolkit.project.discovery.workflows import ci_jobs
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.registry import Package, find_packages, owner
@@ -36,13 +38,6 @@ NARROWING = (
     "--target",
     "--shard",
 )
-
-
-@dataclass(frozen=True)
-class Suite:
-    command: ShellCommand
-    runner: Runner
-    before: tuple[ShellCommand, ...] = ()  # What builds or generates the files that it needs.
 
 
 @dataclass(frozen=True)
@@ -75,12 +70,16 @@ def find_commands(layout: Layout, config: RepoConfig) -> Commands:
     jobs = [[command for command in job if _is_ours(layout, command)] for job in jobs]
 
     found, sources = _discovered_suites(layout, packages, jobs)
-    suites = found if config.commands.test is None else _configured_suites(layout, config)
+    suites = found if config.commands.test is None else _configured_suites(layout, config, packages)
     suites = [_with_builds_of_setup(layout, suite, config.commands.setup or "") for suite in suites]
     packages = _needed(packages, suites)
     checks = find_checks(layout, config, packages, usual)
     setup = None if config.commands.setup is None else ShellCommand((config.commands.setup,), source=CONFIG_PATH)
-    seen = (*sources, *checks.programs, *(command for suite in suites for command in (*suite.before, suite.command)))
+    configured = expand(layout, split(config.commands.test or ""))
+    tests = [
+        command for suite in suites for each in (suite, *suite.fallback) for command in (*each.before, each.command)
+    ]
+    seen = (*sources, *checks.programs, *configured, *tests)
     ci = find_ci_settings(layout)
     return Commands(tuple(packages), setup, tuple(suites), checks.checks, seen, ci, checks.installs)
 
@@ -100,7 +99,11 @@ def _discovered_suites(
         offers = [(job, offered) for job, offered in offers if offered]
         if offers:
             job, offered = min(offers, key=lambda offer: all(_is_narrow(suite.command) for suite in offer[1]))
-            suites += _distinct(offered)
+            chosen = through_callers(layout, _distinct(offered), job, packages)
+            if len(packages) == 1 and job is jobs[-1]:  # Only the marker files gave an answer.
+                chosen = through_unread_call(layout, chosen, [command for each in jobs[:-1] for command in each])
+                sources += next((each for each in jobs[:-1] if chosen[0].command in each), [])
+            suites += chosen
             sources += job
     return suites, sources
 
@@ -109,8 +112,19 @@ def _suites_in(layout: Layout, job: list[ShellCommand], packages: list[Package],
     for position, command in enumerate(job):
         runner = runner_of(command)
         if runner and owner(packages, runner.ecosystem, command.folder) == package:
-            before = [step for step in job[:position] if _prepares(layout, step, runner)]
-            yield Suite(runner.normalise(command), runner, tuple(dict.fromkeys(before)))
+            before = [step for step in job[:position] if _prepares(layout, step, runner) and not _is_in_a_script(step)]
+            yield _suite(layout, command, runner, before)
+
+
+def _suite(layout: Layout, command: ShellCommand, runner: Runner, before: list[ShellCommand]) -> Suite:
+    entry_files = [join(command.folder, word) for word in runner.entry_files(command)]
+    known = tuple(path for path in entry_files if path in layout.oids)
+    return Suite(runner.normalise(command), runner, tuple(dict.fromkeys(before)), known)
+
+
+def _is_in_a_script(command: ShellCommand) -> bool:
+    """Such a command is one line of many, and may need the others."""
+    return any(not path.endswith("Makefile") for path in command.read_from)
 
 
 def _prepares(layout: Layout, command: ShellCommand, runner: Runner) -> bool:
@@ -142,23 +156,38 @@ def _scope(command: ShellCommand) -> list[str]:
     return [*paths, *command.values("--config", "-c", "--project")]
 
 
-def _configured_suites(layout: Layout, config: RepoConfig) -> list[Suite]:
+def _configured_suites(layout: Layout, config: RepoConfig, packages: list[Package]) -> list[Suite]:
     script = config.commands.test
     if not script:
         return []
+    whole = [Suite(ShellCommand((script,), source=CONFIG_PATH), entry_point.RUNNER)]
+    if config.verify.report or "ARCUS_REPORT" in script or not is_plain(script):
+        return whole
     steps = expand(layout, split(script, source=CONFIG_PATH))
-    writes_its_own = config.verify.report or "ARCUS_REPORT" in script
-    if writes_its_own or not is_plain(script) or not steps or not runner_of(steps[-1]):
-        return [Suite(ShellCommand((script,), source=CONFIG_PATH), entry_point.RUNNER)]
+    with_tests = {step.caller for step in steps if runner_of(step) and _is_in_a_script(step)}
     suites = []
     before: list[ShellCommand] = []
     for step in steps:
         if runner := runner_of(step):
-            suites.append(Suite(runner.normalise(step), runner, tuple(before)))
+            suites.append(_suite(layout, step, runner, before))
             before = []
-        else:
+        elif not (
+            step in with_tests or step.caller in with_tests or _is_in_a_script(step) or _only_informs_setup(step)
+        ):
             before.append(step)
+    suites = through_callers(layout, suites, steps, packages)
+    if before or not suites or any(_is_in_a_script(suite.command) for suite in suites):
+        return [
+            replace(
+                whole[0],
+                entry_files=tuple(sorted({path for step in steps if runner_of(step) for path in step.read_from})),
+            )
+        ]
     return suites
+
+
+def _only_informs_setup(step: ShellCommand) -> bool:
+    return "tox" in step.via or (step.starts_with("pip", "install") and bool(step.via))
 
 
 def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:
@@ -166,6 +195,8 @@ def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:
     scripts = set()
     for command in (suite.command for suite in suites if suite.runner is entry_point.RUNNER):
         for step in expand(layout, split(command.script, command.folder)):
+            if _is_in_a_script(step):
+                continue
             words = (word for word in step.argv if not word.startswith("-") and not INTERPRETER.fullmatch(word))
             scripts.add(join(step.folder, next(words, "")))
     return {path for path in scripts if path in layout.oids and not GENERATOR.match(path)}
@@ -174,7 +205,9 @@ def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:
 def _with_builds_of_setup(layout: Layout, suite: Suite, setup: str) -> Suite:
     """Set-up builds only the base, and the tests need what is built from their own tree."""
     builds = [
-        step for step in expand(layout, split(setup, source=CONFIG_PATH)) if _prepares(layout, step, suite.runner)
+        step
+        for step in expand(layout, split(setup, source=CONFIG_PATH))
+        if _prepares(layout, step, suite.runner) and not _is_in_a_script(step)
     ]
     return replace(suite, before=(*builds, *suite.before))
 

@@ -98,6 +98,7 @@ def _yaml(text: str) -> object:
 PARSERS: dict[str, Callable[[str], object]] = {
     "json": json.loads,
     "toml": tomllib.loads,
+    "Pipfile": tomllib.loads,
     "ini": _ini,
     "cfg": _ini,
     "yaml": _yaml,

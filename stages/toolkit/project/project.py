@@ -108,7 +108,7 @@ class Project:
         tree, filled = await self.repository.tree(rev), await self.filled(rev)
 
         async def run() -> SuiteResult:
-            async with self._installed(rev, "floor") as (worktree, layout):
+            async with self._installed(await self._with_entry_files_of_base(rev), "floor") as (worktree, layout):
                 result = await run_suites(
                     worktree, layout, self._setup.layout, self.commands, self.config, only, coverage, self._allowance
                 )
@@ -155,6 +155,14 @@ class Project:
     async def _for_checks(self, rev: str) -> AsyncIterator[Worktree]:
         async with self._installed(rev, "floor") as (worktree, _):
             yield worktree
+
+    async def _with_entry_files_of_base(self, rev: str) -> str:
+        suites = [each for suite in self.commands.suites for each in (suite, *suite.fallback)]
+        paths = [path for suite in suites for path in suite.entry_files]
+        if not paths:
+            return rev
+        tree = await self.repository.with_paths_from(rev, self.base, paths)
+        return rev if tree == await self.repository.tree(rev) else tree
 
     async def _reset(self, worktree: Worktree, rev: str) -> None:
         worktree.parent = self.base if self.base != self._base_tree else None

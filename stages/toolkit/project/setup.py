@@ -230,7 +230,10 @@ class Setup:
         for package in self.commands.packages:
             seen = [command for command in self.commands.seen if is_within(command.folder, package.folder)]
             for_checks = [command for command in self.commands.for_checks if command.folder == package.folder]
-            need = Need(layout, package.folder, seen, unlocked, self.commands.ci.versions, for_checks)
+            tests = [suite.command for suite in self.commands.suites if is_within(suite.command.folder, package.folder)]
+            need = Need(
+                layout, package.folder, seen, unlocked, self.layout, tests, self.commands.ci.versions, for_checks
+            )
             yield package.folder, package.ecosystem.recipe(need)
 
     def _steps(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, str]]:

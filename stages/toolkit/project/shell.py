@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -24,6 +24,9 @@ class ShellCommand:
     source: str = ""
     env: tuple[str, ...] = ()  # NAME=value, as typed.
     via: tuple[str, ...] = ()  # The package scripts or make targets that led here.
+    # The call of a shell script, make target or just recipe that it was found inside, and the files read on the way.
+    caller: "ShellCommand | None" = field(default=None, compare=False)
+    read_from: tuple[str, ...] = field(default=(), compare=False)
 
     @cached_property
     def argv(self) -> tuple[str, ...]:

@@ -4,9 +4,11 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import count
 
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
-from stages.toolkit.project.commands import Commands, Suite
+from stages.toolkit.project.commands import Commands
+from stages.toolkit.project.discovery.suite import Suite
 from stages.toolkit.project.languages.registry import owner
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.results import Fault, SuiteResult, TestResult
@@ -46,7 +48,9 @@ async def run_suites(
     outputs = []
     fault: tuple[Fault, str] | None = None
     prepared = set()
-    for number, suite in enumerate(commands.suites):
+    waiting, numbers = list(commands.suites), count()
+    while waiting:
+        suite, number = waiting.pop(0), next(numbers)
         share = _share(selection, suite, commands)
         if share and not share.files:
             continue
@@ -58,6 +62,10 @@ async def run_suites(
                 await job.run(command, services=False)
                 prepared.add(command)
         report, problem = await _run(suite, job)
+        if problem and problem[0] == "no_report" and suite.fallback:
+            outputs.append(f"`{suite.command.from_root}` started no tests, so Arcus calls the test runner itself.")
+            waiting[:0] = suite.fallback
+            continue
         merged.add(report)
         outputs += [finished.output for finished in job.finished]
         fault = fault or problem

@@ -82,11 +82,11 @@ commands =
         ({CI: "jobs: [unclosed"}, "python -m pytest"),
         (
             {CI: workflow("python -m tox -e ${{ matrix.py }}"), "tox.ini": TOX},
-            "python -m pytest --doctest-modules ./shop tests",
+            "tox",
         ),
         (
             {CI: workflow("make check"), "Makefile": "PY = python3\ncheck: unit\nunit:\n\t@$(PY) -m unittest -v\n"},
-            "python -m unittest -v",
+            "make check",
         ),
         ({CI: workflow("bin/generate.sh", "pytest"), "bin/generate.sh": ""}, "bin/generate.sh && python -m pytest"),
     ],
@@ -144,10 +144,12 @@ def test_what_ci_installs_is_installed():
     files = {**PYTHON, CI: workflow(script), "tox.ini": TOX, "pyproject.toml": pyproject}
     files |= {"ci/needs.txt": "", "docs/requirements.txt": ""}
     commands = found(files)
-    assert commands.packages[0].ecosystem.recipe(Need(layout_of(files), "", commands.seen, False)).dependencies == [
+    assert commands.packages[0].ecosystem.recipe(
+        Need(layout_of(files), "", commands.seen, False, layout_of(files))
+    ).dependencies == [
         "uv pip install -q -r ci/needs.txt",
         "uv pip install -q -e '.[cli,test]'",
-        "uv pip install -q 'freezegun>=1' hypothesis || true",
+        "uv pip install -q 'freezegun>=1' || for name in 'freezegun>=1'; do uv pip install -q \"$name\" || true; done",
     ]
 
 
@@ -197,7 +199,9 @@ def test_odd_scripts_and_files_never_crash_the_search(script, other, odd):
     }
     files = {**PYTHON, **texts, CI: workflow(script)}
     commands = found(files)
-    assert "pytest" in commands.test_command
+    assert commands.test_command
     for each in commands.packages:
-        assert each.ecosystem.recipe(Need(layout_of(files), each.folder, commands.seen, False)).dependencies
+        assert each.ecosystem.recipe(
+            Need(layout_of(files), each.folder, commands.seen, False, layout_of(files))
+        ).dependencies
     assert bool(found(files, test=script, lint=other).suites) == bool(script.strip())

@@ -28,6 +28,6 @@ def make_recipe(layout: Layout, command: ShellCommand) -> list[ShellCommand] | N
             for _ in range(2):  # A variable may name others.
                 line = REFERENCE.sub(lambda match: variables.get(match[1], "")[:500], line[:2000])
             found = split(line.strip().lstrip("@-+").replace("$$", "$"), folder, command.source)
-            commands += [replace(inner, via=(target,)) for inner in found]
+            commands += [replace(inner, via=(target,), read_from=(join(folder, "Makefile"),)) for inner in found]
     # One of make's own functions is beyond this reading.
     return None if any(re.search(r"\$\((shell|wildcard|foreach|if|call) ", c.script) for c in commands) else commands

@@ -1,30 +1,23 @@
-"""The commands behind a tox environment, with what it installs written as a `pip install`."""
+"""The checks in a tox environment. Its tests are not read here: set-up asks tox itself about those."""
 
 import re
 import shlex
 from dataclasses import replace
 from typing import Any
 
+from stages.toolkit.project.languages.python import sessions
 from stages.toolkit.project.layout import Layout, items, mapping, strings
 from stages.toolkit.project.shell import ASSIGNMENT, ShellCommand, split
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+RUNS_TESTS = re.compile(r"^(?!pip ).*(\b(py\.?test|unittest|run_?tests?\.py)( |$)|manage\.py test|^coverage )")
 CONDITIONAL = re.compile(r"[\w!,{}.-]+:\s")
 
 
-def tox_commands(layout: Layout, command: ShellCommand) -> list[ShellCommand] | None:
+def tox_checks(layout: Layout, command: ShellCommand) -> list[ShellCommand] | None:
     if not command.starts_with("tox"):
         return None
-    names = [name for value in command.values("-e") for name in value.split(",")] or [""]
-    places = {
-        "toxinidir": ".",
-        "toxroot": ".",
-        "envpython": "python",
-        "envtmpdir": '"$TMPDIR"',
-        "/": "/",
-        # Tox tests an installed copy. Here the tree's own code takes its place.
-        "envsitepackagesdir": "src" if f"{command.folder}/src".lstrip("/") in layout.folders else ".",
-    }
+    places = {"toxinidir": ".", "toxroot": ".", "envpython": "python", "envtmpdir": '"$TMPDIR"', "/": "/"}
 
     def fill(match: re.Match[str]) -> str:
         name, _, rest = match[1].partition(":")
@@ -32,10 +25,14 @@ def tox_commands(layout: Layout, command: ShellCommand) -> list[ShellCommand] | 
         return places.get(name.replace("_", ""), default)
 
     commands = []
-    for settings in (_settings(layout, command.folder, name) for name in names):
-        script = PLACEHOLDER.sub(fill, PLACEHOLDER.sub(fill, _script(settings)))
-        commands += [replace(found, via=("tox",)) for found in split(script, command.folder, command.source)]
-    return commands or None
+    for name in sessions.names(command) or [""]:
+        script = _script(_settings(layout, command.folder, name))
+        script = PLACEHOLDER.sub(fill, PLACEHOLDER.sub(fill, script))
+        found = [replace(each, via=("tox",)) for each in split(script, command.folder, command.source)]
+        others = [each for each in found if not RUNS_TESTS.search(" ".join(each.argv[:4]))]
+        is_for_tests = len(others) < len(found)
+        commands += [each for each in others if not (is_for_tests and each.starts_with("pip"))]
+    return commands
 
 
 def _settings(layout: Layout, folder: str, name: str) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class WorkflowJob:
         env = [f"{name}={shlex.quote(value)}" for name, value in self.variables(step, row).items()]
         folder = join("", self.fill(settings.get("working-directory"), step, row))
         return [
-            _without_unknowns(replace(command, env=(*env, *command.env)))
+            without_unknowns(replace(command, env=(*env, *command.env)))
             for command in split(self.fill(step.get("run"), step, row), folder, self.path)
             if "$" not in command.folder
         ]
@@ -125,7 +125,7 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _without_unknowns(command: ShellCommand) -> ShellCommand:
+def without_unknowns(command: ShellCommand) -> ShellCommand:
     """Drop what only the CI machine could fill in, together with the option that it was the value of."""
     unknown = ["$" in word or "`" in word for word in command.words]
     words = [

@@ -8,18 +8,21 @@ from itertools import islice
 
 from stages.toolkit.project.discovery.make import make_recipe
 from stages.toolkit.project.discovery.package_scripts import package_scripts
-from stages.toolkit.project.discovery.tox import tox_commands
+from stages.toolkit.project.discovery.scripts import just_commands, script_commands
+from stages.toolkit.project.discovery.tox import tox_checks
+from stages.toolkit.project.languages.python import sessions
+from stages.toolkit.project.languages.python.tasks import task_commands
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ASSIGNMENT, ShellCommand
 
 # Each wrapper, with those of its options that take a value.
 WRAPPERS = {
-    "uv run": "--group --only-group --extra --with --with-requirements --python -p --package --resolution",
+    "uv run": "--group --only-group --no-group --extra --with --with-requirements --python -p --package --resolution "
+    "--env-file",
     "uv tool run": "--with --from --python -p",
     "uvx": "--with --from --python -p",
     "poetry run": "",
-    "pdm run": "",
-    "pipenv run": "",
+    "pipx run": "--spec --python",
     "coverage run": "--source --rcfile --include --omit --data-file --context",
     "npx": "-p --package",
     "npm exec": "",
@@ -35,8 +38,23 @@ WRAPPERS = {
     "xvfb-run": "-s",
 }
 PYTHON = re.compile(r"python[\d.]*|py")
-MODULES_WITH_PROGRAMS = ("tox", "pip", "coverage", "mypy", "ruff", "black", "flake8", "uv", "poetry")
+MODULES_WITH_PROGRAMS = (
+    "tox",
+    "nox",
+    "hatch",
+    "pdm",
+    "pipenv",
+    "pip",
+    "coverage",
+    "mypy",
+    "ruff",
+    "black",
+    "flake8",
+    "uv",
+    "poetry",
+)
 PROGRAM_FOLDER = re.compile(r"(^|/)(node_modules/\.bin|\.?venv/bin)$")
+READERS = (package_scripts, make_recipe, just_commands, script_commands, task_commands, tox_checks)
 MAX_DEPTH = 8
 MAX_COMMANDS = 2000
 
@@ -48,16 +66,37 @@ def expand(layout: Layout, commands: list[ShellCommand]) -> list[ShellCommand]:
 
 def _expand(layout: Layout, command: ShellCommand, depth: int) -> Iterator[ShellCommand | None]:
     yield None  # Counted, so that scripts which only call each other come to an end too.
+    yield from _installed_by_uv_run(command)
     command = _unwrapped(command)
     if not command.words or not depth:
         return
-    for look_inside in (package_scripts, make_recipe, tox_commands):
-        if (inner := look_inside(layout, command)) is not None:
-            for found in inner:
-                inherited = replace(found, env=(*command.env, *found.env), via=(*command.via, *found.via))
-                yield from _expand(layout, inherited, depth - 1)
-            return
-    yield command
+    inner = next((read for reader in READERS if (read := reader(layout, command)) is not None), None)
+    is_a_script = command.starts_with("just") or script_commands(layout, command) is not None
+    # A script may do more than its reading shows, and tox is asked about its tests, so these stay in the list.
+    if inner is None or is_a_script or sessions.runs_tests(command):
+        yield command
+    is_a_call = is_a_script or command.starts_with("make")
+    caller = command.caller or (command if is_a_call else None)
+    for found in inner or ():
+        inherited = replace(
+            found,
+            env=(*command.env, *found.env),
+            via=(*command.via, *found.via),
+            caller=caller,
+            read_from=(*command.read_from, *found.read_from),
+        )
+        yield from _expand(layout, inherited, depth - 1)
+
+
+def _installed_by_uv_run(command: ShellCommand) -> Iterator[ShellCommand]:
+    """What the options of `uv run` ask for, written as a `pip install`."""
+    if command.starts_with("uv", "run"):
+        options = command.with_words(command.words[: -len(_unwrap_once(command).words) or None])
+        wanted = [*options.values("--with"), *(["--all-extras"] if "--all-extras" in options.argv else [])]
+        wanted += [f"--group={name}" for name in options.values("--group", "--only-group")]
+        wanted += [f"--extra={name}" for name in options.values("--extra")]
+        if wanted:
+            yield replace(command, words=("pip", "install"), via=(*command.via, "uv")).plus(*wanted)
 
 
 def _unwrapped(command: ShellCommand) -> ShellCommand:
@@ -74,6 +113,8 @@ def _unwrap_once(command: ShellCommand) -> ShellCommand:
         return command.with_words([posixpath.basename(program), *words[1:]])
     if program in ("pytest", "py.test"):
         return command.with_words(["python", "-m", "pytest", *words[1:]])
+    if program.endswith(".py"):
+        return command.with_words(["python", *words])
     if program == "cargo" and words[1:] and words[1].startswith("+"):
         return command.with_words([program, *words[2:]])
     if PYTHON.fullmatch(program):

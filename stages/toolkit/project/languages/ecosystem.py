@@ -17,6 +17,8 @@ class Need:
     folder: str
     seen: Sequence[ShellCommand]  # What the repository runs there, which tells what it needs installed.
     unlocked: bool  # The manifests differ from the base's, so the lock file may be behind them.
+    base: Layout  # Entry points come from here, so that a change cannot choose how it is tested.
+    tests: Sequence[ShellCommand] = ()  # The commands of its suites.
     versions: Mapping[str, Sequence[str]] = field(default_factory=dict)  # CI's, by toolchain, newest first.
     for_checks: Sequence[ShellCommand] = ()  # What CI installs in the jobs that run its linters and type checkers.
 

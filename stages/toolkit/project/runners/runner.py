@@ -187,6 +187,9 @@ class Runner:
     suffixes: tuple[str, ...] = ("",)
     # Takes out what would watch, stop early, or report in some other way.
     normalise: Callable[[ShellCommand], ShellCommand] = lambda command: command
+    is_heard: bool = False  # Its language's listener hears it wherever it is started.
+    # The project's own scripts that a command of this runner starts, from the command's folder.
+    entry_files: Callable[[ShellCommand], Sequence[str]] = lambda command: ()
 
     def reads(self, path: str) -> bool:
         return path.endswith(self.suffixes)

@@ -10,17 +10,19 @@ from shlex import quote
 from uv import find_uv_bin
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
-from stages.toolkit.project.languages.python import dependencies
+from stages.toolkit.project.languages.python import dependencies, sessions
 from stages.toolkit.project.languages.python.check_tools import install_check_tools
 from stages.toolkit.project.languages.python.listener import SETTINGS_FILE, STAND_INS
 from stages.toolkit.project.languages.python.pyproject import installed_part
+from stages.toolkit.project.languages.python.tasks import usual_task
 from stages.toolkit.project.layout import ASIDE, Layout, mapping
 from stages.toolkit.project.runners.runner import REPORTERS
 from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
 INSIDE = Path(__file__).resolve().parent / "inside"
-MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
+MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini", "Pipfile")
+TEST_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*\.py$")
 LOOSE_TEST = re.compile(r"(tests?/)?test_[^/]*\.py")
 COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
@@ -39,7 +41,7 @@ def _declares_dependencies(layout: Layout, folder: str) -> bool:
     pyproject = layout.table(folder, "pyproject.toml")
     keys = {*pyproject, *mapping(pyproject, "tool")}
     return bool(keys & {"project", "build-system", "poetry", "uv"}) or layout.has(
-        folder, "setup.py", "requirements.txt"
+        folder, "setup.py", "requirements.txt", "Pipfile"
     )
 
 
@@ -47,6 +49,16 @@ def compiled_sources(layout: Layout, folder: str) -> list[str]:
     if not dependencies.is_installable(layout, folder):
         return []
     return [join(folder, path) for path in layout.under(folder) if path.endswith(COMPILED) and not ASIDE.search(path)]
+
+
+def _usual_test_command(layout: Layout, folder: str) -> str:
+    if named := sessions.usual_session(layout, folder) or usual_task(layout, folder):
+        return named
+    if script := next((name for name in TEST_SCRIPTS if layout.has(folder, name)), None):
+        return f"python {script}"
+    settings = "".join(layout.text(folder, name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
+    uses_pytest = "pytest" in settings or layout.has(folder, "pytest.ini", "conftest.py", "tests/conftest.py")
+    return "python manage.py test" if layout.has(folder, "manage.py") and not uses_pytest else "pytest"
 
 
 def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
@@ -57,7 +69,8 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     is_only_python = not layout.has(folder, "package.json", "go.mod", "Cargo.toml")
     has_code = not all(map(ASIDE.search, paths))
     scripts = {
-        "pytest": any(map(TEST_FILE.search, paths)) or (has_code and is_only_python and not folder),
+        _usual_test_command(layout, folder): any(map(TEST_FILE.search, paths))
+        or (has_code and is_only_python and not folder),
         "mypy": "files" in (keys := layout.table(folder, "pyproject.toml", "tool", "mypy")) or "packages" in keys,
         "ruff check .": has("ruff") or layout.has(folder, "ruff.toml", ".ruff.toml"),
         "ruff format .": has("ruff", "format"),
@@ -77,8 +90,12 @@ def recipe(need: Need) -> Recipe:
     uses_pytest = not any("unittest" in command.argv for command in need.seen) or any(
         "pytest" in command.script for command in need.seen
     )
-    tools = [f"uv pip install -q coverage {'pytest' if uses_pytest else ''}", *install_check_tools(need)]
+    tools = [*sessions.setup_steps(need), f"uv pip install -q coverage {'pytest' if uses_pytest else ''}"]
+    if any(command.starts_with("just") for command in need.tests):
+        tools.append("command -v just >/dev/null || uv pip install -q rust-just || true")
+    tools += install_check_tools(need)
     tools.append('python "$ARCUS_INSIDE/attach.py" "$ARCUS_REPORTERS" "$ARCUS_PYTHON_REPORTER" "$ARCUS_TOOLS" .')
+    tools.append(f'python "$ARCUS_INSIDE/offline.py" --write "$ARCUS_TOOLS/{STAND_INS}/bin"')
     return Recipe(
         toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {create}'],
         dependencies=dependencies.install(need),

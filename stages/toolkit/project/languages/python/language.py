@@ -19,12 +19,15 @@ PYTHON = Language(
             *("/pytest.py", "/pytest/", "/unittest.py", "/unittest/"),
         ),
         manifests=(
-            *("pyproject.toml", "uv.toml", "poetry.toml", "setup.py", "setup.cfg"),
+            *("pyproject.toml", "uv.toml", "poetry.toml", "setup.py", "setup.cfg", "Pipfile"),
             *("*requirements*.txt", "requirements/*.txt", "constraints*.txt"),
         ),
-        lock_files=("uv.lock", "poetry.lock"),
+        lock_files=("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"),
         toolchain_pins=(".python-version",),
-        read_for_commands=("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "tox.toml", "pytest.ini", "mypy.ini"),
+        read_for_commands=(
+            *("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "pytest.ini", "mypy.ini"),
+            *("tox.ini", "tox.toml", "noxfile.py", "hatch.toml"),
+        ),
         settings_mergers={"pyproject.toml": pyproject.with_runner_settings},
     ),
     ecosystem=ecosystem.ECOSYSTEM,

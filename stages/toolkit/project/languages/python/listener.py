@@ -8,7 +8,7 @@ from stages.toolkit.project.runners.runner import REPORTERS, Listener, RunnerRep
 
 # While this file is in a worktree's scratch folder, each Python that set-up made attaches the reporters.
 SETTINGS_FILE = "python-reporter.json"
-# Under a worktree's tools: what takes the place of tox and nox, and of the installers during a run of the tests.
+# Under a worktree's tools: the programs that take the place of tox, nox and the installers.
 STAND_INS = "stand-ins"
 EVENTS = "python-events"
 
@@ -26,7 +26,7 @@ def listen(job: SuiteRun) -> Listener:
         return read_events(job, EVENTS) if files.is_file(events) and events.stat().st_size else None
 
     env = {"ARCUS_PYTHON_REPORTER": str(settings), "PYTHONPATH": os.pathsep.join(filter(None, path))}
-    return Listener(env, read, [slot.tools / STAND_INS / "offline"])
+    return Listener(env, read)
 
 
 async def run(job: SuiteRun) -> RunnerReport:

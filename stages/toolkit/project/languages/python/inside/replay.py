@@ -1,7 +1,7 @@
 """Installs what a tox environment or nox session would, and leaves a program that runs its tests with no network.
 
-The program has the tool's name and answers to the arguments that were asked about. Run directly, this takes those
-arguments and a script that stands in for the tool's answer.
+The program has the tool's name and answers to the arguments that were asked about. Run directly, this takes the
+tool's command, and answers for it with pytest.
 """
 
 from __future__ import annotations
@@ -84,6 +84,12 @@ class Answer:
             typed = " ".join(step.words)
             self.extras += re.findall(r"--extra[= ](\S+)", typed)
             self.requirements += [["--group", name] for name in re.findall(r"--(?:only-)?group[= ](\S+)", typed)]
+        if step.words[0] == "pdm":  # One option names its groups and its extras.
+            for name in re.findall(
+                r"[\w-]+", " ".join(re.findall(r"(?:-d?G|--group)[= ]?(\S+)", " ".join(step.words)))
+            ):
+                self.extras.append(name)
+                self.requirements.append(["--group", name])
         if not NOT_FOR_TESTS.match(line):
             self.steps.append(step)
 
@@ -93,9 +99,12 @@ class Answer:
 
 
 def apply(answer: Answer, command: str) -> None:
+    """Install what the answer needs, and stand in for `command` if there is one."""
     _install(answer)
+    if not command:
+        return
     tool, _, arguments = command.partition(" ")
-    program = Path(os.environ["ARCUS_TOOLS"], "entry", "bin", tool)
+    program = Path(os.environ["ARCUS_TOOLS"], "stand-ins", "bin", tool)
     program.parent.mkdir(parents=True, exist_ok=True)
     otherwise = f'echo "Only \\`{tool}\\` as in the test command works here, with no network." >&2\nexit 127\n'
     earlier = program.read_text().partition("\n")[2] if program.exists() else otherwise
@@ -140,9 +149,10 @@ def _install(answer: Answer) -> None:
         for words in answer.requirements:
             install(*words)
     manifest = Path("pyproject.toml")
-    if Path("setup.py").exists() or (manifest.exists() and b"[build-system]" in manifest.read_bytes()):
-        install("-e", f".[{','.join(answer.extras)}]" if answer.extras else ".")
-    elif answer.extras:
+    tables = re.findall(rb"(?m)^\[(build-system|project)\]", manifest.read_bytes()) if manifest.exists() else []
+    if not (tables or Path("setup.py").exists()):
+        return
+    if not install("-e", f".[{','.join(answer.extras)}]" if answer.extras else ".") and tables:
         install("-r", "pyproject.toml", *(f"--extra={name}" for name in answer.extras))
 
 
@@ -150,16 +160,8 @@ def read_blob(oid: str) -> bytes:
     return subprocess.check_output(["git", "cat-file", "blob", oid])
 
 
-def main(command: str, *lines: str) -> None:
-    answer = Answer()
-    for words in map(shlex.split, lines):
-        env = {}
-        while re.match(r"\w+=", words[0]):
-            name, _, env[name] = words.pop(0).partition("=")
-        answer.add_step(Step(words, env))
-    if not answer.runs_tests:
-        answer.add_step(Step(["pytest"]))
-    apply(answer, command)
+def main(command: str) -> None:
+    apply(Answer(steps=[Step(["pytest"])]), command)
 
 
 if __name__ == "__main__":
