@@ -11,6 +11,7 @@ from stages.toolkit.project.discovery.checks import kind_of, tool_of
 from stages.toolkit.project.discovery.ci_settings import CiSettings, find_ci_settings
 from stages.toolkit.project.discovery.context_notes import context_notes
 from stages.toolkit.project.discovery.entry_points import through_callers, through_unread_call
+from stages.toolkit.project.discovery.script_suites import through_package_scripts, without_guesses
 from stages.toolkit.project.discovery.suite import Suite
 from stages.toolkit.project.discovery.workflows import ci_jobs
 from stages.toolkit.project.discovery.wrappers import expand
@@ -98,14 +99,14 @@ def _discovered_suites(
         offers = [(job, list(_suites_in(layout, job, packages, package))) for job in jobs]
         offers = [(job, offered) for job, offered in offers if offered]
         if offers:
-            job, offered = min(offers, key=lambda offer: all(_is_narrow(suite.command) for suite in offer[1]))
-            chosen = through_callers(layout, _distinct(offered), job, packages)
+            job, offered = min(offers, key=lambda offer: all(map(_may_miss_tests, offer[1])))
+            chosen = through_package_scripts(through_callers(layout, _distinct(offered), job, packages))
             if len(packages) == 1 and job is jobs[-1]:  # Only the marker files gave an answer.
                 chosen = through_unread_call(layout, chosen, [command for each in jobs[:-1] for command in each])
                 sources += next((each for each in jobs[:-1] if chosen[0].command in each), [])
             suites += chosen
             sources += job
-    return suites, sources
+    return without_guesses(suites), sources
 
 
 def _suites_in(layout: Layout, job: list[ShellCommand], packages: list[Package], package: Package) -> Iterator[Suite]:
@@ -130,10 +131,14 @@ def _is_in_a_script(command: ShellCommand) -> bool:
 def _prepares(layout: Layout, command: ShellCommand, runner: Runner) -> bool:
     if GENERATOR.match(" ".join(command.argv)):
         return any(layout.has(command.folder, word.removeprefix("./")) for word in command.argv[:2])
-    if runner.ecosystem != "node" or runner_of(command):
+    if runner.ecosystem != "node" or ((other := runner_of(command)) and not other.is_guess):
         return False
     emits = command.starts_with("tsc") and not ONLY_CHECKS.search(" ".join([*command.via, *command.argv]))
     return emits or kind_of(command) == "build" or ("pretest" in command.via and not tool_of(command))
+
+
+def _may_miss_tests(suite: Suite) -> bool:
+    return suite.runner.is_guess or _is_narrow(suite.command)
 
 
 def _is_narrow(command: ShellCommand) -> bool:
@@ -175,7 +180,8 @@ def _configured_suites(layout: Layout, config: RepoConfig, packages: list[Packag
             step in with_tests or step.caller in with_tests or _is_in_a_script(step) or _only_informs_setup(step)
         ):
             before.append(step)
-    suites = through_callers(layout, suites, steps, packages)
+    suites = through_package_scripts(through_callers(layout, suites, steps, packages))
+    before = [step for step in before if all(suite.command != step.package_script for suite in suites)]
     if before or not suites or any(_is_in_a_script(suite.command) for suite in suites):
         return [
             replace(

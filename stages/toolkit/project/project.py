@@ -9,6 +9,7 @@ from stages.toolkit.base.locks import locked
 from stages.toolkit.config.recipe import SetupRecipe
 from stages.toolkit.config.schema import RepoConfig
 from stages.toolkit.git.process import in_thread
+from stages.toolkit.project.base_scripts import with_scripts_of_base
 from stages.toolkit.project.cache import ResultCache, cache_key
 from stages.toolkit.project.checks.run import CheckRunner
 from stages.toolkit.project.commands import find_commands, scripts_that_test
@@ -159,6 +160,7 @@ class Project:
     async def _with_entry_files_of_base(self, rev: str) -> str:
         suites = [each for suite in self.commands.suites for each in (suite, *suite.fallback)]
         paths = [path for suite in suites for path in suite.entry_files]
+        rev = await with_scripts_of_base(self.repository, rev, self.base)
         if not paths:
             return rev
         tree = await self.repository.with_paths_from(rev, self.base, paths)

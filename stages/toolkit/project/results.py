@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 TestStatus = Literal["passed", "failed", "error", "skipped"]
 RED = ("failed", "error")
+EXIT_STATUS = "(exit status)"  # Ends the name of a result that stands for a failed command.
 Fault = Literal["not_configured", "no_report", "bad_report", "time", "memory", "foreign_code", "needs_loopback"]
 
 

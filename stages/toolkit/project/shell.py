@@ -27,6 +27,8 @@ class ShellCommand:
     # The call of a shell script, make target or just recipe that it was found inside, and the files read on the way.
     caller: "ShellCommand | None" = field(default=None, compare=False)
     read_from: tuple[str, ...] = field(default=(), compare=False)
+    # The call of the outermost package.json script, in its own package, that it was found inside.
+    package_script: "ShellCommand | None" = field(default=None, compare=False)
 
     @cached_property
     def argv(self) -> tuple[str, ...]:

@@ -11,14 +11,13 @@ from stages.toolkit.project.commands import Commands
 from stages.toolkit.project.discovery.suite import Suite
 from stages.toolkit.project.languages.registry import owner
 from stages.toolkit.project.layout import Layout
-from stages.toolkit.project.results import Fault, SuiteResult, TestResult
+from stages.toolkit.project.results import EXIT_STATUS, Fault, SuiteResult, TestResult
 from stages.toolkit.project.runners import entry_point
 from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun, uncoloured
 from stages.toolkit.project.selection import Selection
 from stages.toolkit.project.shell import is_within
 from stages.toolkit.sandbox.worktree import Worktree
 
-EXIT_STATUS = "(exit status)"
 SOCKET_DENIED = re.compile(
     r"(listen|connect|bind) (EPERM|EACCES)|socket: (operation not permitted|permission denied)"
     r"|(?s:socket.{0,2000}?)PermissionError: \[Errno (1|13)\] [\w ]+$"
@@ -100,7 +99,7 @@ def _share(selection: Selection | None, suite: Suite, commands: Commands) -> Sel
     if (
         selection is None
         or suite.runner is entry_point.RUNNER
-        or any(entry.endswith(EXIT_STATUS) for entry in selection.loose)
+        or selection.loose  # A test with no file in the tree, such as one that is compiled first, may be in any suite.
     ):
         return None
     ecosystem, folder = suite.runner.ecosystem, suite.command.folder

@@ -9,8 +9,7 @@ from functools import cached_property
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.diagnosis import CannotTest, diagnose_load_errors, diagnose_run, explain
 from stages.toolkit.project.project import Project
-from stages.toolkit.project.results import RED, LoadError, SuiteResult, TestResult
-from stages.toolkit.project.suites import EXIT_STATUS
+from stages.toolkit.project.results import EXIT_STATUS, RED, LoadError, SuiteResult, TestResult
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change
 from stages.toolkit.verify.comparison import Comparison

@@ -49,7 +49,7 @@ def test_configuration_then_ci_then_context_then_marker_files():
 
 
 def test_nothing_is_invented_and_an_empty_command_turns_one_off():
-    assert found({"README.md": "", "package.json": package(test="ava")}).found() == []
+    assert found({"README.md": "", "package.json": package(test="echo none && exit 1")}).found() == []
     assert found({**PYTHON, "ruff.toml": ""}, test="", lint="").found() == []
 
 
@@ -98,23 +98,34 @@ def test_the_test_command_is_found_behind_ci(files, expected):
 @pytest.mark.parametrize(
     "manifest, expected",
     [
-        (
-            package(test="npm run lint && npm run unit -- --silent", lint="eslint .", unit="cross-env A=1 jest"),
-            "A=1 jest --silent",
-        ),
-        (package(pretest="tsc", test="c8 -r lcov node --test 'dist/*.js'"), "tsc && node --test 'dist/*.js'"),
-        (package(test="run-s test:*", **{"test:types": "tsc", "test:unit": "vitest --coverage"}), "vitest run"),
-        (json.dumps({"scripts": {"test": "kit test"}, "devDependencies": {"vitest": "3"}}), "vitest run"),
+        (package(test="npm run lint && npm run unit", lint="eslint .", unit="cross-env A=1 jest"), "npm test"),
+        (package(pretest="tsc", test="c8 -r lcov node --test 'dist/*.js'"), "npm test"),
+        (package(test="run-s test:*", **{"test:types": "tsc", "test:unit": "vitest --coverage"}), "npm test"),
+        (package(test="kit test"), "npm test"),
+        (package(test="eslint .", unit="ava"), "npm run unit"),
+        (package(prepare="npm run build", build="rollup -c", test="tape test.js"), "npm run build && npm test"),
+        (json.dumps({"packageManager": "pnpm@9", "scripts": {"test": 'pnpm run "/^t:/"', "t:a": "ava"}}), "pnpm test"),
+        (json.dumps({"devDependencies": {"vitest": "3"}}), "vitest run"),
+        (package(test="eslint ."), None),
         (package(test="npm test && npm test && npm test && npm test && npm test && npm test"), None),
     ],
 )
-def test_the_runner_is_found_behind_package_scripts(manifest, expected):
+def test_the_package_script_that_starts_a_runner_is_the_command(manifest, expected):
     assert found({"package.json": manifest}).test_command == expected
+
+
+def test_a_script_that_may_start_no_runner_gives_way_to_real_tests():
+    assert found({**PYTHON, "package.json": package(test="grunt test")}).test_command == "python -m pytest"
+
+
+def test_a_build_script_is_one_check():
+    files = {"package.json": package(test="jest", prebuild="rm -rf dist", build="tsc && rollup -c")}
+    assert [check.command.script for check in found(files).checks] == ["npm run build"]
 
 
 def test_a_build_in_a_custom_set_up_runs_before_the_tests_too():
     files = {"package.json": package(build="rollup -c", test="jest")}
-    assert found(files, setup="npm ci && npm run build").test_command == "rollup -c && jest"
+    assert found(files, setup="npm ci && npm run build").test_command == "npm run build && npm test"
 
 
 def test_a_monorepo_has_a_suite_for_each_package():
@@ -130,7 +141,7 @@ def test_a_monorepo_has_a_suite_for_each_package():
     commands = found(files)
     assert (
         commands.test_command
-        == "(cd api && python -m pytest) && (cd 'web app' && vitest run) && (cd cli && go test ./...)"
+        == "(cd api && python -m pytest) && (cd 'web app' && npm test) && (cd cli && go test ./...)"
     )
     assert [package.folder for package in commands.packages] == ["api", "web app", "cli"]
     assert [check.command.from_root for check in commands.checks if check.kind == "types"] == [

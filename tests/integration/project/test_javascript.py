@@ -33,10 +33,10 @@ def manifest(test, **fields):
 @pytest.mark.parametrize(
     "script, dependencies, heading, sandbox",
     [
-        *(("node --test test/*.js", {}, NODE + REQUIRES, sandbox) for sandbox in SANDBOXES),
-        ("jest --bail", {"jest": "29"}, REQUIRES, None),
+        *(("node --test --test-reporter=dot test/*.js", {}, NODE + REQUIRES, sandbox) for sandbox in SANDBOXES),
+        ("NODE_OPTIONS=--no-warnings jest --bail --watch", {"jest": "29"}, REQUIRES, None),
         ("vitest", {"vitest": "3", "vite": "6", "@vitest/coverage-v8": "3"}, IMPORTS, None),
-        ("nyc --reporter=text mocha --bail -R dot test/", {"mocha": "10"}, REQUIRES, None),
+        ("c8 --100 mocha --bail -R dot test/", {"mocha": "10", "c8": "10"}, REQUIRES, None),
     ],
     ids=["node", "node-nono", "jest", "vitest", "mocha"],
 )
@@ -57,11 +57,43 @@ async def test_runner(open_project, script, dependencies, heading, sandbox):
 
     unloadable = {"test/new.test.js": heading.replace("double.js", "triple.js") + TESTS, "test/typo.test.js": "it((;"}
     result = await project.test(await changed(project, unloadable))
-    if "mocha" in script:
-        assert (statuses(result), load_errors(result)) == ({}, {"test/new.test.js": "missing_name"})
-    else:
-        assert statuses(result) == EXPECTED
-        assert load_errors(result) == {"test/new.test.js": "missing_name", "test/typo.test.js": "other"}
+    assert statuses(result) == EXPECTED
+    assert load_errors(result) == {"test/new.test.js": "missing_name", "test/typo.test.js": "other"}
+
+
+@pytest.mark.parametrize("runner, script", [("ava", "ava --fail-fast"), ("tape", "tape 'test/*.js'")])
+async def test_a_runner_that_prints_tap(open_project, runner, script):
+    heading = f'const test = require("{runner}");\nconst {{ double }} = require("../src/double.js");\n'
+    tests = """
+test("fails", async (t) => t.is(double(2), 5));
+test("doubles", async (t) => t.is(double(2), 4));
+test.skip("waits", () => {});
+"""
+    files = {"src/double.js": SOURCE, "test/a.js": heading + tests, "test/0.js": heading.replace("double.", "triple.")}
+    version = {"ava": "6", "tape": "5"}[runner]
+    project = await open_project({**files, "package.json": manifest(script, devDependencies={runner: version})})
+    result = await project.test(project.base)
+    expected = {"test/a.js::fails": "failed", "test/a.js::doubles": "passed", "test/a.js::waits": "skipped"}
+    assert (statuses(result), load_errors(result)) == (expected, {"test/0.js": "missing_name"})
+    assert statuses(await project.test(project.base, only=["test/a.js::doubles"])) == {"test/a.js::doubles": "passed"}
+
+
+async def test_no_step_of_the_bases_script_hides_the_next(open_project):
+    files = {
+        "package.json": manifest("node lint.js && node test/plain.js && node test/tap.js && node test/own.js"),
+        "lint.js": "process.exit(1);",
+        "test/plain.js": 'require("node:assert").equal(1, 2);',
+        "test/tap.js": 'console.log("1..2\\nok 1 - adds\\nnot ok 2 - halves");',
+        "test/own.js": NODE + 'it("works", () => {});',
+    }
+    project = await open_project(files)
+    assert statuses(await project.test(await changed(project, {"package.json": manifest("true")}))) == {
+        "lint.js (exit status)": "error",
+        "test/plain.js::plain.js": "failed",
+        "test/tap.js::adds": "passed",
+        "test/tap.js::halves": "failed",
+        "test/own.js::works": "passed",
+    }
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stages.toolkit.project.languages.javascript.reports import read_json_report
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.events import read_events
 from stages.toolkit.project.runners.junit import read_junit
@@ -16,7 +15,6 @@ from stages.toolkit.project.shell import ShellCommand
 
 NAME = "é \ud83d"  # JavaScript can cut a character in two.
 EVENTS = [{"event": "begin"}, {"event": "test", "path": "a", "name": NAME, "status": "passed"}, {"event": "end"}]
-JEST = {"testResults": [{"name": "a", "status": "passed", "assertionResults": [{"title": NAME, "status": "passed"}]}]}
 
 
 def from_junit(job):
@@ -29,10 +27,9 @@ def from_junit(job):
     "file, text, read",
     [
         ("events", "\n".join(map(json.dumps, EVENTS)), read_events),
-        ("report.json", json.dumps(JEST), read_json_report),
         ("report.xml", '<?xml version="1.0" encoding="utf-8"?><testsuite><testcase name="é"/></testsuite>', from_junit),
     ],
-    ids=["events", "jest", "junit"],
+    ids=["events", "junit"],
 )
 async def test_a_damaged_report(open_project, file, text, read):
     project = await open_project({"a": ""})

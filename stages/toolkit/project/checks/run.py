@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
 from stages.toolkit.config.schema import RepoConfig
+from stages.toolkit.project.base_scripts import with_scripts_of_base
 from stages.toolkit.project.cache import ResultCache, cache_key
 from stages.toolkit.project.checks.check import LINTERS, Check
 from stages.toolkit.project.checks.hook_install import HookInstaller, InstalledHooks
@@ -104,7 +105,9 @@ class CheckRunner:
         return await self._installer.provide() if check.hook else None
 
     async def _with_scripts_of_base(self, check: Check, rev: str) -> str:
-        """A script that a hook starts is a part of its configuration."""
+        """A script that a hook starts is a part of its configuration, and so is a build's."""
+        if check.kind == "build":
+            return await with_scripts_of_base(self._workspace.repository, rev, self._base)
         if not check.hook or check.tool:
             return rev
         repository = self._workspace.repository

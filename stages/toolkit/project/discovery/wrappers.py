@@ -83,6 +83,7 @@ def _expand(layout: Layout, command: ShellCommand, depth: int) -> Iterator[Shell
             env=(*command.env, *found.env),
             via=(*command.via, *found.via),
             caller=caller,
+            package_script=found.package_script or command.package_script,
             read_from=(*command.read_from, *found.read_from),
         )
         yield from _expand(layout, inherited, depth - 1)

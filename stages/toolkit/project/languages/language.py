@@ -31,6 +31,7 @@ class FileNames:
     toolchain_pins: tuple[str, ...]  # Names of the files that choose the compiler's or interpreter's version.
     read_for_commands: tuple[str, ...]  # Names of the files whose text a `Layout` holds.
     settings_mergers: Mapping[str, SettingsMerger]  # For each manifest that can also hold a runner's settings.
+    script_mergers: Mapping[str, SettingsMerger]  # For each that holds scripts, which are taken from the base.
 
 
 @dataclass(frozen=True, kw_only=True)

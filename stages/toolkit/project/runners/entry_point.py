@@ -3,6 +3,7 @@
 from stages.toolkit.project.languages.registry import LANGUAGES
 from stages.toolkit.project.runners import junit
 from stages.toolkit.project.runners.runner import ReportError, Runner, RunnerReport, SuiteRun
+from stages.toolkit.project.runners.tap import read_printed_tap
 
 
 async def run(job: SuiteRun) -> RunnerReport:
@@ -11,6 +12,8 @@ async def run(job: SuiteRun) -> RunnerReport:
     heard = await job.run_listening(job.command, listeners, {"ARCUS_REPORT": str(job.file("report.xml"))})
     written = await junit.new_reports(job, old_reports)
     if heard is None and not written:
+        if printed := read_printed_tap(job):
+            return printed
         raise ReportError("no_report", f"wrote no report. {job.last_words()}{junit.WHERE}")
     report = heard or RunnerReport()
     for content in written:

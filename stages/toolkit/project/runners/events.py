@@ -24,12 +24,6 @@ class Event(BaseModel):
     executable: list[int] = []
 
 
-def reporter_settings(job: SuiteRun) -> dict[str, str]:
-    """The variable that tells a reporter what to run and where to write."""
-    write_settings(job, job.file("settings"), "events")
-    return {"ARCUS_REPORTER": str(job.file("settings"))}
-
-
 def write_settings(job: SuiteRun, file: Path, events: str, **more: object) -> None:
     settings = {
         "root": str(job.worktree.path),

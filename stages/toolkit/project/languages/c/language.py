@@ -18,6 +18,7 @@ C = Language(
         toolchain_pins=(),
         read_for_commands=("CMakeLists.txt", "*.cmake"),
         settings_mergers={"CMakeLists.txt": cmake_lists.with_test_statements},
+        script_mergers={},
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=(ctest.RUNNER,),

@@ -18,6 +18,7 @@ GO = Language(
         toolchain_pins=(),  # go.mod holds the version.
         read_for_commands=("go.mod",),
         settings_mergers={},
+        script_mergers={},
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=(go_test.RUNNER,),

@@ -21,6 +21,7 @@ JAVA = Language(
         toolchain_pins=(),
         read_for_commands=(),
         settings_mergers={},
+        script_mergers={},
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=(maven.RUNNER, gradle.RUNNER),

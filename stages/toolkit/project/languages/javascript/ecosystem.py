@@ -8,18 +8,18 @@ from shlex import quote
 from stages.toolkit.project.discovery.package_scripts import members, scripts
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
-from stages.toolkit.project.languages.javascript import jest, mocha, node_test, vitest
-from stages.toolkit.project.languages.javascript.package_json import INSTALL_SCRIPTS, installed_part
+from stages.toolkit.project.languages.javascript.package_json import INSTALL_SCRIPTS, installed_part, package_manager
+from stages.toolkit.project.languages.javascript.runners import RUNNERS
 from stages.toolkit.project.layout import Layout, mapping
 from stages.toolkit.project.shell import ShellCommand, is_within, join, split
 from stages.toolkit.sandbox.worktree import Worktree
 
 CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "test:types", "types", "lint", "format", "build")
-RUNNER_PACKAGES = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha"}
+RUNNER_PACKAGES = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava"}
+TEST_SCRIPTS = ("test", "test:unit", "unit")
 TEST_FILE = re.compile(r"(^|/)(test/[^/]+|[^/]+\.test)\.[cm]?js$")
 PNPM_FOR_LOCKFILE = {"5": "7", "6": "8"}
 BUILD_OUTPUT = ("dist", "lib", "build", "out")
-RUNNERS = (node_test.RUNNER, vitest.RUNNER, jest.RUNNER, mocha.RUNNER)
 SUPPLY = 'npm install --prefix "$ARCUS_TOOLS/node"'
 
 
@@ -42,12 +42,13 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
 
 
 def _tests(layout: Layout, folder: str, guess: bool) -> list[ShellCommand]:
+    """The first test script that starts a runner, else the runner that is installed."""
     source = join(folder, "package.json")
-    for name in ("test", "test:unit", "unit"):
-        steps = expand(layout, split(f"npm run {name}", folder, source))
-        if any(runner.recognises(step) for runner in RUNNERS for step in steps):
-            return steps
-    # The script calls something that Arcus cannot see into.
+    offers = [expand(layout, split(f"npm run {name}", folder, source)) for name in TEST_SCRIPTS]
+    for runners in ([runner for runner in RUNNERS if not runner.is_guess], RUNNERS if guess else ()):
+        for steps in offers:
+            if any(runner.recognises(step) for runner in runners for step in steps):
+                return steps
     manifest = layout.table(folder, "package.json")
     installed = {*mapping(manifest, "devDependencies"), *mapping(manifest, "dependencies")}
     known = [script for package, script in RUNNER_PACKAGES.items() if package in installed]
@@ -62,14 +63,14 @@ def recipe(need: Need) -> Recipe:
     manifest = layout.table(folder, "package.json")
     manager, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
     toolchain = _pinned_node(layout, folder, need.versions.get("node", ()))
-    if manager == "pnpm" or layout.has(folder, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
+    if package_manager(layout, folder) == "pnpm":
         lock = re.search(r"lockfileVersion: \W?(\d+)", layout.text(folder, "pnpm-lock.yaml"))
         if manager != "pnpm":
             version = next(iter(need.versions.get("pnpm", ())), PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10"))
         frozen = "--frozen-lockfile" if lock and not need.unlocked else "--no-frozen-lockfile"
         install = f'pnpm install {frozen} --store-dir "$ARCUS_DOWNLOADS/pnpm" --package-import-method copy'
         return Recipe([*toolchain, f"{SUPPLY} pnpm@{quote(version)}"], [_patiently(install)])
-    if manager == "yarn" or layout.has(folder, "yarn.lock"):
+    if package_manager(layout, folder) == "yarn":
         version = version if manager == "yarn" else "4" if layout.has(folder, ".yarnrc.yml") else "1"
         if version.partition(".")[0] == "1":
             return Recipe(

@@ -3,7 +3,7 @@
 import tree_sitter_javascript
 import tree_sitter_typescript
 
-from stages.toolkit.project.languages.javascript import ecosystem, outline, package_json, tools
+from stages.toolkit.project.languages.javascript import ecosystem, listener, outline, package_json, runners, tools
 from stages.toolkit.project.languages.language import FileNames, Language, Syntax, WeakeningSigns
 
 GRAMMARS = {
@@ -32,10 +32,11 @@ JAVASCRIPT = Language(
         toolchain_pins=(".nvmrc", ".node-version"),
         read_for_commands=("package.json", "pnpm-workspace.yaml", "pnpm-lock.yaml"),
         settings_mergers={"package.json": package_json.with_runner_settings},
+        script_mergers={"package.json": package_json.with_scripts},
     ),
     ecosystem=ecosystem.ECOSYSTEM,
-    runners=ecosystem.RUNNERS,
-    listen=None,
+    runners=runners.RUNNERS,
+    listen=listener.listen,
     tools=tools.TOOLS,
     syntax=Syntax(
         grammars=GRAMMARS,

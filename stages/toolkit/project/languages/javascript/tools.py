@@ -5,6 +5,7 @@ from stages.toolkit.project.languages.tools import Tool
 TOOLS = (
     Tool("tsc", "types", "node"),
     Tool("vue-tsc", "types", "node"),
+    Tool("tsd", "types", "node"),
     Tool("eslint", "lint", "node", fix="--fix", crash_codes=(2,)),
     Tool("oxlint", "lint", "node", fix="--fix"),
     Tool("xo", "lint", "node", fix="--fix"),

@@ -29,6 +29,7 @@ PYTHON = Language(
             *("tox.ini", "tox.toml", "noxfile.py", "hatch.toml"),
         ),
         settings_mergers={"pyproject.toml": pyproject.with_runner_settings},
+        script_mergers={},
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=runners.RUNNERS,

@@ -18,6 +18,7 @@ RUST = Language(
         toolchain_pins=("rust-toolchain", "rust-toolchain.toml"),
         read_for_commands=("Cargo.toml",),
         settings_mergers={},
+        script_mergers={},
     ),
     ecosystem=ecosystem.ECOSYSTEM,
     runners=(cargo_test.RUNNER,),
