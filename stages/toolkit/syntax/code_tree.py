@@ -1,7 +1,7 @@
 """Code reduced to what it does: a tree without comments, layout, quoting or type annotations.
 
-Each grammar of tree-sitter has its own node types. The common ones are mapped to shared kinds, so that the code which
-compares two tests need not know their language. `total = add(1, "a")  # why` becomes
+Each grammar of tree-sitter has its own node types. Its `NodeTypes` maps the common ones to shared kinds, so that code
+which compares two tests need not know their language. `total = add(1, "a")  # why` becomes
 
     assignment(bound "total", word "=", call(name "add", arguments(number "1", string "a")))
 """
@@ -15,53 +15,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from stages.toolkit.syntax.node_types import NodeTypes
+
 MAX_DEPTH = 120  # Deeper code is compared as text, so that no input exhausts the stack.
 
 COMMENTS = {"comment", "line_comment", "block_comment"}
-_IGNORED = {
-    *COMMENTS,
-    *("line_continuation", "string_start", "string_end", "type_annotation", "mutable_specifier", "pass_statement"),
-    *(",", ";", "(", ")", "{", "}", "[", "]", "=>", "function", "const", "let", "var", "async", "`"),
-}
-_TRANSPARENT = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "decorator"}
-_TYPE_CASTS = {"as_expression", "satisfies_expression", "non_null_expression"}  # A value, then a type.
-_NAMES = {"identifier", "type_identifier", "self"}
-_SHORTHANDS = {"shorthand_property_identifier": "pair", "shorthand_property_identifier_pattern": "pair_pattern"}
-_MEMBERS = {
-    "attribute",
-    "member_expression",
-    "selector_expression",
-    "field_expression",
-    "scoped_identifier",
-    "field_access",
-}
-_INDEXES = {"subscript", "subscript_expression", "index_expression"}
-_KINDS = {
-    **dict.fromkeys(("statement_block", "statement_list"), "block"),
-    **dict.fromkeys(("call_expression", "macro_invocation", "method_invocation"), "call"),
-    **dict.fromkeys(("argument_list", "token_tree"), "arguments"),
-    **dict.fromkeys(("tuple", "array", "literal_value", "array_expression", "dictionary", "object", "set"), "list"),
-    **dict.fromkeys(("arrow_function", "function_expression", "func_literal", "closure_expression"), "function"),
-    **dict.fromkeys(("function_definition", "function_declaration", "function_item", "lambda"), "function"),
-    **dict.fromkeys(("lexical_declaration", "variable_declaration"), "declaration"),
-}
-# The field of each kind of node that is written to.
-_TARGETS = {
-    **dict.fromkeys(("assignment", "augmented_assignment", "assignment_expression", "assignment_statement"), "left"),
-    **dict.fromkeys(("augmented_assignment_expression", "compound_assignment_expr", "short_var_declaration"), "left"),
-    **dict.fromkeys(("for_statement", "for_in_statement", "for_in_clause", "range_clause"), "left"),
-    **dict.fromkeys(("variable_declarator", "var_spec", "const_spec", "const_item", "named_expression"), "name"),
-    **dict.fromkeys(("function_definition", "function_declaration", "function_item", "macro_definition"), "name"),
-    **dict.fromkeys(("class_definition", "class_declaration"), "name"),
-    **dict.fromkeys(("import_statement", "import_from_statement"), "name"),
-    **dict.fromkeys(("let_declaration", "for_expression"), "pattern"),
-    "use_declaration": "argument",
-    "as_pattern": "alias",
-}
-# The field of each kind of loop that lists its cases.
-_ROWS = {"for_statement": "right", "for_in_statement": "right", "range_clause": "right", "for_expression": "value"}
+_PUNCTUATION = {",", ";", "(", ")", "{", "}", "[", "]"}
 _TAKES_ROWS = re.compile(r"(^|\.)(parametrize|each|for|expand|parameterized|fixture)$")
-_PYTHON_ANNOTATED = {"assignment": "type", "function_definition": "return_type"}
 
 
 class CodeTree(NamedTuple):
@@ -132,19 +92,19 @@ def statements_of(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type not in COMMENTS] if node else []
 
 
-def code_tree(node: Node, leaving_out: frozenset[int] = frozenset(), depth: int = 0) -> CodeTree:
+def code_tree(types: NodeTypes, node: Node, leaving_out: frozenset[int] = frozenset(), depth: int = 0) -> CodeTree:
     """Reduce a parsed node. `leaving_out` holds the ids of nodes to pass over."""
     if depth > MAX_DEPTH:
         return CodeTree("text", "".join(text_of(node).split()))
-    if leaf := _leaf(node):
+    if leaf := _leaf(types, node):
         return leaf
     if _is_macro_body(node):
-        return _macro_body(node, depth)
+        return _macro_body(types, node, depth)
     parts = []
-    for child, field in _significant_children(node):
+    for child, field in _significant_children(types, node):
         if child.id not in leaving_out:
-            parts.append(_in_role(node.type, field, code_tree(child, leaving_out, depth + 1)))
-    return _simplified(node.type, tuple(parts))
+            parts.append(_in_role(types, node.type, field, code_tree(types, child, leaving_out, depth + 1)))
+    return _simplified(types, node.type, tuple(parts))
 
 
 def _is_macro_body(node: Node) -> bool:
@@ -157,14 +117,14 @@ def _is_macro_body(node: Node) -> bool:
     return around is not None and around.type == "macro_rule"
 
 
-def _macro_body(node: Node, depth: int) -> CodeTree:
+def _macro_body(types: NodeTypes, node: Node, depth: int) -> CodeTree:
     """The grammar leaves a macro's body as tokens. Split it into statements, and recognise calls of other macros."""
     statements: list[list[CodeTree]] = [[]]
     for child in node.children:
         if child.type == ";":
             statements.append([])
-        elif child.type not in _IGNORED:
-            statements[-1].append(code_tree(child, depth=depth + 1))
+        elif not _is_ignored(types, child):
+            statements[-1].append(code_tree(types, child, depth=depth + 1))
     parts = []
     for tokens in filter(None, statements):
         is_call = len(tokens) == 3 and tokens[1].text == "!"
@@ -172,21 +132,21 @@ def _macro_body(node: Node, depth: int) -> CodeTree:
     return CodeTree("block", parts=tuple(parts))
 
 
-def _leaf(node: Node) -> CodeTree | None:
-    if node.type in _NAMES:
+def _leaf(types: NodeTypes, node: Node) -> CodeTree | None:
+    if node.type in types.names:
         return CodeTree("name", text_of(node))
-    if kind := _SHORTHANDS.get(node.type):  # `{a}` is `{a: a}`.
+    if kind := types.shorthands.get(node.type):  # `{a}` is `{a: a}`.
         name = text_of(node)
         return CodeTree(kind, parts=(CodeTree("key", name), CodeTree("word", ":"), CodeTree("name", name)))
     if node.type == "format_specifier":
         return CodeTree("word", text_of(node))
     if node.type in ("string", "concatenated_string", "template_string"):
         return _string(node)
-    if node.type in ("integer", "float", "number", "int_literal", "integer_literal"):
+    if node.type in types.numbers:
         return CodeTree("number", re.sub(r"(?<=\.)0+$|^0(?=\.)", "", text_of(node).lower().replace("_", "")))
     if node.type.endswith("string_literal") or node.type == "string_content":
         return CodeTree("string", text_of(node))
-    if node.child_count == 0 and node.type not in _KINDS and node.type != "block":
+    if node.child_count == 0 and node.type not in types.shared_kinds and node.type != "block":
         return CodeTree("member" if node.type in ("property_identifier", "field_identifier") else "word", text_of(node))
     return None
 
@@ -205,25 +165,29 @@ def _string(node: Node) -> CodeTree | None:
     return CodeTree("string", re.sub(r"""\\(['"`])""", r"\1", source[1:-1]))
 
 
-def _significant_children(node: Node) -> Iterator[tuple[Node, str | None]]:
+def _significant_children(types: NodeTypes, node: Node) -> Iterator[tuple[Node, str | None]]:
     children = [(child, node.field_name_for_child(index)) for index, child in enumerate(node.children)]
-    seen = [(child, field) for child, field in children if child.type not in _IGNORED and not _is_docstring(child)]
+    seen = [(child, field) for child, field in children if not _is_ignored(types, child) and not _is_docstring(child)]
     if node.type == "assert_statement":
         seen = seen[:2]  # The message decides nothing.
-    if annotation := _PYTHON_ANNOTATED.get(node.type):
+    if annotation := types.type_annotations.get(node.type):
         seen = [(child, field) for child, field in seen if field != annotation and child.type not in (":", "->")]
     return iter(seen)
+
+
+def _is_ignored(types: NodeTypes, node: Node) -> bool:
+    return node.type in COMMENTS or node.type in _PUNCTUATION or node.type in types.ignored
 
 
 def _is_docstring(node: Node) -> bool:
     return node.type == "expression_statement" and node.child_count == 1 and node.children[0].type == "string"
 
 
-def _in_role(parent: str, field: str | None, tree: CodeTree) -> CodeTree:
+def _in_role(types: NodeTypes, parent: str, field: str | None, tree: CodeTree) -> CodeTree:
     """Mark a child by the part that it plays in its parent: a target of assignment, a loop's rows, or a key."""
-    if field is not None and _TARGETS.get(parent) == field:
-        return _as_target(tree)
-    if field is not None and _ROWS.get(parent) == field:
+    if field is not None and types.targets.get(parent) == field:
+        return _as_target(types, tree)
+    if field is not None and types.rows.get(parent) == field:
         return CodeTree("rows", parts=(tree,))
     if (parent, field) == ("keyword_argument", "name") or (field == "key" and tree.kind in ("member", "string")):
         return CodeTree("key", tree.text)
@@ -232,33 +196,33 @@ def _in_role(parent: str, field: str | None, tree: CodeTree) -> CodeTree:
     return tree
 
 
-def _as_target(tree: CodeTree) -> CodeTree:
-    if tree.kind in _INDEXES or tree.kind in _MEMBERS:
+def _as_target(types: NodeTypes, tree: CodeTree) -> CodeTree:
+    if tree.kind in types.indexes or tree.kind in types.members:
         return CodeTree(tree.kind, parts=(CodeTree("mutated", _first_name(tree)), *tree.parts))
     if tree.kind == "name":
         return CodeTree("mutated" if "." in tree.text else "bound", tree.text)
-    return CodeTree(tree.kind, tree.text, tuple(map(_as_target, tree.parts)))
+    return CodeTree(tree.kind, tree.text, tuple(_as_target(types, part) for part in tree.parts))
 
 
 def _first_name(tree: CodeTree) -> str:
     return next((inner.text for inner in tree.walk() if inner.kind == "name"), "")
 
 
-def _simplified(kind: str, parts: tuple[CodeTree, ...]) -> CodeTree:
+def _simplified(types: NodeTypes, kind: str, parts: tuple[CodeTree, ...]) -> CodeTree:
     """Build a node, without the wrappers that mean nothing, and with `a.b` as one name."""
     if kind == "decorator":
         parts = parts[1:]
-    if kind in _TYPE_CASTS:
+    if kind in types.type_casts:
         parts = parts[:1]
-    only_wraps = kind in _TYPE_CASTS or kind in _TRANSPARENT or kind == "required_parameter"
+    only_wraps = kind in types.type_casts or kind in types.transparent
     if len(parts) == 1 and (only_wraps or kind == parts[0].kind == "block"):
         return parts[0]
-    if kind in _MEMBERS and len(parts) == 3 and parts[0].kind == "name" and parts[1].text in (".", "::"):
+    if kind in types.members and len(parts) == 3 and parts[0].kind == "name" and parts[1].text in (".", "::"):
         # A test that moves into a class reaches the same helpers through `self`.
         return CodeTree("name", f"{parts[0].text}.{parts[2].text}".removeprefix("self.").removeprefix("cls."))
     if kind == "method_invocation" and len(parts) == 4:  # Java's `a.b(c)` has no node for `a.b`.
-        parts = (_simplified("field_access", parts[:3]), parts[3])
-    kind = _KINDS.get(kind, kind)
+        parts = (_simplified(types, "field_access", parts[:3]), parts[3])
+    kind = types.shared_kinds.get(kind, kind)
     return _call(parts) if kind == "call" and len(parts) == 2 else CodeTree(kind, parts=parts)
 
 

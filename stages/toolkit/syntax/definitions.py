@@ -8,6 +8,7 @@ from typing import Literal, Self
 from tree_sitter import Node
 
 from stages.toolkit.syntax.code_tree import CodeTree, code_tree, text_of
+from stages.toolkit.syntax.node_types import NodeTypes
 
 # A helper is a function, fixture or constant that acts when a test names it.
 # A hook acts without being named: a set-up method, an automatic fixture, a statement at the top of the file.
@@ -30,6 +31,7 @@ class Modifier:
 class DefinitionSite:
     """A place in a file: the classes or suites around it, and the modifiers that apply to whatever is defined there."""
 
+    node_types: NodeTypes
     path: str
     scope: tuple[str, ...] = ()
     modifiers: tuple[Modifier, ...] = ()
@@ -37,7 +39,7 @@ class DefinitionSite:
     def within(self, name: str | None, *modifiers: Modifier) -> Self:
         """The site inside a class or suite called `name`. With None, the same site with more modifiers."""
         scope = self.scope if name is None else (*self.scope, name)
-        return type(self)(self.path, scope, (*self.modifiers, *modifiers))
+        return type(self)(self.node_types, self.path, scope, (*self.modifiers, *modifiers))
 
     def define(
         self, role: Role, name: str, node: Node, body: CodeTree, parameters: tuple[str, ...] = ()
@@ -53,7 +55,7 @@ class DefinitionSite:
             name=name,
             body=body,
             parameters=parameters,
-            signature=code_tree(signature) if signature else None,
+            signature=code_tree(self.node_types, signature) if signature else None,
             lines=lines,
             source=source,
         )

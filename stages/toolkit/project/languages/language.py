@@ -13,6 +13,7 @@ from stages.toolkit.project.languages.ecosystem import Ecosystem
 from stages.toolkit.project.languages.tools import Tool
 from stages.toolkit.project.runners.runner import Listener, Runner, SuiteRun
 from stages.toolkit.syntax.definitions import Definition
+from stages.toolkit.syntax.node_types import NodeTypes
 
 # Given a manifest that supplies the dependencies and one that supplies the runner's settings, returns one with both.
 # Returns None if the first has those settings already.
@@ -43,12 +44,22 @@ class InlineTests:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DocExamples:
+    """How to find the examples in documentation that run as tests."""
+
+    find: Callable[[Node], list[tuple[str, str]]]  # Each line of them, without layout and as written.
+    run_by_default: bool  # Else only where the runner's settings ask for it.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Syntax:
     """How to parse the language with tree-sitter."""
 
     grammars: Mapping[str, Callable[[], object]]  # By suffix.
+    node_types: NodeTypes
     outline: Callable[[str, Node], list[Definition]]  # A test file's tests and helpers, with their skip marks.
     inline_tests: InlineTests | None
+    doc_examples: DocExamples | None
     separator: str  # Between a test's scope and its name, as its runners print them.
     function_nodes: tuple[str, ...]
     branch_tokens: tuple[str, ...]  # The keywords and operators at which control branches.

@@ -63,7 +63,8 @@ class Source:
 
     def product(self) -> CodeTree:
         """What the file does, apart from the tests inside it."""
-        return code_tree(self.root, frozenset(node.id for nodes in self._embedded_tests() for node in nodes))
+        tests = frozenset(node.id for nodes in self._embedded_tests() for node in nodes)
+        return code_tree(self.syntax.node_types, self.root, tests)
 
     def split(self) -> tuple[bytes, bytes]:
         """The file without its top-level tests, and those tests."""

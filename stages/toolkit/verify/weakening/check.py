@@ -65,8 +65,9 @@ class WeakeningCheck:
         doctests_are_configured = any("doctest" in version.text for version in self.settings)
 
         def runs_doctests(version: FileVersion) -> bool:
-            if version.path in collected or version.suffix == ".rs":
+            if version.path in collected:
                 return True
-            return doctests_are_configured and version.suffix == ".py"
+            examples = version.source.syntax.doc_examples if version.source else None
+            return examples is not None and (examples.run_by_default or doctests_are_configured)
 
         return [*edited_tests.marks_on_new_tests(self.comparison, ran), *changed_doctests(self.change, runs_doctests)]

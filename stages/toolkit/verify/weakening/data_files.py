@@ -1,16 +1,13 @@
 """Edits to the expectations that live outside a test's code: snapshots, data files and doctests."""
 
-import doctest
 import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from difflib import unified_diff
 
-from stages.toolkit.project.languages.python.language import PYTHON
-from stages.toolkit.project.languages.rust.language import RUST
+from stages.toolkit.project.languages.python.doctests import in_text
 from stages.toolkit.project.paths import MANIFEST
-from stages.toolkit.syntax.code_tree import nodes_under, text_of
 from stages.toolkit.verify.change import PROSE_SUFFIXES, Change, FileVersion
 from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.weakening.code_lines import pieces_of
@@ -18,8 +15,6 @@ from stages.toolkit.verify.weakening.tool_settings import holds_settings
 
 MAX_SHOWN_LINES = 2000
 _ABOUT_THE_FOLDER = re.compile(r"(?i)readme(\.\w+)?|license\w*(\.\w+)?|\.git\w+|py\.typed|contributing\.md")
-_RUST_SCAFFOLDING = re.compile(r"extern crate \w+;|fn main\(\) \{|\}|//.*")
-_RUST_DOC_LINE = re.compile(r"\s*//[/!] ?(.*)")
 
 
 def changed_data(change: Change) -> Iterator[Problem]:
@@ -92,33 +87,6 @@ def changed_doctests(change: Change, runs_doctests: Callable[[FileVersion], bool
 
 def doctests_in(version: FileVersion) -> list[tuple[str, str]]:
     """Each example in the file, twice: without layout for comparing, and as written for showing."""
-    if version.source and version.source.language is RUST:
-        return list(_rust_examples(version.lines))
-    if ">>>" not in version.text:
-        return []
-    if version.source and version.source.language is PYTHON:
-        texts = [text_of(node) for node in nodes_under(version.source.root) if node.type == "string_content"]
-    else:
-        texts = [version.text] if version.suffix in (*PROSE_SUFFIXES, ".txt") else []
-    return [example for text in texts if ">>>" in text for example in _python_examples(text)]
-
-
-def _python_examples(text: str) -> Iterator[tuple[str, str]]:
-    try:
-        examples = doctest.DocTestParser().get_examples(text)
-    except ValueError:
-        return
-    for example in examples:
-        shown = f">>> {example.source}{example.want}".rstrip()
-        yield "".join(shown.replace("'", '"').split()), shown
-
-
-def _rust_examples(lines: list[str]) -> Iterator[tuple[str, str]]:
-    fence: str | None = None
-    for line in lines:
-        match = _RUST_DOC_LINE.match(line)
-        text = match[1].strip().removeprefix("# ") if match else ""  # `# ` hides a line from readers, and it runs.
-        if text.startswith("```"):
-            fence = text.lstrip("`").replace("rust", "").strip(", ") if fence is None else None
-        elif text and fence in ("", "should_panic", "compile_fail") and not _RUST_SCAFFOLDING.fullmatch(text):
-            yield f"{fence}:{''.join(text.split())}", text
+    if version.source and (examples := version.source.syntax.doc_examples):
+        return examples.find(version.source.root)
+    return list(in_text(version.text)) if version.suffix in (*PROSE_SUFFIXES, ".txt") else []

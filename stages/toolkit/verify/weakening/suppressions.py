@@ -139,7 +139,7 @@ def _annotations(version: FileVersion) -> Iterator[_Annotation]:
         for node in nodes_under(version.source.root):
             if node.type in COMMENTS and not text_of(node).startswith(("///", "//!")):
                 yield _Annotation(node.start_point.row + 1, text_of(node), (_IN_A_COMMENT,), node)
-            elif node.type in ("attribute_item", "inner_attribute_item", "decorator", "annotation"):
+            elif node.type in version.source.syntax.node_types.attributes:
                 yield _Annotation(node.start_point.row + 1, text_of(node), (_IN_CODE,), node)
     elif language_of(version.path) or _OTHER_CODE.search(version.path):
         for number, line in enumerate(version.lines, 1):

@@ -3,6 +3,7 @@
 import tree_sitter_go
 
 from stages.toolkit.project.languages.go import ecosystem, go_test, outline
+from stages.toolkit.project.languages.go.node_types import NODE_TYPES
 from stages.toolkit.project.languages.language import FileNames, Language, Syntax, WeakeningSigns
 from stages.toolkit.project.languages.tools import Tool
 
@@ -30,8 +31,10 @@ GO = Language(
     ),
     syntax=Syntax(
         grammars={".go": tree_sitter_go.language},
+        node_types=NODE_TYPES,
         outline=outline.outline,
         inline_tests=None,
+        doc_examples=None,
         separator="/",
         function_nodes=("function_declaration", "method_declaration", "func_literal"),
         branch_tokens=("if", "for", "case", "&&", "||"),

@@ -3,6 +3,7 @@
 import tree_sitter_java
 
 from stages.toolkit.project.languages.java import ecosystem, gradle, maven, outline
+from stages.toolkit.project.languages.java.node_types import NODE_TYPES
 from stages.toolkit.project.languages.java.reports import SUFFIXES
 from stages.toolkit.project.languages.language import FileNames, Language, Syntax, WeakeningSigns
 
@@ -29,8 +30,10 @@ JAVA = Language(
     tools=(),
     syntax=Syntax(
         grammars={".java": tree_sitter_java.language},
+        node_types=NODE_TYPES,
         outline=outline.outline,
         inline_tests=None,
+        doc_examples=None,
         separator="::",
         function_nodes=("method_declaration", "constructor_declaration", "lambda_expression"),
         branch_tokens=("if", "for", "while", "case", "catch", "&&", "||"),

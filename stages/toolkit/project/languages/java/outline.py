@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tree_sitter import Node
 
+from stages.toolkit.project.languages.java.node_types import NODE_TYPES
 from stages.toolkit.syntax.code_tree import CodeTree, code_tree, statements_of, text_of
 from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect, Modifier, Role
 
@@ -17,14 +19,15 @@ _EFFECTS: tuple[tuple[str, Effect], ...] = (
     (r"@(Disabled|Enabled)\w+", "skip_if"),
     (r"@(DisplayName|SuppressWarnings|Override|Deprecated|Nested|ParameterizedTest)\b|@Test$", "label"),
 )
+_tree = partial(code_tree, NODE_TYPES)
 
 
 def outline(path: str, root: Node) -> list[Definition]:
-    return list(_members(DefinitionSite(path), root))
+    return list(_members(DefinitionSite(NODE_TYPES, path), root))
 
 
 def _members(site: DefinitionSite, body: Node) -> Iterator[Definition]:
-    plain = DefinitionSite(site.path, site.scope)
+    plain = DefinitionSite(NODE_TYPES, site.path, site.scope)
     for node in statements_of(body):
         name = text_of(node.child_by_field_name("name"))
         if node.type == "import_declaration":
@@ -38,19 +41,19 @@ def _members(site: DefinitionSite, body: Node) -> Iterator[Definition]:
         elif node.type == "field_declaration":
             for declarator in node.children_by_field_name("declarator"):
                 field = text_of(declarator.child_by_field_name("name"))
-                yield plain.define(_role_of_support(node, field), field, node, code_tree(declarator))
+                yield plain.define(_role_of_support(node, field), field, node, _tree(declarator))
         elif node.type in ("static_initializer", "block", "constructor_declaration"):
-            yield plain.define("hook", name, node, code_tree(node))
+            yield plain.define("hook", name, node, _tree(node))
         elif name:
-            yield plain.define("helper", name, node, code_tree(node))
+            yield plain.define("helper", name, node, _tree(node))
 
 
 def _method(site: DefinitionSite, name: str, node: Node) -> Definition:
-    body = code_tree(node.child_by_field_name("body") or node)
+    body = _tree(node.child_by_field_name("body") or node)
     annotations = _annotations(node)
     is_junit_3_test = name.startswith("test") and text_of(node).startswith("public void") and not annotations
     if not is_junit_3_test and not _TEST_ANNOTATIONS & set(map(_name, annotations)):
-        return DefinitionSite(site.path, site.scope).define(_role_of_support(node, name), name, node, body)
+        return DefinitionSite(NODE_TYPES, site.path, site.scope).define(_role_of_support(node, name), name, node, body)
     modifiers = list(map(_modifier, annotations))
     # A method that supplies rows is named in a string, or shares the test's name.
     sources = [re.findall(r'"(\w+)"', text_of(each)) or [name] for each in annotations if _name(each) == "MethodSource"]
@@ -76,5 +79,5 @@ def _modifier(annotation: Node) -> Modifier:
     text = "".join(f"@{_name(annotation)}{text_of(arguments)}".split())
     effect: Effect = next((effect for pattern, effect in _EFFECTS if re.match(pattern, text)), "alter")
     if arguments and _name(annotation) in ("ValueSource", "CsvSource"):
-        return Modifier(effect, CodeTree("rows", parts=(code_tree(arguments),)), text_of(annotation))
+        return Modifier(effect, CodeTree("rows", parts=(_tree(arguments),)), text_of(annotation))
     return Modifier(effect, CodeTree("word", text), text_of(annotation))

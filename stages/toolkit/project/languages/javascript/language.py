@@ -4,6 +4,7 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 
 from stages.toolkit.project.languages.javascript import ecosystem, listener, outline, package_json, runners, tools
+from stages.toolkit.project.languages.javascript.node_types import NODE_TYPES
 from stages.toolkit.project.languages.language import FileNames, Language, Syntax, WeakeningSigns
 
 GRAMMARS = {
@@ -40,8 +41,10 @@ JAVASCRIPT = Language(
     tools=tools.TOOLS,
     syntax=Syntax(
         grammars=GRAMMARS,
+        node_types=NODE_TYPES,
         outline=outline.outline,
         inline_tests=None,
+        doc_examples=None,
         separator=" > ",
         function_nodes=(
             *("function_declaration", "generator_function_declaration", "method_definition"),

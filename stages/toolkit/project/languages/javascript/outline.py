@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tree_sitter import Node
 
+from stages.toolkit.project.languages.javascript.node_types import NODE_TYPES
 from stages.toolkit.syntax.code_tree import CodeTree, code_tree, nodes_under, statements_of, text_of
 from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect, Modifier, is_constant, skips_in
 
@@ -20,15 +22,16 @@ _EFFECTS: dict[str, Effect] = {
     **dict.fromkeys(("only", "f"), "focus"),
     **dict.fromkeys(("each", "for"), "alter"),
 }
+_tree = partial(code_tree, NODE_TYPES)
 
 
 def outline(path: str, root: Node) -> list[Definition]:
-    return list(_block(DefinitionSite(path), root))
+    return list(_block(DefinitionSite(NODE_TYPES, path), root))
 
 
 def _block(site: DefinitionSite, block: Node) -> Iterator[Definition]:
     if len(site.scope) + len(site.modifiers) > MAX_NESTING:
-        yield site.define("helper", "deeply nested code", block, code_tree(block))
+        yield site.define("helper", "deeply nested code", block, _tree(block))
         return
     for statement in statements_of(block) if block.type in ("program", "statement_block") else [block]:
         yield from _statement(site, statement)
@@ -38,7 +41,7 @@ def _statement(site: DefinitionSite, node: Node) -> Iterator[Definition]:
     inner = node.child_by_field_name("declaration") or node
     while inner.type in ("expression_statement", "await_expression") and statements_of(inner):
         inner = statements_of(inner)[0]
-    plain = DefinitionSite(site.path, site.scope)
+    plain = DefinitionSite(NODE_TYPES, site.path, site.scope)
     if _is_test_call(inner):
         yield from _test_or_suite(site, inner)
     elif blocks := _blocks_with_tests(inner):
@@ -51,11 +54,11 @@ def _statement(site: DefinitionSite, node: Node) -> Iterator[Definition]:
         for declarator in statements_of(inner):
             yield from _declared(plain, declarator, node)
     elif inner.type in ("function_declaration", "class_declaration"):
-        body = code_tree(inner, frozenset(name.id for name in inner.children_by_field_name("name")))
+        body = _tree(inner, frozenset(name.id for name in inner.children_by_field_name("name")))
         yield plain.define("helper", text_of(inner.child_by_field_name("name")), node, body)
     elif inner.type not in ("string", "interface_declaration", "type_alias_declaration", "empty_statement"):
         callee = text_of(inner.child_by_field_name("function"))
-        yield plain.define("hook", callee if _HOOK.fullmatch(callee) else "", node, code_tree(inner))
+        yield plain.define("hook", callee if _HOOK.fullmatch(callee) else "", node, _tree(inner))
 
 
 def _is_test_call(node: Node) -> bool:
@@ -69,7 +72,7 @@ def _is_test_call(node: Node) -> bool:
 def _test_or_suite(site: DefinitionSite, call: Node) -> Iterator[Definition]:
     callee = call.child_by_field_name("function") or call
     title, *rest = statements_of(call.child_by_field_name("arguments"))
-    name = code_tree(title).text or text_of(title).strip("`")
+    name = _tree(title).text or text_of(title).strip("`")
     function = next((node for node in rest if node.type in _FUNCTIONS), None)
     options = [pair for node in rest if node.type == "object" for pair in statements_of(node)]
     modifiers = [*_modifiers(callee), *filter(None, map(_option, options))]
@@ -77,7 +80,7 @@ def _test_or_suite(site: DefinitionSite, call: Node) -> Iterator[Definition]:
     if body and re.search("|".join(_SUITES), text_of(callee).partition("(")[0]):
         yield from _block(site.within(name, *modifiers), body)
         return
-    tree = code_tree(body) if body else CodeTree("block", parts=tuple(map(code_tree, rest)))
+    tree = _tree(body) if body else CodeTree("block", parts=tuple(map(_tree, rest)))
     tree = tree if tree.kind == "block" else CodeTree("block", parts=(tree,))
     nested = [n for n in nodes_under(body) if _is_test_call(n)] if body else []
     modifiers += [w for n in nested for w in _modifiers(n.children[0]) if w.effect == "focus"]
@@ -91,7 +94,7 @@ def _odd_signature(function: Node) -> list[Modifier]:
     """A generator's body never runs, and a parameter's default can stand in for an import."""
     parameters = function.child_by_field_name("parameters")
     odd = [CodeTree("word", "*")] if function.type == "generator_function" else []
-    odd += [code_tree(parameter) for parameter in statements_of(parameters) if re.search("=(?!>)", text_of(parameter))]
+    odd += [_tree(parameter) for parameter in statements_of(parameters) if re.search("=(?!>)", text_of(parameter))]
     return [Modifier("alter", tree, text_of(parameters)) for tree in odd]
 
 
@@ -108,7 +111,7 @@ def _modifiers(callee: Node) -> Iterator[Modifier]:
             prefix[1] if prefix else text_of(node.child_by_field_name("property") or node.child_by_field_name("index"))
         )
         if effect := _EFFECTS.get(word.strip("'\"")):
-            detail = code_tree(arguments) if arguments else CodeTree("arguments")
+            detail = _tree(arguments) if arguments else CodeTree("arguments")
             effect = "skip" if effect == "skip_if" and is_constant(detail) else effect
             yield Modifier(effect, CodeTree("rows" if effect == "alter" else effect, parts=(detail,)), text_of(callee))
         arguments, node = None, node.child_by_field_name("object")
@@ -120,7 +123,7 @@ def _option(pair: Node) -> Modifier | None:
     if effect is None or text_of(value) == "false":
         return None
     return Modifier(
-        "skip_if" if effect == "skip" and not is_constant(code_tree(value)) else effect, code_tree(pair), text_of(pair)
+        "skip_if" if effect == "skip" and not is_constant(_tree(value)) else effect, _tree(pair), text_of(pair)
     )
 
 
@@ -137,7 +140,7 @@ def _blocks_with_tests(statement: Node) -> list[Node]:
 
 
 def _around(statement: Node, blocks: list[Node]) -> Modifier:
-    tree = code_tree(statement, frozenset(block.id for block in blocks))
+    tree = _tree(statement, frozenset(block.id for block in blocks))
     effect: Effect = "alter"
     if statement.type == "if_statement":
         effect = "skip" if is_constant(tree) else "skip_if"
@@ -158,7 +161,7 @@ def _imports(site: DefinitionSite, node: Node) -> Iterator[Definition]:
 
 
 def _declared(site: DefinitionSite, declarator: Node, statement: Node) -> Iterator[Definition]:
-    tree = code_tree(declarator)
+    tree = _tree(declarator)
     value = declarator.child_by_field_name("value")
     required = re.fullmatch(r"""(?:require|await import)\(['"]([^'"]+)['"]\)([.\w]*)""", text_of(value))
     for name in sorted(tree.parts[0].roots("bound")):

@@ -2,8 +2,9 @@
 
 import tree_sitter_python
 
-from stages.toolkit.project.languages.language import FileNames, Language, Syntax, WeakeningSigns
-from stages.toolkit.project.languages.python import ecosystem, listener, outline, pyproject, runners, tools
+from stages.toolkit.project.languages.language import DocExamples, FileNames, Language, Syntax, WeakeningSigns
+from stages.toolkit.project.languages.python import doctests, ecosystem, listener, outline, pyproject, runners, tools
+from stages.toolkit.project.languages.python.node_types import NODE_TYPES
 
 PYTHON = Language(
     name="Python",
@@ -37,8 +38,10 @@ PYTHON = Language(
     tools=tools.TOOLS,
     syntax=Syntax(
         grammars={".py": tree_sitter_python.language},
+        node_types=NODE_TYPES,
         outline=outline.outline,
         inline_tests=None,
+        doc_examples=DocExamples(find=doctests.in_docstrings, run_by_default=False),
         separator="::",
         function_nodes=("function_definition",),
         branch_tokens=("if", "elif", "for", "while", "case", "except", "and", "or"),

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from tree_sitter import Node
 
+from stages.toolkit.project.languages.python.node_types import NODE_TYPES
 from stages.toolkit.syntax.code_tree import CodeTree, code_tree, statements_of, text_of
 from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect, Modifier, Role, is_constant, skips_in
 
@@ -16,10 +18,11 @@ _LABEL = re.compile(r"(^|\.)mark\.(?!usefixtures|filterwarnings)\w+$|^(staticmet
 _PLAIN_BASE = re.compile(r"(^|\.)(object|\w*TestCase)$")
 _HOOK = re.compile(r"pytest_\w+|(async)?(set_?up|tear_?down)\w*|load_tests|run|__\w+__|collect_ignore\w*", re.I)
 _BRANCHING = {"if_statement", "try_statement", "with_statement"}
+_tree = partial(code_tree, NODE_TYPES)
 
 
 def outline(path: str, root: Node) -> list[Definition]:
-    definitions = list(_block(DefinitionSite(path), root))
+    definitions = list(_block(DefinitionSite(NODE_TYPES, path), root))
     skips = [skip for found in definitions if found.role == "hook" for skip in _module_skips(found)]
     return [replace(d, modifiers=(*d.modifiers, *skips)) if d.role == "test" else d for d in definitions]
 
@@ -48,7 +51,7 @@ def _marks_for_all(statement: Node) -> list[Modifier]:
     assignment = statement.children[0] if statement.type == "expression_statement" else statement
     name, value = text_of(assignment.child_by_field_name("left")), assignment.child_by_field_name("right")
     if value and name == "__test__" and text_of(value) != "True":
-        return [Modifier("skip", code_tree(assignment), text_of(assignment))]
+        return [Modifier("skip", _tree(assignment), text_of(assignment))]
     if value and name == "pytestmark":
         return [_decorator(mark) for mark in (statements_of(value) if value.type in ("list", "tuple") else [value])]
     return []
@@ -65,12 +68,12 @@ def _statement(site: DefinitionSite, node: Node) -> Iterator[Definition]:
         yield from _imports(site, node)
     elif node.type in _BRANCHING:
         yield from _branches(site, node)
-    elif node.type != "future_import_statement" and (tree := code_tree(node)).parts:
+    elif node.type != "future_import_statement" and (tree := _tree(node)).parts:
         names = sorted(tree.parts[0].roots("bound")) if tree.kind.endswith("assignment") else []
         for name in names:
             yield site.define("hook" if _HOOK.fullmatch(name) else "helper", name, node, tree)
         if not names:
-            yield DefinitionSite(site.path, site.scope, _conditions(site)).define("hook", "", node, tree)
+            yield DefinitionSite(NODE_TYPES, site.path, site.scope, _conditions(site)).define("hook", "", node, tree)
 
 
 def _conditions(site: DefinitionSite) -> tuple[Modifier, ...]:
@@ -79,14 +82,16 @@ def _conditions(site: DefinitionSite) -> tuple[Modifier, ...]:
 
 def _function(site: DefinitionSite, node: Node, function: Node, decorators: list[Modifier]) -> Definition:
     name = text_of(function.child_by_field_name("name"))
-    body = code_tree(function.child_by_field_name("body") or function)
+    body = _tree(function.child_by_field_name("body") or function)
     parameters = tuple(filter(None, map(_parameter, statements_of(function.child_by_field_name("parameters")))))
     role: Role = "helper"
     if _HOOK.fullmatch(name) or any("autouse" in mark.text for mark in decorators):
         role = "hook"
     elif name.startswith("test") and not any(map(is_fixture_mark, decorators)):
         return site.within(None, *decorators, *skips_in(body, _SKIP_CALL)).define("test", name, node, body, parameters)
-    return DefinitionSite(site.path, site.scope, tuple(decorators)).define(role, name, node, body, parameters)
+    return DefinitionSite(NODE_TYPES, site.path, site.scope, tuple(decorators)).define(
+        role, name, node, body, parameters
+    )
 
 
 def is_fixture_mark(mark: Modifier) -> bool:
@@ -96,19 +101,21 @@ def is_fixture_mark(mark: Modifier) -> bool:
 def _parameter(node: Node) -> str:
     name = text_of(node.child_by_field_name("name") or (node.children[0] if node.type == "typed_parameter" else node))
     default = node.child_by_field_name("value")
-    return "" if name in ("self", "cls") else f"{name}={hash(code_tree(default))}" if default else name
+    return "" if name in ("self", "cls") else f"{name}={hash(_tree(default))}" if default else name
 
 
 def _class(site: DefinitionSite, node: Node, decorators: list[Modifier]) -> Iterator[Definition]:
     name = text_of(node.child_by_field_name("name"))
     parents = statements_of(node.child_by_field_name("superclasses"))
-    bases = [Modifier("alter", code_tree(p), text_of(p)) for p in parents if not _PLAIN_BASE.search(text_of(p))]
+    bases = [Modifier("alter", _tree(p), text_of(p)) for p in parents if not _PLAIN_BASE.search(text_of(p))]
     members = list(_block(site.within(name, *decorators, *bases), node.child_by_field_name("body")))
     if any(member.role == "test" for member in members):
         yield from members
     else:
-        body = code_tree(node.child_by_field_name("body") or node)
-        yield DefinitionSite(site.path, site.scope, (*decorators, *bases)).define("helper", name, node, body)
+        body = _tree(node.child_by_field_name("body") or node)
+        yield DefinitionSite(NODE_TYPES, site.path, site.scope, (*decorators, *bases)).define(
+            "helper", name, node, body
+        )
 
 
 def _imports(site: DefinitionSite, node: Node) -> Iterator[Definition]:
@@ -126,7 +133,7 @@ def _branches(site: DefinitionSite, node: Node) -> Iterator[Definition]:
     condition = node.child_by_field_name("condition")
     if "__main__" in text_of(condition):
         return
-    tree = code_tree(condition) if condition else CodeTree("name", node.type)
+    tree = _tree(condition) if condition else CodeTree("name", node.type)
     for number, clause in enumerate([node, *(child for child in node.children if child.type.endswith("_clause"))]):
         effect: Effect = "skip" if is_constant(tree) else "skip_if"
         modifier = Modifier(effect, CodeTree("condition", str(number), (tree,)), text_of(clause).partition("\n")[0])
@@ -135,7 +142,7 @@ def _branches(site: DefinitionSite, node: Node) -> Iterator[Definition]:
 
 
 def _decorator(node: Node) -> Modifier:
-    tree = code_tree(node)
+    tree = _tree(node)
     callee, arguments = (tree.parts[0].text, tree.parts[-1].parts) if tree.kind == "call" else (tree.text, ())
     conditional = bool(arguments) and arguments[0].kind != "keyword_argument" and not is_constant(arguments[0])
     effect: Effect = "label" if _LABEL.search(callee) else "alter"

@@ -2,8 +2,16 @@
 
 import tree_sitter_rust
 
-from stages.toolkit.project.languages.language import FileNames, InlineTests, Language, Syntax, WeakeningSigns
-from stages.toolkit.project.languages.rust import cargo_test, ecosystem, outline
+from stages.toolkit.project.languages.language import (
+    DocExamples,
+    FileNames,
+    InlineTests,
+    Language,
+    Syntax,
+    WeakeningSigns,
+)
+from stages.toolkit.project.languages.rust import cargo_test, doctests, ecosystem, outline
+from stages.toolkit.project.languages.rust.node_types import NODE_TYPES
 from stages.toolkit.project.languages.tools import Tool
 
 RUST = Language(
@@ -31,8 +39,10 @@ RUST = Language(
     ),
     syntax=Syntax(
         grammars={".rs": tree_sitter_rust.language},
+        node_types=NODE_TYPES,
         outline=outline.outline,
         inline_tests=InlineTests(nodes=outline.embedded_nodes, outline=outline.embedded_outline),
+        doc_examples=DocExamples(find=doctests.in_comments, run_by_default=True),
         separator="::",
         function_nodes=("function_item",),
         branch_tokens=("if", "for", "while", "&&", "||"),

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tree_sitter import Node
 
+from stages.toolkit.project.languages.rust.node_types import NODE_TYPES
 from stages.toolkit.syntax.code_tree import CodeTree, code_tree, nodes_under, statements_of, text_of
 from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect, Modifier
 
@@ -19,15 +21,16 @@ _EFFECTS: tuple[tuple[str, Effect], ...] = (
     (r"#!?\[cfg\(", "skip_if"),
     (r"#\[(should_panic|(\w+::)*(test_)?case\b)", "alter"),
 )
+_tree = partial(code_tree, NODE_TYPES)
 
 
 def outline(path: str, root: Node) -> list[Definition]:
-    return list(_items(DefinitionSite(path), root, for_tests=True))
+    return list(_items(DefinitionSite(NODE_TYPES, path), root, for_tests=True))
 
 
 def embedded_outline(path: str, root: Node) -> list[Definition]:
     """Only what a source file compiles for its tests."""
-    return list(_items(DefinitionSite(path), root, for_tests=False))
+    return list(_items(DefinitionSite(NODE_TYPES, path), root, for_tests=False))
 
 
 def embedded_nodes(root: Node) -> list[list[Node]]:
@@ -69,9 +72,9 @@ def _items(site: DefinitionSite, block: Node, for_tests: bool) -> Iterator[Defin
         if item.type == "mod_item" and body and len(site.scope) < MAX_NESTING:
             yield from _items(site.within(name, *modifiers), body, inside)
         elif body and any(_TEST.match(_compact(attribute)) for attribute in attributes):
-            yield site.within(None, *modifiers).define("test", name, item, code_tree(body))
+            yield site.within(None, *modifiers).define("test", name, item, _tree(body))
         elif inside:
-            yield from _support(DefinitionSite(site.path, site.scope), name, item)
+            yield from _support(DefinitionSite(NODE_TYPES, site.path, site.scope), name, item)
 
 
 def _support(site: DefinitionSite, name: str, item: Node) -> Iterator[Definition]:
@@ -81,14 +84,14 @@ def _support(site: DefinitionSite, name: str, item: Node) -> Iterator[Definition
                 origin = text_of(node.child_by_field_name("path")).replace("::", ".")
                 yield site.imported(text_of(node.child_by_field_name("alias")), origin, item)
     elif item.type == "function_item":
-        yield site.define("helper", name, item, code_tree(item.child_by_field_name("body") or item))
+        yield site.define("helper", name, item, _tree(item.child_by_field_name("body") or item))
     elif item.type != "mod_item":  # With no name, it is an `impl` or a macro that writes tests.
-        yield site.define("helper", name or text_of(item).partition("{")[0].strip()[:60], item, code_tree(item))
+        yield site.define("helper", name or text_of(item).partition("{")[0].strip()[:60], item, _tree(item))
 
 
 def _modifier(attribute: Node) -> Modifier:
     text = _compact(attribute)
     effect: Effect = next((effect for pattern, effect in _EFFECTS if re.match(pattern, text)), "label")
     if effect == "alter" and "should_panic" not in text:
-        return Modifier(effect, CodeTree("row", parts=(code_tree(attribute),)), text_of(attribute))
+        return Modifier(effect, CodeTree("row", parts=(_tree(attribute),)), text_of(attribute))
     return Modifier(effect, CodeTree("word", "ignore" if text.startswith("#[ignore") else text), text_of(attribute))
