@@ -168,6 +168,9 @@ def _configured_suites(layout: Layout, config: RepoConfig, packages: list[Packag
     whole = [Suite(ShellCommand((script,), source=CONFIG_PATH), entry_point.RUNNER)]
     if config.verify.report or "ARCUS_REPORT" in script or not is_plain(script):
         return whole
+    chain = ShellCommand(tuple(script.split(" ")), source=CONFIG_PATH)
+    if (runner := runner_of(chain)) and runner.takes_a_chain:
+        return [Suite(runner.normalise(chain), runner)]
     steps = expand(layout, split(script, source=CONFIG_PATH))
     with_tests = {step.caller for step in steps if runner_of(step) and _is_in_a_script(step)}
     suites = []

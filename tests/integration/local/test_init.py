@@ -25,7 +25,8 @@ async def test_it_writes_what_it_finds_and_never_overwrites(checkout, tmp_path):
     ("files", "words"),
     [
         ({"README.md": ""}, "found no test command"),
-        ({"package.json": PACKAGE, "a.test.js": ""}, "vitest run"),
+        ({"package.json": PACKAGE, "a.test.js": ""}, "npm test"),
+        ({"CMakeLists.txt": "enable_testing()"}, "ctest --test-dir"),
         ({"web/package.json": PACKAGE, "api/go.mod": "module api", "api/a_test.go": ""}, '# test = "(cd '),
     ],
 )

@@ -187,6 +187,7 @@ class Runner:
     suffixes: tuple[str, ...] = ("",)
     # Takes out what would watch, stop early, or report in some other way.
     normalise: Callable[[ShellCommand], ShellCommand] = lambda command: command
+    takes_a_chain: bool = False  # It recognises several commands joined by `&&` as one.
     is_guess: bool = False  # What it recognises may turn out to run no test.
     is_heard: bool = False  # Its language's listener hears it wherever it is started.
     # The project's own scripts that a command of this runner starts, from the command's folder.

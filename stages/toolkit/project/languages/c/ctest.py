@@ -1,7 +1,9 @@
 """CTest. Each tree is configured and built first, and a test whose program does not build is a load error."""
 
 import json
+import posixpath
 import re
+from dataclasses import replace
 from pathlib import Path
 from shlex import quote
 from xml.etree.ElementTree import Element
@@ -18,14 +20,17 @@ from stages.toolkit.project.shell import ShellCommand, join, split
 
 ERROR_LINE = re.compile(r"^(?:(?P<path>[^\s:][^:\n]*):\d+(?::\d+)?: (?:fatal )?error: |.*undefined reference).*", re.M)
 STATUSES: dict[str, TestStatus] = {"run": "passed", "fail": "failed", "disabled": "skipped"}
-IN_PARALLEL = '--parallel "$(getconf _NPROCESSORS_ONLN)"'
+KEEP_GOING_IN_PARALLEL = ("MAKEFLAGS=-ks", 'CMAKE_BUILD_PARALLEL_LEVEL="$(getconf _NPROCESSORS_ONLN)"')
 
 
 def recognises(command: ShellCommand) -> bool:
     """A workflow's `ctest` needs a build that only CI has, so the command from `usual_commands` takes its place."""
     if command.starts_with("ctest"):
         return command.source == CONFIG_PATH
-    return command.starts_with("cmake") and "&&" in command.words and "ctest" in command.argv
+    if not command.starts_with("cmake"):
+        return False
+    steps = split(command.script)
+    return [step.argv[0] for step in steps] == ["cmake", "cmake", "ctest"] and bool(steps[0].values("-B"))
 
 
 def normalise(command: ShellCommand) -> ShellCommand:
@@ -37,11 +42,12 @@ async def run(job: SuiteRun) -> RunnerReport:
     report = RunnerReport()
     targets: list[Target] = []
     if preparation:
-        build = job.worktree.build / "cmake" / job.command.folder
-        if not await _configure(job, preparation[0], build, report):
+        configure, make = preparation
+        build = _build_folder(job, configure)
+        if not await _configure(job, configure, build, report):
             return report
         targets = read_targets(job, build)
-        await _build(job, build, targets, report)
+        await _build(job, make, build, targets, report)
     if job.finished and job.finished[-1].limit_hit:
         return report
 
@@ -58,26 +64,31 @@ async def run(job: SuiteRun) -> RunnerReport:
     return report
 
 
+def _build_folder(job: SuiteRun, configure: ShellCommand) -> Path:
+    named = configure.values("-B")[0].replace("$ARCUS_CMAKE_BUILD", job.worktree.env.get("ARCUS_CMAKE_BUILD", ""))
+    return Path(posixpath.normpath(job.worktree.path / job.command.folder / named))
+
+
 async def _configure(job: SuiteRun, configure: ShellCommand, build: Path, report: RunnerReport) -> bool:
     """Objects are kept from tree to tree while the CMake files are the same, as CMake's cache outlives an edit."""
     stamp = cache_key({path: job.layout.oids[path] for path in cmake_files(job.layout, job.command.folder)})
     place = quote(str(build))
-    prepare = (
-        f"[ -e {place}/{stamp} ] || rm -rf {place}; rm -rf {place}/{REPLY}; "
-        f"mkdir -p {place}/{QUERY} && touch {place}/{stamp} {place}/{QUERY}/codemodel-v2 &&"
-    )
-    finished = await job.run(configure.with_words([prepare, *configure.words]), services=False)
+    prepare = f"mkdir -p {place}/{QUERY} && touch {place}/{stamp} {place}/{QUERY}/codemodel-v2"
+    if build.is_relative_to(job.worktree.build):  # One in the tree is new for each run.
+        prepare = f"[ -e {place}/{stamp} ] || rm -rf {place}; rm -rf {place}/{REPLY}; {prepare}"
+    await job.run(job.command.with_words([prepare]), services=False)
+    finished = await job.run(configure, services=False)
     if not finished.ok:
         first_error = finished.output[max(finished.output.find("CMake Error"), 0) :]
         report.load_error(join(job.command.folder, LISTS), first_error)
     return finished.ok
 
 
-async def _build(job: SuiteRun, build: Path, targets: list[Target], report: RunnerReport) -> None:
+async def _build(job: SuiteRun, make: ShellCommand, build: Path, targets: list[Target], report: RunnerReport) -> None:
     """Links everything again, or a program that no longer compiles would be tested as an earlier tree left it."""
     artifacts = [target.artifact for target in targets if target.artifact.is_relative_to(build)]
     await job.run(job.command.with_words(["rm", "-f"]).plus(*map(str, artifacts)), services=False)
-    make = job.command.with_words(["MAKEFLAGS=-ks", "cmake", "--build", quote(str(build)), IN_PARALLEL])
+    make = replace(make, env=(*make.env, *KEEP_GOING_IN_PARALLEL))
     finished = await job.run(make, services=False)
     # Some projects leave their tests out of the default target.
     if finished.ok and (left_out := _unbuilt(targets)):
@@ -123,4 +134,4 @@ def _add_result(case: Element, paths: dict[str, str | None], report: RunnerRepor
     report.test(paths.get(name), name, status, message)
 
 
-RUNNER = Runner("ctest", "cmake", recognises, run, normalise=normalise)
+RUNNER = Runner("ctest", "cmake", recognises, run, normalise=normalise, takes_a_chain=True)
