@@ -1,4 +1,5 @@
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,15 @@ def test_every_link_into_a_page_leads_to_a_heading():
         if anchor not in anchors(page.parent / target if target else page)
     ]
     assert lost == []
+
+
+def test_the_architecture_shows_every_layer():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    layers = {name for contract in contracts for row in contract.get("layers", []) for name in row.split(" | ")}
+    shown = re.findall(r"(?m)^ *(\w+)(?:/|\.py) ", (ROOT / "docs/architecture.md").read_text())
+    assert layers - set(shown) == set()
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []
