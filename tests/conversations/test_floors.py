@@ -225,3 +225,12 @@ async def test_a_refused_branch_name_parks_the_run_and_loses_nothing(world):
     await world.command("/resume")
     await world.expect("Confirm the plan")
     assert ((await world.pull())["head"]["ref"], len(world.calls("planner"))) == ("bot/1.1", 1)
+
+
+async def test_a_builder_is_told_the_checks_and_sent_back_with_a_new_error_from_a_linter_that_ci_enforces(world):
+    workflow = "on: push\njobs: {lint: {steps: [{run: pyflakes calc}]}}\n"
+    await world.open(calc.FILES | {".github/workflows/ci.yml": workflow})
+    world.script |= {"*/task_1/builder/1": builder(code=f"import os\n{calc.DOUBLE}"), "*/task_1/builder/2": builder()}
+    await world.to_ready()
+    assert "- lint, enforced: `pyflakes calc`" in world.prompt("1/task_1/builder/1")
+    assert "calc/double.py:1: pyflakes: 'os' imported but unused" in world.prompt("1/task_1/builder/2")

@@ -67,6 +67,9 @@ async def _judge(project: Project, check: Check, run: CheckRun, change: Change, 
     now = _diagnostics(check, run, change.head_paths)
     if run.finished.ok:
         return _Judgement(_problems(check, _warnings(check, run, now, change), blocking=False))
+    # Such as a hook that checks a lock file, which asks the registry only once the dependencies differ.
+    if check.kind in LINTERS and not check.tool and not any(each.line for each in now) and run.network_error:
+        return _Judgement(not_run=f"it needs a network, and checks have none. {run.network_error}")
     base_run = await project.checks.run(check, change.base)
     if run.cannot_run and base_run.cannot_run:
         return _Judgement(not_run=run.cannot_run)

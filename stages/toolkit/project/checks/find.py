@@ -42,7 +42,9 @@ def find_checks(
         found = [check for check in hooks if check.kind == kind]
         for package in packages:
             in_ci = _in_ci(kind, jobs, packages, package)
-            found += in_ci or _usual(kind, usual, packages, package, hooks)
+            found += in_ci
+            if all(check.tool and not check.tool.is_supplied for check in in_ci):
+                found += _usual(kind, usual, packages, package, hooks)
         script = getattr(config.commands, kind)
         checks += found if script is None else _configured(layout, kind, script, found, hooks)
     programs = _run_in_the_project(layout, checks)
@@ -128,8 +130,9 @@ def _kind_of_hook(check: Check, hook: Hook) -> CheckName:
         return check.tool.kind
     if TYPES_HOOK.search(hook.name):
         return "types"
-    is_known_fixer = hook.per_file and hook.may_fix
-    return "format" if is_known_fixer or FORMAT_HOOK.search(hook.name) else "lint"
+    if FORMAT_HOOK.search(hook.name) or (hook.per_file and hook.may_fix):
+        return "format"
+    return "lint"
 
 
 def _configured(layout: Layout, kind: CheckName, script: str, found: list[Check], hooks: list[Check]) -> list[Check]:

@@ -84,9 +84,11 @@ def _hook(layout: Layout, repository: dict[str, Any], written: dict[str, Any]) -
     sources = [fetched]
     if version := _version(layout, _text(repository, "rev")):
         pin = f"{known.package}{'==' if known.language == 'python' else '@'}{version}"
-        sources.insert(0, _from_packages(layout, settings, pin))
+        extra = settings.get("additional_dependencies", ())
+        is_pinned_there = any(re.match(rf"{re.escape(known.package)}(@|==)", package) for package in extra)
+        sources.insert(0, _from_packages(layout, settings, () if is_pinned_there else (pin,)))
     may_fix = known.role == "fixes" or bool(FIX_FLAGS & {*settings.get("args", ())})
-    return replace(hook, entry=settings["entry"], sources=tuple(sources), may_fix=may_fix, per_file=True)
+    return replace(hook, entry=settings["entry"], sources=tuple(sources), may_fix=may_fix, per_file=known.per_file)
 
 
 def _local(layout: Layout, hook: Hook, settings: dict[str, Any]) -> Hook | None:
@@ -108,7 +110,7 @@ def _local(layout: Layout, hook: Hook, settings: dict[str, Any]) -> Hook | None:
     return replace(hook, sources=(HookSource(_config(layout, settings, repo="local")),), uses_project=True)
 
 
-def _from_packages(layout: Layout, settings: dict[str, Any], *own: str) -> HookSource:
+def _from_packages(layout: Layout, settings: dict[str, Any], own: tuple[str, ...] = ()) -> HookSource:
     packages = (*own, *settings.get("additional_dependencies", ()))
     installed = {**settings, "language": "system", "additional_dependencies": []}
     return HookSource(_config(layout, installed, repo="local"), settings["language"], packages)

@@ -15,12 +15,14 @@ class KnownHook:
     # The rest of its entry in its repository's `.pre-commit-hooks.yaml`.
     settings: Mapping[str, object] = field(default_factory=dict)
     language: str = "python"
+    per_file: bool = True  # False if it judges all its files together, as by a percentage.
 
 
-_PYTHON = {"types": ["python"]}
 _WITH_STUBS = {"types_or": ["python", "pyi"], "require_serial": True}
 _WITH_NOTEBOOKS = {"types_or": ["python", "pyi", "jupyter"], "require_serial": True}
+_ALL_PYTHON = {"types": ["python"], "require_serial": True}
 _TEXT = {"types": ["text"]}
+_PYPROJECT = {"files": r"(^|/)pyproject\.toml$"}
 _MYPY_ARGUMENTS = ["--ignore-missing-imports", "--scripts-are-modules"]
 
 
@@ -67,24 +69,41 @@ _ISORT = {"isort": KnownHook("isort", "isort", "fixes", {**_WITH_STUBS, "args": 
 _PRETTIER = {"prettier": KnownHook("prettier", "prettier --write --ignore-unknown", "fixes", _TEXT, "node")}
 
 
-def _python_tool(name: str, role: Role = "reports") -> dict[str, KnownHook]:
-    """A package whose hook and program have its own name, and take Python files."""
-    return {name: KnownHook(name, name, role, {**_PYTHON, "require_serial": True})}
+def _own(name: str, role: Role = "reports", **settings: object) -> dict[str, KnownHook]:
+    """A package whose hook and program have its own name."""
+    return {name: KnownHook(name, name, role, settings)}
 
+
+def _python_tool(name: str, role: Role = "reports", **settings: object) -> dict[str, KnownHook]:
+    return _own(name, role, **_ALL_PYTHON, **settings)
+
+
+_ZIZMOR = _own("zizmor", types=["yaml"], files=r"\.github/workflows/|action\.ya?ml$", require_serial=True)
 
 # By repository on GitHub, then by hook id. Each of these tags its releases with the package's version.
 KNOWN_HOOKS: dict[str, dict[str, KnownHook]] = {
+    "abravalheri/validate-pyproject": {
+        "validate-pyproject": KnownHook("validate-pyproject[all]", "validate-pyproject", settings=_PYPROJECT)
+    },
     "adamchainz/blacken-docs": _BLACKEN_DOCS,
     "adamchainz/django-upgrade": _python_tool("django-upgrade", "fixes"),
-    "adrienverge/yamllint": {"yamllint": KnownHook("yamllint", "yamllint", settings={"types": ["yaml"]})},
+    "adrienverge/yamllint": _own("yamllint", types=["yaml"]),
     "asottile/add-trailing-comma": _python_tool("add-trailing-comma", "fixes"),
     "asottile/blacken-docs": _BLACKEN_DOCS,
     "asottile/pyupgrade": _python_tool("pyupgrade", "fixes"),
     "asottile/reorder-python-imports": _python_tool("reorder-python-imports", "fixes"),
+    "asottile/setup-cfg-fmt": _own("setup-cfg-fmt", "fixes", files=r"^setup\.cfg$"),
     "astral-sh/ruff-pre-commit": _RUFF,
     "charliermarsh/ruff-pre-commit": _RUFF,
-    "codespell-project/codespell": {"codespell": KnownHook("codespell", "codespell", settings=_TEXT)},
-    "pre-commit/mirrors-eslint": {"eslint": KnownHook("eslint", "eslint", "reports", {"files": r"\.js$"}, "node")},
+    "codespell-project/codespell": _own("codespell", types=["text"]),
+    "crate-ci/typos": _own("typos", types=["text"], args=["--write-changes", "--force-exclude"]),
+    "econchick/interrogate": {
+        "interrogate": KnownHook("interrogate", "interrogate", settings=_ALL_PYTHON, per_file=False)
+    },
+    "hhatto/autopep8": _python_tool("autopep8", "fixes", args=["-i"]),
+    "pre-commit/mirrors-eslint": {
+        "eslint": KnownHook("eslint", "eslint", "reports", {"types": ["javascript"]}, "node")
+    },
     "pre-commit/mirrors-isort": _ISORT,
     "pre-commit/mirrors-mypy": {"mypy": KnownHook("mypy", "mypy", settings={**_WITH_STUBS, "args": _MYPY_ARGUMENTS})},
     "pre-commit/mirrors-prettier": _PRETTIER,
@@ -101,6 +120,9 @@ KNOWN_HOOKS: dict[str, dict[str, KnownHook]] = {
     "rbubley/mirrors-prettier": _PRETTIER,
     "robertcraigie/pyright-python": {"pyright": KnownHook("pyright", "pyright", settings=_WITH_STUBS)},
     "timothycrosley/isort": _ISORT,
+    "tox-dev/pyproject-fmt": {"pyproject-fmt": KnownHook("pyproject-fmt", "pyproject-fmt", "fixes", _PYPROJECT)},
+    "woodruffw/zizmor-pre-commit": _ZIZMOR,
+    "zizmorcore/zizmor-pre-commit": _ZIZMOR,
 }
 
 

@@ -10,7 +10,7 @@ from stages.toolkit.project.base_scripts import with_scripts_of_base
 from stages.toolkit.project.cache import ResultCache, cache_key
 from stages.toolkit.project.checks.check import LINTERS, Check
 from stages.toolkit.project.checks.hook_install import HookInstaller, InstalledHooks
-from stages.toolkit.project.checks.output import first_error
+from stages.toolkit.project.checks.output import MAX_LINE, first_error
 from stages.toolkit.project.commands import Commands
 from stages.toolkit.project.discovery.checks import fixing
 from stages.toolkit.project.runners.runner import in_folder, uncoloured
@@ -35,6 +35,10 @@ CANNOT_START = (126, 127)
 CRASH = re.compile(
     r"(?m)^(Traceback \(most recent call last\)|An (unexpected )?error has occurred|Executable .* not f)"
 )
+NO_NETWORK = re.compile(
+    r"(?im)^.*(could not resolve host|failure in name resolution|network is unreachable|dns error|EAI_AGAIN).*$"
+)
+MAX_ENDING = 5000
 MAX_ARGUMENT_CHARACTERS = 60_000
 
 OpenWorktree = Callable[[str], AbstractAsyncContextManager[Worktree]]
@@ -44,6 +48,12 @@ OpenWorktree = Callable[[str], AbstractAsyncContextManager[Worktree]]
 class CheckRun:
     finished: Finished
     cannot_run: str = ""  # Why it checked nothing, if it never started or it crashed.
+
+    @property
+    def network_error(self) -> str:
+        """The line in which it says that it could not reach a server, if there is one."""
+        found = None if self.finished.ok else NO_NETWORK.search(self.finished.output[-MAX_ENDING:])
+        return found[0].strip()[:MAX_LINE] if found else ""
 
 
 class CheckRunner:

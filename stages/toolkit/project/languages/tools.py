@@ -18,6 +18,7 @@ class Tool:
     fix: str | None = None  # The flag with which it edits, or None if it cannot.
     per_file: bool = False  # It follows no imports, so an edit to one file brings no error in another.
     crash_codes: tuple[int, ...] = ()  # The exit codes with which it says that it could not do its work.
+    is_supplied: bool = True  # By the toolchain or by set-up. Otherwise it runs only where the machine has it.
 
 
 def find_tool(tools: Iterable[Tool], command: ShellCommand) -> Tool | None:

@@ -27,7 +27,9 @@ GO = Language(
     tools=(
         Tool("go build", "build", "go"),
         Tool("go vet", "lint", "go"),
-        Tool("gofmt", "format", "go", "-l", "-w"),
+        Tool("golangci-lint run", "lint", "go", crash_codes=(3, 7), is_supplied=False),
+        Tool("staticcheck", "lint", "go", is_supplied=False),
+        Tool("gofmt", "format", "go", "-l", "-w", per_file=True),
     ),
     syntax=Syntax(
         grammars={".go": tree_sitter_go.language},

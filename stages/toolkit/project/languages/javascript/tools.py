@@ -5,7 +5,12 @@ from stages.toolkit.project.languages.tools import Tool
 TOOLS = (
     Tool("tsc", "types", "node"),
     Tool("vue-tsc", "types", "node"),
+    Tool("tsgo", "types", "node"),
     Tool("tsd", "types", "node"),
+    Tool("svelte-check", "types", "node"),
+    Tool("knip", "lint", "node"),
+    Tool("markdownlint", "lint", "node", fix="--fix", per_file=True),
+    Tool("markdownlint-cli2", "lint", "node", fix="--fix", per_file=True),
     Tool("eslint", "lint", "node", fix="--fix", crash_codes=(2,)),
     Tool("oxlint", "lint", "node", fix="--fix"),
     Tool("xo", "lint", "node", fix="--fix"),
