@@ -196,7 +196,7 @@ def _configured_suites(layout: Layout, config: RepoConfig, packages: list[Packag
 
 
 def _only_informs_setup(step: ShellCommand) -> bool:
-    return "tox" in step.via or (step.starts_with("pip", "install") and bool(step.via))
+    return step.starts_with("pip", "install") and bool(step.via)
 
 
 def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:

@@ -21,6 +21,38 @@ repos:
     rev: v1.2.0
     hooks: [{id: mypy, stages: [manual]}]
 """
+TOX = """
+[tox]
+env_list = 3.1{0-2}-{tests,mypy}, docs
+[shared]
+paths = shop
+[testenv]
+deps = mypy: types-six
+commands =
+    tests: pytest
+    mypy-!3.10: mypy typing_tests
+[testenv:docs]
+deps = sphinx
+commands = sphinx-build docs out
+[testenv:typing-{mypy,ty}]
+commands =
+    mypy: mypy {posargs:shop}
+    ty: ty check {[shared]paths}
+[testenv:lint]
+labels = style
+commands = flake8 shop
+"""
+NOX = """
+PATHS = ["shop", "tests"]
+nox.options.sessions = ["lint"]
+@nox.session
+def lint(session):
+    session.run("flake8", *PATHS, *session.posargs)
+    session.run("pylint", computed())
+@nox.session(name="type-check")
+def types(session):
+    session.run("mypy", *(session.posargs or ["shop"]))
+"""
 FLAKE8, MYPY = "arcus-hook flake8", "arcus-hook mypy"
 
 
@@ -57,6 +89,12 @@ def found(files, **commands):
             | {"tox.ini": "[testenv]\ncommands = pytest\n[testenv:types]\ncommands = mypy shop\n"},
             {"mypy shop": True},
         ),
+        (ci("python -m pyright shop\nuvx ruff@0.4 check"), {"pyright shop": True, "ruff check": True}),
+        (ci("tox") | {"tox.ini": TOX}, {"mypy typing_tests": True}),
+        (ci("tox run -f typing") | {"tox.ini": TOX}, {"mypy shop": True, "ty check shop": True}),
+        (ci("tox -m style") | {"tox.ini": TOX}, {"flake8 shop": True, "mypy typing_tests": False}),
+        (ci("nox") | {"noxfile.py": NOX}, {"flake8 shop tests": True}),
+        (ci("nox -s type-check") | {"noxfile.py": NOX}, {"mypy shop": True}),
         ({"ruff.toml": ""}, {"ruff check .": False}),
     ],
 )
@@ -102,6 +140,25 @@ def test_local_hooks_lose_their_launcher_and_never_run_the_tests():
     hooks = [{"id": "a", "entry": entry, "language": "system"} for entry in ("uv run mypy", "pytest", "./x 'a b'")]
     layout = layout_of({HOOKS_FILE: json.dumps({"repos": [{"repo": "local", "hooks": hooks}]})})
     assert [(hook.name, hook.entry) for hook in read_hooks(layout)] == [("a", "mypy"), ("a.2", "./x 'a b'")]
+
+
+def test_only_what_a_checks_own_environment_installs_is_installed_for_it():
+    commands = find_commands(layout_of(PYTHON | ci("tox") | {"tox.ini": TOX}), RepoConfig())
+    assert [command.script for command in commands.for_checks] == ["pip install types-six"]
+
+
+PIECES = st.sampled_from([*"{},-!:[]='\n ", "a", "1", "mypy", "{[testenv]commands}", "(", ")", "*"])
+TEXTS = st.lists(PIECES, max_size=10).map("".join)
+
+
+@settings(derandomize=True, max_examples=100)
+@given(TEXTS, TEXTS)
+def test_odd_tox_and_nox_files_hide_no_other_check(one, other):
+    files = {
+        "tox.ini": f"[tox]\nenvlist = {one}\n[testenv]\ncommands = {other}\n[testenv:{one}]\n",
+        "noxfile.py": f"@nox.session\ndef a(s):\n    s.run({other})\n",
+    }
+    assert found(ci("tox; tox -f a; nox; flake8") | files)["flake8"]
 
 
 KEYS = st.sampled_from(["id", "entry", "language", "args", "stages", "additional_dependencies", "pass_filenames"])

@@ -10,8 +10,8 @@ from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.project.checks.check import HOOK_PROGRAM, LINTERS, Check
 from stages.toolkit.project.checks.hooks import HOOKS_FILE, Hook, read_hooks
 from stages.toolkit.project.checks.in_ci import CiCommand, pull_request_jobs
+from stages.toolkit.project.checks.look_inside import look_inside, session_of
 from stages.toolkit.project.discovery.checks import checking, kind_of, tool_of
-from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.registry import Package, owner
 from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.layout import ASIDE, Layout, strings
@@ -37,6 +37,7 @@ def find_checks(
     """`usual` holds the lists of commands to fall back on, best first, such as those that marker files suggest."""
     jobs = [[each for each in job if _is_ours(layout, each.command)] for job in pull_request_jobs(layout, config.env)]
     hooks = list(_hook_checks(layout, [each for job in jobs for each in job]))
+    usual = [look_inside(layout, commands) for commands in usual]
     checks: list[Check] = []
     for kind in get_args(CheckName):
         found = [check for check in hooks if check.kind == kind]
@@ -109,8 +110,7 @@ def _hook_checks(layout: Layout, in_ci: list[CiCommand]) -> Iterator[Check]:
 
 
 def _runs_pre_commit(command: ShellCommand) -> bool:
-    argv = command.argv[2:] if command.starts_with("python", "-m") else command.argv
-    return len(argv) > 1 and argv[0].partition("@")[0] in ("pre-commit", "pre_commit", "prek") and argv[1] == "run"
+    return command.starts_with("pre-commit", "run") or command.starts_with("prek", "run")
 
 
 def _chooses(command: ShellCommand, hook: Hook) -> bool:
@@ -137,7 +137,7 @@ def _kind_of_hook(check: Check, hook: Hook) -> CheckName:
 
 def _configured(layout: Layout, kind: CheckName, script: str, found: list[Check], hooks: list[Check]) -> list[Check]:
     """What `[commands]` names. It is enforced if CI enforces the same tool."""
-    steps = expand(layout, split(script, source=CONFIG_PATH))
+    steps = look_inside(layout, split(script, source=CONFIG_PATH))
     enforced = {check.tool for check in found if check.enforced and check.tool}
     checks = []
     for step in steps:
@@ -163,11 +163,15 @@ def _run_in_the_project(layout: Layout, checks: list[Check]) -> tuple[ShellComma
             commands += split(check.command.script, check.command.folder)
         elif check.hook.uses_project:
             commands += split(check.hook.entry)
-    return tuple(expand(layout, commands))
+    return tuple(look_inside(layout, commands))
 
 
 def _installs(programs: Sequence[ShellCommand], jobs: list[list[CiCommand]]) -> tuple[ShellCommand, ...]:
     tools = {tool for tool in map(tool_of, programs) if tool and tool.kind != "build"}
-    with_a_check = (job for job in jobs if any(tool_of(each.command) in tools for each in job))
-    installs = [each.command for job in with_a_check for each in job if {"install", "sync"} & {*each.command.argv[:3]}]
+    installs = []
+    for job in jobs:
+        # Each tox environment or nox session installs for itself.
+        checking_in = {session_of(each.command) for each in job if tool_of(each.command) in tools}
+        commands = [each.command for each in job if session_of(each.command) in checking_in]
+        installs += [command for command in commands if {"install", "sync"} & {*command.argv[:3]}]
     return tuple(dict.fromkeys(installs))

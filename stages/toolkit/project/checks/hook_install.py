@@ -108,6 +108,8 @@ class HookInstaller:
         if source.language == "python":
             folder = await self._install(self._python_packages(hook.python, source.packages))
             lines.append(f'export VIRTUAL_ENV={quote(str(folder))} PATH={quote(str(folder))}/bin:"$PATH" PYTHONPATH=')
+            # The project's own mypy may be of another version, and each would empty the other's cache.
+            lines.append(f'export MYPY_CACHE_DIR="${{MYPY_CACHE_DIR:-$TMPDIR}}/{hook.name}"')
         elif source.language == "node":
             script = f'npm install --prefix "$FOLDER" --no-audit --no-fund --loglevel error -- {join(source.packages)}'
             modules = quote(str(await self._install(script) / "node_modules"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from stages.toolkit.project.checks.known_hooks import known_hook
-from stages.toolkit.project.discovery.wrappers import expand
+from stages.toolkit.project.checks.look_inside import look_inside
 from stages.toolkit.project.layout import Layout, items, mapping, strings
 from stages.toolkit.project.runners.registry import runner_of
 from stages.toolkit.project.shell import is_plain, split
@@ -96,7 +96,7 @@ def _local(layout: Layout, hook: Hook, settings: dict[str, Any]) -> Hook | None:
     if language in ("pygrep", "fail"):
         source = HookSource(_config(layout, settings, repo="local"))
         return replace(hook, entry="", sources=(source,), may_fix=False, per_file=True)
-    steps = expand(layout, split(hook.entry))
+    steps = look_inside(layout, split(hook.entry))
     if any(map(runner_of, steps)):
         return None
     # `uv run mypy` would install first. What it runs is on the sandbox's PATH already.

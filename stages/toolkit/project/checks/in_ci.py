@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from stages.toolkit.project.checks.look_inside import look_inside
 from stages.toolkit.project.discovery.workflows import Step, WorkflowJob, action_of, without_variables, workflow_jobs
-from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.layout import Layout, mapping, strings
 from stages.toolkit.project.shell import ShellCommand
 
@@ -46,7 +46,7 @@ def pull_request_jobs(layout: Layout, overridden: Collection[str]) -> list[list[
                 [
                     CiCommand(without_variables(command, overridden), typed.enforced)
                     for typed in variant
-                    for command in expand(layout, [typed.command])
+                    for command in look_inside(layout, [typed.command])
                 ]
             )
     return found

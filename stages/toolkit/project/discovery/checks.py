@@ -5,7 +5,16 @@ from stages.toolkit.project.languages.tools import CheckName, Tool, find_tool
 from stages.toolkit.project.shell import ShellCommand
 
 TOOLS = [tool for language in LANGUAGES for tool in language.tools]
-MODE_FLAGS = ("--check", "--check-only", "--diff", "--write", "--fix", "--list-different", "--no-fix")
+MODE_FLAGS = (
+    "--check",
+    "--check-only",
+    "--diff",
+    "--write",
+    "--fix",
+    "--list-different",
+    "--no-fix",
+    "--exit-non-zero-on-format",
+)
 SHORT_MODE_FLAGS = {"prettier": ("-c", "-l", "-w"), "isort": ("-c",), "gofmt": ("-l", "-d", "-w")}
 
 
@@ -33,6 +42,8 @@ def fixing(command: ShellCommand) -> ShellCommand | None:
 
 
 def _in_mode(command: ShellCommand, tool: Tool, flag: str) -> ShellCommand:
+    if "github" in command.values("--output-format"):  # Annotations are for GitHub to read.
+        command = command.without(options=["--output-format"])
     words = command.without(flags=(*MODE_FLAGS, *SHORT_MODE_FLAGS.get(tool.program, ()))).words
     count = len(tool.program.split())
     return command.with_words([*words[:count], *flag.split(), *words[count:]])

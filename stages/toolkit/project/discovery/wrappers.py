@@ -1,4 +1,4 @@
-"""Looks through `npm test`, `make check`, `tox`, `uv run` and the like, to the programs that do the work."""
+"""Looks through `npm test`, `make check`, `uv run` and the like, to the programs that do the work."""
 
 import posixpath
 import re
@@ -9,8 +9,6 @@ from itertools import islice
 from stages.toolkit.project.discovery.make import make_recipe
 from stages.toolkit.project.discovery.package_scripts import package_scripts
 from stages.toolkit.project.discovery.scripts import just_commands, script_commands
-from stages.toolkit.project.discovery.tox import tox_checks
-from stages.toolkit.project.languages.python import sessions
 from stages.toolkit.project.languages.python.tasks import task_commands
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ASSIGNMENT, ShellCommand
@@ -54,7 +52,7 @@ MODULES_WITH_PROGRAMS = (
     "poetry",
 )
 PROGRAM_FOLDER = re.compile(r"(^|/)(node_modules/\.bin|\.?venv/bin)$")
-READERS = (package_scripts, make_recipe, just_commands, script_commands, task_commands, tox_checks)
+READERS = (package_scripts, make_recipe, just_commands, script_commands, task_commands)
 MAX_DEPTH = 8
 MAX_COMMANDS = 2000
 
@@ -72,8 +70,8 @@ def _expand(layout: Layout, command: ShellCommand, depth: int) -> Iterator[Shell
         return
     inner = next((read for reader in READERS if (read := reader(layout, command)) is not None), None)
     is_a_script = command.starts_with("just") or script_commands(layout, command) is not None
-    # A script may do more than its reading shows, and tox is asked about its tests, so these stay in the list.
-    if inner is None or is_a_script or sessions.runs_tests(command):
+    # A script may do more than its reading shows, so it stays in the list.
+    if inner is None or is_a_script:
         yield command
     is_a_call = is_a_script or command.starts_with("make")
     caller = command.caller or (command if is_a_call else None)
