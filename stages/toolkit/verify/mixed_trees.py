@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from stages.toolkit.project.languages.registry import LANGUAGES
+from stages.toolkit.project.paths import MANIFEST
 from stages.toolkit.project.project import Project
 from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 
@@ -49,3 +50,9 @@ def _mixed(ours: FileVersion, theirs: FileVersion) -> bytes | None:
         (product, our_tests), (_, their_tests) = ours.source.split(), theirs.source.split()
         return product + their_tests if our_tests != their_tests else None
     return None
+
+
+def only_declares_tests(old: FileVersion, new: FileVersion) -> bool:
+    """Whether a build file such as CMakeLists.txt changed only in what it says of the tests."""
+    merge = _MERGERS.get(new.name)
+    return merge is not None and not MANIFEST.search(new.path) and merge(old.text, new.text) == new.text

@@ -14,6 +14,7 @@ from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.consent import Consent
 from stages.toolkit.verify.failure_kinds import LIMITS, is_its_own_error, kind_of, load_error_of
+from stages.toolkit.verify.mixed_trees import only_declares_tests
 from stages.toolkit.verify.nearby_tests import nearby_tests
 from stages.toolkit.verify.read_change import read_change
 from stages.toolkit.verify.report import RedKind
@@ -68,6 +69,8 @@ def _not_tests(change: Change) -> Iterator[Problem]:
 
 def _keeps_the_product(file: ChangedFile) -> bool:
     if all(version.test_side for version in (file.old, file.new) if version):
+        return True
+    if file.old and file.new and only_declares_tests(file.old, file.new):
         return True
     if not (file.old and file.new and file.old.source and file.new.source) or file.old.path != file.new.path:
         return False

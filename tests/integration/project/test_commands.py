@@ -11,6 +11,7 @@ from stages.toolkit.config.schema import RepoConfig
 from stages.toolkit.project.commands import find_commands
 from stages.toolkit.project.languages.ecosystem import Need
 from stages.toolkit.project.layout import Layout
+from stages.toolkit.project.paths import MANIFEST
 from stages.toolkit.project.shell import is_plain, split
 
 PYTHON = {"pyproject.toml": '[project]\nname = "shop"\n', "tests/test_a.py": ""}
@@ -19,7 +20,7 @@ quickly = settings(derandomize=True, max_examples=150)
 
 
 def layout_of(files):
-    return Layout(dict.fromkeys(files, "0"), files)
+    return Layout(dict.fromkeys(files, "0"), files, manifests=list(filter(MANIFEST.search, files)))
 
 
 def found(files, **commands):
@@ -121,6 +122,25 @@ def test_a_script_that_may_start_no_runner_gives_way_to_real_tests():
 def test_a_build_script_is_one_check():
     files = {"package.json": package(test="jest", prebuild="rm -rf dist", build="tsc && rollup -c")}
     assert [check.command.script for check in found(files).checks] == ["npm run build"]
+
+
+@pytest.mark.parametrize(
+    "files, expected",
+    [
+        ({"pom.xml": "", "build.gradle": ""}, "mvn test"),
+        ({"settings.gradle.kts": "", "app/build.gradle.kts": ""}, "gradle test"),
+        (
+            {"pom.xml": "", CI: workflow("mvn install -DskipTests", "./mvnw -B verify -pl a")},
+            "mvn test -pl a --also-make",
+        ),
+        ({"pom.xml": "", "build.gradle": "", CI: workflow("./gradlew build --scan")}, "gradle test"),
+        ({"package.json": package(test="jest"), "android/build.gradle": ""}, "npm test"),
+        ({**PYTHON, "native/CMakeLists.txt": "enable_testing()"}, "python -m pytest"),
+        ({"CMakeLists.txt": "project(a)", "tools/a.py": ""}, None),
+    ],
+)
+def test_a_compiled_project(files, expected):
+    assert found(files).test_command == expected
 
 
 def test_a_build_in_a_custom_set_up_runs_before_the_tests_too():

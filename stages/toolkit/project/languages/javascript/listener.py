@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TypeVar
 
@@ -63,6 +64,9 @@ def listen(job: SuiteRun, is_package_script: bool = False) -> Listener:
 
 def read(job: SuiteRun) -> RunnerReport | None:
     scripts = list(_records(job, SCRIPTS, ScriptRun))
+    failed_steps = list(_records(job, FAILED_STEPS, FailedStep))
+    if failed_steps and job.finished[-1].ok:  # They were made to exit with 0, which no message should repeat.
+        job.finished[-1] = replace(job.finished[-1], exit_code=failed_steps[-1].code)
     has_events = files.is_file(job.file(EVENTS))
     if not has_events and not scripts:
         return None
@@ -70,7 +74,7 @@ def read(job: SuiteRun) -> RunnerReport | None:
     for script in scripts:
         _add_script(job, script, report, may_be_a_launcher=has_events)
     if not job.selection:
-        _add_failed_steps(job, report)
+        _add_failed_steps(job, failed_steps, report)
     return report
 
 
@@ -104,10 +108,10 @@ def _add_script(job: SuiteRun, script: ScriptRun, report: RunnerReport, may_be_a
         report.test(path, name, "error", f"No test failed, but the file exited with {script.code}.\n{message}")
 
 
-def _add_failed_steps(job: SuiteRun, report: RunnerReport) -> None:
+def _add_failed_steps(job: SuiteRun, steps: list[FailedStep], report: RunnerReport) -> None:
     """Each is the base's fault or the change's, like any failing test. A runner's is news only if no test failed."""
     is_explained = bool(report.load_errors) or any(test.status in RED for test in report.tests)
-    for step in _records(job, FAILED_STEPS, FailedStep):
+    for step in steps:
         if not (step.is_runner and is_explained):
             message = f"`{step.name}` exited with {step.code}.\n{job.finished[-1].output[-2000:]}"
             report.test(None, f"{step.name} {EXIT_STATUS}", "error", message)

@@ -65,7 +65,7 @@ RUNNERS = (
     _runner("vitest", _is_vitest),
     _runner("jest", _is_jest),
     _runner("mocha", _starts("mocha", "_mocha", "ts-mocha")),
-    *(_runner(name, _starts(name)) for name in ("ava", "tape", "tap", "jasmine")),
+    *(_runner(name, _starts(name)) for name in ("ava", "tape", "tap", "jasmine", "uvu")),
     _runner("test program", _is_test_program, is_guess=True),
     _runner("test script", _may_start_a_runner, is_guess=True),
 )

@@ -57,6 +57,17 @@ function withSelectedFiles(words) {
   return files.length ? [...rest, ...files.map((file) => path.relative(process.cwd(), file))] : null;
 }
 
+// The test file that is declaring a test. It makes the outermost call in the tree, and any inner one is its helper's.
+function callingFile() {
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  Object.assign(Error, { stackTraceLimit: 50, prepareStackTrace: (_, frames) => frames });
+  const frames = new Error().stack;
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  const files = frames.map((frame) => decodeURI(frame.getFileName() ?? "").replace("file://", ""));
+  const loader = files.findIndex((file) => file.startsWith("node:internal/modules"));
+  return files.slice(0, loader < 0 ? undefined : loader).filter(isInTree).pop();
+}
+
 // Ends a runner that has no selected test to run.
 function skipRun() {
   write("begin");
@@ -85,6 +96,6 @@ function atExit(handler) {
 }
 
 module.exports = {
-  ...{ settings, state, append, write, explain, isInTree, becomeRunner, skipRun, atExit },
+  ...{ settings, state, append, write, explain, isInTree, becomeRunner, skipRun, atExit, callingFile },
   ...{ selectedFiles, selectedTitles, isSelected, escapeRegExp, without, withSelectedFiles },
 };

@@ -15,6 +15,7 @@ const COMMANDS = {
   borp: "./node_test.cjs",
   mocha: "./mocha.cjs",
   tap: "./scripts.cjs",
+  uvu: "./uvu.cjs",
   vitest: "./vitest.cjs",
 };
 

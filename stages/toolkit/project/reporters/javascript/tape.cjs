@@ -1,17 +1,6 @@
 // Listens to tape. Its TAP output has a line for each assertion, and names neither a test's file nor its parent.
 const Module = require("module");
-const { atExit, becomeRunner, explain, isInTree, isSelected, write } = require("./events.cjs");
-
-// The outermost call in the tree is the test file, and any inner one a helper of it.
-function callingFile() {
-  const { stackTraceLimit, prepareStackTrace } = Error;
-  Object.assign(Error, { stackTraceLimit: 50, prepareStackTrace: (_, frames) => frames });
-  const frames = new Error().stack;
-  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
-  const files = frames.map((frame) => decodeURI(frame.getFileName() ?? "").replace("file://", ""));
-  const loader = files.findIndex((file) => file.startsWith("node:internal/modules"));
-  return files.slice(0, loader < 0 ? undefined : loader).filter(isInTree).pop();
-}
+const { atExit, becomeRunner, callingFile, explain, isInTree, isSelected, write } = require("./events.cjs");
 
 function describe(result) {
   if (result.error?.stack && result.operator === "error") return explain(result.error);
