@@ -6,7 +6,9 @@ import secrets
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from bot.local.branch import reconcile
 from bot.local.checkout import LocalCheckout
@@ -16,7 +18,7 @@ from bot.local.machine import Machine
 from bot.local.store import LocalStore
 from bot.local.story import Story
 from bot.messages.run_view import RunView
-from stages.execute import execute, failed
+from bot.services.step_boundary import own_fault, run_step
 from stages.framework.artifacts.access import STORY
 from stages.framework.engine.checkpoint import AuditEntry, Checkpoint, Shown, State, WaitFor
 from stages.framework.engine.graph import runnable
@@ -41,10 +43,10 @@ from stages.framework.runtime.children import MAX_DEPTH
 from stages.framework.runtime.commits import recover
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.saved_calls import SavedCalls
-from stages.framework.runtime.stops import NeedsPerson, blocked
+from stages.framework.runtime.stops import NeedsPerson
 from stages.toolkit.agents.interface import Agent
 from stages.toolkit.base.untrusted import code
-from stages.toolkit.git.repository import ARCUS, GitError, Identity
+from stages.toolkit.git.repository import ARCUS, Identity
 from stages.toolkit.sandbox.workspace import Workspace
 
 
@@ -134,7 +136,9 @@ class Driver:
             while jobs or runnable(self.run):
                 for step in runnable(self.run)[: self.machine.settings.max_steps - len(jobs)]:
                     self.signal(Claim(step.id, lease := secrets.token_hex(8)))
-                    jobs[step.id, lease] = asyncio.create_task(self._outcome(self._context(step.id)))
+                    context = self._context(step.id)
+                    host = _LocalHost(context, self.store.folder / "fault.log", self.machine.redact)
+                    jobs[step.id, lease] = asyncio.create_task(run_step(context.step, host))
                 await asyncio.wait(jobs.values(), return_when=asyncio.FIRST_COMPLETED)
                 for held in [held for held, job in jobs.items() if job.done()]:
                     with suppress(Rejected):  # an outcome beside it has made it unwanted
@@ -144,18 +148,6 @@ class Driver:
             await _stop(list(jobs.values()))
             for held in self.run.leases().items():
                 self.signal(Lapse(*held, handed_back=True))
-
-    async def _outcome(self, context: StepContext) -> Outcome:
-        """The job's boundary: whatever goes wrong, the run ends up in front of a person."""
-        try:
-            return await execute(context)
-        except GitError as error:
-            stop = blocked("Git failed.", str(error))
-        except Exception as error:  # noqa: BLE001
-            log = self.store.folder / "fault.log"
-            log.write_text(self.machine.redact(traceback.format_exc()), "utf-8", errors="replace")
-            stop = blocked(f"I failed by a fault of my own. {code(str(log))} has the details.", type(error).__name__)
-        return failed(context.step, stop.handoff)
 
     def _forge(self) -> CheckoutForge:
         return CheckoutForge(self.checkout, self.workspace.repository, self.run.branch)
@@ -179,6 +171,25 @@ class Driver:
             budget_cap_usd=machine.settings.run_budget_cap_usd,
             secrets=machine.secrets,
         )
+
+
+@dataclass(frozen=True)
+class _LocalHost:
+    """The `StepHost` of a local run, which has no outage to wait for."""
+
+    step_context: StepContext
+    fault_log: Path
+    redact: Callable[[str], str]
+
+    async def context(self) -> StepContext:
+        return self.step_context
+
+    def retry_after(self, error: Exception) -> float | None:
+        return None
+
+    def explain(self, error: Exception) -> NeedsPerson:
+        self.fault_log.write_text(self.redact("".join(traceback.format_exception(error))), "utf-8", errors="replace")
+        return own_fault(error, code(str(self.fault_log)))
 
 
 async def _stop(jobs: list[asyncio.Task[Outcome]]) -> None:

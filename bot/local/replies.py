@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from bot.local.driver import Driver
 from bot.messages.status import status_text
+from bot.services.decisions import CannotSend, apply_decisions
 from handlers import replies
 from handlers.commands.table import COMMANDS
-from handlers.context import Decision, EventContext, Reply, Send, ThreadState
+from handlers.context import EventContext, Reply, ThreadState
 from handlers.events import Actor, Commented, RepositoryInfo
 from handlers.router import route
-from stages.framework.engine.signals import Act, Rejected, Start
+from stages.framework.engine.checkpoint import Checkpoint
+from stages.framework.engine.signals import Act, PersonSignal, Start
 from stages.toolkit.config.schema import RepoConfig
 
 NO_START = "`/start` and `/context` work only on GitHub. Here, `arcus run --restart` begins anew."
@@ -34,15 +36,18 @@ def as_comment(typed: str) -> str | None:
     return None
 
 
-def hear(driver: Driver, typed: str) -> list[str]:
-    """Act on it, and return what there is to say."""
+async def handle_reply(driver: Driver, typed: str) -> list[str]:
+    """Act on what the person typed, and return what there is to say to them."""
     comment = as_comment(typed)
-    decisions = route(_situation(driver, comment)) if comment else []
-    said = [_carry_out(driver, decision) for decision in decisions] or [replies.hint(driver.run)]
-    return list(filter(None, said))
+    decisions = route(_event_context(driver, comment)) if comment else []
+    if not decisions:
+        hint = replies.hint(driver.run)
+        return [hint] if hint else []
+    responses = apply_decisions(decisions, _TerminalHost(driver))
+    return [response.text async for response in responses if isinstance(response, Reply)]
 
 
-def _situation(driver: Driver, body: str) -> EventContext:
+def _event_context(driver: Driver, body: str) -> EventContext:
     act, run = driver.act(), driver.run
     event = Commented(
         id=act.id,
@@ -69,15 +74,19 @@ def _situation(driver: Driver, body: str) -> EventContext:
     )
 
 
-def _carry_out(driver: Driver, decision: Decision) -> str:
-    if isinstance(decision, Reply):
-        return decision.text
-    if not isinstance(decision, Send):
-        return status_text(driver.view())
-    if isinstance(decision.signal, Start):
-        return NO_START
-    try:
-        driver.signal(decision.signal)
-    except Rejected as rejection:
-        return "" if decision.quiet else replies.rejected(rejection.why, driver.run)
-    return decision.note
+@dataclass(frozen=True)
+class _TerminalHost:
+    """The `DecisionHost` of a local run."""
+
+    driver: Driver
+
+    async def send(self, signal: PersonSignal) -> None:
+        if isinstance(signal, Start):
+            raise CannotSend(NO_START)
+        self.driver.signal(signal)
+
+    async def run_for(self, signal: PersonSignal) -> Checkpoint:
+        return self.driver.run
+
+    async def status(self) -> str:
+        return status_text(self.driver.view())

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from bot.cli.run.editor import edit
 from bot.cli.run.terminal import Terminal
 from bot.local.driver import Driver
-from bot.local.replies import hear
+from bot.local.replies import handle_reply
 from bot.messages.waits import wait_text
 from stages.framework.engine.checkpoint import State, WaitFor
 from stages.framework.engine.graph import runnable
@@ -28,7 +28,7 @@ class TerminalSession:
         driver = self.driver
         await driver.update_branch()
         if said is not None:
-            self._reply(said)
+            await self._reply(said)
         while True:
             driver.signal(Tick())
             with self.terminal.working(driver):
@@ -51,10 +51,10 @@ class TerminalSession:
         if typed is None or _words(typed) in (["quit"], ["exit"]):
             return False
         await self.driver.update_branch()  # a commit made meanwhile comes first, as it may change what is approved
-        self._reply(typed)
+        await self._reply(typed)
         return True
 
-    def _reply(self, typed: str) -> None:
+    async def _reply(self, typed: str) -> None:
         match _words(typed):
             case ["show"]:
                 self._tell_waits(unfolded=True)
@@ -64,7 +64,7 @@ class TerminalSession:
                 if refusal := edit(self.driver, " ".join(what)):
                     self.terminal.say(refusal)
             case words:
-                for text in hear(self.driver, typed):
+                for text in await handle_reply(self.driver, typed):
                     self.terminal.say(text)
                 if words == ["help"]:
                     self.terminal.say(LOCAL_COMMANDS)

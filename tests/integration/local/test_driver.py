@@ -13,7 +13,7 @@ from bot.local.errors import CannotRun
 from bot.local.forge import HEAD
 from bot.local.ledger import LocalMeter
 from bot.local.machine import open_machine
-from bot.local.replies import hear
+from bot.local.replies import handle_reply
 from bot.local.store import FILE, open_local_store
 from bot.local.story import parse_story
 from stages.framework.engine.checkpoint import Branch
@@ -61,7 +61,7 @@ async def test_an_adopted_branch_waits_for_uncommitted_work_in_its_way(driver, c
     assert not path.exists() if work == "deleted" else path.read_text() == "mine"
 
     git(checkout, "stash", "--all")
-    hear(driver, "resume")
+    await handle_reply(driver, "resume")
     await driver.update_branch()
     assert (git(checkout, "rev-parse", "HEAD"), path.read_text()) == (head, "ours")
 
@@ -81,7 +81,7 @@ async def test_a_taken_name_is_passed_over_and_a_persons_commit_is_taken_in(driv
 
 async def test_requests_side_by_side_cannot_pass_the_budget(driver):
     driver.start(parse_story("Add double", "story"), StartOptions())
-    hear(driver, "/budget 10")
+    await handle_reply(driver, "/budget 10")
     meter = LocalMeter(driver.store)
 
     async def request():
@@ -118,5 +118,5 @@ async def test_a_stored_run_opens_whole_and_goes_on(sample, driver, tmp_path):
         assert sum(call.usage.cost_usd for call in calls) == pytest.approx(store.spent().cost_usd) != 0
         assert store.artifacts().plan.tasks[0].title == "Add double" and store.audit()[0].event == "started"
         assert all(bundle.startswith(b"PACK") for bundle in store.all("bundle"))
-        assert hear(Driver(driver.machine, driver.checkout, driver.workspace, store), "/approve") == []
+        assert await handle_reply(Driver(driver.machine, driver.checkout, driver.workspace, store), "/approve") == []
         assert [step.id for step in runnable(store.run)] == ["baseline"]
