@@ -26,6 +26,7 @@ from bot.worker.main import do_jobs, open_service
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.manifest import load_manifest
 from stages.toolkit.sandbox.access import Launch, Sandbox, SandboxAccess
+from stages.toolkit.sandbox.find import find_sandbox
 from stages.toolkit.sandbox.proxy import Proxy
 
 _TEST_RUN = re.compile(r"-m pytest(?! --collect-only)")
@@ -79,16 +80,17 @@ async def record() -> Recording:
         environment = testbed.environment(max_steps=1)
         os.environ.clear()  # the benchmark has this process to itself
         os.environ.update(environment)
+        settings, stop = load_settings(), asyncio.Event()
+        sandbox = TimedSandbox(find_sandbox(settings.preferred_sandbox), testbed)
         async with (
-            open_service(load_settings(), testbed.redis_url, environment, load_manifest()) as service,
+            open_service(settings, testbed.redis_url, environment, load_manifest(), sandbox) as service,
             serve_on_loopback(create_app(testbed.github.webhook_secret, InboxWriter(testbed.redis))) as url,
             asyncio.TaskGroup() as tasks,
         ):
             testbed.github.webhook_url = f"{url}/webhook"
-            sandbox, stop = TimedSandbox(service.sandbox, testbed), asyncio.Event()
-            tasks.create_task(do_jobs(replace(service, sandbox=sandbox), testbed.redis_url, stop))
+            tasks.create_task(do_jobs(service, testbed.redis_url, stop))
             await play(testbed, depot)
-            run = await service.runs.load(ThreadKey(depot.id, 1))
+            run = await service.dispatcher.runs.load(ThreadKey(depot.id, 1))
             stop.set()
         assert run
         return Recording(run, [request.call for request in testbed.model.requests], sandbox.commands())

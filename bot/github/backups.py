@@ -43,7 +43,7 @@ class _Envelope(BaseModel):
 
 
 @dataclass(frozen=True)
-class Copy:
+class Backup:
     seal: Seal
     files: Mapping[str, bytes]
 
@@ -87,7 +87,7 @@ class BackupSigner:
         signature = self._key.sign(_PURPOSE + seal.encode(), padding.PKCS1v15(), hashes.SHA256())
         return _Envelope(seal=seal, signature=base64.b64encode(signature).decode()).model_dump_json(indent=1).encode()
 
-    async def latest(self, repository: Repository, tip: str, thread: ThreadKey) -> Copy | None:
+    async def latest(self, repository: Repository, tip: str, thread: ThreadKey) -> Backup | None:
         """The newest whole copy of this run, whatever was pushed on top of it. Raises `NewerFormat`."""
         seals = {}
         for commit in await repository.log(tip, limit=COPIES_READ):
@@ -97,7 +97,7 @@ class BackupSigner:
         for sha, seal in sorted(seals.items(), key=lambda each: each[1].written_at, reverse=True):
             files = await repository.read_many(sha, seal.files, follow_links=False)
             if checksums(files) == seal.files:
-                return Copy(seal, files)
+                return Backup(seal, files)
         return None
 
     def _opened(self, stored: bytes) -> Seal | None:

@@ -13,7 +13,7 @@ from stages.framework.runtime.children import SubIssue
 
 
 @dataclass(frozen=True)
-class GitHubFamily:
+class GitHubChildren:
     client: RepoClient
     store: Runs
     repository_id: int

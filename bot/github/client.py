@@ -30,6 +30,8 @@ from bot.github.quota import Quota
 from bot.github.session import Session, Token
 from bot.github.transport import Request, Transport, json_of
 from bot.store.rate_limits import RateLimits
+from bot.store.repositories import InstalledRepository
+from stages.toolkit.git.repository import Identity
 
 Permission = Literal["admin", "write", "read", "none"]
 WRITERS = ("admin", "write")
@@ -44,16 +46,20 @@ def segment(text: str) -> str:
     return text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
 
 
-def stamp(moment: datetime) -> str:
+def timestamp(moment: datetime) -> str:
     """As `since` takes it."""
     return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
 
 
 @dataclass(frozen=True)
-class Identity:
+class AppIdentity:
     slug: str
     login: str
     email: str
+
+    @property
+    def as_author(self) -> Identity:
+        return Identity(self.login, self.email)
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class GitHubApp:
         self._as_app = Transport(settings.api_url, auth)
         self._with_token = Transport(settings.api_url, UnauthAuthStrategy())
         self._connections = AsyncExitStack()
-        self._identity: Identity | None = None
+        self._identity: AppIdentity | None = None
         self._sessions: dict[tuple[int, int | None], Session] = {}
         self._pacers: dict[int, Pacer] = {}
 
@@ -98,7 +104,7 @@ class GitHubApp:
         send = self._session(installation_id, None).send
         return await _all(_pages(send, _with_query("installation/repositories", _PAGE), "repositories"))
 
-    async def identity(self) -> Identity:
+    async def identity(self) -> AppIdentity:
         if self._identity is None:
             slug = (await self.get("app"))["slug"]
             login = mailbox = f"{slug}[bot]"
@@ -107,11 +113,14 @@ class GitHubApp:
                 user = json_of(await self._with_token.send(Request("GET", f"users/{segment(login)}")))
                 mailbox = f"{user['id']}+{login}"
             host = urlsplit(self._settings.github_url).hostname
-            self._identity = Identity(slug, login, f"{mailbox}@users.noreply.{host}")
+            self._identity = AppIdentity(slug, login, f"{mailbox}@users.noreply.{host}")
         return self._identity
 
     def repository(self, installation_id: int, repository_id: int, full_name: str) -> "RepoClient":
         return RepoClient(full_name, self._settings.graphql_url, self._session(installation_id, repository_id))
+
+    def client(self, installed: InstalledRepository) -> "RepoClient":
+        return self.repository(installed.installation_id, installed.repository.id, installed.repository.full_name)
 
     async def token_to_read(self, full_name: str) -> str | None:
         """For a submodule. None unless the operator shares that repository, and the App is installed on it."""
@@ -174,6 +183,10 @@ class RepoClient:
     ) -> AsyncIterator[Page]:
         """There are none if the first still has this `etag`, and then the call costs no quota."""
         return _pages(self._session.send, self._url(path, _PAGE | params), key, etag)
+
+    async def first_page_if_changed(self, path: str, etag: str | None, /, **params: Any) -> Page | None:
+        """A list's first page, or None if it still has this `etag`."""
+        return await anext(self.pages(path, etag=etag, **params), None)
 
     async def download(self, path: str) -> AsyncIterator[bytes]:
         """In pieces, from wherever GitHub redirects to. httpx sends the token to no other host."""

@@ -26,16 +26,16 @@ def issues_closed_by(body: str | None) -> list[int]:
 
 @dataclass(frozen=True)
 class GitHubForge:
-    home: InstalledRepository
+    installed: InstalledRepository
     client: RepoClient
     repository: Repository
 
     @property
     def default_branch(self) -> str:
-        return self.home.repository.default_branch
+        return self.installed.repository.default_branch
 
     async def remote(self) -> Remote:
-        return Remote(self.home.repository.clone_url, await self.client.checked_token())
+        return Remote(self.installed.repository.clone_url, await self.client.checked_token())
 
     async def push(self, refspec: str) -> None:
         await self._over_git(lambda remote: self.repository.push(remote, refspec))
@@ -53,7 +53,7 @@ class GitHubForge:
 
     async def _over_git(self, work: Callable[[Remote], Awaitable[T]]) -> T:
         """Git cannot ask for another token. Only when it fails is the API asked whether this one still holds."""
-        first = Remote(self.home.repository.clone_url, await self.client.token())
+        first = Remote(self.installed.repository.clone_url, await self.client.token())
         try:
             return await work(first)
         except GitError as error:
@@ -83,7 +83,7 @@ class GitHubForge:
             base=pull["base"]["ref"],
             branch=pull["head"]["ref"],
             head=await self.fetch(f"refs/pull/{number}/head") or pull["head"]["sha"],
-            from_fork=(pull["head"]["repo"] or {}).get("id") != self.home.repository.id,
+            from_fork=(pull["head"]["repo"] or {}).get("id") != self.installed.repository.id,
             merged=pull["merged"],
         )
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from typing import NamedTuple
 
 from bot.base.json_object import Json
 from bot.github.attachments import take_attachments
@@ -16,21 +17,35 @@ from stages.toolkit.base.untrusted import clean, redact, shorten_markdown
 LINKED_ISSUES = 3
 
 
-async def take_story(client: RepoClient, number: int, until: datetime, *, images: bool) -> tuple[str, dict[str, str]]:
-    """The title, and the story's artifacts. A pull request's story includes the issues that it says it closes."""
-    issue = await client.get(f"issues/{number}")
-    posts = {f"issues/{number}": (f"# {clean(issue['title'])}", clean(issue["body"] or ""))}
+class _Post(NamedTuple):
+    heading: str
+    body: str
+
+
+async def take_story(client: RepoClient, issue: Json, until: datetime, *, images: bool) -> dict[str, str]:
+    """The story's artifacts: the issue and its trusted comments up to `until` and, with `images`, what they show."""
+    posts = {f"issues/{issue['number']}": _Post(f"# {clean(issue['title'])}", clean(issue["body"] or ""))}
     for comment in await _trusted_comments(client, issue, until):
-        posts[f"issues/comments/{comment['id']}"] = f"## {comment['user']['login']} added", clean(comment["body"])
-    for linked_number in issues_closed_by(issue["body"])[:LINKED_ISSUES] if issue.get("pull_request") else []:
-        linked = linked_number != number and await client.get_or_none(f"issues/{linked_number}")
-        if linked and not await edited_by_outsider(client, linked_number, until):
-            posts[f"issues/{linked_number}"] = f"## Linked issue: {clean(linked['title'])}", clean(linked["body"] or "")
+        heading = f"## {comment['user']['login']} added"
+        posts[f"issues/comments/{comment['id']}"] = _Post(heading, clean(comment["body"]))
+    if issue.get("pull_request"):
+        posts |= await _linked_issues(client, issue, until)
     story = "\n\n".join(part.strip() for post in posts.values() for part in post if part.strip())
     artifacts = {STORY: shorten_markdown(redact(story), MAX_STORY_BYTES) + "\n"}
     if images:
-        artifacts |= await take_attachments(client, issue["html_url"], {path: post[1] for path, post in posts.items()})
-    return issue["title"], artifacts
+        bodies = {path: post.body for path, post in posts.items()}
+        artifacts |= await take_attachments(client, issue["html_url"], bodies)
+    return artifacts
+
+
+async def _linked_issues(client: RepoClient, pull: Json, until: datetime) -> dict[str, _Post]:
+    """The issues that a pull request says it closes, by their paths in the API."""
+    posts = {}
+    for number in issues_closed_by(pull["body"])[:LINKED_ISSUES]:
+        issue = number != pull["number"] and await client.get_or_none(f"issues/{number}")
+        if issue and not await edited_by_outsider(client, number, until):
+            posts[f"issues/{number}"] = _Post(f"## Linked issue: {clean(issue['title'])}", clean(issue["body"] or ""))
+    return posts
 
 
 async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) -> list[Json]:

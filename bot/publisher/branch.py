@@ -23,7 +23,7 @@ async def push_branch(context: PublishContext) -> None:
     except PushRefused as refusal:
         await answer_refusal(context, branch, name, refusal)
         return
-    await context.note(Pushed(name, pushed))
+    await context.record(Pushed(name, pushed))
     await _drop_bundles(context, branch.head, pushed)
 
 
@@ -62,7 +62,7 @@ async def claim_name(context: PublishContext, branch: Branch) -> str:
     if branch.name and ours and ours != branch.base_commit and await _is_part_of(context, ours, branch):
         return branch.name  # the first push landed, and the word of it was lost
     name = free_name(template, run, taken)
-    await context.note(Pushed(name, None))
+    await context.record(Pushed(name, None))
     return name
 
 
@@ -87,4 +87,4 @@ async def _drop_bundles(context: PublishContext, head: str, pushed: str) -> None
             return True
         return await repository.has(commit) and await repository.is_ancestor(commit, pushed)
 
-    await context.service.store.bundles.drop(run, spent)
+    await context.store.bundles.drop(run, spent)

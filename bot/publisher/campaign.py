@@ -23,13 +23,13 @@ from stages.interrupts import requests
 LOOK_AGAIN_SECONDS = 60
 
 
-async def conduct(context: PublishContext) -> float | None:
+async def advance_campaign(context: PublishContext) -> float | None:
     """If something will change without a word to this run, the seconds until it should look again."""
     run, campaign = context.run, context.view.artifacts.campaign
     if run.state is State.CANCELLED:
         for own in context.view.children.values():
             if own.parent == run.number:
-                await context.tell(
+                await context.signal_other(
                     own.number, Cancel(context.act("cancel"), f"#{run.number}, which this is part of, was cancelled")
                 )
     if run.state is State.FINISHED and route_of(run).is_campaign:
@@ -43,12 +43,12 @@ async def conduct(context: PublishContext) -> float | None:
     for child, branch in startable(campaign, children, base):
         await _start(context, child, branch)
     for stacked, branch in to_retarget(children):
-        await context.tell(stacked.number, requests.steward(context.act(f"retarget-{branch}"), base=branch))
+        await context.signal_other(stacked.number, requests.steward(context.act(f"retarget-{branch}"), base=branch))
     checks_pending = campaign.landing == "deep" and await merge_green_children(context, base)
     for delivered in [child for child in children.values() if child_state(child) == "delivered"]:
         await _close(context, delivered.number)
     for name, text in words.campaign_problems(context.view).items():
-        await context.say_once(run.number, f"{name}-{run.attempt}", text)
+        await context.comment_once(run.number, f"{name}-{run.attempt}", text)
     if not undelivered(campaign, children):
         await context.signal(Rerun(context.act(f"delivered-{run.version}"), stage_with(Trait.DELEGATES)))
     unheard = any(child.parent != run.number and not child.ended for child in children.values())
@@ -59,7 +59,7 @@ async def report_to_parent(context: PublishContext) -> None:
     run = context.run
     if run.parent:
         news = (child_state(run), run.branch and run.branch.base)
-        await context.if_changed("parent knows", news, partial(context.tell, run.parent, Tick()))
+        await context.if_changed("parent knows", news, partial(context.signal_other, run.parent, Tick()))
 
 
 async def _start(context: PublishContext, child: CampaignChild, base: str) -> None:
@@ -74,12 +74,12 @@ async def _start(context: PublishContext, child: CampaignChild, base: str) -> No
     route = starting_route(RouteKind.CHANGE)
     start = Start(context.act("start"), run.repository_id, number, route, False, child.title, options, inherited)
     if here and issue["state"] == "open":
-        await context.tell(number, start)
+        await context.signal_other(number, start)
         return
     # It gets a run that is cancelled before any job is queued, so that every lost child looks the same.
     with contextlib.suppress(Rejected):
-        await context.service.runs.apply(ThreadKey(run.repository_id, number), start)
-    await context.tell(
+        await context.store.runs.apply(ThreadKey(run.repository_id, number), start)
+    await context.signal_other(
         number, Cancel(context.act("gone"), f"the issue was {'closed' if here else 'transferred or deleted'}")
     )
     await context.signal(Tick())
@@ -96,4 +96,4 @@ async def _close(context: PublishContext, number: int) -> None:
                     "PATCH", f"issues/{number}", {"state": "closed", "state_reason": "completed"}
                 )
 
-    await context.if_changed(f"closed {number}", True, write)
+    await context.once(f"closed {number}", write)

@@ -56,7 +56,7 @@ async def publish_checks(context: PublishContext) -> None:
 
 async def _write(context: PublishContext, head: str, check: CheckRunContent) -> None:
     """Annotations can only be added, so new content is a new check run, and a retry goes on from GitHub's count."""
-    redact = context.service.redact
+    redact = context.redact
     external_id = f"{context.run.number}:{check.approves}:{digest(check)[:16]}"
     summary = redact(context.run.with_signed_ids(check.summary))
     link = await link_to_whole(context, REVIEW_MD if check.name == REVIEW_CHECK else None, summary, MAX_BODY_BYTES)
@@ -70,7 +70,7 @@ async def _write(context: PublishContext, head: str, check: CheckRunContent) -> 
     shown = next((each for each in latest if each["external_id"] == external_id), None)
     if shown is None:
         fields = {"name": check.name, "head_sha": head, "external_id": external_id, "conclusion": check.conclusion}
-        clickable = check.approves and await context.service.store.polls.webhooks_arrive()  # no poll brings a click
+        clickable = check.approves and await context.store.polls.webhooks_arrive()  # no poll brings a click
         body = {
             "details_url": f"{context.view.repository_url}/pull/{context.run.pull_request}",  # where to act on it
             "output": output | {"annotations": notes[:ANNOTATIONS_AT_ONCE]},

@@ -1,13 +1,12 @@
-"""Comments that are safe to write again: each ends in a hidden marker, which is looked for first."""
+"""Comments that are safe to post again: each ends in a hidden marker with its name, which is looked for first."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from bot.base.json_object import Json
-from bot.github.client import RepoClient, stamp
-from bot.services.service import Service
-from bot.store.comment_index import CommentKind, PostedComment
+from bot.github.client import GitHubApp, RepoClient, timestamp
+from bot.store.comment_index import CommentIndex, CommentKind, PostedComment
 from bot.store.ids import ThreadKey
 from bot.store.repositories import InstalledRepository
 from handlers.commands.table import with_prefix
@@ -24,53 +23,61 @@ def marker(name: str) -> str:
 
 
 def ending_name(number: int, occasion: int | str) -> str:
+    """The name of the comment that says how a run ended."""
     return f"end-{number}-{occasion}"
 
 
 def since(moment: datetime) -> str:
-    """For a listing that must hold all that was written after this moment of our own clock."""
-    return stamp(moment - CLOCK_SLACK)
+    """The `since` for a listing that must hold all that was written after this moment of our own clock."""
+    return timestamp(moment - CLOCK_SLACK)
 
 
 @dataclass(frozen=True)
 class Comments:
-    """Redis keeps an index of each thread's markers, so a long thread is read once. Losing it costs only requests."""
+    """Arcus's comments in one repository."""
 
-    service: Service
-    home: InstalledRepository
+    index: CommentIndex
+    github: GitHubApp
+    redact: Callable[[str], str]
+    installed: InstalledRepository
 
     @property
     def client(self) -> RepoClient:
-        return self.service.client(self.home)
+        return self.github.client(self.installed)
 
-    def worded(self, text: str) -> str:
-        return self.service.redact(with_prefix(text) if self.home.require_prefix else text)
+    def prepare(self, text: str) -> str:
+        """The text with secrets removed, and with commands spelled as this repository requires."""
+        return self.redact(with_prefix(text) if self.installed.require_prefix else text)
 
     def body(self, name: str, text: str, link: str | None = None) -> str:
-        return f"{shorten_markdown(self.worded(text), MAX_BODY_BYTES, link)}\n\n{marker(name)}"
+        """A comment's body. If the text has to be shortened, it points to `link` for the rest."""
+        return f"{shorten_markdown(self.prepare(text), MAX_BODY_BYTES, link)}\n\n{marker(name)}"
 
     async def own(self, thread: int, kind: CommentKind = "issues") -> dict[str, PostedComment]:
-        """By their markers' names. Anyone can type a marker, so only those in Arcus's own comments count."""
-        key, started = ThreadKey(self.home.repository.id, thread), datetime.now(UTC)
-        index = await self.service.store.comment_index.load(key, kind)
-        login = (await self.service.github.identity()).login
-        fresh: dict[str, PostedComment] = {}
-        for comment in await self.client.list(f"{kind}/{thread}/comments", since=index.read_up_to):
+        """Arcus's comments on a thread, by name. Anyone can type a marker, so the author is checked too."""
+        key, started = self._key(thread), datetime.now(UTC)
+        indexed = await self.index.load(key, kind)
+        login = (await self.github.identity()).login
+        new: dict[str, PostedComment] = {}
+        for comment in await self.client.list(f"{kind}/{thread}/comments", since=indexed.read_up_to):
             if (comment["user"] or {}).get("login") == login and (found := _MARKER.search(comment["body"][-300:])):
-                fresh.setdefault(found[1], PostedComment.model_validate(comment))
-        await self.service.store.comment_index.add(key, kind, fresh, since(started))
-        return index.by_marker | fresh
+                new.setdefault(found[1], PostedComment.model_validate(comment))
+        await self.index.add(key, kind, new, since(started))
+        return indexed.by_marker | new
 
     async def find(self, thread: int, name: str) -> PostedComment | None:
         return (await self.own(thread)).get(name)
 
     async def forget(self, thread: int, name: str) -> None:
-        """Someone has deleted it."""
-        await self.service.store.comment_index.remove(ThreadKey(self.home.repository.id, thread), "issues", name)
+        """Take a comment that someone has deleted out of the index."""
+        await self.index.remove(self._key(thread), "issues", name)
 
     async def post(self, thread: int, name: str, text: str, link: str | None = None) -> PostedComment:
-        made: Json = await self.client.write("POST", f"issues/{thread}/comments", {"body": self.body(name, text, link)})
-        return PostedComment.model_validate(made)
+        posted = await self.client.write("POST", f"issues/{thread}/comments", {"body": self.body(name, text, link)})
+        return PostedComment.model_validate(posted)
 
     async def post_once(self, thread: int, name: str, text: str, link: str | None = None) -> PostedComment:
         return await self.find(thread, name) or await self.post(thread, name, text, link)
+
+    def _key(self, thread: int) -> ThreadKey:
+        return ThreadKey(self.installed.repository.id, thread)

@@ -27,9 +27,7 @@ async def publish_notices(context: PublishContext) -> None:
     run = context.run
     for notice in run.notices:
         name = f"notice-{run.number}-{run.attempt}-{notice.id}"
-        await context.if_changed(
-            name, True, partial(_say, context, notice.thread or context.thread, name, inert(notice.text))
-        )
+        await context.once(name, partial(_say, context, notice.thread or context.thread, name, inert(notice.text)))
 
 
 async def _say(context: PublishContext, thread: int, name: str, text: str) -> None:
@@ -78,14 +76,14 @@ async def publish_ending(context: PublishContext) -> None:
         text = ending_text(context.view)
         # The same review of the same code is not said twice.
         occasion = digest(context.view.artifacts.review.tree, text)[:12] if route_of(run).is_review else run.attempt
-        await context.say_once(context.thread, ending_name(run.number, occasion), text)
+        await context.comment_once(context.thread, ending_name(run.number, occasion), text)
 
 
-async def publish_status(context: PublishContext) -> float | None:
+async def publish_status(context: PublishContext, interval_seconds: float) -> float | None:
     """If the edit is put off, the seconds until it is due."""
     text, label = status_text(context.view), label_of(context.run)
     headline = digest(label, context.view.delay)
-    due_in = context.memory.status_written_at + context.service.settings.status_seconds - time.time()
+    due_in = context.memory.status_written_at + interval_seconds - time.time()
     if context.memory.digests.get("status") == digest(text) or _is_confirming_merge(context):
         return None
     only_progress = label is Label.WORKING and context.memory.status_headline == headline

@@ -61,16 +61,16 @@ async def _file(context: PublishContext, wanted: list[Wanted]) -> None:
             body = context.comments.body(
                 prefix + each.name, each.body({name: issue["number"] for name, issue in filed.items()})
             )
-            title = " ".join(plain(context.service.redact(each.title)).split())[:250]
+            title = " ".join(plain(context.redact(each.title)).split())[:250]
             filed[each.name] = await context.client.write("POST", "issues", {"title": title, "body": body})
         if each.is_child:
             issue = filed[each.name]
             await _link_child(context, issue, [filed[name] for name in each.blocked_by if name in filed])
-    await context.note(IssuesFiled({name: issue["number"] for name, issue in filed.items()}))
+    await context.record(IssuesFiled({name: issue["number"] for name, issue in filed.items()}))
 
 
 async def _filed_already(context: PublishContext, prefix: str) -> dict[str, Json]:
-    login = (await context.service.github.identity()).login
+    login = (await context.identity()).login
     own = [
         i
         for i in await context.client.list("issues", state="all", creator=login, since=since(context.run.started_at))
@@ -102,6 +102,6 @@ async def _link(context: PublishContext, kind: str, number: int, body: Json) -> 
             await context.client.write("POST", f"issues/{number}/{kind}", body)
 
     with tolerating(*GONE):
-        await context.if_changed(f"link {kind} {number} {body}", True, write)
+        await context.once(f"link {kind} {number} {body}", write)
         return True
     return False

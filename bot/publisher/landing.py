@@ -30,7 +30,7 @@ async def keep_campaign_branch(context: PublishContext) -> str:
             context.memory.reopen_pull_requests_of = RecreatedBranch(name, tip)
             await context.save_memory()
         else:  # there are no documents, so nothing has created it yet
-            await context.note(Pushed(name, tip))
+            await context.record(Pushed(name, tip))
     if name and (recreated := context.memory.reopen_pull_requests_of):
         for closed in [run, *(child for child in context.view.children.values() if _targets(child, name))]:
             if closed.pull_request and (await context.client.get(f"pulls/{closed.pull_request}"))["state"] == "closed":
@@ -80,10 +80,10 @@ async def _merge(context: PublishContext, child: Checkpoint, head: str, into: st
             raise
         if _OUT_OF_DATE.search(error.message):
             tip = await context.forge.fetch_branch(into)
-            await context.tell(child.number, requests.steward(context.act(f"catch-up-{tip}"), base=into))
+            await context.signal_other(child.number, requests.steward(context.act(f"catch-up-{tip}"), base=into))
         else:
             text = merge_refused(into, error.message)
-            await context.say_once(child.pull_request or child.number, f"not-merged-{head[:12]}", text)
+            await context.comment_once(child.pull_request or child.number, f"not-merged-{head[:12]}", text)
         return False
     if not context.run.pull_request:
         await context.forge.fetch_branch(into)

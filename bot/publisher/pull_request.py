@@ -50,11 +50,11 @@ async def publish_pull_request(context: PublishContext) -> None:
 
 
 async def _open(context: PublishContext, branch: Branch) -> None:
-    owner = context.forge.home.repository.full_name.partition("/")[0]
+    owner = context.forge.installed.owner
     existing = await context.client.get("pulls", head=f"{owner}:{branch.name}", state="open")
     pull: Json = existing[0] if existing else await _create(context, branch)
     context.opened_pull_request = True
-    await context.note(PullRequestOpened(pull["number"]))
+    await context.record(PullRequestOpened(pull["number"]))
     context.memory.pull_request_base = pull["base"]["ref"]
     await context.save_memory()
 
@@ -62,7 +62,7 @@ async def _open(context: PublishContext, branch: Branch) -> None:
 async def _create(context: PublishContext, branch: Branch) -> Json:
     title = await pull_request_title(context.forge.repository, context.run, branch, context.view.artifacts)
     fields = {
-        "title": context.service.redact(title),
+        "title": context.redact(title),
         "head": branch.name,
         "base": branch.base,
         "body": await _block(context, MAX_BODY_BYTES),
@@ -94,7 +94,7 @@ async def _block(context: PublishContext, room: int) -> str:
     closes = "" if run.on_pull_request else f"{relation} #{run.number}"
     text = await with_screenshots(context, run.with_signed_ids(_description(context.view)))
     link = await link_to_whole(context, DESCRIPTION if context.view.ready else SPEC, text, room)
-    return blocks(_START, shorten_markdown(context.service.redact(text), room, link), closes, _END)
+    return blocks(_START, shorten_markdown(context.redact(text), room, link), closes, _END)
 
 
 async def _describe(context: PublishContext) -> None:

@@ -2,8 +2,8 @@
 
 from bot.github.backups import REFS
 from bot.github.errors import GitHubUnavailable
+from bot.publisher.backup import push_backup
 from bot.publisher.context import PublishContext
-from bot.publisher.run_ref import push_run_ref
 
 
 async def with_screenshots(context: PublishContext, description: str) -> str:
@@ -11,7 +11,7 @@ async def with_screenshots(context: PublishContext, description: str) -> str:
     shown = {name: mark for name, mark in context.view.artifacts.gallery.marks().items() if mark in description}
     if not shown:
         return description
-    if again_in := await push_run_ref(context):
+    if again_in := await push_backup(context):
         raise GitHubUnavailable(0, "The screenshots are not pushed yet.", retry_after=again_in)
     copy = await context.forge.fetch(f"{REFS}{context.run.number}")
     there = await context.forge.repository.find(copy, list(shown)) if copy else {}

@@ -51,7 +51,7 @@ async def _requires_signatures(context: PublishContext, branch: str) -> bool:
 
 async def push_signed(context: PublishContext, branch: Branch, name: str) -> str:
     """Returns the twin of the head, at which the branch now points. Raises `PushRefused` as git would."""
-    repository, login = context.forge.repository, (await context.service.github.identity()).login
+    repository, login = context.forge.repository, (await context.identity()).login
     beyond = [f"^{commit}" for commit in (branch.base_commit, branch.pushed) if commit and await repository.has(commit)]
     await repository.send_lfs_files(await context.forge.remote(), branch.head)
     options = ("--reverse", "--topo-order", "-z", "--format=%H %P%n%cn%n%B")
@@ -60,7 +60,7 @@ async def push_signed(context: PublishContext, branch: Branch, name: str) -> str
         commit, *parents = ids.split()
         # Anyone else's came from GitHub, as did the twins, whose committer is GitHub.
         if committer == login and commit not in context.run.signed:
-            await context.note(Signed(commit, await _make_twin(context, commit, parents, message)))
+            await context.record(Signed(commit, await _make_twin(context, commit, parents, message)))
     twin = context.run.signed.get(branch.head, branch.head)
     await _move(context, name, twin)
     await context.forge.fetch_branch(name)

@@ -6,8 +6,6 @@ import structlog
 
 from bot.github.errors import GitHubRefused
 from bot.publisher.context import PublishContext
-from bot.services.run_view import load_run_view
-from bot.store.ids import ThreadKey
 from stages.delivery.upkeep.obstacles import find_obstacles, is_stewarded
 from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.steward import CiRerun, StewardRecord, ThreadAnswer
@@ -30,10 +28,10 @@ async def publish_stewarding(context: PublishContext) -> None:
     for answer in record.answers:
         if answer.text and (answer.task is None or answer.task in commits):
             text = blocks(inert(answer.text), f"Changed in {commits[answer.task]}." if answer.task else "")
-            await context.if_changed(f"answer {answer.comment}", True, partial(_answer, context, answer, text))
+            await context.once(f"answer {answer.comment}", partial(_answer, context, answer, text))
     for rerun in record.reruns:
         if rerun.head == branch.head:
-            await context.if_changed(f"rerun {rerun.check}", True, partial(_rerun, context, rerun))
+            await context.once(f"rerun {rerun.check}", partial(_rerun, context, rerun))
     if is_stewarded(run):
         # Whatever may have made work for the steward has reached the run as an act.
         await context.if_changed("looked", (branch.head, len(run.acts_seen)), partial(_look, context))
@@ -66,14 +64,11 @@ async def _rerun(context: PublishContext, rerun: CiRerun) -> None:
 
 async def _look(context: PublishContext) -> None:
     """Done here and not in a step, so that a pull request with nothing to mend never stops being ready."""
-    run, service = context.run, context.service
-    login = (await service.github.identity()).login
+    run = context.run
+    login = (await context.identity()).login
     if obstacles := await find_obstacles(context.forge, context.forge.repository, run, context.view.artifacts, login):
         # The same obstacles call for the steward once, unless another step has come between.
         others = sum(not has_trait(step, Trait.KEEPS_MERGEABLE) for step in run.steps.values())
         act = Act.by_nobody(f"steward-{digest(run.attempt, obstacles, others)[:16]}")
         await context.signal(requests.steward(act))
-        # So that this publish does not go on to call it ready.
-        context.view = await load_run_view(
-            service, await service.runs.load(ThreadKey.of(run)) or run, context.forge.home
-        )
+        await context.reload()  # so that this publish does not go on to call the pull request ready

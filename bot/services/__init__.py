@@ -1,1 +1,1 @@
-"""What a worker's jobs and the publisher share: clients, stores, caches and the agent."""
+"""Parts that the worker's jobs, the publisher and the local runner are built from."""

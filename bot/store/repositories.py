@@ -21,6 +21,10 @@ class InstalledRepository(BaseModel):
     repository: RepositoryInfo
     require_prefix: bool = False  # from its configuration, so that Arcus suggests commands in a form that it accepts
 
+    @property
+    def owner(self) -> str:
+        return self.repository.full_name.partition("/")[0]
+
 
 @dataclass(frozen=True)
 class InstalledRepositories:

@@ -1,4 +1,4 @@
-"""A worker: the three kinds of job, the sweep and the polls."""
+"""Runs a worker: the three kinds of job, the timer, the polls, and the pruning of its disk."""
 
 import asyncio
 import os
@@ -9,22 +9,16 @@ from functools import partial
 from typing import Any
 
 from bot.base.settings import Settings
-from bot.github.backups import BackupSigner
 from bot.github.client import GitHubApp
 from bot.services.caches import keep_pruning
-from bot.services.service import Service
 from bot.store.queue import Job, Lane, cancel_all, run_jobs
 from bot.store.store import open_worker_store
-from bot.worker.jobs.publish import publish_thread
-from bot.worker.jobs.restore import sign_afresh
-from bot.worker.jobs.route import route_event
-from bot.worker.jobs.step import run_step
-from bot.worker.jobs.sweep import keep_sweeping
-from bot.worker.polling.schedule import keep_polling
+from bot.worker.service import Service
 from stages.framework.engine.manifest import Manifest
 from stages.registry import load_pipeline
 from stages.toolkit.agents.backends import ConfiguredAgent
-from stages.toolkit.sandbox.find import CommandLimits, find_sandbox
+from stages.toolkit.sandbox.access import Sandbox
+from stages.toolkit.sandbox.find import find_sandbox
 from stages.toolkit.sandbox.operator_secrets import secrets_in
 
 SHORT_JOBS_AT_ONCE = 32
@@ -35,46 +29,41 @@ async def run_worker(settings: Settings, redis_url: str, stop: asyncio.Event) ->
     # With Python's default of six threads on two cores, six slow fetches or pushes would stop every run's git.
     threads = ThreadPoolExecutor(SHORT_JOBS_AT_ONCE + THREADS_FOR_A_STEP * settings.max_steps)
     asyncio.get_running_loop().set_default_executor(threads)
-    async with open_service(settings, redis_url, os.environ, load_pipeline()) as service:
-        await do_jobs(service, redis_url, stop, keep_polling(service), keep_pruning(settings.data_dir))
+    sandbox = find_sandbox(settings.preferred_sandbox)
+    async with open_service(settings, redis_url, os.environ, load_pipeline(), sandbox) as service:
+        await do_jobs(service, redis_url, stop, service.poller.keep_polling(), keep_pruning(settings.data_dir))
 
 
 @asynccontextmanager
 async def open_service(
-    settings: Settings, redis_url: str, environ: Mapping[str, str], manifest: Manifest
+    settings: Settings, redis_url: str, environ: Mapping[str, str], manifest: Manifest, sandbox: Sandbox
 ) -> AsyncIterator[Service]:
+    """Connect to Redis, GitHub and the model, and build the worker's parts on those connections."""
     async with (
         open_worker_store(redis_url, manifest, settings.lease_seconds) as store,
         GitHubApp(settings, store.rate_limits) as github,
         aclosing(ConfiguredAgent(environ)) as agent,
     ):
-        yield Service(
-            settings=settings,
-            manifest=manifest,
-            store=store,
-            github=github,
-            agent=agent,
-            sandbox=find_sandbox(settings.preferred_sandbox),
-            limits=CommandLimits(place=asyncio.Semaphore(settings.max_sandboxes)),
-            notary=BackupSigner(settings.private_key.get_secret_value(), settings.earlier_keys),
-            secrets=(*settings.secrets, *secrets_in(environ)),
-        )
+        secrets = (*settings.secrets, *secrets_in(environ))
+        yield Service(settings, manifest, store, github, agent, sandbox, secrets)
 
 
-async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event, *beside: Coroutine[Any, Any, None]) -> None:
+async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event, *loops: Coroutine[Any, Any, None]) -> None:
+    """Run jobs and the timer, with `loops` beside them, until `stop` is set."""
     jobs: dict[Lane, Job] = {
-        "route": partial(route_event, service),
-        "step": partial(run_step, service, stop),
-        "publish": partial(publish_thread, service),
+        "route": service.route_job.run,
+        "step": partial(service.step_job.run, stop),
+        "publish": service.publish_job.run,
     }
     limits: dict[Lane, int] = {
         "route": SHORT_JOBS_AT_ONCE,
         "step": service.settings.max_steps,
         "publish": SHORT_JOBS_AT_ONCE,
     }
-    async with asyncio.TaskGroup() as tasks:
-        loops = [tasks.create_task(loop) for loop in (sign_afresh(service), keep_sweeping(service), *beside)]
+    background = (service.restorer.rewrite_backups_if_key_changed(), service.sweeper.keep_sweeping(), *loops)
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(work) for work in background]
         try:
             await run_jobs(redis_url, jobs, limits, stop, service.settings.drain_seconds)
         finally:
-            await cancel_all(loops)
+            await cancel_all(tasks)

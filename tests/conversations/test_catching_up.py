@@ -8,11 +8,6 @@ from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
 from bot.store.dashboard_index import phase_key
 from bot.store.ids import RunId
 from bot.store.keys import thread_key
-from bot.worker.jobs.expiry import expire_runs
-from bot.worker.jobs.publish import publish_thread
-from bot.worker.polling.catch_up import catch_up
-from bot.worker.polling.discovery import discover
-from bot.worker.polling.ready_runs import look_at_ready
 from stages.framework.engine.phase import Phase
 from tests.support import calc, epic
 from tests.support.world import REPOSITORY, eventually
@@ -21,10 +16,10 @@ LIGHT = 'rigor = "light"\n'
 
 
 async def poll(world):
-    await discover(world.service)
+    await world.service.poller.installations.run()
     for repository_id in await world.store.polls.repositories():
-        await catch_up(world.service, repository_id)
-    await look_at_ready(world.service)
+        await world.service.poller.repository.run(repository_id)
+    await world.service.poller.ready_runs.run()
     await world.idle()
 
 
@@ -35,7 +30,11 @@ async def next_second():
 
 async def push_under_arcus_name(world, files):
     """As a person's amend or rebase leaves it."""
-    git, head, arcus = world.repository.git, (await world.pull())["head"], await world.service.author()
+    git, head, arcus = (
+        world.repository.git,
+        (await world.pull())["head"],
+        (await world.service.step_job.github.identity()).as_author,
+    )
     people = {"GIT_AUTHOR_NAME": arcus.name, "GIT_AUTHOR_EMAIL": arcus.email}
     people |= {"GIT_COMMITTER_NAME": "maintainer", "GIT_COMMITTER_EMAIL": "maintainer@example.com"}
     commit = git.text("commit-tree", "-p", head["sha"], "-m", "Halve", git.write_tree(head["sha"], files), env=people)
@@ -76,7 +75,7 @@ async def test_an_act_counts_once_whether_a_webhook_or_a_poll_brings_it_first(wo
     for _ in range(2):  # each change is read twice
         await poll(world)
     asked = len(world.github.requests)
-    await catch_up(world.service, world.repository.id)
+    await world.service.poller.repository.run(world.repository.id)
     assert [request.status for request in world.github.requests[asked:]] == [304, 304]
 
 
@@ -181,14 +180,14 @@ async def test_by_default_only_the_owner_of_the_app_is_served(world):
 
 async def test_labels_that_must_wait_for_their_turn_cost_the_polls_no_request(world):
     await world.open(pacing=True)
-    await discover(world.service)
+    await world.service.poller.installations.run()
     home = await world.store.repositories.load(world.repository.id)
     pacer = Pacer(world.store.rate_limits, home.installation_id, gap_ms=0)
     for _ in range(WRITES_AN_HOUR[Need.OPTIONAL]):
         await pacer.wait_for_turn(Need.NEEDED)
 
     for _ in range(3):
-        assert not (await catch_up(world.service, world.repository.id)).has_labels
+        assert not (await world.service.poller.repository.run(world.repository.id)).has_labels
 
     assert [request.method for request in world.github.requests if request.path.endswith("/labels")] == ["GET"]
 
@@ -196,18 +195,18 @@ async def test_labels_that_must_wait_for_their_turn_cost_the_polls_no_request(wo
 async def test_an_expired_run_leaves_only_what_the_next_attempt_needs(world):
     await world.open(config=LIGHT, keep_days=1e-9)
     await world.to_plan_gate()
-    await expire_runs(world.service)
+    await world.service.poller.expiry.run()
     assert (await world.run()).steps, "a run that has not ended never expires"
     await world.command("/cancel")
     await world.expect("Cancelled")
     damaged = RunId(world.repository.id, 9, 1)
     await world.redis.set(thread_key(damaged.thread, "checkpoint"), "{}")
     await world.redis.zadd(phase_key(Phase.ENDED), {str(damaged): 0})
-    await expire_runs(world.service)
+    await world.service.poller.expiry.run()
     assert not await world.redis.keys(thread_key(world.key, "1:*")) and not (await world.run()).steps
 
     status = await world.status()
-    await publish_thread(world.service, *world.key)  # as a reply that was put off brings about
+    await world.service.publish_job.run(*world.key)  # as a reply that was put off brings about
     assert await world.status() == status and not await world.redis.keys(thread_key(world.key, "1:*"))
 
     await next_second()

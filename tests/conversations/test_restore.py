@@ -103,7 +103,7 @@ async def test_a_copy_is_signed_again_with_a_new_key_and_one_of_a_newer_format_i
     await lose_disk(world, "second")
     await world.expect("restored this run")
 
-    seal = world.service.notary.signed('{"format": 2}')
+    seal = world.service.signer.signed('{"format": 2}')
     newer = git.write_commit(git.write_tree(None, {SEAL: seal}), [git.resolve(REF)], "Newer", "maintainer")
     git.run("update-ref", REF, newer)
     await world.command("/cancel")

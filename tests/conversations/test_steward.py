@@ -89,7 +89,7 @@ async def test_a_new_base_is_merged_in_and_a_clean_merge_keeps_the_review(ready)
     tip = await ready.maintainer.commit_file("next", "calc/half.py", HALF)
     calls = ready.calls()
     retarget = requests.steward(Act("retarget", "maintainer", (await ready.run()).started_at), base="next")
-    await ready.service.signal(ready.key, retarget)
+    await ready.service.dispatcher.send(ready.key, retarget)
     await ready.expect("Ready for you to merge")
     assert (await ready.pull())["base"]["ref"] == "next"
     assert (await ready.run()).branch.base_commit == tip

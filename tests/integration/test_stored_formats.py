@@ -11,7 +11,6 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 import bot
 from bot.github.backups import CHECKPOINT, BackupSigner
-from bot.publisher.run_ref import EMPTY_TREE
 from bot.store.connection import connect
 from bot.store.errors import NoRedis
 from bot.store.ids import ThreadKey
@@ -36,6 +35,7 @@ from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.signals import Act, Approve, Cancel
 from stages.framework.runtime.ports import SavedCall
 from stages.toolkit.base.formats import FORMAT, NewerFormat
+from stages.toolkit.git.objects import EMPTY_TREE
 from stages.toolkit.git.repository import ARCUS, Repository
 from tests.support.service import private_key
 from tests.support.snapshots import load_redis

@@ -46,9 +46,10 @@ class Board:
         return await self.signal(number, Start(act(), REPOSITORY.id, number, "quick", title=title, artifacts=artifacts))
 
     async def step(self, run, **outcome):
-        step = runnable(run)[0].id
-        await self.signal(run.number, Claim(step, "lease"))
-        return await self.signal(run.number, Finish(step, "lease", Outcome(**outcome)))
+        step = runnable(run)[0]
+        outcome.setdefault("name", load_manifest().stage[step.stage].outcomes[0])
+        await self.signal(run.number, Claim(step.id, "lease"))
+        return await self.signal(run.number, Finish(step.id, "lease", Outcome(**outcome)))
 
     async def to_gate(self, run):
         while runnable(run):

@@ -37,7 +37,7 @@ async def story(world):
     public = key.public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
     names = git.text("ls-tree", "--name-only", f"{REFS}1").splitlines()
     files = {name: placeless(git.run("show", f"{REFS}1:{name}").decode()).encode() for name in names if name != SEAL}
-    sealed = world.service.notary.sealed(world.key, await world.store.spending.of_run(await world.run()), files)
+    sealed = world.service.signer.sealed(world.key, await world.store.spending.of_run(await world.run()), files)
     write("ref", {"thread": list(world.key), "public_key": public.decode(), "files": as_text(sealed)})
 
 

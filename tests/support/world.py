@@ -16,8 +16,8 @@ from bot.store.inbox import STREAM
 from bot.store.store import Store
 from bot.store.timers import TIMER
 from bot.worker.main import do_jobs, open_service
-from bot.worker.polling.schedule import keep_polling
 from stages.framework.engine.manifest import load_manifest
+from stages.toolkit.sandbox.find import find_sandbox
 from tests.support import calc
 
 REPOSITORY = "acme/calc"
@@ -76,9 +76,10 @@ class World:
         started, self._stop = asyncio.Event(), asyncio.Event()
 
         async def work(stop):
-            async with open_service(settings, self.redis_url, self.model.environment(), self.manifest) as self.service:
+            environment, sandbox = self.model.environment(), find_sandbox(settings.preferred_sandbox)
+            async with open_service(settings, self.redis_url, environment, self.manifest, sandbox) as self.service:
                 started.set()
-                polls = [keep_polling(self.service)] if "poll_seconds" in self._settings else []
+                polls = [self.service.poller.keep_polling()] if "poll_seconds" in self._settings else []
                 await do_jobs(self.service, self.redis_url, stop, *polls)
 
         self._worker = asyncio.create_task(work(self._stop))

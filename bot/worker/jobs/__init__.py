@@ -1,1 +1,1 @@
-"""A worker's jobs: route an event, run a step, publish a run, and the upkeep that timers start."""
+"""A worker's three jobs (route an event, run a step, publish a run), their parts, and the timer's sweep."""

@@ -1,16 +1,19 @@
-"""The timer. It heals state through the same signals and jobs that events use."""
+"""Acts on the timer's due entries. This finishes what a crash left undone, by the signals and jobs that events use."""
 
 import asyncio
 import contextlib
 import time
+from dataclasses import dataclass
 
 import structlog
 
-from bot.services.service import Service
+from bot.services.dispatcher import Dispatcher
 from bot.store.errors import StoreError
 from bot.store.ids import ThreadKey
 from bot.store.locks import RENEWAL_SECONDS
+from bot.store.store import Store
 from bot.store.timers import Due, TimerEntry
+from stages.framework.engine.graph import runnable
 from stages.framework.engine.signals import Lapse, Rejected, Tick
 from stages.toolkit.base.formats import NewerFormat
 
@@ -18,60 +21,65 @@ log = structlog.get_logger()
 
 SWEEP_SECONDS = 0.5
 BATCH = 200
-GRACE_SECONDS = 6 * RENEWAL_SECONDS
+GRACE_SECONDS = 6 * RENEWAL_SECONDS  # after a gap in the sweeps, workers get this long to renew their leases
 
 
-async def keep_sweeping(service: Service) -> None:
-    """After Redis was away or this machine slept, workers get time to renew their leases before any lapses."""
-    in_touch_since = last_sweep = time.time()
-    while True:
-        await asyncio.sleep(SWEEP_SECONDS)
-        with contextlib.suppress(StoreError):  # the queue logs an outage
-            due = await service.store.timer.take_due(BATCH)
-            now = time.time()
-            if now - last_sweep > max(service.runs.lease_seconds / 2, 2 * SWEEP_SECONDS):
-                in_touch_since = now
-            last_sweep = now
-            if now - in_touch_since < GRACE_SECONDS:
-                due = [chore for chore in due if chore.kind is not Due.LEASE]
-            places = await _places(service) if any(chore.kind is Due.STEPS for chore in due) else {}
-            for chore in due:
-                await _do(service, chore, places)
+@dataclass(frozen=True)
+class Sweeper:
+    store: Store
+    dispatcher: Dispatcher
+    status_seconds: float  # the least time between two edits of a status comment
 
+    async def keep_sweeping(self) -> None:
+        longest_gap = max(self.store.runs.lease_seconds / 2, 2 * SWEEP_SECONDS)
+        steady_since = last_sweep = time.time()
+        while True:
+            await asyncio.sleep(SWEEP_SECONDS)
+            with contextlib.suppress(StoreError):  # the queue logs an outage
+                due = await self.store.timer.take_due(BATCH)
+                now = time.time()
+                if now - last_sweep > longest_gap:  # Redis was away, or this machine slept
+                    steady_since = now
+                last_sweep = now
+                if now - steady_since < GRACE_SECONDS:
+                    due = [entry for entry in due if entry.kind is not Due.LEASE]
+                await self._handle_all(due)
 
-async def _places(service: Service) -> dict[ThreadKey, int]:
-    """Of each run's first step in the line."""
-    waiting = await service.store.step_queue.waiting()
-    return {turn.thread: place for place, turn in reversed(list(enumerate(waiting, 1)))}
+    async def _handle_all(self, due: list[TimerEntry]) -> None:
+        positions: dict[ThreadKey, int] = {}  # of each run's first step in the step queue
+        if any(entry.kind is Due.STEPS for entry in due):
+            for position, queued in enumerate(await self.store.step_queue.waiting(), 1):
+                positions.setdefault(queued.thread, position)
+        for entry in due:
+            try:
+                await self._handle(entry, positions.get(entry.thread))
+            except Rejected:
+                await self.store.timer.remove(entry)
+            except NewerFormat as error:
+                log.error("timer entry left to a newer Arcus", entry=str(entry), cause=str(error))
+            except StoreError:
+                raise
+            except Exception:  # one run's fault must not stop the timer of all the others
+                log.exception("timer entry failed", entry=str(entry))
 
+    async def _handle(self, entry: TimerEntry, position: int | None) -> None:
+        match entry.kind:
+            case Due.LEASE:
+                await self.dispatcher.send(entry.thread, Lapse(entry.step, entry.lease))
+            case Due.DEADLINE:
+                await self.dispatcher.send(entry.thread, Tick())
+            case Due.STEPS:
+                await self._requeue_steps(entry, position)
+            case Due.PUBLISH | Due.OUTBOX:
+                await self.store.jobs.enqueue_publish(entry.thread)
 
-async def _do(service: Service, chore: TimerEntry, places: dict[ThreadKey, int]) -> None:
-    try:
-        kind, thread = chore.kind, chore.thread
-        if kind is Due.LEASE:
-            await service.signal(thread, Lapse(chore.step, chore.lease))
-        elif kind is Due.DEADLINE:
-            await service.signal(thread, Tick())
-        elif kind is Due.STEPS:
-            await _remind(service, thread, places.get(thread))
-        else:
-            await service.queue_publish(thread)
-    except Rejected:
-        await service.store.timer.remove(chore)
-    except NewerFormat as error:
-        log.error("chore left to a newer Arcus", chore=str(chore), cause=str(error))
-    except StoreError:
-        raise
-    except Exception:  # one run's fault must not stop the timer of all the others
-        log.exception("chore failed", chore=str(chore))
-
-
-async def _remind(service: Service, thread: ThreadKey, place: int | None) -> None:
-    """The run has a step that no worker has taken."""
-    run = await service.runs.load(thread)
-    if run is None:
-        await service.store.timer.remove(TimerEntry(Due.STEPS, thread))
-        return
-    await service.queue_steps(run)
-    if place and await service.store.queue_positions.update(run, place, service.settings.status_seconds):
-        await service.queue_publish(thread)
+    async def _requeue_steps(self, entry: TimerEntry, position: int | None) -> None:
+        """Queue a job for a step that no worker has taken, and keep the run's queue position up to date."""
+        run = await self.store.runs.load(entry.thread)
+        if run is None:
+            await self.store.timer.remove(entry)
+            return
+        if runnable(run):
+            await self.store.jobs.enqueue_step()
+        if position and await self.store.queue_positions.update(run, position, self.status_seconds):
+            await self.store.jobs.enqueue_publish(entry.thread)

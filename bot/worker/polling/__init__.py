@@ -1,1 +1,1 @@
-"""Reads GitHub on a schedule, to find the events that no webhook delivered."""
+"""Work that runs on a schedule: reading GitHub for the events that no webhook delivered, and expiring old runs."""

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from functools import partial
 
-from bot.publisher.run_ref import EMPTY_TREE
 from bot.store.ids import ThreadKey
 from bot.store.runs import Runs
 from bot.store.step_records import Bundles
@@ -12,6 +11,7 @@ from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.signals import Act, Claim, Finish, Start
 from stages.framework.runtime.commits import recover_objects
+from stages.toolkit.git.objects import EMPTY_TREE
 from stages.toolkit.git.repository import ARCUS, Repository
 
 THREAD = ThreadKey(1, 1)

@@ -8,10 +8,11 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bot.base.settings import Settings
 from bot.github.backups import SEAL, BackupSigner
-from bot.publisher.run_ref import EMPTY_TREE, within_json
+from bot.publisher.backup import within_json
 from bot.store.ids import ThreadKey
 from stages.toolkit.agents.interface import Usage
 from stages.toolkit.base.formats import NewerFormat
+from stages.toolkit.git.objects import EMPTY_TREE
 from stages.toolkit.git.repository import ARCUS, Repository
 from stages.toolkit.verify.secrets import redact_scanned
 from tests.support.service import private_key
