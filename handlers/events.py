@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, StringConstraints, TypeAdapter
+
+from stages.toolkit.base.json_object import Json
 
 START_LABEL = "arcus:start"
 LIFECYCLE = frozenset({"installation", "installation_repositories", "repository"})  # where Arcus works may have changed
@@ -13,7 +15,6 @@ LIFECYCLE = frozenset({"installation", "installation_repositories", "repository"
 OPENING = timedelta(seconds=2)
 _TIMESTAMP: TypeAdapter[datetime] = TypeAdapter(AwareDatetime)
 
-Payload = dict[str, Any]
 Lowered = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 
 
@@ -96,7 +97,7 @@ class RerunAsked(Event, frozen=True):
     """GitHub's own Re-run button, on one of Arcus's checks or on all."""
 
 
-def parse_event(trimmed: Payload) -> Event | None:
+def parse_event(trimmed: Json) -> Event | None:
     """Read a webhook's payload, whose name is under "event". None if it means nothing here or lacks a part."""
     try:
         read = _READERS.get((trimmed["event"], trimmed["action"]))
@@ -105,13 +106,13 @@ def parse_event(trimmed: Payload) -> Event | None:
         return None
 
 
-def _subject(payload: Payload) -> Payload:
+def _subject(payload: Json) -> Json:
     """The issue or pull request that the event is about."""
-    subject: Payload = payload.get("pull_request") or payload["issue"]
+    subject: Json = payload.get("pull_request") or payload["issue"]
     return subject
 
 
-def _common(payload: Payload, act: str, at: object) -> Payload:
+def _common(payload: Json, act: str, at: object) -> Json:
     """The fields that every `Event` has."""
     subject = _subject(payload)
     return {
@@ -125,26 +126,26 @@ def _common(payload: Payload, act: str, at: object) -> Payload:
     }
 
 
-def _timed(payload: Payload, act: str, timestamp: object) -> Payload:
+def _timed(payload: Json, act: str, timestamp: object) -> Json:
     """The common fields of an event that GitHub gives no id, so that its time must tell it apart."""
     at = _TIMESTAMP.validate_python(timestamp)
     return _common(payload, f"{act}:{at.timestamp():.0f}", at)
 
 
-def label_name(label: Payload) -> str:
+def label_name(label: Json) -> str:
     return str(label["name"]).strip().lower()
 
 
-def _labels(payload: Payload) -> tuple[str, ...]:
+def _labels(payload: Json) -> tuple[str, ...]:
     return tuple(label_name(label) for label in _subject(payload).get("labels") or ())
 
 
-def _labeled_at(payload: Payload, label: str, at: datetime) -> Labeled:
+def _labeled_at(payload: Json, label: str, at: datetime) -> Labeled:
     labels = tuple(dict.fromkeys((*_labels(payload), label)))
     return Labeled(**_timed(payload, f"labeled:{label}", at), label=label, labels=labels)
 
 
-def _labeled(payload: Payload) -> Labeled:
+def _labeled(payload: Json) -> Labeled:
     subject = _subject(payload)
     updated = _TIMESTAMP.validate_python(subject["updated_at"])
     created = _TIMESTAMP.validate_python(subject.get("created_at") or updated)
@@ -152,34 +153,34 @@ def _labeled(payload: Payload) -> Labeled:
     return _labeled_at(payload, label_name(payload["label"]), created if came_with_the_issue else updated)
 
 
-def _opened(payload: Payload) -> Event | None:
+def _opened(payload: Json) -> Event | None:
     if START_LABEL in _labels(payload):
         return _labeled_at(payload, START_LABEL, _subject(payload)["created_at"])
     return _changed(payload) if payload["event"] == "pull_request" else None
 
 
-def _unlabeled(payload: Payload) -> Unlabeled:
+def _unlabeled(payload: Json) -> Unlabeled:
     label = label_name(payload["label"])
     return Unlabeled(**_timed(payload, f"unlabeled:{label}", _subject(payload)["updated_at"]), label=label)
 
 
-def _closed(payload: Payload) -> Closed:
+def _closed(payload: Json) -> Closed:
     subject = _subject(payload)
     at = subject.get("closed_at") or subject["updated_at"]
     return Closed(**_timed(payload, "closed", at), merged=bool(subject.get("merged") or subject.get("merged_at")))
 
 
-def _transferred(payload: Payload) -> Transferred:
+def _transferred(payload: Json) -> Transferred:
     return Transferred(**_common(payload, "transferred", payload["received_at"]))
 
 
-def _commented(payload: Payload) -> Commented:
+def _commented(payload: Json) -> Commented:
     comment = payload["comment"]
     common = _common(payload, f"comment:{comment['id']}", comment["created_at"])
     return Commented(**common, comment_id=comment["id"], body=comment.get("body") or "")
 
 
-def _reviewed(payload: Payload) -> Reviewed:
+def _reviewed(payload: Json) -> Reviewed:
     review = payload["review"]
     return Reviewed(
         **_common(payload, f"review:{review['id']}", review["submitted_at"]),
@@ -190,14 +191,14 @@ def _reviewed(payload: Payload) -> Reviewed:
     )
 
 
-def _changed(payload: Payload) -> PullRequestChanged:
+def _changed(payload: Json) -> PullRequestChanged:
     pull, action = payload["pull_request"], payload["action"]
     head = pull["head"]["sha"]
     common = _timed(payload, f"{action}:{head}", pull["created_at" if action == "opened" else "updated_at"])
     return PullRequestChanged(**common, action=action, head_sha=head, draft=bool(pull.get("draft")))
 
 
-def _clicked(payload: Payload) -> ButtonClicked:
+def _clicked(payload: Json) -> ButtonClicked:
     check, identifier = payload["check_run"], payload["requested_action"]["identifier"]
     number, _, wait = check["external_id"].partition(":")
     act = f"button:{check['id']}:{wait}:{identifier}:{payload['sender']['login']}"
@@ -205,7 +206,7 @@ def _clicked(payload: Payload) -> ButtonClicked:
     return ButtonClicked(**common, identifier=identifier, external_id=check["external_id"], check_name=check["name"])
 
 
-def _rerequested(payload: Payload) -> RerunAsked | None:
+def _rerequested(payload: Json) -> RerunAsked | None:
     if check := payload.get("check_run"):
         number = int(check["external_id"].partition(":")[0])
     elif pulls := payload["check_suite"]["pull_requests"]:
@@ -216,7 +217,7 @@ def _rerequested(payload: Payload) -> RerunAsked | None:
     return RerunAsked(**_common(payload | {"issue": {"number": number}}, f"rerun:{at}", at))
 
 
-_READERS: dict[tuple[str, str], Callable[[Payload], Event | None]] = {
+_READERS: dict[tuple[str, str], Callable[[Json], Event | None]] = {
     ("issues", "opened"): _opened,
     ("issues", "labeled"): _labeled,
     ("issues", "unlabeled"): _unlabeled,

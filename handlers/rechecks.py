@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel
 
-from handlers.events import Payload, RepositoryInfo
+from handlers.events import RepositoryInfo
+from stages.toolkit.base.json_object import Json
 
 RECHECK_EVENTS = frozenset(
     {("push", None), ("check_run", "completed"), ("status", None), ("pull_request_review", "submitted")}
@@ -18,7 +19,7 @@ class Recheck(BaseModel, frozen=True):
     commit: str | None = None  # the one that got a status, which names no pull request
 
 
-def parse_recheck(trimmed: Payload) -> Recheck | None:
+def parse_recheck(trimmed: Json) -> Recheck | None:
     """Read a webhook's payload. None if it is another kind of event, or lacks a part."""
     try:
         common = {"installation_id": trimmed["installation"]["id"], "repository": trimmed["repository"]}

@@ -7,7 +7,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from bot.local.errors import EXPECTED
+from bot.local.errors import EXPECTED_ERRORS
 
 CANNOT_START, INTERRUPTED = 2, 130
 
@@ -28,6 +28,6 @@ def until_interrupted(work: Coroutine[Any, Any, int], afterwards: str) -> int:
 
     try:
         return asyncio.run(signalled())
-    except EXPECTED as error:
+    except EXPECTED_ERRORS as error:
         print(error, file=sys.stderr)
         return CANNOT_START

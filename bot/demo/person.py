@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import httpx
 
-from bot.base.json_object import Json
 from bot.demo.github.webhooks import NO_AUTHORITIES
+from stages.toolkit.base.json_object import Json
 
 
 class CallRefused(Exception):

@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-from bot.base.json_object import Json
 from bot.demo.github.server import StandInGitHub
 from bot.demo.person import Person
 from bot.demo.shop import REPOSITORY
@@ -17,6 +16,7 @@ from bot.store.ids import ThreadKey
 from bot.store.store import open_store
 from handlers.events import START_LABEL
 from stages.framework.engine.manifest import load_manifest
+from stages.toolkit.base.json_object import Json
 
 ISSUE = 1
 SILENCE_SECONDS = 3600  # a real model may think for long

@@ -1,10 +1,10 @@
-"""`app.yml`: all that the GitHub App may do, and all that it hears of."""
+"""Reads `app.yml`, which lists the App's permissions and the events that it subscribes to."""
 
 from importlib.resources import files
 
 import yaml
 
-from bot.base.json_object import Json
+from stages.toolkit.base.json_object import Json
 
 
 def read_app_manifest() -> Json:

@@ -1,4 +1,4 @@
-"""A run as its ref holds it. Any writer can push there, so a copy counts only under the App's signature."""
+"""Signs and verifies the backups of runs. Any writer can push to a backup's ref, so only a signed one counts."""
 
 import base64
 import hashlib
@@ -19,24 +19,24 @@ from stages.toolkit.git.repository import Repository
 
 REFS = "refs/arcus/runs/"
 CHECKPOINT, AUDIT, SEAL = "session-checkpoint.json", "audit.jsonl", "seal.json"
-COPIES_READ = 100  # of a ref's latest commits
-_PURPOSE = b"Arcus run copy\n"  # the same key signs the App's tokens, and neither can pass for the other
+COMMITS_READ = 100  # how far back in a ref's history a valid backup is looked for
+_PURPOSE = b"Arcus run copy\n"  # signed too, so that a seal cannot pass for one of the App's tokens
 
 
 class Seal(BaseModel):
-    """What is signed: whose copy this is, and every file of it."""
+    """What is signed: which run the backup is of, and a checksum of each of its files."""
 
     format: Format = 1
     repository_id: int
     number: int
     written_at: datetime
-    key: str  # the fingerprint of the one that signed it
+    key: str  # the fingerprint of the signing key
     spent: Usage
     files: dict[str, str]  # name to SHA-256
 
 
 class _Envelope(BaseModel):
-    """The same in every format, so that a signature is checked before anything that it covers is believed."""
+    """The form of `seal.json`. It is the same in every format, so the signature is checked before the seal is read."""
 
     seal: str
     signature: str
@@ -65,33 +65,34 @@ class BackupSigner:
         return key
 
     @property
-    def _trusted(self) -> list[rsa.RSAPublicKey]:
+    def _trusted_keys(self) -> list[rsa.RSAPublicKey]:
         return [self._key.public_key(), *self.earlier_keys]
 
     @cached_property
     def fingerprints(self) -> list[str]:
-        """The signing key's comes first."""
-        return [hashlib.sha256(str(key.public_numbers().n).encode()).hexdigest()[:16] for key in self._trusted]
+        """The fingerprints of the trusted keys, the signing key's first."""
+        return [hashlib.sha256(str(key.public_numbers().n).encode()).hexdigest()[:16] for key in self._trusted_keys]
 
     @property
     def fingerprint(self) -> str:
         return self.fingerprints[0]
 
     def sealed(self, thread: ThreadKey, spent: Usage, files: Mapping[str, bytes]) -> dict[str, bytes]:
-        """The files, and their seal."""
+        """The files, with a signed `seal.json` added."""
         now = datetime.now(UTC)
         seal = Seal(**thread._asdict(), written_at=now, key=self.fingerprint, spent=spent, files=checksums(files))
         return {**files, SEAL: self.signed(seal.model_dump_json())}
 
     def signed(self, seal: str) -> bytes:
+        """The content of `seal.json` for this seal."""
         signature = self._key.sign(_PURPOSE + seal.encode(), padding.PKCS1v15(), hashes.SHA256())
         return _Envelope(seal=seal, signature=base64.b64encode(signature).decode()).model_dump_json(indent=1).encode()
 
     async def latest(self, repository: Repository, tip: str, thread: ThreadKey) -> Backup | None:
-        """The newest whole copy of this run, whatever was pushed on top of it. Raises `NewerFormat`."""
+        """The newest valid backup of this run, whatever was pushed on top of it. Raises `NewerFormat`."""
         seals = {}
-        for commit in await repository.log(tip, limit=COPIES_READ):
-            seal = self._opened(await repository.read(commit.sha, SEAL, follow_links=False) or b"")
+        for commit in await repository.log(tip, limit=COMMITS_READ):
+            seal = self._verified_seal(await repository.read(commit.sha, SEAL, follow_links=False) or b"")
             if seal and (seal.repository_id, seal.number) == thread:
                 seals[commit.sha] = seal
         for sha, seal in sorted(seals.items(), key=lambda each: each[1].written_at, reverse=True):
@@ -100,13 +101,13 @@ class BackupSigner:
                 return Backup(seal, files)
         return None
 
-    def _opened(self, stored: bytes) -> Seal | None:
+    def _verified_seal(self, stored: bytes) -> Seal | None:
         try:
             envelope = _Envelope.model_validate_json(stored)
             signature = base64.b64decode(envelope.signature)
         except ValueError:
             return None
-        for key in self._trusted:
+        for key in self._trusted_keys:
             try:
                 key.verify(signature, _PURPOSE + envelope.seal.encode(), padding.PKCS1v15(), hashes.SHA256())
             except InvalidSignature:

@@ -1,4 +1,4 @@
-"""How a call to GitHub fails: for now, or for good."""
+"""The errors of a call to GitHub: temporary ones, `GitHubUnavailable`, and lasting ones, `GitHubRefused`."""
 
 import time
 from typing import Any
@@ -26,7 +26,7 @@ class GitHubUnavailable(GitHubError):
 
 
 class RateLimited(GitHubUnavailable):
-    """Nothing was done. The limit is GitHub's, or the pace that Arcus keeps so as not to meet that."""
+    """Nothing was done, because of one of GitHub's limits or of Arcus's own pacing."""
 
     def __init__(self, status: int, message: str, retry_after: float | None, *, primary: bool = False) -> None:
         super().__init__(status, message, UNSTATED_WAIT_SECONDS if retry_after is None else retry_after)
@@ -39,7 +39,7 @@ class GitHubRefused(GitHubError):
 
 
 class NoToken(GitHubRefused):
-    """Its status is 401, since as a 404 it would pass for a missing issue or file."""
+    """GitHub refused to issue a token. The status is 401, since a 404 would pass for a missing issue or file."""
 
     def __init__(self, refusal: GitHubRefused) -> None:
         advice = "Check ARCUS_APP_ID and the key, and that the App is installed on the repository."
@@ -47,7 +47,7 @@ class NoToken(GitHubRefused):
 
 
 class tolerating:
-    """As `suppress`, for a refusal with one of these statuses."""
+    """Like `contextlib.suppress`, for a `GitHubRefused` with one of these statuses."""
 
     def __init__(self, *statuses: int) -> None:
         self._statuses = statuses
@@ -60,9 +60,10 @@ class tolerating:
 
 
 def error_of(response: httpx.Response) -> GitHubError:
+    """The exception for a failed response."""
     status, message, headers = response.status_code, _message(response), response.headers
-    says_so = "rate limit" in message.lower() or "abuse detection" in message.lower()
-    if status == 429 or (status == 403 and (says_so or _stated_wait(headers) is not None)):
+    names_a_limit = "rate limit" in message.lower() or "abuse detection" in message.lower()
+    if status == 429 or (status == 403 and (names_a_limit or _stated_wait(headers) is not None)):
         return _rate_limit(status, message, headers)
     if status == 422 and "submitted too quickly" in message:  # how some endpoints word a secondary limit
         return RateLimited(status, message, None)
@@ -74,13 +75,15 @@ def error_of(response: httpx.Response) -> GitHubError:
 
 
 def graphql_error_of(errors: list[Any], headers: httpx.Headers) -> GitHubError:
-    """GraphQL fails with status 200."""
+    """The exception for the `errors` of a GraphQL answer, whose HTTP status is 200."""
     kinds, message = {error.get("type") for error in errors}, "; ".join(error["message"] for error in errors)
     if kinds & {"RATE_LIMITED", "RATE_LIMIT"} or "submitted too quickly" in message:
         return _rate_limit(429, message, headers)
     if kinds & {"INTERNAL", "SERVICE_UNAVAILABLE"} or message.startswith("Something went wrong"):
         return GitHubUnavailable(502, message)
-    return GitHubRefused(404 if "NOT_FOUND" in kinds else 403 if "FORBIDDEN" in kinds else 422, message)
+    if "NOT_FOUND" in kinds:
+        return GitHubRefused(404, message)
+    return GitHubRefused(403 if "FORBIDDEN" in kinds else 422, message)
 
 
 def until_reset(headers: httpx.Headers) -> float | None:
@@ -90,16 +93,17 @@ def until_reset(headers: httpx.Headers) -> float | None:
 
 
 def _rate_limit(status: int, message: str, headers: httpx.Headers) -> RateLimited:
-    primary = _is_spent(headers) and "secondary" not in message.lower()
+    primary = _quota_is_used_up(headers) and "secondary" not in message.lower()
     return RateLimited(status, message, _stated_wait(headers), primary=primary)
 
 
-def _is_spent(headers: httpx.Headers) -> bool:
+def _quota_is_used_up(headers: httpx.Headers) -> bool:
     return bool(headers.get("x-ratelimit-remaining") == "0")
 
 
 def _stated_wait(headers: httpx.Headers) -> float | None:
-    waits = [_retry_after(headers), until_reset(headers) if _is_spent(headers) else None]
+    """The seconds for which GitHub says to wait, if it says."""
+    waits = [_retry_after(headers), until_reset(headers) if _quota_is_used_up(headers) else None]
     return max((wait for wait in waits if wait is not None), default=None)
 
 
@@ -121,4 +125,5 @@ def _message(response: httpx.Response) -> str:
 def _detail(error: Any) -> str:
     if not isinstance(error, dict):
         return str(error)
-    return str(error.get("message") or " ".join(str(error[k]) for k in ("resource", "field", "code") if k in error))
+    parts = [str(error[name]) for name in ("resource", "field", "code") if name in error]
+    return str(error.get("message") or " ".join(parts))

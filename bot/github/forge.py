@@ -1,4 +1,4 @@
-"""GitHub, as the pipeline reads it."""
+"""The pipeline's `Forge` for a repository on GitHub: its branches, pull requests and checks."""
 
 import contextlib
 import re
@@ -21,6 +21,7 @@ _CLOSING = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d
 
 
 def issues_closed_by(body: str | None) -> list[int]:
+    """The issues that a description names with "closes #N" or the like."""
     return list(dict.fromkeys(map(int, _CLOSING.findall(body or ""))))
 
 
@@ -44,6 +45,7 @@ class GitHubForge:
         return await self._read(lambda remote: self.repository.remote_refs(remote, *patterns))
 
     async def _read(self, work: Callable[[Remote], Awaitable[T]]) -> T:
+        """Run a git command that only reads. An error of the server becomes `GitHubUnavailable`."""
         try:
             return await self._over_git(work)
         except GitError as error:
@@ -52,12 +54,15 @@ class GitHubForge:
             raise
 
     async def _over_git(self, work: Callable[[Remote], Awaitable[T]]) -> T:
-        """Git cannot ask for another token. Only when it fails is the API asked whether this one still holds."""
+        """Run a git command with the current token, and once more with a new one if that has been revoked."""
         first = Remote(self.installed.repository.clone_url, await self.client.token())
         try:
             return await work(first)
         except GitError as error:
-            if isinstance(error, PushRefused) or (second := await self.remote()) == first:
+            if isinstance(error, PushRefused):
+                raise
+            second = await self.remote()
+            if second == first:  # the token was not the cause
                 raise
         return await work(second)
 
@@ -106,7 +111,7 @@ class GitHubForge:
                 id=status["id"],
                 name=status["context"],
                 by="",
-                suite=-status["id"],  # each stands alone
+                suite=-status["id"],  # a status belongs to no suite, so each gets one of its own
                 conclusion=_CONCLUSIONS.get(status["state"]),
                 summary="\n".join(filter(None, (status["description"], status["target_url"]))),
                 is_job=False,
@@ -115,18 +120,22 @@ class GitHubForge:
         ]
 
     async def _check_runs(self, commit: str) -> list[CiCheck]:
-        return [
-            CiCheck(
-                id=check["id"],
-                name=check["name"],
-                by=f"{(slug := (check['app'] or {}).get('slug'))}[bot]",
-                suite=(check["check_suite"] or {}).get("id", 0),
-                conclusion=check["conclusion"],
-                summary="\n".join(filter(None, (check["output"][part] for part in ("title", "summary", "text")))),
-                is_job=slug == "github-actions",
+        checks = []
+        for check in await self.client.list(f"commits/{commit}/check-runs", "check_runs"):
+            app = (check["app"] or {}).get("slug")
+            output = [check["output"][part] for part in ("title", "summary", "text")]
+            checks.append(
+                CiCheck(
+                    id=check["id"],
+                    name=check["name"],
+                    by=f"{app}[bot]",
+                    suite=(check["check_suite"] or {}).get("id", 0),
+                    conclusion=check["conclusion"],
+                    summary="\n".join(filter(None, output)),
+                    is_job=app == "github-actions",
+                )
             )
-            for check in await self.client.list(f"commits/{commit}/check-runs", "check_runs")
-        ]
+        return checks
 
     async def log(self, check: CiCheck) -> AsyncIterator[bytes]:
         if check.is_job:

@@ -1,4 +1,4 @@
-"""Whether an issue still says what the writer read. A poll may bring their word hours after they gave it."""
+"""Checks that an issue still says what a writer read when they started a run. A poll may bring that hours later."""
 
 from datetime import datetime
 
@@ -14,12 +14,16 @@ query($owner: String!, $name: String!, $number: Int!) {
 
 
 async def edited_by_outsider(client: RepoClient, number: int, since: datetime) -> bool:
-    """Its body or its title, by someone who cannot write to the repository."""
+    """Whether someone without write access made the last edit of the issue's body or title, after `since`."""
     if datetime.fromisoformat((await client.get(f"issues/{number}"))["updated_at"]) <= since:
         return False
     body = (await client.query(_LAST_EDIT, number=number))["issueOrPullRequest"]
-    titles = [entry for entry in await client.list(f"issues/{number}/events") if entry["event"] == "renamed"]
-    for at, by in [(body["lastEditedAt"], body["editor"]), *((t["created_at"], t["actor"]) for t in titles[-1:])]:
-        if at and datetime.fromisoformat(at) > since and not (by and await client.permission(by["login"]) in WRITERS):
+    edits = [(body["lastEditedAt"], body["editor"])]
+    renames = [event for event in await client.list(f"issues/{number}/events") if event["event"] == "renamed"]
+    if renames:
+        edits.append((renames[-1]["created_at"], renames[-1]["actor"]))
+    editors = [editor for at, editor in edits if at and datetime.fromisoformat(at) > since]
+    for editor in editors:
+        if not editor or await client.permission(editor["login"]) not in WRITERS:
             return True
     return False

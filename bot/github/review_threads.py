@@ -1,4 +1,4 @@
-"""Reading a pull request's review threads."""
+"""Reads a pull request's review threads."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: Stri
 
 
 async def open_threads(client: RepoClient, number: int) -> list[ReviewThread]:
+    """The threads that are not resolved, each with its comments in order."""
     comments = [comment for comment in await client.list(f"pulls/{number}/comments") if comment["user"]]
     if not comments:
         return []
@@ -33,11 +34,12 @@ async def open_threads(client: RepoClient, number: int) -> list[ReviewThread]:
 
 
 async def _resolved(client: RepoClient, number: int) -> set[str]:
-    """The node ids of their first comments. REST does not say."""
+    """The node id of the first comment of each resolved thread. Only GraphQL says which are resolved."""
     nodes: list[Any] = []
     page: dict[str, Any] = {"hasNextPage": True, "endCursor": None}
     while page["hasNextPage"]:
         answer = await client.query(_THREADS, number=number, after=page["endCursor"])
         threads = answer["pullRequest"]["reviewThreads"]
-        nodes, page = nodes + threads["nodes"], threads["pageInfo"]
+        nodes += threads["nodes"]
+        page = threads["pageInfo"]
     return {first["id"] for node in nodes if node["isResolved"] for first in node["comments"]["nodes"]}

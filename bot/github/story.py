@@ -1,10 +1,9 @@
-"""The story: a snapshot of an issue, taken when a writer starts the run."""
+"""Takes the story: a snapshot of an issue, as it was when a writer started the run."""
 
 import re
 from datetime import datetime
 from typing import NamedTuple
 
-from bot.base.json_object import Json
 from bot.github.attachments import take_attachments
 from bot.github.client import RepoClient
 from bot.github.forge import issues_closed_by
@@ -12,6 +11,7 @@ from bot.github.outsider_edits import edited_by_outsider
 from handlers.commands.scanner import find_command_lines
 from handlers.events import OPENING
 from stages.framework.artifacts.access import MAX_STORY_BYTES, STORY
+from stages.toolkit.base.json_object import Json
 from stages.toolkit.base.untrusted import clean, redact, shorten_markdown
 
 LINKED_ISSUES = 3
@@ -49,24 +49,26 @@ async def _linked_issues(client: RepoClient, pull: Json, until: datetime) -> dic
 
 
 async def _trusted_comments(client: RepoClient, issue: Json, until: datetime) -> list[Json]:
-    """The author's and writers', and any that a writer links to."""
+    """The comments by the issue's author and by writers, and any comment that a writer links to."""
     comments = [
         comment
         for comment in await client.list(f"issues/{issue['number']}/comments")
         if comment["user"] and comment["body"] and datetime.fromisoformat(comment["created_at"]) <= until + OPENING
     ]
+    posts = [post for post in [issue, *comments] if post["user"]]
+    writers = await client.writers_among(post["user"]["login"] for post in posts if post["user"]["type"] != "Bot")
+    by_writers = " ".join(clean(post["body"] or "") for post in posts if post["user"]["login"] in writers)
+    linked = set(map(int, re.findall(r"#issuecomment-(\d{1,19})", by_writers)))
     author = (issue["user"] or {}).get("login")
-    writers = await client.writers_among(
-        post["user"]["login"] for post in [issue, *comments] if post["user"] and post["user"]["type"] != "Bot"
-    )
-    vouching = " ".join(
-        clean(post["body"] or "") for post in [issue, *comments] if (post["user"] or {}).get("login") in writers
-    )
-    linked = set(map(int, re.findall(r"#issuecomment-(\d{1,19})", vouching)))
-    # The start may reach Arcus hours late, and the writer has not seen what others made of their comments since.
-    seen = [c for c in comments if c["user"]["login"] in writers or not _edited_after(c, until)]
-    trusted = [c for c in seen if c["user"]["login"] in {author, *writers} or c["id"] in linked]
-    return [comment for comment in trusted if not _only_commands(comment["body"])]
+
+    def is_trusted(comment: Json) -> bool:
+        login = comment["user"]["login"]
+        if login in writers:
+            return True
+        # The start may reach Arcus hours late, and the writer has not seen edits that others made since.
+        return (login == author or comment["id"] in linked) and not _edited_after(comment, until)
+
+    return [comment for comment in comments if is_trusted(comment) and not _only_commands(comment["body"])]
 
 
 def _edited_after(comment: Json, moment: datetime) -> bool:

@@ -1,4 +1,4 @@
-"""One request through githubkit, with Arcus's own rules for timeouts, retries and redirects."""
+"""Sends one request through githubkit, with Arcus's own rules for timeouts, retries and redirects."""
 
 import asyncio
 from dataclasses import dataclass
@@ -18,11 +18,11 @@ _MOST_REDIRECTS = 3
 
 
 @dataclass(frozen=True)
-class Request:
+class ApiRequest:
     method: str
     url: str
     body: object = None
-    repeatable: bool = False  # as every GET is
+    repeatable: bool = False  # safe to send again after a failure, as every GET is
     etag: str | None = None
     accept: str | None = None
 
@@ -40,8 +40,11 @@ class Transport:
             cache_strategy=MemCacheStrategy(),  # the default is shared by the whole process
         )
 
-    async def send(self, request: Request, token: str | None = None) -> httpx.Response:
-        for pause in _PAUSES_BETWEEN_READS if request.repeatable or request.method == "GET" else ():
+    async def send(self, request: ApiRequest, token: str | None = None) -> httpx.Response:
+        """Send the request. A repeatable one is tried up to three times."""
+        may_repeat = request.repeatable or request.method == "GET"
+        pauses = _PAUSES_BETWEEN_READS if may_repeat else ()
+        for pause in pauses:
             try:
                 return await self._follow(request, token)
             except GitHubUnavailable as error:
@@ -50,7 +53,8 @@ class Transport:
             await asyncio.sleep(pause)
         return await self._follow(request, token)
 
-    async def _follow(self, request: Request, token: str | None) -> httpx.Response:
+    async def _follow(self, request: ApiRequest, token: str | None) -> httpx.Response:
+        """Send the request, and follow redirects with the same method."""
         url = httpx.URL(request.url)
         for _ in range(_MOST_REDIRECTS + 1):
             response = await self._once(request, url, token)
@@ -59,14 +63,17 @@ class Transport:
             url = response.url.join(response.headers["location"])
         raise GitHubRefused(response.status_code, "Too many redirects.")
 
-    async def _once(self, request: Request, url: httpx.URL, token: str | None) -> httpx.Response:
+    async def _once(self, request: ApiRequest, url: httpx.URL, token: str | None) -> httpx.Response:
         api = self.github.config.base_url
         if url.is_absolute_url and (url.scheme, url.netloc) != (api.scheme, api.netloc):
             raise GitHubRefused(302, f"It points to {url.scheme}://{url.host}, not to ARCUS_GITHUB_URL.")
         headers = {"X-GitHub-Api-Version": _API_VERSION}
-        headers |= {"Authorization": f"Bearer {token}"} if token else {}
-        headers |= {"If-None-Match": request.etag} if request.etag else {}
-        headers |= {"Accept": request.accept} if request.accept else {}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        if request.etag:
+            headers["If-None-Match"] = request.etag
+        if request.accept:
+            headers["Accept"] = request.accept
         try:
             return (await self.github.arequest(request.method, url, json=request.body, headers=headers)).raw_response
         except RequestFailed as failure:

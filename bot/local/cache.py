@@ -15,8 +15,10 @@ from stages.toolkit.sandbox.workspace import Workspace
 
 
 def cache_for(checkout: Path) -> Path:
+    """The checkout's cache folder. The caches of checkouts that no longer exist are removed on the way."""
     data = os.environ.get("ARCUS_DATA_DIR", "").strip()
-    caches = (Path(data).expanduser() if data else user_cache_path("arcus")).resolve() / "verify"
+    root = Path(data).expanduser() if data else user_cache_path("arcus")
+    caches = root.resolve() / "verify"
     _forget_deleted_checkouts(caches)
     folder = caches / hashlib.sha256(bytes(checkout)).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)

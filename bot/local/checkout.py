@@ -44,7 +44,7 @@ _PERSONAL = ("GIT_CONFIG_", "GIT_EDITOR", "GIT_COMMITTER_", "GIT_SSH", "GIT_ASKP
 
 
 class BadCheckout(Exception):
-    """Its text gives the cause and the next step."""
+    """The checkout cannot be used. The text gives the cause and the next step."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class LocalCheckout:
 
     @classmethod
     def around(cls, folder: Path) -> Self:
+        """The checkout that holds this folder."""
         if not shutil.which("git"):
             raise BadCheckout("git is not installed. Install it, and try again.")
         try:
@@ -64,6 +65,7 @@ class LocalCheckout:
         return checkout
 
     def commit(self, name: str) -> str | None:
+        """The commit that a name stands for, if any."""
         found = self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}", may_fail=True)
         return found.strip() or None
 

@@ -1,4 +1,4 @@
-"""Drives one run in this process, as the service's jobs do across many."""
+"""Drives one run in this process: it does for a local run what the service's jobs and publisher do."""
 
 import asyncio
 import os
@@ -50,10 +50,10 @@ from stages.toolkit.git.repository import ARCUS, Identity
 from stages.toolkit.sandbox.workspace import Workspace
 
 
-class Driver:
+class RunDriver:
     def __init__(self, machine: Machine, checkout: LocalCheckout, workspace: Workspace, store: LocalStore) -> None:
         self.machine, self.checkout, self.workspace, self.store = machine, checkout, workspace, store
-        self.tell: Callable[[AuditEntry], None] = lambda entry: None
+        self.on_entry: Callable[[AuditEntry], None] = lambda entry: None  # called with each new audit entry
         self.agent: Agent = machine.agent
         self._meter = LocalMeter(store)
         name, email = (checkout.git("config", f"user.{key}", may_fail=True).strip() for key in ("name", "email"))
@@ -69,12 +69,13 @@ class Driver:
         return self.run.state is State.ACTIVE and {wait.waits_for for wait in self.run.waits()} == {WaitFor.MERGE}
 
     def act(self) -> Act:
+        """A new act by the person at the terminal."""
         return Act(secrets.token_hex(8), self.person, datetime.now(UTC))
 
     def signal(self, signal: Signal) -> None:
-        """Raises `Rejected`."""
+        """Apply a signal to the run. Raises `Rejected`."""
         for entry in self.store.apply(signal, self.machine.manifest):
-            self.tell(entry)
+            self.on_entry(entry)
 
     def start(self, story: Story, options: StartOptions, number: int = 1) -> None:
         # At the greatest depth a story is never cut into children, which would need issues.
@@ -83,7 +84,7 @@ class Driver:
         artifacts = {STORY: story.text, **story.images}
         self.signal(Start(self.act(), 0, number, route, title=story.title, requested=requested, artifacts=artifacts))
 
-    def pick_up(self, retry: bool) -> None:
+    def resume(self, retry: bool) -> None:
         """Go on after a pause or a kill and, with `retry`, from where the run was blocked."""
         for step, lease in self.run.leases().items():
             self.signal(Lapse(step, lease))
@@ -92,6 +93,7 @@ class Driver:
             self.signal(Resume(self.act()))
 
     def mark_shown(self) -> None:
+        """Record that the person has seen all that the run waits for."""
         for wait in self.run.waits():
             if not wait.shown:
                 self.signal(WaitShown(wait.digest, wait.opened_in, Shown(at=datetime.now(UTC))))
@@ -110,14 +112,14 @@ class Driver:
         )
 
     async def work(self) -> None:
-        """Until the run has ended or needs a person, and its branch shows that."""
+        """Run steps until the run has ended or needs a person, and bring its branch up to date."""
         await self.update_branch()
         while runnable(self.run):
             await self._run_steps()
             await self.update_branch()
 
     async def update_branch(self) -> None:
-        """Write the run's commits to the checkout, or have those taken in that a person has made there."""
+        """Write the run's commits to the checkout. If a person has committed there, add a step that takes that in."""
         while (branch := self.run.branch) and self.run.state is State.ACTIVE and not self.run.halt:
             context = self._context(next(iter(self.run.steps)))
             try:
@@ -131,30 +133,38 @@ class Driver:
                 return
 
     async def _run_steps(self) -> None:
-        jobs: dict[tuple[str, str], asyncio.Task[Outcome]] = {}
+        """Run steps, several at once, until none is running or can run."""
+        jobs: dict[tuple[str, str], asyncio.Task[Outcome]] = {}  # by step and lease
         try:
             while jobs or runnable(self.run):
-                for step in runnable(self.run)[: self.machine.settings.max_steps - len(jobs)]:
-                    self.signal(Claim(step.id, lease := secrets.token_hex(8)))
-                    context = self._context(step.id)
-                    host = _LocalHost(context, self.store.folder / "fault.log", self.machine.redact)
-                    jobs[step.id, lease] = asyncio.create_task(run_step(context.step, host))
+                room = self.machine.settings.max_steps - len(jobs)
+                for ready in runnable(self.run)[:room]:
+                    lease = secrets.token_hex(8)
+                    jobs[ready.id, lease] = self._start_step(ready.id, lease)
                 await asyncio.wait(jobs.values(), return_when=asyncio.FIRST_COMPLETED)
-                for held in [held for held, job in jobs.items() if job.done()]:
-                    with suppress(Rejected):  # an outcome beside it has made it unwanted
-                        self.signal(Finish(*held, jobs.pop(held).result()))
-                await _stop([jobs.pop(held) for held in jobs.keys() - self.run.leases().items()])
+                for step, lease in [claim for claim, job in jobs.items() if job.done()]:
+                    outcome = jobs.pop((step, lease)).result()
+                    with suppress(Rejected):  # another step's outcome has made this one unwanted
+                        self.signal(Finish(step, lease, outcome))
+                revoked = jobs.keys() - self.run.leases().items()
+                await _cancel([jobs.pop(claim) for claim in revoked])
         finally:
-            await _stop(list(jobs.values()))
-            for held in self.run.leases().items():
-                self.signal(Lapse(*held, handed_back=True))
+            await _cancel(list(jobs.values()))
+            for step, lease in self.run.leases().items():
+                self.signal(Lapse(step, lease, handed_back=True))
+
+    def _start_step(self, step: str, lease: str) -> asyncio.Task[Outcome]:
+        self.signal(Claim(step, lease))
+        context = self._context(step)
+        host = _LocalHost(context, self.store.folder / "fault.log", self.machine.redact)
+        return asyncio.create_task(run_step(context.step, host))
 
     def _forge(self) -> CheckoutForge:
         return CheckoutForge(self.checkout, self.workspace.repository, self.run.branch)
 
     def _context(self, step: str) -> StepContext:
         machine, forge = self.machine, self._forge()
-        ledger = LocalLedger(self.store, step, self._meter, machine.redact, self.tell)
+        ledger = LocalLedger(self.store, step, self._meter, machine.redact, self.on_entry)
         return StepContext(
             run=self.run,
             step=self.run.steps[step],
@@ -192,7 +202,7 @@ class _LocalHost:
         return own_fault(error, code(str(self.fault_log)))
 
 
-async def _stop(jobs: list[asyncio.Task[Outcome]]) -> None:
+async def _cancel(jobs: list[asyncio.Task[Outcome]]) -> None:
     for job in jobs:
         job.cancel()
     await asyncio.gather(*jobs, return_exceptions=True)

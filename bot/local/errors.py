@@ -1,4 +1,4 @@
-"""What keeps a command on a local checkout from starting."""
+"""The errors that stop a command on a local checkout, and are shown without a traceback."""
 
 from bot.base.settings import BadSettings
 from bot.local.checkout import BadCheckout
@@ -9,8 +9,8 @@ from stages.toolkit.sandbox.find import NoSandbox
 
 
 class CannotRun(Exception):
-    """Its text gives the cause and the next step."""
+    """The command cannot start. The text gives the cause and the next step."""
 
 
 # Each says what to do, so its text is all that a person needs.
-EXPECTED = (CannotRun, BadCheckout, BadSettings, NoModel, NoSandbox, NewerFormat, GitError, OSError)
+EXPECTED_ERRORS = (CannotRun, BadCheckout, BadSettings, NoModel, NoSandbox, NewerFormat, GitError, OSError)

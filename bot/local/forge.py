@@ -1,4 +1,4 @@
-"""A person's checkout, as the pipeline reads it. It has branches, and no pull requests, checks or issues."""
+"""The pipeline's `Forge` for a person's checkout. It has branches, and no pull requests, checks or issues."""
 
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
@@ -26,10 +26,11 @@ class CheckoutForge:
 
     @property
     def default_branch(self) -> str:
-        """Whoever runs Arcus here trusts what they have checked out."""
+        """The current branch, since whoever runs Arcus here trusts what they have checked out."""
         return current_branch(self.checkout)
 
     async def fetch_branch(self, name: str) -> str | None:
+        """Copy a branch from the checkout, and return its commit. Any but the run's own may be `origin`'s."""
         if name == HEAD:
             spellings = [self.branch.base_commit if self.branch else HEAD]
         elif self.branch and name == self.branch.name:

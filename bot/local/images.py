@@ -1,4 +1,4 @@
-"""The images that a story file shows, which are files named from its folder, and the screenshots that a run leaves."""
+"""Reads the images that a story file shows, and writes the screenshots that a run leaves."""
 
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,6 +11,8 @@ from stages.toolkit.base.fit_image import UnusableImage, check_size
 
 
 async def take_files(story: str, folder: Path) -> dict[str, str]:
+    """The story's images, as artifacts. Relative paths start at `folder`."""
+
     async def load(source: str) -> bytes:
         if "://" in source or source.startswith("data:"):
             raise UnusableImage("it is not a file on this machine. Save it beside the story, and name that file")
@@ -27,7 +29,7 @@ async def take_files(story: str, folder: Path) -> dict[str, str]:
 
 
 def save_screenshots(artifacts: Artifacts, beside: Path) -> Path | None:
-    """Where the description's relative addresses point. Returns their folder, if there are any."""
+    """Write the screenshots where the description's relative addresses point. Returns their folder, if any."""
     folder = beside / SCREENSHOTS
     files.remove(folder)
     for image in images_in(artifacts.texts, SCREENSHOTS):

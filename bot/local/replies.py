@@ -1,9 +1,9 @@
-"""What a person types is a comment: it goes through the same parser and router as one on GitHub."""
+"""Handles what a person types at a local run. It goes through the same parser and router as a comment on GitHub."""
 
 import re
 from dataclasses import dataclass
 
-from bot.local.driver import Driver
+from bot.local.driver import RunDriver
 from bot.messages.status import status_text
 from bot.services.decisions import CannotSend, apply_decisions
 from handlers import replies
@@ -16,27 +16,30 @@ from stages.framework.engine.signals import Act, PersonSignal, Start
 from stages.toolkit.config.schema import RepoConfig
 
 NO_START = "`/start` and `/context` work only on GitHub. Here, `arcus run --restart` begins anew."
-_NOWHERE = RepositoryInfo(id=0, full_name="", default_branch="", clone_url="", html_url="")
-_TAKE_TEXT = {command.name for command in COMMANDS if command.free_text}
+_NO_REPOSITORY = RepositoryInfo(id=0, full_name="", default_branch="", clone_url="", html_url="")
+_FREE_TEXT_COMMANDS = {command.name for command in COMMANDS if command.free_text}
 
 
 @dataclass(frozen=True)
-class _Typed(EventContext):
+class _TerminalContext(EventContext):
     def act(self, part: int = 0) -> Act:
-        """It has no address."""
+        """The act, without the link that a comment on GitHub would have."""
         return Act(f"{self.event.id}/{part}", self.event.sender.login, self.event.at)
 
 
 def as_comment(typed: str) -> str | None:
-    """The slash may be left out where no sentence could pass for a command, as "cancel old orders too" would."""
+    """The typed text as a comment, or None if it is no command.
+
+    The slash is optional only where a sentence cannot be mistaken for a command, as "cancel old orders too" could.
+    """
     text = re.sub(r"(?i)^[/\uff0f]?arcus\s+[/\uff0f]?", "/", typed.strip())
     words = text.lower().split()
-    if words and (text[0] in "/\uff0f" or len(words) == 1 or words[0] in _TAKE_TEXT):
+    if words and (text[0] in "/\uff0f" or len(words) == 1 or words[0] in _FREE_TEXT_COMMANDS):
         return f"/arcus {text}"  # no other bot listens here, so an unknown word gets help
     return None
 
 
-async def handle_reply(driver: Driver, typed: str) -> list[str]:
+async def handle_reply(driver: RunDriver, typed: str) -> list[str]:
     """Act on what the person typed, and return what there is to say to them."""
     comment = as_comment(typed)
     decisions = route(_event_context(driver, comment)) if comment else []
@@ -47,12 +50,12 @@ async def handle_reply(driver: Driver, typed: str) -> list[str]:
     return [response.text async for response in responses if isinstance(response, Reply)]
 
 
-def _event_context(driver: Driver, body: str) -> EventContext:
+def _event_context(driver: RunDriver, body: str) -> EventContext:
     act, run = driver.act(), driver.run
     event = Commented(
         id=act.id,
         installation_id=0,
-        repository=_NOWHERE,
+        repository=_NO_REPOSITORY,
         sender=Actor(login=act.by.removesuffix("[bot]")),
         number=run.number,
         on_pull_request=False,
@@ -60,7 +63,7 @@ def _event_context(driver: Driver, body: str) -> EventContext:
         comment_id=0,
         body=body,
     )
-    return _Typed(
+    return _TerminalContext(
         event=event,
         sender_may_write=True,
         thread=ThreadState(open=True, labels=frozenset()),
@@ -78,7 +81,7 @@ def _event_context(driver: Driver, body: str) -> EventContext:
 class _TerminalHost:
     """The `DecisionHost` of a local run."""
 
-    driver: Driver
+    driver: RunDriver
 
     async def send(self, signal: PersonSignal) -> None:
         if isinstance(signal, Start):

@@ -1,10 +1,11 @@
-"""One story's runs, in one SQLite file. A transition and all that follows from it are one transaction."""
+"""Stores one story's runs in one SQLite file. A transition and all that follows from it are one transaction."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from bot.local.errors import CannotRun
 from stages.framework.artifacts.access import Artifacts
@@ -12,6 +13,7 @@ from stages.framework.engine.checkpoint import AuditEntry, Checkpoint
 from stages.framework.engine.manifest import Manifest
 from stages.framework.engine.signals import Signal
 from stages.framework.engine.transition import transition
+from stages.framework.runtime.ports import SavedCall
 from stages.toolkit.agents.interface import Usage
 from stages.toolkit.base.formats import FORMAT, refuse_newer
 from stages.toolkit.base.locks import try_lock
@@ -25,9 +27,21 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+_Kind = Literal["checkpoint", "text", "audit", "call", "bundle", "spent"]
+
+
+class _Row(NamedTuple):
+    kind: _Kind
+    name: str | None  # a row replaces the one of its kind and name; rows with no name form a list
+    value: str | bytes
+
+
+def _audit_row(entry: AuditEntry) -> _Row:
+    return _Row("audit", None, entry.model_dump_json(exclude_none=True))
+
 
 class LocalStore:
-    """All but `apply` is about the latest attempt. Records with no name form a list."""
+    """Reads and writes the story's latest run. Earlier runs stay in the file, under their attempt numbers."""
 
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
@@ -41,40 +55,56 @@ class LocalStore:
         return self.latest
 
     def apply(self, signal: Signal, manifest: Manifest) -> list[AuditEntry]:
-        """Raises `Rejected`."""
+        """Apply a signal, store the result, and return the new audit entries. Raises `Rejected`."""
         result = transition(self.latest, signal, manifest, datetime.now(UTC))
         self._write(
             result.checkpoint.attempt,
-            ("checkpoint", "", result.checkpoint.model_dump_json()),
-            *(("text", key, text) for key, text in result.texts.items()),
-            *(("audit", None, entry.model_dump_json(exclude_none=True)) for entry in result.audit),
+            _Row("checkpoint", "", result.checkpoint.model_dump_json()),
+            *(_Row("text", key, text) for key, text in result.texts.items()),
+            *map(_audit_row, result.audit),
         )
         self.latest = result.checkpoint
         return result.audit
 
-    def put(self, kind: str, name: str | None, value: str | bytes) -> None:
-        self._write(self.run.attempt, (kind, name, value))
+    def record(self, entry: AuditEntry) -> None:
+        """Add an entry to the audit log, outside any transition."""
+        self._write(self.run.attempt, _audit_row(entry))
 
-    def get(self, kind: str, name: str) -> bytes | None:
+    def calls(self) -> list[SavedCall]:
+        return [SavedCall.model_validate_json(call) for call in self._all("call")]
+
+    def save_call(self, call: SavedCall) -> None:
+        self._write(self.run.attempt, _Row("call", call.name, call.model_dump_json()))
+
+    def bundles(self) -> list[bytes]:
+        return self._all("bundle")
+
+    def save_bundle(self, commit: str, bundle: bytes) -> None:
+        self._write(self.run.attempt, _Row("bundle", commit, bundle))
+
+    def add_spending(self, usage: Usage) -> None:
+        self._write(self.run.attempt, _Row("spent", "", (self.spent() + usage).model_dump_json()))
+
+    def artifacts(self) -> Artifacts:
+        digests = self.latest.artifacts if self.latest else {}
+        return Artifacts({name: (self._get("text", key) or b"").decode() for name, key in digests.items()})
+
+    def audit(self) -> list[AuditEntry]:
+        return list(map(AuditEntry.model_validate_json, self._all("audit")))
+
+    def spent(self) -> Usage:
+        return Usage.model_validate_json(self._get("spent", "") or b"{}")
+
+    def _get(self, kind: _Kind, name: str) -> bytes | None:
         query = "SELECT CAST(value AS BLOB) FROM records WHERE attempt = ? AND kind = ? AND name = ?"
         found = self._database.execute(query, (self.run.attempt, kind, name)).fetchone()
         return found[0] if found else None
 
-    def all(self, kind: str) -> list[bytes]:
+    def _all(self, kind: _Kind) -> list[bytes]:
         query = "SELECT CAST(value AS BLOB) FROM records WHERE attempt = ? AND kind = ? ORDER BY rowid"
         return [value for (value,) in self._database.execute(query, (self.run.attempt, kind))]
 
-    def artifacts(self) -> Artifacts:
-        digests = self.latest.artifacts if self.latest else {}
-        return Artifacts({name: (self.get("text", key) or b"").decode() for name, key in digests.items()})
-
-    def audit(self) -> list[AuditEntry]:
-        return list(map(AuditEntry.model_validate_json, self.all("audit")))
-
-    def spent(self) -> Usage:
-        return Usage.model_validate_json(self.get("spent", "") or b"{}")
-
-    def _write(self, attempt: int, *records: tuple[str, str | None, str | bytes]) -> None:
+    def _write(self, attempt: int, *records: _Row) -> None:
         rows = [
             (attempt, kind, name, value.encode(errors="replace").decode() if isinstance(value, str) else value)
             for kind, name, value in records
@@ -85,14 +115,15 @@ class LocalStore:
 
 @contextmanager
 def open_local_store(folder: Path) -> Iterator[LocalStore]:
-    """For one process at a time, so a lease that it finds there is a dead process's."""
+    """Open the store, for one process at a time. So any lease that it holds belongs to a process that has died."""
     lock, file = try_lock(folder / "lock"), folder / FILE
     if lock is None:
         raise CannotRun("Another `arcus` is working on this story. Wait for it, or stop it.")
     try:
         with lock, closing(sqlite3.connect(file)) as database:
             (found,) = database.execute("PRAGMA user_version").fetchone()
-            if not refuse_newer(found):
+            refuse_newer(found)
+            if not found:  # the file is new
                 database.executescript(_SCHEMA)
             yield LocalStore(folder, database)
     except sqlite3.DatabaseError as error:

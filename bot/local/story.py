@@ -1,4 +1,4 @@
-"""A story file, as people save one."""
+"""Reads a story file."""
 
 import re
 import unicodedata
@@ -12,6 +12,7 @@ from stages.toolkit.base.untrusted import clean, redact
 
 MAX_TITLE = 120
 MAX_NAME = 40
+_TITLE_FIELD = re.compile(r"(?im)^title:[ \t]*[\"']?(.*?)[\"']?$")
 _FRONT_MATTER = re.compile(r"---\n[\w-]+:(?s:.*?)\n---\n")
 
 
@@ -23,14 +24,15 @@ class Story:
 
     @property
     def name(self) -> str:
-        """What stands for an issue's number in the names of the branch and the spec folder."""
+        """The title as a slug. It takes the place of an issue's number in the branch's and spec folder's names."""
         title = unicodedata.normalize("NFKC", self.title).lower()
-        words = "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in title).split()
+        # Letters, combining marks and numbers of any script are kept.
+        words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in title).split()
         return "-".join(words)[:MAX_NAME].rstrip("-") or "story"
 
 
 def find_file(path: Path) -> Path:
-    """`story.md` finds `STORY.md`, as it does on macOS."""
+    """Resolve a path, ignoring the case of its name: `story.md` finds `STORY.md`, as it does on macOS."""
     alike = [each for each in path.parent.glob("*") if each.name.casefold() == path.name.casefold()]
     return (alike[0] if len(alike) == 1 else path).resolve()
 
@@ -50,13 +52,14 @@ def read_story(path: Path) -> Story:
 
 
 def parse_story(written: str, source: str) -> Story:
-    """The title is the first line, or that of an issue template's front matter."""
+    """Parse a story. Its title is the first line, or the `title` in an issue template's front matter."""
     if "\0" in written:
         raise _not_text(source)
     text = redact(clean(written)).strip()
-    head = _FRONT_MATTER.match(text)
-    titles = re.findall(r"(?im)^title:[ \t]*[\"']?(.*?)[\"']?$", head[0]) if head else []
-    lines = [*titles, *text[head.end() if head else 0 :].split("\n")]
+    if front_matter := _FRONT_MATTER.match(text):
+        lines = _TITLE_FIELD.findall(front_matter[0]) + text[front_matter.end() :].split("\n")
+    else:
+        lines = text.split("\n")
     title = next((line for line in lines if any(map(str.isalnum, line))), None)
     if title is None:
         raise CannotRun(f"{source} is empty. Write a title on its first line, and below it what you want.")

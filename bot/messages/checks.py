@@ -5,7 +5,6 @@ The proof and the review are shown only on a commit whose code they were made fo
 
 from dataclasses import dataclass, field
 
-from bot.base.json_object import Json
 from bot.messages.findings import finding_line, finding_list, tally
 from bot.messages.run_view import RunView
 from stages.building.tasks.assignment import is_built_as_planned
@@ -19,6 +18,7 @@ from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import State, WaitFor
 from stages.framework.engine.manifest import Trait
 from stages.framework.engine.properties import gates_of, has_trait
+from stages.toolkit.base.json_object import Json
 from stages.toolkit.base.untrusted import code, inline
 from stages.toolkit.verify.result import Verdict
 

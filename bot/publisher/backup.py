@@ -1,4 +1,4 @@
-"""Writing the signed copy of the run to its own ref."""
+"""Writes a run's signed backup to its ref on GitHub. If that fails, the run goes on without one."""
 
 import json
 import re
@@ -26,18 +26,16 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
 async def push_backup(context: PublishContext) -> float | None:
-    """Written whenever the run pushes or stops, and the run goes on without it. If git failed, when to try again."""
+    """Write the backup if the run has pushed, stopped or gone on. If git fails, returns when to try again."""
     run = context.run
-    stopped = run.state is not State.ACTIVE or bool(run.waits())
-    # A fork's change is not copied into the repository.
-    if (
-        run.branch is None
-        or route_of(run).is_review
-        or not (stopped or run.branch.pushed or "copy" in context.memory.digests)
-    ):
+    if run.branch is None or route_of(run).is_review:  # a fork's change is not copied into the repository
         return None
-    # It changes as the run goes on from a stop too, so that a restored run does not ask for an approval again.
-    at_stop = stopped and (run.artifacts, [wait.digest for wait in run.waits()], context.view.usage, len(run.notices))
+    has_stopped = run.state is not State.ACTIVE or bool(run.waits())
+    if not (has_stopped or run.branch.pushed or "copy" in context.memory.digests):
+        return None
+    # This also changes when the run goes on from a stop, so that a restored run does not ask for an approval again.
+    waits = [wait.digest for wait in run.waits()]
+    at_stop = has_stopped and (run.artifacts, waits, context.view.usage, len(run.notices))
     content = (run.state, run.branch.pushed, run.options.budget_usd, context.signer.fingerprint, at_stop)
     try:
         await context.if_changed("copy", content, partial(_write, context))
@@ -52,23 +50,41 @@ async def push_backup(context: PublishContext) -> float | None:
     return None
 
 
+async def fetch_backup(context: PublishContext) -> str | None:
+    """Fetch the run's backup ref, and return its commit."""
+    return await context.forge.fetch(f"{REFS}{context.run.number}")
+
+
 async def _write(context: PublishContext) -> None:
-    thread, repository, files = ThreadKey.of(context.run), context.forge.repository, await _files(context)
-    known = context.memory.backup_commit
+    files = await _files(context)
     try:
-        if not known or await repository.has(known):
-            try:
-                return await _push(context, files, known)
-            except PushRefused as refusal:
-                if not refusal.behind:
-                    raise
-        tip = await context.forge.fetch(f"{REFS}{thread.number}")
-        there = tip and await context.signer.latest(repository, tip, thread)
-        # It is there already if a push landed and the word of it was lost.
-        if not there or (there.seal.key, there.seal.files) != (context.signer.fingerprint, checksums(files)):
+        if await _push_on_last_commit(context, files):
+            return
+        tip = await fetch_backup(context)
+        if not (tip and await _is_backed_up(context, files, tip)):
             await _push(context, files, tip)
     except (PushRefused, NewerFormat) as error:
-        log.warning("no copy of the run on GitHub", number=thread.number, cause=str(error))
+        log.warning("no copy of the run on GitHub", number=context.run.number, cause=str(error))
+
+
+async def _push_on_last_commit(context: PublishContext, files: dict[str, bytes]) -> bool:
+    """Push without fetching first. False if this worker lacks the last backup, or the ref has moved since."""
+    last = context.memory.backup_commit
+    if last and not await context.forge.repository.has(last):
+        return False
+    try:
+        await _push(context, files, last)
+    except PushRefused as refusal:
+        if not refusal.behind:
+            raise
+        return False
+    return True
+
+
+async def _is_backed_up(context: PublishContext, files: dict[str, bytes], tip: str) -> bool:
+    """Whether the ref has these files already, as it does when a push landed and its answer was lost."""
+    backup = await context.signer.latest(context.forge.repository, tip, ThreadKey.of(context.run))
+    return backup is not None and (backup.seal.key, backup.seal.files) == (context.signer.fingerprint, checksums(files))
 
 
 async def _push(context: PublishContext, files: dict[str, bytes], parent: str | None) -> None:
@@ -82,6 +98,8 @@ async def _push(context: PublishContext, files: dict[str, bytes], parent: str | 
 
 
 async def _files(context: PublishContext) -> dict[str, bytes]:
+    """The backup's files, with secrets removed."""
+
     def clean(text: str) -> str:
         return redact_scanned(context.redact(text))
 
@@ -89,15 +107,14 @@ async def _files(context: PublishContext) -> dict[str, bytes]:
     for name, text in files.items():
         if not is_image(name):
             files[name] = within_json(text, clean) if name.endswith(".json") else clean(text)
-    files[AUDIT] = within_json(
-        "".join(f"{audit_line(e)}\n" for e in await context.store.runs.audit(context.run)), clean
-    )
+    audit = await context.store.runs.audit(context.run)
+    files[AUDIT] = within_json("".join(f"{audit_line(entry)}\n" for entry in audit), clean)
     files[CHECKPOINT] = within_json(context.run.model_dump_json(indent=1), context.redact)
     return {name: file_of(name, text) for name, text in files.items()}
 
 
 def within_json(text: str, clean: Callable[[str], str]) -> str:
-    """Redacts string by string, since a cut across several would leave a record that cannot be restored."""
+    """Apply `clean` to each string in a JSON text. A redaction across several strings would break the JSON."""
     if clean(text) == text:
         return text
     return _JSON_STRING.sub(lambda string: json.dumps(clean(json.loads(string[0])), ensure_ascii=False), text)

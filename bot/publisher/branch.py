@@ -1,8 +1,8 @@
-"""Pushing the run's branch."""
+"""Pushes the run's branch."""
 
 from bot.base.branches import free_name, owes_a_push
 from bot.publisher.context import PublishContext
-from bot.publisher.refused_push import answer_refusal
+from bot.publisher.refused_push import handle_refused_push
 from bot.publisher.signed_commits import must_sign, push_signed
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.manifest import Trait
@@ -17,17 +17,18 @@ async def push_branch(context: PublishContext) -> None:
     run, branch = context.run, context.run.branch
     if not branch or not owes_a_push(run, branch) or has_completed(run, Trait.DELIVERS):  # no push follows the merge
         return
-    name = branch.name if branch.name and branch.pushed else await claim_name(context, branch)
+    name = branch.name if branch.name and branch.pushed else await choose_name(context, branch)
     try:
         pushed = await _push(context, branch, name)
     except PushRefused as refusal:
-        await answer_refusal(context, branch, name, refusal)
+        await handle_refused_push(context, branch, name, refusal)
         return
     await context.record(Pushed(name, pushed))
     await _drop_bundles(context, branch.head, pushed)
 
 
 async def _push(context: PublishContext, branch: Branch, name: str) -> str:
+    """Push the head, signed if the repository requires that. Returns the commit that the branch then points at."""
     if await must_sign(context, branch):
         try:
             return await push_signed(context, branch, name)
@@ -48,20 +49,22 @@ async def _push(context: PublishContext, branch: Branch, name: str) -> str:
     return branch.head
 
 
-async def claim_name(context: PublishContext, branch: Branch) -> str:
-    """The configuration is read afresh, so that changing `branch` and `/resume` gets past a ruleset."""
+async def choose_name(context: PublishContext, branch: Branch) -> str:
+    """Choose the branch's name, and record it in the run.
+
+    The configuration is read again, so that changing `branch` and saying `/resume` gets past a ruleset.
+    """
     forge, run = context.forge, context.run
     try:
-        template = (
-            await load_config(forge.repository, await forge.fetch_branch(forge.default_branch) or branch.base_commit)
-        ).branch
+        tip = await forge.fetch_branch(forge.default_branch)
+        config = await load_config(forge.repository, tip or branch.base_commit)
     except InvalidConfig:
-        template = context.view.artifacts.config.branch
-    taken = await forge.remote_refs(f"refs/heads/{template.format(issue=run.number, n='*')}")
-    ours = taken.get(f"refs/heads/{branch.name}")
-    if branch.name and ours and ours != branch.base_commit and await _is_part_of(context, ours, branch):
-        return branch.name  # the first push landed, and the word of it was lost
-    name = free_name(template, run, taken)
+        config = context.view.artifacts.config
+    taken = await forge.remote_refs(f"refs/heads/{config.branch.format(issue=run.number, n='*')}")
+    pushed = taken.get(f"refs/heads/{branch.name}")
+    if branch.name and pushed and pushed != branch.base_commit and await _is_part_of(context, pushed, branch):
+        return branch.name  # an earlier push landed, and the run was never told
+    name = free_name(config.branch, run, taken)
     await context.record(Pushed(name, None))
     return name
 
@@ -74,17 +77,18 @@ async def _is_part_of(context: PublishContext, commit: str, branch: Branch) -> b
 
 
 async def _drop_bundles(context: PublishContext, head: str, pushed: str) -> None:
+    """Delete the saved bundles of commits that are now on GitHub, or that the run no longer needs."""
     run, repository = context.run, context.forge.repository
     joined = {task.step for task in context.view.artifacts.proof.tasks}
     finished = has_completed(run, Trait.FINISHES_WORK) and not has_unbuilt_tasks(run)
     kept = {step.id for step in steps_with(run, Trait.KEEPS_WORK)}
 
-    async def spent(step: str, commit: str) -> bool:
-        if commit == head != pushed:  # a step may have been given it, and not its twin, a moment ago
+    async def is_obsolete(step: str, commit: str) -> bool:
+        if commit == head and head != pushed:  # a step may just have started from it, not from its signed copy
             return False
         commit = run.signed.get(commit, commit)
         if step in joined or (finished and step not in kept):
             return True
         return await repository.has(commit) and await repository.is_ancestor(commit, pushed)
 
-    await context.store.bundles.drop(run, spent)
+    await context.store.bundles.drop(run, is_obsolete)

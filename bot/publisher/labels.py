@@ -1,8 +1,8 @@
-"""The labels that a repository gets when the App is installed on it, so that people can pick them."""
+"""Creates Arcus's labels in a repository, so that people can pick them."""
 
 from bot.github.client import RepoClient
 from bot.github.errors import tolerating
-from bot.github.pacing import Need
+from bot.github.pacing import WritePriority
 from bot.messages.status import Label
 from handlers.events import START_LABEL, label_name
 from handlers.on_label import CAMPAIGN_LABEL
@@ -17,16 +17,16 @@ _STATUS = {
 
 
 async def create_labels(client: RepoClient, manifest: Manifest) -> None:
-    """One that exists keeps its colour and description."""
+    """Create the missing labels. One that exists keeps its colour and description."""
     labels: dict[str, tuple[str, str]] = {
         START_LABEL: ("5319e7", "Ask Arcus to work on this"),
         CAMPAIGN_LABEL: ("d4c5f9", f"Beside {START_LABEL}: split it into several pull requests"),
         **{f"arcus:{mode}": ("d4c5f9", f"Beside {START_LABEL}: work in {mode} mode") for mode in manifest.mode},
-        **{label.value: look for label, look in _STATUS.items()},
+        **{label.value: appearance for label, appearance in _STATUS.items()},
     }
     present = set(map(label_name, await client.list("labels")))
-    for name, (color, about) in labels.items():
+    for name, (color, description) in labels.items():
         if name not in present:
             with tolerating(422):  # it has been made meanwhile
-                label = {"name": name, "color": color, "description": about}
-                await client.write("POST", "labels", label, Need.OPTIONAL)
+                label = {"name": name, "color": color, "description": description}
+                await client.write("POST", "labels", label, WritePriority.OPTIONAL)

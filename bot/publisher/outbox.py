@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 
 from bot.github.errors import GitHubRefused, GitHubUnavailable
-from bot.github.pacing import Need
+from bot.github.pacing import WritePriority
 from bot.publisher.comments import Comments
 from bot.store.ids import ThreadKey
 from bot.store.locks import LockLost, Locks
@@ -40,7 +40,7 @@ class OutboxSender:
             try:
                 if item.react_to:
                     path = f"issues/comments/{item.react_to}/reactions"
-                    await comments.client.write("POST", path, {"content": "+1"}, Need.URGENT)
+                    await comments.client.write("POST", path, {"content": "+1"}, WritePriority.URGENT)
                 else:
                     await comments.post_once(thread.number, item.name, item.text)
             except GitHubRefused as error:  # the comment is deleted, or the thread locked

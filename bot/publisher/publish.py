@@ -10,15 +10,16 @@ import structlog
 
 from bot.github.backups import BackupSigner
 from bot.github.errors import GitHubRefused, GitHubUnavailable, RateLimited
+from bot.publisher.announcements import publish_ending, publish_notices, publish_waits
 from bot.publisher.backup import push_backup
 from bot.publisher.branch import push_branch
 from bot.publisher.campaign import advance_campaign, report_to_parent
 from bot.publisher.checks import publish_checks
 from bot.publisher.comments import Comments
 from bot.publisher.context import PublishContext
-from bot.publisher.conversation import publish_ending, publish_label, publish_notices, publish_status, publish_waits
 from bot.publisher.issues import file_discoveries
 from bot.publisher.pull_request import publish_pull_request
+from bot.publisher.status import publish_label, publish_status
 from bot.publisher.steward import publish_stewarding
 from bot.services.dispatcher import Dispatcher
 from bot.services.run_view import RunViews

@@ -1,24 +1,25 @@
-"""The run's pull request: opened as a draft, described, and marked ready."""
+"""Opens the run's pull request as a draft, describes it, and marks it ready."""
 
 import re
+from functools import partial
 
 from bot.base.branches import pull_request_title
-from bot.base.json_object import Json
 from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.messages.run_view import RunView
 from bot.publisher.comments import MAX_BODY_BYTES, marker
 from bot.publisher.context import PublishContext
 from bot.publisher.overflow_link import link_to_whole
-from bot.publisher.retargeting import retarget
+from bot.publisher.retarget import retarget
 from bot.publisher.screenshots import with_screenshots
 from stages.framework.artifacts.access import DESCRIPTION
 from stages.framework.artifacts.outline import blocks
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
-from stages.framework.engine.checkpoint import Branch, WaitFor, digest
+from stages.framework.engine.checkpoint import Branch, Checkpoint, WaitFor, digest
 from stages.framework.engine.manifest import RouteKind, Trait
 from stages.framework.engine.properties import has_completed, has_unbuilt_tasks, route_of, step_with
 from stages.framework.engine.signals import PullRequestOpened
+from stages.toolkit.base.json_object import Json
 from stages.toolkit.base.untrusted import inert, shorten_markdown
 
 LEAST_ROOM_BYTES = 2000
@@ -39,14 +40,17 @@ async def publish_pull_request(context: PublishContext) -> None:
     if context.memory.pull_request_base != branch.base and branch.pushed == branch.head:
         await retarget(context, branch.base)
     ready = context.view.ready and branch.pushed == branch.head
-    building = has_unbuilt_tasks(run)
-    if run.waiting_steps(WaitFor.GATE) and not has_completed(run, Trait.SPAWNS_TASKS):  # it is back at its plan
-        building = True
     if ready:
-        await context.if_changed("description", _description(context.view), lambda: _describe(context))
-    # Between the two it stays as it is, so that a dismissed finding does not make it flicker.
-    if ready or (building and not run.on_pull_request and "draft" in context.memory.digests):
-        await context.if_changed("draft", not ready, lambda: _set_draft(context, not ready))
+        await context.if_changed("description", _description(context.view), partial(_update_description, context))
+        await context.if_changed("draft", False, partial(_set_draft, context, False))
+    # If it is neither ready nor being built it stays as it is, so that a dismissed finding does not make it flicker.
+    elif _is_building(run) and not run.on_pull_request and "draft" in context.memory.digests:
+        await context.if_changed("draft", True, partial(_set_draft, context, True))
+
+
+def _is_building(run: Checkpoint) -> bool:
+    is_back_at_plan = bool(run.waiting_steps(WaitFor.GATE)) and not has_completed(run, Trait.SPAWNS_TASKS)
+    return has_unbuilt_tasks(run) or is_back_at_plan
 
 
 async def _open(context: PublishContext, branch: Branch) -> None:
@@ -60,6 +64,7 @@ async def _open(context: PublishContext, branch: Branch) -> None:
 
 
 async def _create(context: PublishContext, branch: Branch) -> Json:
+    """Open it as a draft or, where GitHub has no drafts, as an ordinary pull request."""
     title = await pull_request_title(context.forge.repository, context.run, branch, context.view.artifacts)
     fields = {
         "title": context.redact(title),
@@ -70,7 +75,7 @@ async def _create(context: PublishContext, branch: Branch) -> Json:
     try:
         return dict(await context.client.write("POST", "pulls", fields | {"draft": True}))
     except GitHubRefused as error:
-        if "already exists" in error.message:  # one that landed is not listed yet
+        if "already exists" in error.message:  # an earlier try landed, and is not listed yet
             raise GitHubUnavailable(error.status, error.message) from None
         if "draft" not in error.message.lower():
             raise
@@ -89,6 +94,7 @@ def _description(view: RunView) -> str:
 
 
 async def _block(context: PublishContext, room: int) -> str:
+    """Arcus's part of the description, between its two markers, shortened to about `room` bytes."""
     run = context.run
     relation = "Asked for in" if route_of(run).kind is RouteKind.NOTES else "Closes"
     closes = "" if run.on_pull_request else f"{relation} #{run.number}"
@@ -97,17 +103,20 @@ async def _block(context: PublishContext, room: int) -> str:
     return blocks(_START, shorten_markdown(context.redact(text), room, link), closes, _END)
 
 
-async def _describe(context: PublishContext) -> None:
-    """What people wrote around Arcus's block is kept. If that leaves no room, the block goes into a comment."""
+async def _update_description(context: PublishContext) -> None:
+    """Replace Arcus's part of the description, and keep what people wrote. With no room left, post a comment."""
     path = f"pulls/{context.run.pull_request}"
     body = (await context.client.get(path))["body"] or ""
-    before, *after = re.split(f"{_START}.*?{_END}", body, maxsplit=1, flags=re.DOTALL)
-    room = MAX_BODY_BYTES - len((before + "".join(after)).encode())
+    before, *rest = re.split(f"{_START}.*?{_END}", body, maxsplit=1, flags=re.DOTALL)
+    after = "".join(rest)
+    room = MAX_BODY_BYTES - len((before + after).encode())
     if room < LEAST_ROOM_BYTES:
         text = await _block(context, MAX_BODY_BYTES - LEAST_ROOM_BYTES)
         await context.comments.post_once(context.thread, f"description-{digest(text)[:12]}", text)
-    elif (described := blocks(before.strip(), await _block(context, room), "".join(after).strip())) != body:
-        await context.client.write("PATCH", path, {"body": described})
+        return
+    new_body = blocks(before.strip(), await _block(context, room), after.strip())
+    if new_body != body:
+        await context.client.write("PATCH", path, {"body": new_body})
 
 
 async def _set_draft(context: PublishContext, draft: bool) -> None:
@@ -117,5 +126,5 @@ async def _set_draft(context: PublishContext, draft: bool) -> None:
     try:
         await context.client.graphql(_DRAFT if draft else _READY, id=pull["node_id"])
     except GitHubRefused:
-        if not draft:  # some plans have no drafts
+        if not draft:  # some of GitHub's plans have no drafts
             raise

@@ -1,6 +1,6 @@
-"""Signed commits. GitHub signs only what it makes itself, so each of the run's commits is made again through the API.
+"""Pushes signed commits. GitHub signs only what it makes itself, so each commit is made again through the API.
 
-The twin has the same tree and message, and another id. The run learns of it before any branch points at it.
+The signed copy has the same tree and message, and another id. The run records it before any branch points at it.
 """
 
 from urllib.parse import quote
@@ -24,7 +24,7 @@ _UNSIGNED = (
 
 
 async def must_sign(context: PublishContext, branch: Branch) -> bool:
-    """A rule on where the work is going lets an unsigned push by, and then blocks the merge."""
+    """Whether the base or the default branch requires signatures. An unsigned push would work, and block the merge."""
     if context.run.signed:
         return True
     if context.memory.must_sign is None:
@@ -35,7 +35,7 @@ async def must_sign(context: PublishContext, branch: Branch) -> bool:
 
 
 async def _requires_signatures(context: PublishContext, branch: str) -> bool:
-    """By a ruleset, or by the older branch protection. A server or a plan that lacks one refuses to be asked."""
+    """Ask the rulesets, and then the older branch protection. A server or a plan may lack either."""
     try:
         rules = await context.client.list(f"rules/branches/{quote(branch)}")
     except GitHubRefused:
@@ -46,42 +46,44 @@ async def _requires_signatures(context: PublishContext, branch: str) -> bool:
         answer = await context.client.query(_PROTECTION, ref=f"refs/heads/{branch}")
     except GitHubRefused:
         return False
-    return bool(((answer["ref"] or {}).get("refUpdateRule") or {}).get("requiresSignatures"))
+    rule = (answer["ref"] or {}).get("refUpdateRule") or {}
+    return bool(rule.get("requiresSignatures"))
 
 
 async def push_signed(context: PublishContext, branch: Branch, name: str) -> str:
-    """Returns the twin of the head, at which the branch now points. Raises `PushRefused` as git would."""
+    """Returns the head's signed copy, at which the branch now points. Raises `PushRefused` as git would."""
     repository, login = context.forge.repository, (await context.identity()).login
-    beyond = [f"^{commit}" for commit in (branch.base_commit, branch.pushed) if commit and await repository.has(commit)]
+    on_github = [commit for commit in (branch.base_commit, branch.pushed) if commit and await repository.has(commit)]
+    excluded = [f"^{commit}" for commit in on_github]
     await repository.send_lfs_files(await context.forge.remote(), branch.head)
     options = ("--reverse", "--topo-order", "-z", "--format=%H %P%n%cn%n%B")
-    for record in (await repository.git("log", *options, branch.head, *beyond)).fields:
+    for record in (await repository.git("log", *options, branch.head, *excluded)).fields:
         ids, committer, message = record.split("\n", 2)
         commit, *parents = ids.split()
-        # Anyone else's came from GitHub, as did the twins, whose committer is GitHub.
+        # Other people's commits came from GitHub. So did the signed copies, whose committer is GitHub.
         if committer == login and commit not in context.run.signed:
-            await context.record(Signed(commit, await _make_twin(context, commit, parents, message)))
-    twin = context.run.signed.get(branch.head, branch.head)
-    await _move(context, name, twin)
+            await context.record(Signed(commit, await _make_signed_copy(context, commit, parents, message)))
+    signed = context.run.signed.get(branch.head, branch.head)
+    await _move_branch(context, name, signed)
     await context.forge.fetch_branch(name)
-    if not await repository.has(twin):
+    if not await repository.has(signed):
         raise GitHubUnavailable(0, "Git does not show the signed commit yet.")
-    return twin
+    return signed
 
 
-async def _make_twin(context: PublishContext, commit: str, parents: list[str], message: str) -> str:
+async def _make_signed_copy(context: PublishContext, commit: str, parents: list[str], message: str) -> str:
     fields = {
         "message": context.run.with_signed_ids(message),
         "tree": await upload_tree(context.client, context.forge.repository, commit, parents),
         "parents": [context.run.signed.get(parent, parent) for parent in parents],
     }
-    twin = await context.client.write("POST", "git/commits", fields)  # with an author, it would not be signed
-    if not twin["verification"]["verified"]:
-        raise blocked(_UNSIGNED, twin["verification"]["reason"])
-    return str(twin["sha"])
+    signed = await context.client.write("POST", "git/commits", fields)  # with an author, it would not be signed
+    if not signed["verification"]["verified"]:
+        raise blocked(_UNSIGNED, signed["verification"]["reason"])
+    return str(signed["sha"])
 
 
-async def _move(context: PublishContext, name: str, commit: str) -> None:
+async def _move_branch(context: PublishContext, name: str, commit: str) -> None:
     tip = await context.client.branch_tip(name)
     try:
         if tip is None:

@@ -1,4 +1,4 @@
-"""The steward's writes, which are answers in review threads and reruns, and the look that calls for the steward."""
+"""Posts the steward's answers in review threads, reruns CI for it, and starts it when a merge is obstructed."""
 
 from functools import partial
 
@@ -33,8 +33,8 @@ async def publish_stewarding(context: PublishContext) -> None:
         if rerun.head == branch.head:
             await context.once(f"rerun {rerun.check}", partial(_rerun, context, rerun))
     if is_stewarded(run):
-        # Whatever may have made work for the steward has reached the run as an act.
-        await context.if_changed("looked", (branch.head, len(run.acts_seen)), partial(_look, context))
+        # Whatever may have made work for the steward reaches the run as an act, so their count shows a change.
+        await context.if_changed("looked", (branch.head, len(run.acts_seen)), partial(_check_for_obstacles, context))
 
 
 async def _answer(context: PublishContext, answer: ThreadAnswer, text: str) -> None:
@@ -50,7 +50,7 @@ async def _answer(context: PublishContext, answer: ThreadAnswer, text: str) -> N
 
 
 async def _rerun(context: PublishContext, rerun: CiRerun) -> None:
-    """GitHub runs one attempt at a time, so all of a workflow's failed jobs go together."""
+    """Rerun the failed jobs of a check's workflow. They go together, as GitHub runs one attempt at a time."""
     if rerun.check not in {check.id for check in await context.forge.checks(rerun.head)}:
         return  # a newer attempt has taken its place
     try:
@@ -62,8 +62,11 @@ async def _rerun(context: PublishContext, rerun: CiRerun) -> None:
             await context.comments.post_once(context.thread, f"rerun-{rerun.check}", text)
 
 
-async def _look(context: PublishContext) -> None:
-    """Done here and not in a step, so that a pull request with nothing to mend never stops being ready."""
+async def _check_for_obstacles(context: PublishContext) -> None:
+    """Add a steward step if anything obstructs the merge.
+
+    The check is made here and not in a step, so that a pull request with nothing to fix stays ready throughout.
+    """
     run = context.run
     login = (await context.identity()).login
     if obstacles := await find_obstacles(context.forge, context.forge.repository, run, context.view.artifacts, login):

@@ -4,9 +4,9 @@ import base64
 import contextlib
 from collections.abc import Iterator
 
-from bot.base.json_object import Json
 from bot.github.client import RepoClient
 from stages.framework.runtime.stops import blocked
+from stages.toolkit.base.json_object import Json
 from stages.toolkit.git.objects import SUBMODULE, TreeEntry
 from stages.toolkit.git.repository import Repository
 
@@ -16,14 +16,17 @@ CHARACTERS_AT_ONCE = 1_000_000
 
 
 async def upload_tree(client: RepoClient, repository: Repository, commit: str, parents: list[str]) -> str:
-    """GitHub must have the parents' trees. Raises `NeedsPerson` unless it arrives at the very same tree."""
-    wanted, theirs = await repository.entries(commit), {parent: await repository.entries(parent) for parent in parents}
-    # A merge of the base is far nearer to the base than to the branch.
+    """Upload the tree, given that GitHub has the parents'. Raises `NeedsPerson` unless GitHub's comes out the same."""
+    wanted = await repository.entries(commit)
+    theirs = {parent: await repository.entries(parent) for parent in parents}
+    # Start from the parent that differs least: a merge of the base is far nearer to the base than to the branch.
     start = min(parents, key=lambda parent: len(theirs[parent].items() ^ wanted.items()))
     removed = [_row(path, entry) | {"sha": None} for path, entry in theirs[start].items() if path not in wanted]
     changed = {path: entry for path, entry in wanted.items() if theirs[start].get(path) != entry}
     uploaded = {entry.oid for entries in theirs.values() for entry in entries.values()}
-    written = [await _with_content(client, repository, commit, *each, uploaded) for each in changed.items()]
+    written = [
+        await _with_content(client, repository, commit, path, entry, uploaded) for path, entry in changed.items()
+    ]
 
     tree = await repository.tree(start)
     for batch in (*_batches(removed), *_batches(written)):  # apart, since a folder may take a file's place
@@ -44,7 +47,7 @@ def _row(path: str, entry: TreeEntry) -> Json:
 async def _with_content(
     client: RepoClient, repository: Repository, commit: str, path: str, entry: TreeEntry, uploaded: set[str]
 ) -> Json:
-    """Text travels inside the tree's request. Any other file costs a request of its own."""
+    """A tree's row with its file's content. Text goes inside the row, and any other file is uploaded first."""
     if entry.mode != SUBMODULE and entry.oid not in uploaded:
         content = await repository.read(commit, path, follow_links=False) or b""
         if 0 < len(content) <= CHARACTERS_AT_ONCE and b"\0" not in content:

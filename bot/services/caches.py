@@ -9,12 +9,12 @@ from bot.base.durations import DAY, HOUR
 from stages.toolkit.base import files
 
 UNUSED_SECONDS = 7 * DAY
-OLD_SECONDS = 30 * DAY  # what a busy repository has gathered goes too
+OLD_SECONDS = 30 * DAY  # so that a busy repository's cache does not grow for ever
 IN_USE_SECONDS = DAY / 2  # no job lasts longer
 
 
 def cache_folder(data_dir: Path, repository_id: int) -> Path:
-    """Notes that it is in use."""
+    """A repository's folder on this worker's disk. Asking for it marks it as in use."""
     folder = data_dir / "repositories" / str(repository_id)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "used").touch()
@@ -30,9 +30,10 @@ async def keep_pruning(data_dir: Path) -> None:
 def prune(data_dir: Path, now: float) -> None:
     for used in data_dir.glob("repositories/*/used"):
         with contextlib.suppress(OSError):  # another worker on this disk was first
-            unused, age = (now - path.stat().st_mtime for path in (used, used.parent))
+            unused = now - used.stat().st_mtime
+            age = now - used.parent.stat().st_mtime
             if unused > UNUSED_SECONDS or (age > OLD_SECONDS and unused > IN_USE_SECONDS):
-                used.parent.rename(data_dir / f"discarded-{used.parent.name}-{now:.0f}")  # at once, and whole
+                used.parent.rename(data_dir / f"discarded-{used.parent.name}-{now:.0f}")  # atomic, unlike removing it
     for folder in data_dir.glob("discarded-*"):
         with contextlib.suppress(OSError):
             files.remove(folder)

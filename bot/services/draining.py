@@ -1,4 +1,4 @@
-"""A worker that is told to stop finishes the agent calls that it is paying for, and starts no other."""
+"""Draining: a worker that is told to stop finishes the agent calls that it is paying for, and starts no other."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -9,16 +9,16 @@ from stages.toolkit.agents.interface import Agent, AgentCall, AgentResult, T, Ti
 
 
 class Drained(Exception):
-    """The step was stopped with nothing paid for and unsaved."""
+    """The step was stopped, and every call that it paid for is saved."""
 
 
 class DrainingAgent:
-    """One step's agent. A call counts as open until its result is saved."""
+    """Wraps one step's agent, to know which of its calls are not saved yet."""
 
     def __init__(self, agent: Agent, stop: asyncio.Event) -> None:
         self._agent, self._stop = agent, stop
-        self._open: set[str] = set()
-        self._closed_one = asyncio.Event()
+        self._unsaved: set[str] = set()
+        self._call_ended = asyncio.Event()
 
     def model_for(self, tier: Tier) -> str:
         return self._agent.model_for(tier)
@@ -29,18 +29,20 @@ class DrainingAgent:
     async def run(self, call: AgentCall[T]) -> AgentResult[T]:
         if self._stop.is_set():
             await asyncio.Future()  # `until_drained` cancels the step
-        self._open.add(call.name)
+        self._unsaved.add(call.name)
         try:
             return await self._agent.run(call)
         except BaseException:
-            self.close(call.name)
+            self.end_call(call.name)
             raise
 
-    def close(self, name: str) -> None:
-        self._open.discard(name)
-        self._closed_one.set()
+    def end_call(self, name: str) -> None:
+        """Note that a call has failed, or that its result is saved."""
+        self._unsaved.discard(name)
+        self._call_ended.set()
 
     async def until_drained(self, step: Coroutine[Any, Any, Outcome]) -> Outcome:
+        """Run the step. Once the worker is stopping and no call is unsaved, cancel it and raise `Drained`."""
         working, draining = asyncio.create_task(step), asyncio.create_task(self._drain())
         try:
             await asyncio.wait([working, draining], return_when=asyncio.FIRST_COMPLETED)
@@ -54,6 +56,6 @@ class DrainingAgent:
 
     async def _drain(self) -> None:
         await self._stop.wait()
-        while self._open:
-            self._closed_one.clear()
-            await self._closed_one.wait()
+        while self._unsaved:
+            self._call_ended.clear()
+            await self._call_ended.wait()

@@ -13,8 +13,8 @@ from redis.exceptions import RedisError, ResponseError
 
 from bot.base.durations import DAY
 from bot.store.commands import Redis, StreamEntry
-from handlers.events import Payload
 from stages.toolkit.base.formats import FORMAT, NewerFormat, refuse_newer
+from stages.toolkit.base.json_object import Json
 
 log = structlog.get_logger()
 
@@ -47,7 +47,7 @@ class InboxWriter:
         self._next_write: asyncio.Task[None] | None = None
         self._writing = asyncio.Lock()
 
-    async def add(self, delivery: str, event: Payload) -> None:
+    async def add(self, delivery: str, event: Json) -> None:
         """Store the event, unless this delivery was stored before. Raises `StoreError` or `TimeoutError`."""
         self._batch[f"arcus:seen:{delivery}"] = orjson.dumps(event)
         if self._next_write is None:
@@ -72,7 +72,7 @@ class InboxWriter:
 class InboxReader:
     """Hands each event to `handle` at least once. Events are handled concurrently, but one issue's in order."""
 
-    def __init__(self, redis: Redis, handle: Callable[[Payload], Awaitable[None]], limit: int) -> None:
+    def __init__(self, redis: Redis, handle: Callable[[Json], Awaitable[None]], limit: int) -> None:
         self._redis, self._handle, self._limit = redis, handle, limit
         self._name = uuid.uuid4().hex
         self._held: dict[bytes, asyncio.Task[None]] = {}

@@ -20,8 +20,8 @@ from bot.store.connection import connect
 from bot.store.ids import ThreadKey
 from bot.store.inbox import InboxReader
 from bot.store.keys import thread_key
-from handlers.events import Payload
 from stages.toolkit.base.formats import FORMAT, NewerFormat, refuse_newer
+from stages.toolkit.base.json_object import Json
 
 log = structlog.get_logger()
 
@@ -230,7 +230,7 @@ class _LaneWorker:
         jobs = [job for worker in self._workers for job in worker.job_tasks.values()]
         await cancel_all([*jobs, *self._inbox.under_way()], self.under_way())
 
-    async def _run_event(self, event: Payload) -> None:
+    async def _run_event(self, event: Json) -> None:
         if (seconds := await self._attempt(event)) is not None:
             await Queue(self._redis).enqueue(self._lane, event, defer=seconds)
 

@@ -4,7 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 
 from bot.demo.model.turns import answer
-from bot.github.pacing import WRITES_AN_HOUR, Need, Pacer
+from bot.github.pacing import WRITES_AN_HOUR, Pacer, WritePriority
 from bot.store.dashboard_index import phase_key
 from bot.store.ids import RunId
 from bot.store.keys import thread_key
@@ -183,8 +183,8 @@ async def test_labels_that_must_wait_for_their_turn_cost_the_polls_no_request(wo
     await world.service.poller.installations.run()
     home = await world.store.repositories.load(world.repository.id)
     pacer = Pacer(world.store.rate_limits, home.installation_id, gap_ms=0)
-    for _ in range(WRITES_AN_HOUR[Need.OPTIONAL]):
-        await pacer.wait_for_turn(Need.NEEDED)
+    for _ in range(WRITES_AN_HOUR[WritePriority.OPTIONAL]):
+        await pacer.wait_for_turn(WritePriority.NEEDED)
 
     for _ in range(3):
         assert not (await world.service.poller.repository.run(world.repository.id)).has_labels

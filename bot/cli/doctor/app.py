@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from bot.base.json_object import Json
 from bot.base.settings import Settings, WorkSettings
 from bot.cli.doctor.results import DoctorResult, DoctorResults, fault, ok, warning
 from bot.github.app_manifest import read_app_manifest
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, GitHubRefused
+from stages.toolkit.base.json_object import Json
 
 _LEVELS = ["none", "read", "write", "admin"]
 NOT_SERVED = "To serve them, name them in ARCUS_ALLOWED_OWNERS, beside the App's owner."

@@ -15,7 +15,7 @@ from bot.cli.evaluation.tasks import BrokenTask, EvalTask, UnreadableTask, read_
 from bot.cli.evaluation.trial import Trial
 from bot.cli.interruption import until_interrupted
 from bot.cli.verify.wording import printable
-from bot.local.errors import EXPECTED, CannotRun
+from bot.local.errors import EXPECTED_ERRORS, CannotRun
 from bot.local.machine import Machine, open_machine
 from stages.framework.engine.checkpoint import digest
 from stages.toolkit.agents.interface import Tier
@@ -87,7 +87,7 @@ class _Evaluation:
             if isinstance(task, UnreadableTask):
                 raise BrokenTask(task.cause)
             return await self._saved_or_new_result(task, rigor, number)
-        except (BrokenTask, InvalidConfig, SetupFailed, *EXPECTED) as error:
+        except (BrokenTask, InvalidConfig, SetupFailed, *EXPECTED_ERRORS) as error:
             cause = str(error)
         except Exception as error:  # noqa: BLE001
             cause = f"{type(error).__name__}: {error}"

@@ -8,7 +8,7 @@ from bot.cli.evaluation.hidden_tests import HiddenTests
 from bot.cli.evaluation.report import TrialResult
 from bot.cli.evaluation.tasks import BrokenTask
 from bot.local.checkout import LocalCheckout
-from bot.local.driver import Driver
+from bot.local.driver import RunDriver
 from bot.local.machine import Machine
 from bot.local.store import open_local_store
 from bot.local.story import parse_story
@@ -60,7 +60,7 @@ class Trial:
     async def result(self) -> TrialResult:
         with open_local_store(self.folder) as store:
             workspace = await self.machine.workspace(self.folder / "scratch", self.origin)
-            driver = Driver(self.machine, await self._checkout(), workspace, store)
+            driver = RunDriver(self.machine, await self._checkout(), workspace, store)
             driver.agent = agent = _OutageWatcher(self.machine.agent)
             await self._drive(driver)
             if not driver.is_ready and (agent.outage or not store.spent().requests):
@@ -79,9 +79,9 @@ class Trial:
             await in_thread(lambda: checkout.git(*fetch, f"{project.base}:refs/heads/main"))
         return checkout
 
-    async def _drive(self, driver: Driver) -> None:
+    async def _drive(self, driver: RunDriver) -> None:
         if driver.store.latest:
-            driver.pick_up(retry=True)
+            driver.resume(retry=True)
         else:
             options = StartOptions(mode="afk", rigor=self.rigor, base="main", budget_usd=self.budget_usd or None)
             driver.start(
@@ -93,7 +93,7 @@ class Trial:
             driver.signal(Approve(driver.act(), gates[0][1].id))
             await driver.work()
 
-    async def _judged(self, driver: Driver) -> TrialResult:
+    async def _judged(self, driver: RunDriver) -> TrialResult:
         run, spent, own = driver.run, driver.store.spent(), driver.workspace.repository
         assert run.branch
         head, repository = run.branch.head, self.hidden_tests.project.repository

@@ -15,7 +15,7 @@ from bot.cli.run.terminal import Terminal
 from bot.local.branch import branch_to_adopt
 from bot.local.cache import cache_for
 from bot.local.checkout import LocalCheckout
-from bot.local.driver import Driver
+from bot.local.driver import RunDriver
 from bot.local.errors import CannotRun
 from bot.local.forge import HEAD
 from bot.local.images import save_screenshots, take_files
@@ -64,8 +64,8 @@ async def _run(request: RunArguments) -> int:
         machine.check_budget(request.budget)
         with open_local_store(git_folder / "arcus" / digest(relpath(file, checkout.root))[:12]) as store:
             workspace = await machine.workspace(cache_for(checkout.root) / "run", ContentSource.at(checkout.root))
-            driver, terminal = Driver(machine, checkout, workspace, store), Terminal(machine.redact)
-            driver.tell = partial(terminal.progress, driver)
+            driver, terminal = RunDriver(machine, checkout, workspace, store), Terminal(machine.redact)
+            driver.on_entry = partial(terminal.progress, driver)
             if _needs_new_run(driver, request, story):
                 _begin(driver, terminal, request, replace(story, images=await take_files(story.text, file.parent)))
             else:
@@ -76,7 +76,7 @@ async def _run(request: RunArguments) -> int:
             return await _conclude(driver, terminal, request)
 
 
-def _needs_new_run(driver: Driver, request: RunArguments, story: Story) -> bool:
+def _needs_new_run(driver: RunDriver, request: RunArguments, story: Story) -> bool:
     run = driver.store.latest
     if request.say is not None:
         if run is None or run.ended or request.restart:
@@ -93,7 +93,7 @@ def _needs_new_run(driver: Driver, request: RunArguments, story: Story) -> bool:
     return changed
 
 
-def _begin(driver: Driver, terminal: Terminal, request: RunArguments, story: Story) -> None:
+def _begin(driver: RunDriver, terminal: Terminal, request: RunArguments, story: Story) -> None:
     if driver.store.latest and not driver.run.ended:
         driver.signal(Cancel(driver.act(), "it was restarted"))
     adopted = branch_to_adopt(driver.checkout)
@@ -110,16 +110,16 @@ def _begin(driver: Driver, terminal: Terminal, request: RunArguments, story: Sto
         terminal.line("The run starts from what is committed. Your uncommitted work is left out, and left alone.")
 
 
-def _continue(driver: Driver, terminal: Terminal, request: RunArguments) -> None:
+def _continue(driver: RunDriver, terminal: Terminal, request: RunArguments) -> None:
     run = driver.run
     for name, value in request.options.items():
         if value != (chosen := run.requested.model_dump().get(name) or getattr(run.options, name)):
             raise CannotRun(f"This story's run has {name} {chosen}. Leave out --{name}, or add --restart.")
     terminal.line(f"Going on with: {run.title}")
-    driver.pick_up(retry=request.say is None)
+    driver.resume(retry=request.say is None)
 
 
-async def _conclude(driver: Driver, terminal: Terminal, request: RunArguments) -> Exit:
+async def _conclude(driver: RunDriver, terminal: Terminal, request: RunArguments) -> Exit:
     run, view = driver.run, driver.view()
     if run.state is State.CANCELLED:
         terminal.say(f"Cancelled: {inline(run.ended_because)}. Any branch is left as it is. Spent: {view.cost}.")
@@ -143,7 +143,7 @@ async def _conclude(driver: Driver, terminal: Terminal, request: RunArguments) -
     return Exit.STOPPED if awaited & {WaitFor.BLOCKED, WaitFor.BUDGET} else Exit.WAITING
 
 
-async def _show_result(driver: Driver, terminal: Terminal, request: RunArguments) -> None:
+async def _show_result(driver: RunDriver, terminal: Terminal, request: RunArguments) -> None:
     view, branch = driver.view(), driver.run.branch
     assert branch and branch.name
     title = await pull_request_title(driver.workspace.repository, view.run, branch, view.artifacts)

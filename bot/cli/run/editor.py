@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from bot.local.driver import Driver
+from bot.local.driver import RunDriver
 from handlers.replies import state_and_next_step
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
@@ -15,7 +15,7 @@ from stages.interrupts import requests
 FILES = {"": PLAN, "plan": PLAN, "spec": SPEC, "tests": TEST_PLAN}
 
 
-def edit(driver: Driver, what: str) -> str:
+def edit(driver: RunDriver, what: str) -> str:
     """Open the document and send the edit to the run. Returns why it could not, or an empty string."""
     run, carried = driver.run, driver.store.artifacts().spec_files(driver.run.route)
     if what not in FILES:
@@ -35,6 +35,6 @@ def edit(driver: Driver, what: str) -> str:
     return ""
 
 
-def _open_in_editor(driver: Driver, file: Path) -> bool:
+def _open_in_editor(driver: RunDriver, file: Path) -> bool:
     editor = driver.checkout.git("var", "GIT_EDITOR", may_fail=True).strip()
     return bool(editor) and subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", file], check=False).returncode == 0

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from bot.cli.run.editor import edit
 from bot.cli.run.terminal import Terminal
-from bot.local.driver import Driver
+from bot.local.driver import RunDriver
 from bot.local.replies import handle_reply
 from bot.messages.waits import wait_text
 from stages.framework.engine.checkpoint import State, WaitFor
@@ -18,7 +18,7 @@ LOCAL_COMMANDS = (
 
 
 class TerminalSession:
-    def __init__(self, driver: Driver, terminal: Terminal) -> None:
+    def __init__(self, driver: RunDriver, terminal: Terminal) -> None:
         self.driver, self.terminal = driver, terminal
         self._notices_told = len(driver.run.notices)
         self._waits_told: set[tuple[str, int]] = set()

@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from bot.local.driver import Driver
+from bot.local.driver import RunDriver
 from bot.messages.progress import progress_line, rendered
 from stages.framework.engine.checkpoint import AuditEntry
 from stages.toolkit.base.untrusted import visible
@@ -39,12 +39,12 @@ class Terminal:
         line.plain = self._redact(visible(line.plain))
         self.console.print(line, soft_wrap=True)
 
-    def progress(self, driver: Driver, entry: AuditEntry) -> None:
+    def progress(self, driver: RunDriver, entry: AuditEntry) -> None:
         if line := progress_line(driver.run, driver.machine.manifest, entry):
             self.line(Text.assemble((f"{time.monotonic() - self._started:6.1f}s ", "dim"), line))
 
     @contextmanager
-    def working(self, driver: Driver) -> Iterator[None]:
+    def working(self, driver: RunDriver) -> Iterator[None]:
         """Show a live last line with the steps that are running and what has been spent."""
         spinner = Spinner("dots")
 

@@ -2,13 +2,13 @@
 
 import re
 
-from bot.base.json_object import Json
 from bot.demo.github.errors import check_text, invalid
 from bot.demo.github.shapes.accounts import repository_json
 from bot.demo.github.shapes.issues import issue_json, label_json
 from bot.demo.github.shapes.pulls import pull_json
 from bot.demo.github.site import Site
 from bot.demo.github.state import Issue, IssueEvent, LabelRecord, RepositoryRecord, User, now
+from stages.toolkit.base.json_object import Json
 
 MAX_LABEL_CHARACTERS = 50
 _CLOSING_KEYWORD = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d{1,9})\b", re.I)

@@ -11,11 +11,11 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from bot.base.json_object import Json
 from bot.demo.github.auth import Caller
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.site import Site
 from bot.demo.github.state import Issue, Pull, Record, RepositoryRecord, Role, User, timestamp
+from stages.toolkit.base.json_object import Json
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)

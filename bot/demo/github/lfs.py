@@ -11,10 +11,10 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from bot.base.json_object import Json
 from bot.demo.github.errors import ApiError
 from bot.demo.github.site import Site
 from bot.demo.github.state import RepositoryRecord
+from stages.toolkit.base.json_object import Json
 
 JSON = "application/vnd.git-lfs+json"
 

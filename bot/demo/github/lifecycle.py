@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bot.base.json_object import Json
 from bot.demo.github.shapes.accounts import installation_json, user_json
 from bot.demo.github.site import Site
 from bot.demo.github.state import RepositoryRecord, User, now
 from bot.demo.github.webhooks import Delivery
+from stages.toolkit.base.json_object import Json
 
 
 class Lifecycle:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from bot.base.json_object import Json
 from bot.demo.github.activity import add_event, announce, close_by_keywords, set_state
 from bot.demo.github.errors import ApiError
 from bot.demo.github.git import NO_COMMIT
 from bot.demo.github.site import Site
 from bot.demo.github.state import Pull, RepositoryRecord, User
+from stages.toolkit.base.json_object import Json
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import threading
 from pathlib import Path
 from typing import Literal
 
-from bot.base.json_object import Json
 from bot.demo.github.attachments import Attachments
 from bot.demo.github.auth import App, Caller
 from bot.demo.github.errors import ApiError, found
@@ -15,6 +14,7 @@ from bot.demo.github.git import BareRepository
 from bot.demo.github.shapes.accounts import installation_id, repository_json, user_json
 from bot.demo.github.state import Issue, RepositoryRecord, Role, SiteAddress, User
 from bot.demo.github.webhooks import Delivery, Webhooks
+from stages.toolkit.base.json_object import Json
 
 
 class Site:

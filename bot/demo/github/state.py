@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-from bot.base.json_object import Json
 from bot.demo.github.git import BareRepository
+from stages.toolkit.base.json_object import Json
 
 Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 import httpx
 
-from bot.base.json_object import Json
 from bot.demo.github.faults import DeliveryFault, Faults
+from stages.toolkit.base.json_object import Json
 
 # The stand-in speaks plain HTTP, and loading the authorities' certificates takes each client 20 ms.
 NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.model.wire import HistoryEntry, ParsedRequest, ProviderError, ScriptedReply, bearer_key, event_stream
+from stages.toolkit.base.json_object import Json
 
 MAX_CACHE_MARKS = 4
 NOT_THE_MODELS = "No response requested."  # Claude Code puts this in the model's mouth when it resumes a session

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from starlette.responses import JSONResponse, Response
 
-from bot.base.json_object import Json
 from bot.demo.model.wire import HistoryEntry, ParsedRequest, ProviderError, ScriptedReply, bearer_key, event_stream
+from stages.toolkit.base.json_object import Json
 
 FINISH_REASONS = {"cut off": "length", "context full": "length", "refused": "content_filter"}
 INCOMPLETE = {"cut off": "max_output_tokens", "context full": "max_output_tokens", "refused": "content_filter"}

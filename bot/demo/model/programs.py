@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.base.json_object import Json
 from bot.demo.model.turns import ToolCall, Turn
 from bot.demo.model.wire import ParsedRequest
+from stages.toolkit.base.json_object import Json
 
 _ENDINGS = ("answer", "give_up")
 _REPLACE = "import sys; p, old, new = sys.argv[1:]; text = open(p).read(); open(p, 'w').write(text.replace(old, new))"

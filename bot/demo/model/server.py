@@ -15,7 +15,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from bot.base.json_object import Json
 from bot.base.process.serving import serve_on_loopback
 from bot.demo.model.anthropic_messages import AnthropicMessages
 from bot.demo.model.cache import PromptCache
@@ -26,6 +25,7 @@ from bot.demo.model.turns import Turn, give_up
 from bot.demo.model.wire import BYTES_PER_TOKEN, ParsedRequest, ProviderError, ScriptedReply, WireProtocol, count_turns
 from stages.toolkit.agents.interface import CALL_HEADER, Tier
 from stages.toolkit.agents.models import DEFAULT_MODELS, PROVIDERS
+from stages.toolkit.base.json_object import Json
 
 KEY = "scripted-model-key"
 CHAT_MODEL = "gpt-5.4"  # later ones cannot both reason and call tools over Chat Completions

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.model.turns import Turn
+from stages.toolkit.base.json_object import Json
 
 BYTES_PER_TOKEN = 4
 

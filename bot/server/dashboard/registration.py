@@ -14,7 +14,7 @@ from bot.base.settings import WorkSettings
 from bot.github.app_manifest import read_app_manifest
 from bot.github.client import segment
 from bot.github.errors import GitHubError
-from bot.github.transport import Request, Transport, json_of
+from bot.github.transport import ApiRequest, Transport, json_of
 
 log = structlog.get_logger()
 
@@ -50,7 +50,7 @@ def app_manifest(settings: WorkSettings, origin: str) -> dict[str, Any]:
 async def collect_app(settings: WorkSettings, code: str) -> tuple[StoredApp, bool]:
     """Raises `GitHubError`. Also says whether the operator must still give GitHub the webhook's secret."""
     anonymous = Transport(settings.api_url, UnauthAuthStrategy())
-    made = json_of(await anonymous.send(Request("POST", f"app-manifests/{segment(code)}/conversions")))
+    made = json_of(await anonymous.send(ApiRequest("POST", f"app-manifests/{segment(code)}/conversions")))
     app = StoredApp(
         github_url=settings.github_url,
         app_id=str(made["id"]),
@@ -61,7 +61,7 @@ async def collect_app(settings: WorkSettings, code: str) -> tuple[StoredApp, boo
     if webhook_url(settings) and not made.get("webhook_secret"):
         as_app = Transport(settings.api_url, AppAuthStrategy(app.app_id, app.private_key))
         try:
-            await as_app.send(Request("PATCH", "app/hook/config", {"secret": app.webhook_secret}, repeatable=True))
+            await as_app.send(ApiRequest("PATCH", "app/hook/config", {"secret": app.webhook_secret}, repeatable=True))
         except GitHubError as error:  # the key is given out only once, so it must be stored all the same
             log.error("webhook secret not set", cause=str(error))
             return app, True

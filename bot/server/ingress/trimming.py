@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from handlers.events import LIFECYCLE, ROUTED, START_LABEL, Payload, label_name
+from handlers.events import LIFECYCLE, ROUTED, START_LABEL, label_name
 from handlers.rechecks import RECHECK_EVENTS
+from stages.toolkit.base.json_object import Json
 
 _OWN = "Arcus / "  # how the names of its checks begin
 _SUBJECT = ("number", "created_at", "updated_at", "closed_at")
@@ -27,7 +28,7 @@ class Malformed(Exception):
     """The payload does not have the shape that GitHub gives this event."""
 
 
-def trim(event: str, payload: Any, received_at: float) -> Payload | None:
+def trim(event: str, payload: Any, received_at: float) -> Json | None:
     try:
         kind = (event, payload.get("action"))
         if event in LIFECYCLE:
@@ -41,7 +42,7 @@ def trim(event: str, payload: Any, received_at: float) -> Payload | None:
         raise Malformed("The payload does not have the shape of this event.") from None
 
 
-def _stirs(event: str, payload: Payload) -> bool:
+def _stirs(event: str, payload: Json) -> bool:
     if event == "push":
         return payload["ref"].startswith("refs/heads/") and not (payload["created"] or payload["deleted"])
     if event == "status":
@@ -51,7 +52,7 @@ def _stirs(event: str, payload: Payload) -> bool:
     return True
 
 
-def _matters(event: str, payload: Payload) -> bool:
+def _matters(event: str, payload: Json) -> bool:
     action = payload["action"]
     # Bots never steer, but a merge queue merges and a formatter pushes.
     if payload["sender"].get("type") == "Bot" and action not in ("closed", "transferred", "deleted", "synchronize"):
@@ -63,10 +64,10 @@ def _matters(event: str, payload: Payload) -> bool:
     return True
 
 
-def _parts(event: str, payload: Payload) -> Payload:
+def _parts(event: str, payload: Json) -> Json:
     if "installation" not in payload:
         raise Malformed("The payload names no installation. Set this address as the App's webhook, not a repository's.")
-    parts: Payload = {
+    parts: Json = {
         name: {field: part.get(field) for field in fields if field in part}
         for name, fields in _KEPT.items()
         if (part := payload.get(name)) is not None

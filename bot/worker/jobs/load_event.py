@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
 
-from bot.base.json_object import Json
 from bot.github.client import WRITERS, GitHubApp, RepoClient
 from bot.github.errors import GONE, tolerating
 from bot.store.repositories import InstalledRepository
@@ -16,6 +15,7 @@ from handlers.events import Actor, Closed, Event, Labeled, Reviewed, Transferred
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.manifest import Manifest
 from stages.framework.engine.properties import route_of
+from stages.toolkit.base.json_object import Json
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 

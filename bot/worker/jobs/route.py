@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import structlog
 
-from bot.base.json_object import Json
 from bot.github.errors import GitHubUnavailable
 from bot.publisher.outbox import OutboxSender
 from bot.store.ids import ThreadKey
@@ -36,6 +35,7 @@ from handlers.on_comment import replied_to
 from handlers.rechecks import parse_recheck
 from handlers.router import route
 from stages.framework.engine.checkpoint import Checkpoint
+from stages.toolkit.base.json_object import Json
 
 log = structlog.get_logger()
 

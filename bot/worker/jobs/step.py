@@ -111,7 +111,7 @@ class StepJob:
         forge = await self.workspaces.forge(run.repository_id)
         installation_id = forge.installed.installation_id
         meter = store.spending.meter(run, claimed.step, claimed.lease, installation_id, self.settings.daily_budget_usd)
-        ledger = StoreLedger(store, run, claimed.step, meter, partial(redact, secrets=self.secrets), agent.close)
+        ledger = StoreLedger(store, run, claimed.step, meter, partial(redact, secrets=self.secrets), agent.end_call)
         return StepContext(
             run=run,
             step=run.steps[claimed.step],

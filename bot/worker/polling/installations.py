@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 import structlog
 
 from bot.base.durations import DAY
-from bot.base.json_object import Json
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, GitHubRefused
 from bot.services.dispatcher import Dispatcher
@@ -17,6 +16,7 @@ from bot.store.store import Store
 from bot.worker.allowed_owners import AllowedOwners
 from handlers.events import RepositoryInfo
 from stages.framework.engine.signals import Halt
+from stages.toolkit.base.json_object import Json
 
 log = structlog.get_logger()
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from bot.base.json_object import Json
 from bot.github.client import AppIdentity, RepoClient, timestamp
 from bot.store.ids import ThreadKey
 from bot.store.runs import Runs
 from bot.store.seen_events import PullRequestHead, SeenEvents
+from stages.toolkit.base.json_object import Json
 
 _UNKNOWN_PUSHER = {"login": "", "type": "Bot"}  # no list says who pushed, and a push counts whoever made it
 

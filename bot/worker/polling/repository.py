@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 
 import structlog
 
-from bot.base.json_object import Json
 from bot.github.client import GitHubApp, RepoClient, timestamp
 from bot.github.errors import GitHubRefused, RateLimited
 from bot.github.pacing import CROWDED_SECONDS
@@ -22,6 +21,7 @@ from bot.store.store import Store
 from bot.worker.jobs.restore import Restorer
 from bot.worker.polling.listed_events import EventLister, ListedEvent
 from stages.framework.engine.manifest import Manifest
+from stages.toolkit.base.json_object import Json
 
 log = structlog.get_logger()
 

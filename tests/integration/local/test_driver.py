@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from bot.local.checkout import LocalCheckout
-from bot.local.driver import Driver
+from bot.local.driver import RunDriver
 from bot.local.errors import CannotRun
 from bot.local.forge import HEAD
 from bot.local.ledger import LocalMeter
@@ -21,7 +21,6 @@ from stages.framework.engine.graph import runnable
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.params import StartOptions
 from stages.framework.engine.signals import Claim, Finish
-from stages.framework.runtime.ports import SavedCall
 from stages.toolkit.agents.interface import BudgetReached, Usage
 from stages.toolkit.base.formats import NewerFormat
 from tests.support.laptop import commit, git
@@ -32,7 +31,7 @@ from tests.support.repos import commit_files
 async def driver(checkout, env, tmp_path):
     async with open_machine(env) as machine:
         with open_local_store(tmp_path / "run") as store:
-            yield Driver(machine, LocalCheckout(checkout), await machine.workspace(tmp_path / "cache"), store)
+            yield RunDriver(machine, LocalCheckout(checkout), await machine.workspace(tmp_path / "cache"), store)
 
 
 async def with_commit(driver, files, **options):
@@ -114,9 +113,9 @@ async def test_a_stored_run_opens_whole_and_goes_on(sample, driver, tmp_path):
     with closing(sqlite3.connect(tmp_path / FILE)) as database:
         database.executescript(sample.read_text())
     with open_local_store(tmp_path) as store:
-        calls = [SavedCall.model_validate_json(call) for call in store.all("call")]
+        calls = store.calls()
         assert sum(call.usage.cost_usd for call in calls) == pytest.approx(store.spent().cost_usd) != 0
         assert store.artifacts().plan.tasks[0].title == "Add double" and store.audit()[0].event == "started"
-        assert all(bundle.startswith(b"PACK") for bundle in store.all("bundle"))
-        assert await handle_reply(Driver(driver.machine, driver.checkout, driver.workspace, store), "/approve") == []
+        assert all(bundle.startswith(b"PACK") for bundle in store.bundles())
+        assert await handle_reply(RunDriver(driver.machine, driver.checkout, driver.workspace, store), "/approve") == []
         assert [step.id for step in runnable(store.run)] == ["baseline"]

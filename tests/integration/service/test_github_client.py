@@ -15,7 +15,7 @@ from bot.base.settings import Settings
 from bot.demo.github.server import StandInGitHub
 from bot.github.client import GitHubApp, segment
 from bot.github.errors import GitHubRefused, GitHubUnavailable, RateLimited, error_of
-from bot.github.pacing import Need, Pacer
+from bot.github.pacing import Pacer, WritePriority
 from bot.github.quota import Quota
 from bot.publisher.upload_tree import ENTRIES_AT_ONCE, upload_tree
 from bot.server.ingress.trimming import trim
@@ -153,7 +153,7 @@ async def test_writes_take_turns_across_workers_and_a_reaction_goes_first(github
         await other.get("")
         comments = asyncio.gather(*(one.write("POST", COMMENTS, {"body": body}) for body in "ab"))
         await until(lambda: calls(github, "/comments"))
-        await other.write("POST", "issues/1/reactions", {"content": "eyes"}, Need.URGENT)
+        await other.write("POST", "issues/1/reactions", {"content": "eyes"}, WritePriority.URGENT)
         await comments
 
     assert [request.path.rpartition("/")[2] for request in github.requests[-3:]] == [
@@ -165,7 +165,7 @@ async def test_writes_take_turns_across_workers_and_a_reaction_goes_first(github
 
 async def test_the_hours_writes_are_shared_and_optional_ones_are_shed_first(redis):
     workers, made = [Pacer(RateLimits(redis), 1, gap_ms=0) for _ in range(2)], {}
-    for need in reversed(Need):
+    for need in reversed(WritePriority):
         with pytest.raises(RateLimited) as put_off:
             for count in range(1000):
                 await workers[count % 2].wait_for_turn(need)
@@ -173,17 +173,17 @@ async def test_the_hours_writes_are_shared_and_optional_ones_are_shed_first(redi
         assert 60 < put_off.value.retry_after <= 3600
 
     assert list(accumulate(made.values())) == [360, 480, 500]
-    await Pacer(RateLimits(redis), 2).wait_for_turn(Need.OPTIONAL)
+    await Pacer(RateLimits(redis), 2).wait_for_turn(WritePriority.OPTIONAL)
 
 
 async def test_an_optional_write_gives_way_to_one_that_waits(redis):
     one, other = (Pacer(RateLimits(redis), 1, gap_ms=600_000) for _ in range(2))
-    await one.wait_for_turn(Need.NEEDED)
-    waiting = asyncio.create_task(one.wait_for_turn(Need.NEEDED))
+    await one.wait_for_turn(WritePriority.NEEDED)
+    waiting = asyncio.create_task(one.wait_for_turn(WritePriority.NEEDED))
     while not await redis.keys("*:waiting:*"):
         await asyncio.sleep(0.01)
     with pytest.raises(RateLimited):
-        await other.wait_for_turn(Need.OPTIONAL)
+        await other.wait_for_turn(WritePriority.OPTIONAL)
     waiting.cancel()
 
 
@@ -209,7 +209,7 @@ async def test_a_low_quota_is_kept_for_needed_calls_and_a_spent_one_is_not_tried
             await one.get("")
         assert await other.quota_is_low()
         with pytest.raises(RateLimited):
-            await other.write("POST", COMMENTS, {"body": "optional"}, Need.OPTIONAL)
+            await other.write("POST", COMMENTS, {"body": "optional"}, WritePriority.OPTIONAL)
         await other.write("POST", COMMENTS, {"body": "needed"})
         await one.get("")
         with pytest.raises(RateLimited) as spent:

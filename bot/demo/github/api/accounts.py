@@ -3,11 +3,11 @@
 from githubkit_schemas.v2026_03_10 import models
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.shapes.accounts import profile_json, repository_json, user_json
 from bot.demo.github.state import Role, User
+from stages.toolkit.base.json_object import Json
 
 endpoints = Endpoints("metadata", "/api/v3")
 _PERMISSION_OF_ROLE = {"triage": "read", "maintain": "write"}

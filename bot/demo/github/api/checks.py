@@ -5,12 +5,12 @@ from functools import partial
 from githubkit_schemas.v2026_03_10 import models
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.github.api.commits import resolve
 from bot.demo.github.call import Call, Endpoints, validated
 from bot.demo.github.errors import ApiError, found, invalid
 from bot.demo.github.shapes.checks import annotation_json, check_run_json
 from bot.demo.github.state import CheckRun, now
+from stages.toolkit.base.json_object import Json
 
 MAX_BYTES, MAX_TITLE_CHARACTERS = 65_535, 255
 endpoints = Endpoints("checks")

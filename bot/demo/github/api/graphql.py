@@ -5,11 +5,11 @@ import re
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.github.activity import add_event, announce
 from bot.demo.github.call import MAX_PAGE_SIZE, Call, Endpoints
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.state import Pull
+from stages.toolkit.base.json_object import Json
 
 endpoints = Endpoints("pull_requests", "/api")
 _MUTATION = re.compile(

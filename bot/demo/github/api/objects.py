@@ -6,11 +6,11 @@ import tempfile
 from githubkit_schemas.v2026_03_10 import models
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError
 from bot.demo.github.git import NO_COMMIT, BareRepository
 from bot.demo.github.shapes.commits import git_commit_json
+from stages.toolkit.base.json_object import Json
 
 endpoints = Endpoints("contents")
 

@@ -6,11 +6,11 @@ from functools import partial
 from githubkit_schemas.v2026_03_10 import models
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError, check_text, found
 from bot.demo.github.shapes.pulls import listed_pull_json, review_comment_json, review_json
 from bot.demo.github.state import ReviewCommentRecord, ReviewRecord
+from stages.toolkit.base.json_object import Json
 
 endpoints = Endpoints("pull_requests")
 _STATES = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED", None: "PENDING"}

@@ -3,12 +3,12 @@
 from githubkit_schemas.v2026_03_10 import models
 from starlette.responses import Response
 
-from bot.base.json_object import Json
 from bot.demo.github.api.commits import resolve
 from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.shapes.accounts import record_json, repository_json, user_json
 from bot.demo.github.shapes.commits import commit_json, commit_link
 from bot.demo.github.state import CommitStatus
+from stages.toolkit.base.json_object import Json
 
 endpoints = Endpoints("statuses")
 

@@ -10,12 +10,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from bot.base.json_object import Json
 from bot.demo.github.lifecycle import Lifecycle
 from bot.demo.github.pages.rendering import page
 from bot.demo.github.shapes.accounts import app_json, installation_id
 from bot.demo.github.site import Site
 from bot.server.dashboard.guard import read_form, redirect
+from stages.toolkit.base.json_object import Json
 
 MAX_NAME_CHARACTERS = 34
 

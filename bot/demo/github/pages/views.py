@@ -8,7 +8,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 from unidiff.patch import PatchSet
 
-from bot.base.json_object import Json
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.pages.guide import STEPS, next_step
 from bot.demo.github.pages.rendering import page
@@ -17,6 +16,7 @@ from bot.demo.github.state import CheckRun, Issue, Pull, RepositoryRecord
 from bot.demo.person import CallRefused, Person
 from bot.server.dashboard.guard import is_from_another_site, read_form, redirect
 from bot.server.dashboard.tickets import Tickets
+from stages.toolkit.base.json_object import Json
 
 View = Callable[[RepositoryRecord, Json], tuple[str, Json]]
 

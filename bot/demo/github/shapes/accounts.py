@@ -1,8 +1,8 @@
 """The JSON of users, repositories and the App."""
 
-from bot.base.json_object import Json
 from bot.demo.github.auth import App
 from bot.demo.github.state import Record, RepositoryRecord, User
+from stages.toolkit.base.json_object import Json
 
 _USER_LINKS = "followers following gists starred subscriptions organizations repos events received_events"
 _REPOSITORY_LINKS = """

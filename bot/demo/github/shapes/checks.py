@@ -1,9 +1,9 @@
 """The JSON of check runs."""
 
-from bot.base.json_object import Json
 from bot.demo.github.auth import App
 from bot.demo.github.shapes.accounts import app_json
 from bot.demo.github.state import CheckRun, PullBranch
+from stages.toolkit.base.json_object import Json
 
 _ACTIONS = {"id": 15368, "slug": "github-actions", "name": "GitHub Actions"}
 

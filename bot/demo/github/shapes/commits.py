@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from urllib.parse import quote
 
-from bot.base.json_object import Json
 from bot.demo.github.git import GitChange, GitCommit, GitEntry
 from bot.demo.github.state import RepositoryRecord
+from stages.toolkit.base.json_object import Json
 
 
 def commit_link(repository: RepositoryRecord, sha: str) -> Json:

@@ -2,10 +2,10 @@
 
 from urllib.parse import quote
 
-from bot.base.json_object import Json
 from bot.demo.github.auth import App
 from bot.demo.github.shapes.accounts import app_json, association, record_json, user_json
 from bot.demo.github.state import Comment, Issue, IssueEvent, LabelRecord, Reaction, RepositoryRecord
+from stages.toolkit.base.json_object import Json
 
 _REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 

@@ -1,9 +1,9 @@
 """The JSON of pull requests and their reviews."""
 
-from bot.base.json_object import Json
 from bot.demo.github.shapes.accounts import association, record_json, repository_json, user_json
 from bot.demo.github.shapes.issues import conversation_json, pull_links
 from bot.demo.github.state import Pull, PullBranch, ReviewCommentRecord, ReviewRecord
+from stages.toolkit.base.json_object import Json
 
 
 def _hrefs(**links: str) -> Json:

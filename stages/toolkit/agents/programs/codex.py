@@ -12,11 +12,11 @@ from stages.toolkit.agents.programs.driver import (
     KEY_VARIABLE,
     REQUEST_TIMEOUT_MS,
     URL_VARIABLE,
-    Json,
     ProgramJob,
     ProgramLaunch,
     ProgramMessage,
 )
+from stages.toolkit.base.json_object import Json
 
 # These would run what the repository names, reach for the network, or leave a process behind.
 FEATURES_OFF = (

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from pydantic_ai.messages import ModelResponse
 
 from stages.toolkit.base.image import Image
-
-Json = dict[str, Any]
+from stages.toolkit.base.json_object import Json
 
 # The relay's address and its dummy key, as the sandbox finds them.
 URL_VARIABLE, KEY_VARIABLE = "ARCUS_RELAY_URL", "ARCUS_RELAY_KEY"

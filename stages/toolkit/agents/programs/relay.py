@@ -15,12 +15,13 @@ from pydantic_ai.messages import ModelResponse
 
 from stages.toolkit.agents.connection import call_header
 from stages.toolkit.agents.outages import is_about_the_request, is_too_large, may_be_about_images
-from stages.toolkit.agents.programs.driver import KEY_VARIABLE, URL_VARIABLE, Json
+from stages.toolkit.agents.programs.driver import KEY_VARIABLE, URL_VARIABLE
 from stages.toolkit.agents.programs.provider_errors import error_fields
 from stages.toolkit.agents.programs.screening import NotAllowed, drop_images, screened, text_size
 from stages.toolkit.agents.programs.streams import HttpResponse, StreamingApi
 from stages.toolkit.agents.sender import RequestSender
 from stages.toolkit.agents.token_estimate import TokenEstimate
+from stages.toolkit.base.json_object import Json
 from stages.toolkit.sandbox.outside_server import OutsideServer
 
 MAX_REQUEST_BYTES = 32 << 20  # the most that Anthropic takes

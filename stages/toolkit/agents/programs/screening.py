@@ -6,8 +6,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from stages.toolkit.agents.history import NO_VISION
-from stages.toolkit.agents.programs.driver import Json
 from stages.toolkit.agents.token_estimate import IMAGE_BYTES
+from stages.toolkit.base.json_object import Json
 
 # They reach other servers or what the account has stored, or change the model or its price.
 DROPPED_FIELDS = {

@@ -18,8 +18,8 @@ from pydantic_ai.messages import (
 from pydantic_ai.usage import RequestUsage
 
 from stages.toolkit.agents.connection import Connection
-from stages.toolkit.agents.programs.driver import Json
 from stages.toolkit.agents.programs.provider_errors import reported_error, translating_errors
+from stages.toolkit.base.json_object import Json
 
 
 @dataclass(frozen=True)
