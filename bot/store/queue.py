@@ -25,10 +25,10 @@ from stages.toolkit.base.json_object import Json
 
 log = structlog.get_logger()
 
-Lane = Literal["route", "step", "publish"]
+JobLane = Literal["route", "step", "publish"]
 Job = Callable[..., Awaitable[object]]
 
-_TIME_LIMITS: dict[Lane, float] = {"route": 120, "step": 12 * HOUR, "publish": 1800}
+_TIME_LIMITS: dict[JobLane, float] = {"route": 120, "step": 12 * HOUR, "publish": 1800}
 _KEPT_SECONDS = 30 * DAY
 _POLL_SECONDS = 2  # only a safety net: `enqueue` wakes the workers
 _TIDYING_SECONDS = 3
@@ -72,7 +72,7 @@ class Queue:
     async def enqueue_publish(self, thread: ThreadKey) -> None:
         await self.enqueue("publish", *thread, job_id=thread_key(thread, "publish"))
 
-    async def enqueue(self, lane: Lane, *args: object, job_id: str | None = None, defer: float = 0) -> None:
+    async def enqueue(self, lane: JobLane, *args: object, job_id: str | None = None, defer: float = 0) -> None:
         """Queue a job with JSON arguments.
 
         It is left out if one with the same `job_id` is still waiting and is due no later. One that has started does
@@ -94,7 +94,11 @@ class Queue:
 
 
 async def run_jobs(
-    redis_url: str, jobs: Mapping[Lane, Job], limits: Mapping[Lane, int], stop: asyncio.Event, drain_seconds: float = 0
+    redis_url: str,
+    jobs: Mapping[JobLane, Job],
+    limits: Mapping[JobLane, int],
+    stop: asyncio.Event,
+    drain_seconds: float = 0,
 ) -> None:
     """Run jobs until `stop` is set. Those under way then have `drain_seconds` to end.
 
@@ -146,7 +150,7 @@ async def _restart_after_outages(loop: Callable[[], Awaitable[None]]) -> NoRetur
         await asyncio.sleep(pause)
 
 
-def _queue_name(lane: Lane) -> str:
+def _queue_name(lane: JobLane) -> str:
     return f"arcus:queue:{lane}"
 
 
@@ -174,9 +178,9 @@ class _ArqWorker(Worker):
 class _LaneWorker:
     """Runs one lane's jobs. The route lane also takes the events in the inbox."""
 
-    def __init__(self, redis: Redis, lane: Lane, job: Job, limit: int) -> None:
+    def __init__(self, redis: Redis, lane: JobLane, job: Job, limit: int) -> None:
         self._redis, self._job, self._limit = redis, job, limit
-        self._lane: Lane = lane
+        self._lane: JobLane = lane
         self._slots = asyncio.Semaphore(limit)
         self._wake_up = asyncio.Event()
         self._workers: list[Worker] = []

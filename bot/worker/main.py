@@ -11,7 +11,7 @@ from typing import Any
 from bot.base.settings import Settings
 from bot.github.client import GitHubApp
 from bot.services.caches import keep_pruning
-from bot.store.queue import Job, Lane, cancel_all, run_jobs
+from bot.store.queue import Job, JobLane, cancel_all, run_jobs
 from bot.store.store import open_worker_store
 from bot.worker.service import Service
 from stages.framework.engine.manifest import Manifest
@@ -50,12 +50,12 @@ async def open_service(
 
 async def do_jobs(service: Service, redis_url: str, stop: asyncio.Event, *loops: Coroutine[Any, Any, None]) -> None:
     """Run jobs and the timer, with `loops` beside them, until `stop` is set."""
-    jobs: dict[Lane, Job] = {
+    jobs: dict[JobLane, Job] = {
         "route": service.route_job.run,
         "step": partial(service.step_job.run, stop),
         "publish": service.publish_job.run,
     }
-    limits: dict[Lane, int] = {
+    limits: dict[JobLane, int] = {
         "route": SHORT_JOBS_AT_ONCE,
         "step": service.settings.max_steps,
         "publish": SHORT_JOBS_AT_ONCE,
