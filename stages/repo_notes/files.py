@@ -43,4 +43,6 @@ async def stamped(context: StepContext, written: str) -> tuple[str, list[str]]:
     entries = await repository.find(written, [path for path in changed if path.endswith(".md")])
     notes = await repository.read_many(written, [path for path, entry in entries.items() if entry.is_file])
     files = {path: stamp.encode() + _STAMP.sub(b"", content) for path, content in notes.items()}
-    return await repository.with_files(written, files), changed
+    project = await context.project()
+    # The repository's formatter may want the stamp set apart, which no agent can do before it is there.
+    return await project.tidy(await repository.with_files(written, files), changed), changed

@@ -16,7 +16,7 @@ from stages.toolkit.project.discovery.suite import Suite
 from stages.toolkit.project.discovery.workflows import ci_jobs
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.languages.registry import Package, find_packages, owner
-from stages.toolkit.project.layout import ASIDE, Layout
+from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners import entry_point
 from stages.toolkit.project.runners.registry import runner_of
 from stages.toolkit.project.runners.runner import Runner
@@ -68,7 +68,7 @@ def find_commands(layout: Layout, config: RepoConfig) -> Commands:
     markers = [package.ecosystem.usual_commands(layout, package.folder) for package in packages]
     usual = [expand(layout, commands) for commands in (context_notes(layout), *markers)]
     jobs = [*(expand(layout, job) for job in ci_jobs(layout, config.env)), *usual]
-    jobs = [[command for command in job if _is_ours(layout, command)] for job in jobs]
+    jobs = [[command for command in job if layout.is_own_folder(command.folder)] for job in jobs]
 
     found, sources = _discovered_suites(layout, packages, jobs)
     suites = found if config.commands.test is None else _configured_suites(layout, config, packages)
@@ -83,10 +83,6 @@ def find_commands(layout: Layout, config: RepoConfig) -> Commands:
     seen = (*sources, *checks.programs, *configured, *tests)
     ci = find_ci_settings(layout)
     return Commands(tuple(packages), setup, tuple(suites), checks.checks, seen, ci, checks.installs)
-
-
-def _is_ours(layout: Layout, command: ShellCommand) -> bool:
-    return not command.folder or (command.folder in layout.folders and not ASIDE.search(f"{command.folder}/"))
 
 
 def _discovered_suites(

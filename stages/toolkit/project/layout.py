@@ -40,6 +40,10 @@ class Layout:
     def has(self, folder: str, *names: str) -> bool:
         return any(posixpath.join(folder, name) in self.oids for name in names)
 
+    def is_own_folder(self, folder: str) -> bool:
+        """Whether it exists and holds the project itself, not its examples, documents or vendored code."""
+        return not folder or (folder in self.folders and not ASIDE.search(f"{folder}/"))
+
     def under(self, folder: str) -> list[str]:
         """The paths in `folder`, relative to it."""
         if not folder:

@@ -36,7 +36,7 @@ READ_FOR_COMMANDS = _named(
     r"(?:^|/)[\w.-]*(?:test|check|lint|ci|cover|install)[\w.-]*\.sh$",
     r"(?:^|/)(?:scripts?|bin|ci|tools)/[\w-]*(?:test|check|lint|ci|cover|install)[\w-]*$",
     r"^\.context/.*\.md$",
-    r"(?:^|/)(?:[\w.-]*compose[\w.-]*\.ya?ml|\.env|\.tool-versions|\.java-version|\.go-version)$",
+    r"(?:^|/)(?:[\w.-]*compose[\w.-]*\.ya?ml|\.env|\.tool-versions)$",
 )
 
 

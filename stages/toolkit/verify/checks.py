@@ -39,7 +39,7 @@ async def run_checks(project: Project, kind: CheckName, change: Change, enforce_
         run = await project.checks.run(check, change.head, _files_for(check, change))
         if run.finished.limit_hit and kind not in LINTERS:
             return FloorResult.escalate(kind, f"The {kind} command {run.finished.ending}. Run it by hand to see why.")
-        blocking = check.blocks_a_run if enforce_linters else kind not in LINTERS
+        blocking = kind not in LINTERS or (enforce_linters and check.enforced)
         judged.append((check, await _judge(project, check, run, change, blocking)))
     return _result(kind, judged)
 
@@ -62,6 +62,7 @@ def _files_for(check: Check, change: Change) -> list[str] | None:
 
 
 async def _judge(project: Project, check: Check, run: CheckRun, change: Change, blocking: bool) -> _Judgement:
+    """`run` is the check on the change. The base is run only if that failed."""
     if run.finished.limit_hit:
         return _Judgement(not_run=run.cannot_run)
     now = _diagnostics(check, run, change.head_paths)
@@ -70,26 +71,33 @@ async def _judge(project: Project, check: Check, run: CheckRun, change: Change, 
     # Such as a hook that checks a lock file, which asks the registry only once the dependencies differ.
     if check.kind in LINTERS and not check.tool and not any(each.line for each in now) and run.network_error:
         return _Judgement(not_run=f"it needs a network, and checks have none. {run.network_error}")
-    base_run = await project.checks.run(check, change.base)
+    return _against_the_base(check, run, await project.checks.run(check, change.base), now, change, blocking)
+
+
+def _against_the_base(
+    check: Check, run: CheckRun, base_run: CheckRun, now: list[Diagnostic], change: Change, blocking: bool
+) -> _Judgement:
+    output, base_output = run.finished.output, base_run.finished.output
     if run.cannot_run and base_run.cannot_run:
         return _Judgement(not_run=run.cannot_run)
-    before = _diagnostics(check, base_run, change.base_paths)
-    is_base_unknown = base_run.cannot_run or OUTPUT_WAS_CUT.search(base_run.finished.output + run.finished.output)
-    new = on_added_lines(now, change) if is_base_unknown else new_diagnostics(before, now, change)
-    errors = [each for each in new if not each.is_advice]
+    if run.cannot_run:
+        return _Judgement([_whole_output(f"{check.label} fails", output, blocking)])
 
-    if base_run.finished.ok or run.cannot_run:  # The change is what makes it fail.
-        if not run.cannot_run and (errors or new):
-            return _Judgement(_problems(check, errors or new, blocking))
-        return _Judgement([_whole_output(f"{check.label} fails", run.finished.output, blocking)])
-    if errors:
+    if base_run.cannot_run or OUTPUT_WAS_CUT.search(base_output + output):
+        new = on_added_lines(now, change)
+    else:
+        new = new_diagnostics(_diagnostics(check, base_run, change.base_paths), now, change)
+    if errors := [each for each in new if not each.is_advice]:
         return _Judgement(_problems(check, errors, blocking))
-    if not now and (lines := new_error_lines(base_run.finished.output, run.finished.output)):
+    if base_run.finished.ok:  # With `--max-warnings 0` and the like, a new warning is what fails it.
+        return _Judgement(_problems(check, new, blocking) or [_whole_output(f"{check.label} fails", output, blocking)])
+
+    if not now and (lines := new_error_lines(base_output, output)):
         return _Judgement([_whole_output(f"{check.label} has new errors", lines, blocking)])
-    # A linter that places old errors has looked at the new code too. A build that stops may not have.
+    # A tool that lists old errors has read the new code too. A build that stops at one may not have.
     if now and check.kind not in ("build", "smoke"):
         return _Judgement(fails_on_base=True)
-    return _Judgement(not_run=f"it fails on the base too. {first_error(run.finished.output)}".strip())
+    return _Judgement(not_run=f"it fails on the base too. {first_error(output)}".strip())
 
 
 def _diagnostics(check: Check, run: CheckRun, paths: Sequence[str]) -> list[Diagnostic]:
@@ -128,13 +136,17 @@ def _whole_output(headline: str, output: str, blocking: bool) -> Problem:
 
 def _result(kind: CheckName, judged: list[tuple[Check, _Judgement]]) -> FloorResult:
     problems = [problem for _, judgement in judged for problem in judgement.problems]
-    ran = [
-        f"{check.label} (no new error, but it fails on the base too)" if judgement.fails_on_base else check.label
-        for check, judgement in judged
-        if not judgement.not_run
-    ]
-    not_run = [f"{check.label} was not run: {each.not_run.rstrip('.')}." for check, each in judged if each.not_run]
-    sentences = [*dict.fromkeys(not_run), *([f"Ran {', '.join(dict.fromkeys(ran))}."] if ran else [])]
+    ran, not_run = [], []
+    for check, judgement in judged:
+        if judgement.not_run:
+            not_run.append(f"{check.label} was not run: {judgement.not_run.rstrip('.')}.")
+        elif judgement.fails_on_base:
+            ran.append(f"{check.label} (no new error, but it fails on the base too)")
+        else:
+            ran.append(check.label)
+    sentences = list(dict.fromkeys(not_run))
+    if ran:
+        sentences.append(f"Ran {', '.join(dict.fromkeys(ran))}.")
     result = FloorResult.of(kind, problems, " ".join(sentences))
     if not_run and result.verdict is Verdict.PASS:
         return result.model_copy(update={"verdict": Verdict.NOT_RUN})

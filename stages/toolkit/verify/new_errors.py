@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from stages.toolkit.project.checks.output import Diagnostic
 from stages.toolkit.verify.change import Change, FileVersion
@@ -13,19 +13,42 @@ A_TOTAL = re.compile(r"(?i)^\W*(found \d+|\d+ errors?)|due to \d+ previous")
 A_LOG_FILE = re.compile(r"/tmp/|\.log")  # Such a name differs from run to run.
 
 
+@dataclass(frozen=True)
+class _Error:
+    diagnostic: Diagnostic
+    code: str  # The line that it is about. Empty unless that is in a changed file.
+
+
+# What two errors must share to be the same, besides their wording. The strictest test comes first, so that of several
+# equal errors in a file, the one on a new line is left over.
+SAME_ERROR: tuple[Callable[[_Error], object], ...] = (
+    lambda error: (error.diagnostic.path, error.code),
+    lambda error: error.diagnostic.path,
+    lambda error: error.code or error.diagnostic.path,
+)
+
+
 def new_diagnostics(before: Sequence[Diagnostic], now: Sequence[Diagnostic], change: Change) -> list[Diagnostic]:
     """An error is old if the base has it in the same file, or in another on the same line of code that has moved."""
-    old_code = {version.path: version for version in change.old}
-    new_code = {version.path: version for version in change.new}
-    unmatched = [(_renamed(each, change), _code(each, old_code)) for each in before]
-    new = [(each, _code(each, new_code)) for each in now]
-    # From the surest likeness to the loosest, so that of several equal errors the one on a new line is left.
-    for in_same_file, on_same_code in ((True, True), (True, False), (False, True)):
-        known = Counter(_likeness(*pair, in_same_file, on_same_code) for pair in unmatched)
-        found = Counter(_likeness(*pair, in_same_file, on_same_code) for pair in new)
-        new = _without(new, known, in_same_file, on_same_code)
-        unmatched = _without(unmatched, found, in_same_file, on_same_code)
-    return [each for each, _ in new]
+    old_files = {version.path: version for version in change.old}
+    new_files = {version.path: version for version in change.new}
+    old = [_Error(_renamed(each, change), _code(each, old_files)) for each in before]
+    new = [_Error(each, _code(each, new_files)) for each in now]
+    for shared in SAME_ERROR:
+        old, new = _unmatched(old, new, shared), _unmatched(new, old, shared)
+    return [error.diagnostic for error in new]
+
+
+def _unmatched(errors: list[_Error], others: list[_Error], shared: Callable[[_Error], object]) -> list[_Error]:
+    """Each of `others` cancels one error that is the same."""
+    counts = Counter((other.diagnostic.wording, shared(other)) for other in others)
+    left = []
+    for error in errors:
+        key = (error.diagnostic.wording, shared(error))
+        counts[key] -= 1
+        if counts[key] < 0:
+            left.append(error)
+    return left
 
 
 def _renamed(diagnostic: Diagnostic, change: Change) -> Diagnostic:
@@ -34,28 +57,10 @@ def _renamed(diagnostic: Diagnostic, change: Change) -> Diagnostic:
 
 
 def _code(diagnostic: Diagnostic, versions: dict[str, FileVersion]) -> str:
-    """The line that it is about, if that is in a changed file."""
     version = versions.get(diagnostic.path)
     if version and diagnostic.line and diagnostic.line <= len(version.lines):
         return version.lines[diagnostic.line - 1].strip()
     return ""
-
-
-def _likeness(diagnostic: Diagnostic, code: str, in_same_file: bool, on_same_code: bool) -> tuple[str, str, str]:
-    path = diagnostic.path if in_same_file or not code else ""
-    return path, diagnostic.wording, code if on_same_code else ""
-
-
-def _without(
-    pairs: list[tuple[Diagnostic, str]], others: Counter[tuple[str, str, str]], in_same_file: bool, on_same_code: bool
-) -> list[tuple[Diagnostic, str]]:
-    left = []
-    for pair in pairs:
-        likeness = _likeness(*pair, in_same_file, on_same_code)
-        others[likeness] -= 1
-        if others[likeness] < 0:
-            left.append(pair)
-    return left
 
 
 def on_added_lines(diagnostics: Sequence[Diagnostic], change: Change) -> list[Diagnostic]:

@@ -82,7 +82,7 @@ async def test_new_tests_are_linted_before_they_are_frozen(with_hooks):
 async def test_an_agent_can_run_a_hook_on_its_new_files(with_hooks):
     project = await with_hooks([FLAKE8], {"a.py": ""})
     async with project.checkout(project.base) as worktree:
-        finished = await worktree.run("echo 'import os' >'new one.py'; " + project.checks.all[0].command.from_root)
+        finished = await worktree.run("echo 'import os' >'new one.py'; " + project.checks.all[0].for_a_shell)
     assert "new one.py:1:1: F401" in finished.output
 
 

@@ -28,14 +28,14 @@ def layout_with(job, **files):
         ({"python-version": "${{ matrix.py || '3.12' }}"}, {"include": [{"name": "a"}]}, {"python": ("3.12",)}),
         ({"python-version": "${{ matrix.a.py }}"}, {"a": [{"py": "3.11"}]}, {"python": ("3.11",)}),
         (
-            {"go-version": "${{ matrix.go }}"},
-            {"include": [{"go": "1.22.x", "os": "ubuntu"}, {"go": "1.23", "os": "windows"}]},
-            {"go": ("1.22",)},
+            {"node-version": "${{ matrix.node }}"},
+            {"include": [{"node": "20.x", "os": "ubuntu"}, {"node": "22", "os": "windows"}]},
+            {"node": ("20",)},
         ),
         ({"node-version": "lts/*"}, {}, {"node": ("24",)}),
         ({"node-version": "22.x"}, {}, {"node": ("22",)}),
         ({"node-version-file": ".tool-versions"}, {}, {"node": ("18",)}),
-        ({"java-version": "${{ inputs.java }}"}, {}, {}),
+        ({"node-version": "${{ inputs.node }}"}, {}, {}),
     ],
 )
 def test_toolchain_versions(inputs, matrix, expected):

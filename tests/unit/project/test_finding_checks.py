@@ -123,12 +123,14 @@ def test_hooks_that_ci_runs(files, expected):
         ("", {}),
         ("flake8 shop", {"flake8 shop": True}),
         ("semgrep --sarif", {"semgrep --sarif": False}),
+        ("tox -e lint", {"flake8 shop": True}),
         ("pre-commit run --all-files", {FLAKE8: True}),
         (f"{FLAKE8} && pylint shop", {FLAKE8: True, "pylint shop": False}),
     ],
 )
 def test_a_configured_linter_replaces_the_hooks(script, expected):
-    assert found({HOOKS_FILE: HOOKS}, lint=script) == expected
+    files = {HOOKS_FILE: HOOKS, "tox.ini": "[testenv:lint]\ndeps = flake8\ncommands = flake8 shop"}
+    assert found(files, lint=script) == expected
 
 
 def test_a_well_known_hook_comes_from_its_package_at_the_pinned_version():

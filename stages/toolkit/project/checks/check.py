@@ -1,6 +1,6 @@
 """One command that checks a tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stages.toolkit.project.checks.hooks import Hook
 from stages.toolkit.project.discovery.checks import tool_of
@@ -28,6 +28,13 @@ class Check:
     def blocks_a_run(self) -> bool:
         """Whether a run is refused for a new error. A linter or formatter that CI does not enforce only warns."""
         return self.enforced or self.kind not in LINTERS
+
+    @property
+    def for_a_shell(self) -> str:
+        """The command as an agent would type it at the root. A workspace's member has programs of its own."""
+        if self.command.folder and self.tool and self.tool.ecosystem == "node":
+            return replace(self.command, env=('PATH="$PWD/node_modules/.bin:$PATH"', *self.command.env)).from_root
+        return self.command.from_root
 
     @property
     def label(self) -> str:

@@ -1,27 +1,22 @@
 """Finds a repository's checks: in `[commands]`, else in CI and its pre-commit hooks, else where the tests are found."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
-from stages.toolkit.project.checks.check import HOOK_PROGRAM, LINTERS, Check
-from stages.toolkit.project.checks.hooks import HOOKS_FILE, Hook, read_hooks
+from stages.toolkit.project.checks.check import LINTERS, Check
+from stages.toolkit.project.checks.hook_checks import hook_checks, runs_hook, runs_pre_commit
 from stages.toolkit.project.checks.in_ci import CiCommand, pull_request_jobs
 from stages.toolkit.project.checks.look_inside import look_inside, session_of
 from stages.toolkit.project.discovery.checks import checking, kind_of, tool_of
 from stages.toolkit.project.languages.registry import Package, owner
-from stages.toolkit.project.languages.tools import CheckName
-from stages.toolkit.project.layout import ASIDE, Layout, strings
+from stages.toolkit.project.languages.tools import CheckName, Tool
+from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ShellCommand, is_plain, split
 
 MAX_RUNS_OF_A_TOOL = 4  # In one folder. A matrix can repeat a type checker for each version of the language.
-COMMIT_STAGES = {"commit", "pre-commit"}
-PRE_COMMIT_OPTIONS = ("--hook-stage", "--config", "-c", "--color", "--from-ref", "--to-ref", "--source", "--origin")
-TYPES_HOOK = re.compile(r"mypy|pyright|\btsc\b|type-?check")
-FORMAT_HOOK = re.compile(r"fmt|format")
 
 
 @dataclass(frozen=True)
@@ -35,8 +30,11 @@ def find_checks(
     layout: Layout, config: RepoConfig, packages: Sequence[Package], usual: list[list[ShellCommand]]
 ) -> FoundChecks:
     """`usual` holds the lists of commands to fall back on, best first, such as those that marker files suggest."""
-    jobs = [[each for each in job if _is_ours(layout, each.command)] for job in pull_request_jobs(layout, config.env)]
-    hooks = list(_hook_checks(layout, [each for job in jobs for each in job]))
+    jobs = [
+        [each for each in job if layout.is_own_folder(each.command.folder)]
+        for job in pull_request_jobs(layout, config.env)
+    ]
+    hooks = list(hook_checks(layout, [each for job in jobs for each in job]))
     usual = [look_inside(layout, commands) for commands in usual]
     checks: list[Check] = []
     for kind in get_args(CheckName):
@@ -50,10 +48,6 @@ def find_checks(
         checks += found if script is None else _configured(layout, kind, script, found, hooks)
     programs = _run_in_the_project(layout, checks)
     return FoundChecks(tuple(checks), programs, _installs(programs, jobs))
-
-
-def _is_ours(layout: Layout, command: ShellCommand) -> bool:
-    return not command.folder or (command.folder in layout.folders and not ASIDE.search(f"{command.folder}/"))
 
 
 def _is_check_of(command: ShellCommand, kind: CheckName, packages: Sequence[Package], package: Package) -> bool:
@@ -91,69 +85,40 @@ def _usual(
     offers = ([command for command in commands if _is_check_of(command, kind, packages, package)] for commands in usual)
     hooked = {hook.tool for hook in hooks if hook.tool}
     commands = [command for command in next(filter(None, offers), []) if tool_of(command) not in hooked]
-    return [Check(kind, each) for each in dict.fromkeys(_check(kind, command).command for command in commands)]
-
-
-def _hook_checks(layout: Layout, in_ci: list[CiCommand]) -> Iterator[Check]:
-    """pre-commit.ci leaves no sign in a repository, so each hook that it would run is taken to be enforced."""
-    runs = [each for each in in_ci if _runs_pre_commit(each.command)]
-    skipped_by_service = set(strings(layout.table("", HOOKS_FILE, "ci").get("skip")))
-    has_service = "ci" in layout.table("", HOOKS_FILE) or not runs
-    for hook in read_hooks(layout):
-        on_commit = not hook.stages or bool(COMMIT_STAGES & {*hook.stages})
-        chosen_by = [each for each in runs if _chooses(each.command, hook)]
-        by_service = has_service and on_commit and not hook.ids & skipped_by_service
-        if on_commit or chosen_by:
-            command = ShellCommand((HOOK_PROGRAM, hook.name), source=HOOKS_FILE)
-            check = Check("lint", command, by_service or any(each.enforced for each in chosen_by), hook)
-            yield replace(check, kind=_kind_of_hook(check, hook))
-
-
-def _runs_pre_commit(command: ShellCommand) -> bool:
-    return command.starts_with("pre-commit", "run") or command.starts_with("prek", "run")
-
-
-def _chooses(command: ShellCommand, hook: Hook) -> bool:
-    """Whether this `pre-commit run` runs the hook."""
-    argv = command.without(options=PRE_COMMIT_OPTIONS).argv
-    arguments = " ".join(argv[argv.index("run") + 1 :] if "run" in argv else ()).partition("--files")[0].split()
-    named = {word for word in arguments if not word.startswith("-")}
-    skips = [entry.removeprefix("SKIP=") for entry in command.env if entry.startswith("SKIP=")]
-    skipped = {name for entry in skips for name in re.findall(r"[\w.-]+", entry)}
-    stages = {*command.values("--hook-stage")} or COMMIT_STAGES
-    is_in_stage = not hook.stages or bool(stages & {*hook.stages})
-    return is_in_stage and not hook.ids & skipped and (not named or bool(hook.ids & named))
-
-
-def _kind_of_hook(check: Check, hook: Hook) -> CheckName:
-    if check.tool:
-        return check.tool.kind
-    if TYPES_HOOK.search(hook.name):
-        return "types"
-    if FORMAT_HOOK.search(hook.name) or (hook.per_file and hook.may_fix):
-        return "format"
-    return "lint"
+    distinct = dict.fromkeys(_check(kind, command).command for command in commands)
+    return [Check(kind, command) for command in distinct]
 
 
 def _configured(layout: Layout, kind: CheckName, script: str, found: list[Check], hooks: list[Check]) -> list[Check]:
-    """What `[commands]` names. It is enforced if CI enforces the same tool."""
+    """What `[commands]` names: a check for each step if all are known, or else the script as it is typed."""
+    if not script:
+        return []
     steps = look_inside(layout, split(script, source=CONFIG_PATH))
     enforced = {check.tool for check in found if check.enforced and check.tool}
-    checks = []
-    for step in steps:
-        if _runs_pre_commit(step):
-            checks += [check for check in hooks if check.kind == kind and check.hook and _chooses(step, check.hook)]
-        elif named := [check for check in hooks if check.command.argv == step.argv]:
-            checks.append(replace(named[0], kind=kind))
-        elif tool_of(step) and kind in LINTERS:
-            checks.append(_check(kind, step, tool_of(step) in enforced))
-        else:
-            break
-    else:
-        if not script or (steps and is_plain(script)):
-            return checks
+    by_step = [_configured_step(kind, step, enforced, hooks) for step in steps]
+    if by_step and None not in by_step and is_plain(script):
+        return [check for checks in by_step for check in checks or ()]
     as_typed = ShellCommand((script,), source=CONFIG_PATH)
     return [Check(kind, as_typed, enforced=any(tool_of(step) in enforced for step in steps))]
+
+
+def _configured_step(
+    kind: CheckName, step: ShellCommand, enforced: set[Tool], hooks: list[Check]
+) -> list[Check] | None:
+    """None unless the step runs hooks, or a linter that Arcus can switch between checking and fixing."""
+    if runs_pre_commit(step):
+        return [check for check in hooks if check.kind == kind and check.hook and runs_hook(step, check.hook)]
+    if named := [check for check in hooks if check.command.argv == step.argv]:
+        return [replace(named[0], kind=kind)]
+    if kind in LINTERS and tool_of(step):
+        return [_check(kind, step, tool_of(step) in enforced)]
+    if session_of(step) and _is_an_install(step):
+        return []
+    return None
+
+
+def _is_an_install(command: ShellCommand) -> bool:
+    return bool({"install", "sync"} & {*command.argv[:3]})
 
 
 def _run_in_the_project(layout: Layout, checks: list[Check]) -> tuple[ShellCommand, ...]:
@@ -168,10 +133,10 @@ def _run_in_the_project(layout: Layout, checks: list[Check]) -> tuple[ShellComma
 
 def _installs(programs: Sequence[ShellCommand], jobs: list[list[CiCommand]]) -> tuple[ShellCommand, ...]:
     tools = {tool for tool in map(tool_of, programs) if tool and tool.kind != "build"}
-    installs = []
+    installs: list[ShellCommand] = []
     for job in jobs:
         # Each tox environment or nox session installs for itself.
         checking_in = {session_of(each.command) for each in job if tool_of(each.command) in tools}
         commands = [each.command for each in job if session_of(each.command) in checking_in]
-        installs += [command for command in commands if {"install", "sync"} & {*command.argv[:3]}]
+        installs += filter(_is_an_install, commands)
     return tuple(dict.fromkeys(installs))

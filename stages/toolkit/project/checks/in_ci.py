@@ -5,7 +5,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from stages.toolkit.project.checks.look_inside import look_inside
-from stages.toolkit.project.discovery.workflows import Step, WorkflowJob, action_of, without_variables, workflow_jobs
+from stages.toolkit.project.discovery.workflows import (
+    WorkflowJob,
+    WorkflowStep,
+    action_of,
+    without_variables,
+    workflow_jobs,
+)
 from stages.toolkit.project.layout import Layout, mapping, strings
 from stages.toolkit.project.shell import ShellCommand
 
@@ -59,7 +65,7 @@ def _runs_for_pull_requests(job: WorkflowJob) -> bool:
     return not only_tags and not _is_for_releases(job.settings)
 
 
-def _is_for_releases(settings: Step) -> bool:
+def _is_for_releases(settings: WorkflowStep) -> bool:
     condition = " ".join(strings(settings.get("if")))
     return bool(ONLY_FOR_RELEASES.search(condition)) and "||" not in condition
 
@@ -76,7 +82,7 @@ def _typed_commands(job: WorkflowJob, row: dict[str, str]) -> Iterator[CiCommand
             yield CiCommand(command, enforced=not (may_fail or is_ignored))
 
 
-def _as_script(step: Step) -> Step:
+def _as_script(step: WorkflowStep) -> WorkflowStep:
     """A step that uses a well-known action, as the step that runs the same command."""
     template = ACTIONS.get(action_of(step))
     if template is None:

@@ -5,16 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from stages.toolkit.project.discovery.services import CiService, find_services
-from stages.toolkit.project.discovery.workflows import MACHINE_VARIABLE, Step, WorkflowJob, action_of, workflow_jobs
+from stages.toolkit.project.discovery.workflows import (
+    MACHINE_VARIABLE,
+    WorkflowJob,
+    WorkflowStep,
+    action_of,
+    workflow_jobs,
+)
 from stages.toolkit.project.discovery.wrappers import expand
 from stages.toolkit.project.layout import Layout, mapping
 from stages.toolkit.project.runners.registry import runner_of
 from stages.toolkit.project.shell import join
 from stages.toolkit.sandbox.worktree import ENVIRONMENT
 
-# Many actions take `python-version`, `node-version` and so on. pnpm's takes plain `version`.
-VERSION_INPUT = re.compile(r"(python|node|go|java)-version(-file)?")
-TOOL_VERSIONS_NAMES = {"node": "nodejs|node", "go": "golang|go"}
+# Many actions take `python-version` or `node-version`. pnpm's takes plain `version`.
+VERSION_INPUT = re.compile(r"(python|node)-version(-file)?")
+TOOL_VERSIONS_NAMES = {"node": "nodejs|node"}
 NODE_LTS = "24"  # What `lts/*` and `latest` stand for, so that a set-up does not change from day to day.
 NODE_ALIASES = {"lts/hydrogen": "18", "lts/iron": "20", "lts/jod": "22", "lts/krypton": "24"}
 # These steer a shell, a loader or a tool that Arcus itself starts in set-up.
@@ -43,7 +49,7 @@ def find_ci_settings(layout: Layout) -> CiSettings:
     return CiSettings(versions, env, find_services(layout, testing, expand(layout, testing.commands())))
 
 
-def _test_step(layout: Layout, job: WorkflowJob) -> Step:
+def _test_step(layout: Layout, job: WorkflowJob) -> WorkflowStep:
     """The first step that runs tests, or an empty one."""
     for step in job.steps:
         for command in expand(layout, job.commands_of(step, {})):
@@ -65,7 +71,7 @@ def _versions(layout: Layout, job: WorkflowJob) -> dict[str, tuple[str, ...]]:
     return {toolchain: tuple(sorted(versions, key=_numbers, reverse=True)) for toolchain, versions in found.items()}
 
 
-def _asked_for(layout: Layout, job: WorkflowJob, step: Step) -> Iterator[tuple[str, str]]:
+def _asked_for(layout: Layout, job: WorkflowJob, step: WorkflowStep) -> Iterator[tuple[str, str]]:
     """Each toolchain that the step installs, with each version as it is written."""
     for name, value in mapping(step, "with").items():
         asked = VERSION_INPUT.fullmatch(name)
@@ -79,7 +85,7 @@ def _asked_for(layout: Layout, job: WorkflowJob, step: Step) -> Iterator[tuple[s
 
 
 def _in_version_file(layout: Layout, toolchain: str, path: str) -> str:
-    """A manifest, such as package.json or go.mod, gives nothing here: its ecosystem reads it anyway."""
+    """A manifest, such as package.json or pyproject.toml, gives nothing here: its ecosystem reads it anyway."""
     text = layout.text("", path)
     if path.endswith(".tool-versions"):
         line = re.search(rf"(?m)^(?:{TOOL_VERSIONS_NAMES.get(toolchain, toolchain)})\s+(\S+)", text)
@@ -88,10 +94,10 @@ def _in_version_file(layout: Layout, toolchain: str, path: str) -> str:
 
 
 def _version_number(toolchain: str, text: str) -> str:
-    """`3.12` for Python and Go, the major version for Node and Java, and all that is given for pnpm."""
+    """`3.12` for Python, the major version for Node, and all that is given for pnpm."""
     if toolchain == "node" and text.startswith(("lts", "latest", "current", "node")):
         return NODE_ALIASES.get(text, NODE_LTS)
-    shape = {"python": r"3\.\d+", "go": r"1\.\d+", "pnpm": r"\d+(?:\.\d+)*"}.get(toolchain, r"\d+")
+    shape = {"python": r"3\.\d+", "pnpm": r"\d+(?:\.\d+)*"}.get(toolchain, r"\d+")
     number = re.match(rf"[v^~>= ]*({shape})", text)
     return number[1] if number else ""
 

@@ -22,7 +22,7 @@ MACHINE_VARIABLE = re.compile(
 )
 MAX_STEPS = 2000
 
-Step = dict[str, Any]
+WorkflowStep = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class WorkflowJob:
     name: str
     workflow: dict[str, Any]
     settings: dict[str, Any]
-    steps: list[Step]
+    steps: list[WorkflowStep]
 
     @property
     def title(self) -> str:
@@ -47,7 +47,7 @@ class WorkflowJob:
         """What the job runs, less the arguments that depend on its matrix."""
         return [command for step in self.steps for command in self.commands_of(step, {})]
 
-    def commands_of(self, step: Step, row: Mapping[str, str]) -> list[ShellCommand]:
+    def commands_of(self, step: WorkflowStep, row: Mapping[str, str]) -> list[ShellCommand]:
         settings = {**mapping(self.workflow, "defaults", "run"), **mapping(self.settings, "defaults", "run"), **step}
         env = [f"{name}={shlex.quote(value)}" for name, value in self.variables(step, row).items()]
         folder = join("", self.fill(settings.get("working-directory"), step, row))
@@ -57,7 +57,7 @@ class WorkflowJob:
             if "$" not in command.folder
         ]
 
-    def variables(self, step: Step, row: Mapping[str, str]) -> dict[str, str]:
+    def variables(self, step: WorkflowStep, row: Mapping[str, str]) -> dict[str, str]:
         """The `env` of the workflow, the job and the step, without the values that only CI can fill in."""
         found: dict[str, str] = {}
         for level in (self.workflow, self.settings, step):
@@ -66,7 +66,7 @@ class WorkflowJob:
                 found[name] = self._on_localhost(fill(_text(value), known))
         return {name: value for name, value in found.items() if "$" not in value and ASSIGNMENT.fullmatch(f"{name}=")}
 
-    def fill(self, value: object, step: Step, row: Mapping[str, str]) -> str:
+    def fill(self, value: object, step: WorkflowStep, row: Mapping[str, str]) -> str:
         """A setting of `step` as text, with its expressions filled in."""
         variables = {f"env.{name}": text for name, text in self.variables(step, row).items()}
         return fill(_text(value), {**row, **variables, "github.workspace": "."})
@@ -111,12 +111,12 @@ def without_variables(command: ShellCommand, names: Collection[str]) -> ShellCom
     return replace(command, env=tuple(entry for entry in command.env if entry.partition("=")[0] not in names))
 
 
-def action_of(step: Step) -> str:
+def action_of(step: WorkflowStep) -> str:
     """The action that a step uses, such as `actions/setup-node`, or the empty string."""
     return _text(step.get("uses")).partition("@")[0].lower()
 
 
-def _runs_on_linux(step: Step) -> bool:
+def _runs_on_linux(step: WorkflowStep) -> bool:
     condition = " ".join(strings(step.get("if")))
     return not OTHER_SYSTEM.search(condition) or "!" in condition
 
