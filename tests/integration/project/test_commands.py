@@ -136,6 +136,7 @@ def test_a_build_script_is_one_check():
         ({"pom.xml": "", "build.gradle": "", CI: workflow("./gradlew build --scan")}, "gradle test"),
         ({"package.json": package(test="jest"), "android/build.gradle": ""}, "npm test"),
         ({**PYTHON, "native/CMakeLists.txt": "enable_testing()"}, "python -m pytest"),
+        ({"a.c": "", "b.c": "", "test/summary.py": ""}, None),
         ({"CMakeLists.txt": "project(a)", "tools/a.py": ""}, None),
     ],
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stages.toolkit.project.layout import Layout
-from stages.toolkit.project.shell import ShellCommand
+from stages.toolkit.project.shell import ShellCommand, is_within
 from stages.toolkit.sandbox.worktree import Worktree
 
 
@@ -35,10 +35,12 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Environment:
+    """What a worktree's commands need in order to use the installed packages."""
+
     variables: dict[str, str]
-    programs: list[Path] = field(default_factory=list)
-    during_setup: dict[str, str] = field(default_factory=dict)
-    readable: list[Path] = field(default_factory=list)
+    programs: list[Path] = field(default_factory=list)  # Folders for the PATH.
+    during_setup: dict[str, str] = field(default_factory=dict)  # Variables that only set-up gets.
+    readable: list[Path] = field(default_factory=list)  # Folders outside the worktree.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -64,4 +66,5 @@ class Ecosystem:
 
 
 def outermost(folders: list[str]) -> list[str]:
-    return [f for f in folders if not any(other != f and (not other or f.startswith(f"{other}/")) for other in folders)]
+    """Those that lie inside no other."""
+    return [folder for folder in folders if not any(other != folder and is_within(folder, other) for other in folders)]

@@ -1,5 +1,6 @@
 """The languages that Arcus knows, and a repository's packages in them."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -40,12 +41,19 @@ class Package:
 
 def find_packages(layout: Layout) -> list[Package]:
     packages = [Package(ecosystem, folder) for ecosystem in ECOSYSTEMS for folder in ecosystem.folders(layout)]
-    if not packages and any(path.endswith(".py") for path in layout.oids):
+    if not packages and _main_language(layout) is PYTHON:  # It alone needs no manifest.
         return [Package(PYTHON.ecosystem, "")]
     return packages
 
 
+def _main_language(layout: Layout) -> Language | None:
+    """The one with most files, less the scripts that a web page of any project may have."""
+    counts = Counter(language for path in layout.oids if (language := language_of(path)) not in (None, JAVASCRIPT))
+    return max(counts, key=lambda language: (counts[language], language is PYTHON), default=None)
+
+
 def owner(packages: Sequence[Package], ecosystem: str, path: str) -> Package | None:
+    """The innermost package of this ecosystem that holds the path."""
     around = [
         package for package in packages if package.ecosystem.name == ecosystem and is_within(path, package.folder)
     ]

@@ -16,13 +16,13 @@ UNNAMED = "(unnamed)"
 
 
 @dataclass
-class Point:
+class TapPoint:
     """One `ok` or `not ok` line."""
 
     name: str
     status: TestStatus
     heading: str  # The last comment above it.
-    children: list["Point"]
+    children: list["TapPoint"]
     details: list[str] = field(default_factory=list)
 
     @property
@@ -38,7 +38,7 @@ class Point:
 
 @dataclass
 class Tap:
-    points: list[Point]
+    points: list[TapPoint]
     planned: int | None
 
     @property
@@ -52,11 +52,11 @@ class Tap:
             status = next(status for status in order if status in statuses)
             report.test(path, name, status, "\n".join(line for point in points for line in point.failures))
 
-    def _tests(self) -> Iterator[tuple[str, list[Point]]]:
+    def _tests(self) -> Iterator[tuple[str, list[TapPoint]]]:
         """Where a comment heads the first point, as in tape's output, comments name the tests and points are checks."""
         first = self.points[0].heading if self.points else ""
         if first and not any(point.is_subtest for point in self.points):
-            by_heading: dict[str, list[Point]] = {}
+            by_heading: dict[str, list[TapPoint]] = {}
             for point in self.points:
                 by_heading.setdefault(point.heading, []).append(point)
             yield from by_heading.items()
@@ -65,7 +65,7 @@ class Tap:
                 yield from _with_subtests(point, point.name)
 
 
-def _with_subtests(point: Point, name: str) -> Iterator[tuple[str, list[Point]]]:
+def _with_subtests(point: TapPoint, name: str) -> Iterator[tuple[str, list[TapPoint]]]:
     yield name, [point]
     for child in point.children:
         if child.is_subtest:
@@ -74,10 +74,10 @@ def _with_subtests(point: Point, name: str) -> Iterator[tuple[str, list[Point]]]
 
 def parse_tap(text: str) -> Tap | None:
     """Returns None if the text is not TAP. Lines of other output may stand anywhere in it."""
-    levels: list[list[Point]] = [[] for _ in range(MAX_DEPTH + 1)]
+    levels: list[list[TapPoint]] = [[] for _ in range(MAX_DEPTH + 1)]
     headings = [""] * MAX_DEPTH
     planned: int | None = None
-    last: Point | None = None
+    last: TapPoint | None = None
     yaml_end: str | None = None
     has_version = False
     for line in uncoloured(text).removeprefix("\ufeff").splitlines():
@@ -107,14 +107,14 @@ def parse_tap(text: str) -> Tap | None:
     return Tap(levels[0], planned) if has_version or (planned is not None and levels[0]) else None
 
 
-def _point(match: re.Match[str], heading: str, children: list[Point]) -> Point:
+def _point(match: re.Match[str], heading: str, children: list[TapPoint]) -> TapPoint:
     text = match["text"] or ""
     directive = DIRECTIVE.search(text)
     status: TestStatus = "failed" if match["failed"] else "passed"
     if directive and directive["skip"]:
         status = "skipped"
     name = text[: directive.start()] if directive else text
-    return Point(_unescaped(name.strip()) or UNNAMED, status, heading, children)
+    return TapPoint(_unescaped(name.strip()) or UNNAMED, status, heading, children)
 
 
 def _unescaped(text: str) -> str:

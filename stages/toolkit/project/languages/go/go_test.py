@@ -59,6 +59,7 @@ async def run(job: SuiteRun) -> RunnerReport:
 
 
 def _split(log: str) -> tuple[list[dict[str, Any]], str]:
+    """The JSON events, and the plain text between them."""
     events, plain = [], []
     for line in log.split("\n"):
         if line.startswith("{"):
@@ -77,13 +78,15 @@ def _tests(job: SuiteRun, events: list[dict[str, Any]]) -> RunnerReport:
         output[key].append(str(event.get("Output", "")))
         results[key] = STATUSES.get(str(event.get("Action")), results.get(key))
     report = RunnerReport()
-    places = {package: _places(job, _path(job, package)) for package in {package for package, _ in results}}
+    places = {package: _files_of_tests(job, _path(job, package)) for package in {package for package, _ in results}}
     failing = {package for (package, name), status in results.items() if name and status in ("failed", None)}
     for (package, name), status in results.items():
         said = "".join(line for line in output[package, name] if not line.startswith("=== "))
         if name:
             path = places[package].get(name.partition("/")[0])
-            message = "" if status == "passed" else said if status else f"{UNFINISHED}\n{said}"
+            message = "" if status == "passed" else said
+            if status is None:
+                message = f"{UNFINISHED}\n{said}"
             report.test(path, name if path else f"{package}.{name}", status or "error", message)
         elif status == "failed" and package not in failing and not UNBUILT.search(said):
             for path in sorted(set(places[package].values())):  # TestMain or an init function failed.
@@ -124,7 +127,8 @@ def _functions(job: SuiteRun, path: str) -> list[str]:
     return FUNCTION.findall(file.read_text(errors="replace")) if files.is_file(file) else []
 
 
-def _places(job: SuiteRun, folder: str) -> dict[str, str]:
+def _files_of_tests(job: SuiteRun, folder: str) -> dict[str, str]:
+    """For each test function of a package, the file that defines it."""
     return {name: path for path in _test_files(job, folder) for name in _functions(job, path)}
 
 

@@ -1,6 +1,7 @@
 """Maven and Gradle. The scripts in bin/ stand before both, to give them the proxy in set-up and keep them offline."""
 
 import posixpath
+import re
 from pathlib import Path
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
@@ -12,12 +13,15 @@ from stages.toolkit.sandbox.worktree import Worktree
 SCRIPTS = Path(__file__).resolve().parent / "bin"
 GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 BUILD_FILES = ("pom.xml", *GRADLE_FILES)
+TESTS_IN_CI = re.compile(r"\b(mvnw?|gradlew?) .{0,200}\b(test|verify|check)\b")
 
 
 def folders(layout: Layout) -> list[str]:
-    """Below another language's manifest, a build is a platform's part of that project, such as `android/`."""
-    others = {posixpath.dirname(path) for path in layout.manifests if path.endswith((".json", ".toml"))}
+    """Below another language's manifest, a build is usually a side part, like `android/`. It counts if CI tests it."""
     found = outermost(layout.folders_with(*BUILD_FILES))
+    if any(TESTS_IN_CI.search(text) for path, text in layout.texts.items() if path.startswith(".github/workflows/")):
+        return found
+    others = {posixpath.dirname(path) for path in layout.manifests if not path.endswith(".txt")}
     return [folder for folder in found if not any(folder != other and is_within(folder, other) for other in others)]
 
 
@@ -29,8 +33,8 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
 
 
 def recipe(need: Need) -> Recipe:
-    """Fetches for the command that will test, which Arcus has put last among those seen."""
-    known = [command for command in need.seen if maven.recognises(command) or gradle.recognises(command)]
+    """What is fetched depends on the command that will test, which may choose projects or profiles."""
+    known = [command for command in need.tests if maven.recognises(command) or gradle.recognises(command)]
     command = (known or usual_commands(need.layout, need.folder))[-1]
     fetch = maven.fetching(command) if maven.recognises(command) else gradle.fetching(command)
     return Recipe(dependencies=[fetch.script])

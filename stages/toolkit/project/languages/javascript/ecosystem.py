@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from shlex import quote
 
 from stages.toolkit.project.discovery.package_scripts import members, scripts
@@ -19,21 +20,24 @@ RUNNER_PACKAGES = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "av
 TEST_SCRIPTS = ("test", "test:unit", "unit")
 TEST_FILE = re.compile(r"(^|/)(test/[^/]+|[^/]+\.test)\.[cm]?js$")
 PNPM_FOR_LOCKFILE = {"5": "7", "6": "8"}
+NODE_MAJOR = "\"$(node -p 'parseInt(process.versions.node)')\""
 BUILD_OUTPUT = ("dist", "lib", "build", "out")
-SUPPLY = 'npm install --prefix "$ARCUS_TOOLS/node"'
+INSTALL_TOOL = 'npm install --prefix "$ARCUS_TOOLS/node"'
 
 
 def folders(layout: Layout) -> list[str]:
     found = layout.folders_with("package.json")
     workspaces = [folder for folder in found if members(layout, folder)]
-    alone = [f for f in found if not any(f != root and is_within(f, root) for root in workspaces)]
+    alone = [folder for folder in found if not any(folder != root and is_within(folder, root) for root in workspaces)]
     # A nested package.json with no scripts only sets the module type or an entry point.
     return [folder for folder in alone if not folder or folder in workspaces or scripts(layout, folder)]
 
 
 def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
-    inner = members(layout, folder)
-    tests = _tests(layout, folder, guess=not inner) or [test for each in inner for test in _tests(layout, each, True)]
+    packages = members(layout, folder)
+    tests = _tests(layout, folder, guess=not packages)
+    if not tests:
+        tests = [test for package in packages for test in _tests(layout, package, guess=True)]
     checks = [f"npm run {name}" for name in CHECK_SCRIPTS if name in scripts(layout, folder)]
     # Installing runs `prepare`, so the tests may count on what it builds. Each tree must build its own.
     prepare = expand(layout, split("npm run prepare", folder, join(folder, "package.json")))
@@ -45,47 +49,63 @@ def _tests(layout: Layout, folder: str, guess: bool) -> list[ShellCommand]:
     """The first test script that starts a runner, else the runner that is installed."""
     source = join(folder, "package.json")
     offers = [expand(layout, split(f"npm run {name}", folder, source)) for name in TEST_SCRIPTS]
-    for runners in ([runner for runner in RUNNERS if not runner.is_guess], RUNNERS if guess else ()):
+    certain = [runner for runner in RUNNERS if not runner.is_guess]
+    for runners in (certain, RUNNERS) if guess else (certain,):
         for steps in offers:
             if any(runner.recognises(step) for runner in runners for step in steps):
                 return steps
     manifest = layout.table(folder, "package.json")
     installed = {*mapping(manifest, "devDependencies"), *mapping(manifest, "dependencies")}
     known = [script for package, script in RUNNER_PACKAGES.items() if package in installed]
-    is_untouched = "no test specified" in scripts(layout, folder).get("test", "no test specified")
-    if guess and is_untouched and any(map(TEST_FILE.search, layout.under(folder))):
+    has_no_test_script = "no test specified" in scripts(layout, folder).get("test", "no test specified")
+    if guess and has_no_test_script and any(map(TEST_FILE.search, layout.under(folder))):
         known.append("node --test")
     return split("".join(known[:1]), folder, source)
 
 
 def recipe(need: Need) -> Recipe:
-    layout, folder = need.layout, need.folder
-    manifest = layout.table(folder, "package.json")
-    manager, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
-    toolchain = _pinned_node(layout, folder, need.versions.get("node", ()))
-    if package_manager(layout, folder) == "pnpm":
-        lock = re.search(r"lockfileVersion: \W?(\d+)", layout.text(folder, "pnpm-lock.yaml"))
-        if manager != "pnpm":
-            version = next(iter(need.versions.get("pnpm", ())), PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10"))
-        frozen = "--frozen-lockfile" if lock and not need.unlocked else "--no-frozen-lockfile"
-        install = f'pnpm install {frozen} --store-dir "$ARCUS_DOWNLOADS/pnpm" --package-import-method copy'
-        return Recipe([*toolchain, f"{SUPPLY} pnpm@{quote(version)}"], [_patiently(install)])
-    if package_manager(layout, folder) == "yarn":
-        version = version if manager == "yarn" else "4" if layout.has(folder, ".yarnrc.yml") else "1"
-        if version.partition(".")[0] == "1":
-            return Recipe(
-                [*toolchain, f"{SUPPLY} yarn@{quote(version)}"], [_patiently("yarn install --ignore-engines")]
-            )
-        return Recipe([*toolchain, f"{SUPPLY} @yarnpkg/cli-dist@{quote(version)}"], ["yarn install"])
-    has_dependencies = any("ependencies" in key or key == "workspaces" for key in manifest)
-    if manifest and not has_dependencies and not {*INSTALL_SCRIPTS} & {*scripts(layout, folder)}:
-        return Recipe(toolchain, ["node --version"])
-    is_locked = layout.has(folder, "package-lock.json", "npm-shrinkwrap.json") and not need.unlocked
+    node = _node_of_the_right_version(need.layout, need.folder, need.versions.get("node", ()))
+    by_manager = {"npm": _with_npm, "pnpm": _with_pnpm, "yarn": _with_yarn}
+    install = by_manager[package_manager(need.layout, need.folder)](need)
+    return replace(install, toolchain=[*node, *install.toolchain])
+
+
+def _declared_version(need: Need, manager: str) -> str:
+    """The version that `packageManager` gives this package manager, or the empty string."""
+    declared = str(need.layout.table(need.folder, "package.json").get("packageManager", ""))
+    name, _, version = declared.partition("+")[0].partition("@")
+    return version if name == manager else ""
+
+
+def _with_npm(need: Need) -> Recipe:
+    manifest = need.layout.table(need.folder, "package.json")
+    has_dependencies = any(key.lower().endswith("dependencies") or key == "workspaces" for key in manifest)
+    has_install_scripts = any(name in INSTALL_SCRIPTS for name in scripts(need.layout, need.folder))
+    if manifest and not has_dependencies and not has_install_scripts:
+        return Recipe(dependencies=["node --version"])
+    is_locked = need.layout.has(need.folder, "package-lock.json", "npm-shrinkwrap.json") and not need.unlocked
     first = "npm ci" if is_locked else "npm install"
-    return Recipe(toolchain, [f"{first} || {_patiently('npm install --legacy-peer-deps')}"])
+    return Recipe(dependencies=[f"{first} || {_or_without_scripts('npm install --legacy-peer-deps')}"])
 
 
-def _patiently(install: str) -> str:
+def _with_pnpm(need: Need) -> Recipe:
+    lock = re.search(r"lockfileVersion: \W?(\d+)", need.layout.text(need.folder, "pnpm-lock.yaml"))
+    for_the_lock = PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10")
+    version = _declared_version(need, "pnpm") or next(iter(need.versions.get("pnpm", ())), for_the_lock)
+    frozen = "--frozen-lockfile" if lock and not need.unlocked else "--no-frozen-lockfile"
+    install = f'pnpm install {frozen} --store-dir "$ARCUS_DOWNLOADS/pnpm" --package-import-method copy'
+    return Recipe([f"{INSTALL_TOOL} pnpm@{quote(version)}"], [_or_without_scripts(install)])
+
+
+def _with_yarn(need: Need) -> Recipe:
+    usual_version = "4" if need.layout.has(need.folder, ".yarnrc.yml") else "1"
+    version = _declared_version(need, "yarn") or usual_version
+    if version.partition(".")[0] == "1":
+        return Recipe([f"{INSTALL_TOOL} yarn@{quote(version)}"], [_or_without_scripts("yarn install --ignore-engines")])
+    return Recipe([f"{INSTALL_TOOL} @yarnpkg/cli-dist@{quote(version)}"], ["yarn install"])
+
+
+def _or_without_scripts(install: str) -> str:
     """Install scripts often fail only because they go round the proxy or write git hooks. Tests show what is missed."""
     return f"{install} || {install} --ignore-scripts"
 
@@ -104,21 +124,19 @@ def copied_sources(layout: Layout, folder: str) -> list[str]:
     return [path for place in places for path in layout.oids if is_within(path, place)]
 
 
-def _pinned_node(layout: Layout, folder: str, of_ci: Sequence[str]) -> list[str]:
+def _node_of_the_right_version(layout: Layout, folder: str, of_ci: Sequence[str]) -> list[str]:
     """Fetch the major version that the repository pins or needs, unless it is the machine's. If that fails, make do."""
     manifest = layout.table(folder, "package.json")
     files = "".join(layout.text(place, name) for place in (folder, "") for name in (".nvmrc", ".node-version"))
     if pinned := re.match(r"\s*v?(\d+)", files or str(mapping(manifest, "volta").get("node"))):
         major, comparison = pinned[1], "-eq"
     elif of_ci:
-        return [f"node --version | grep -qE '^v({'|'.join(of_ci)})\\.' || {SUPPLY} node@{of_ci[0]} || true"]
+        return [f"node --version | grep -qE '^v({'|'.join(of_ci)})\\.' || {INSTALL_TOOL} node@{of_ci[0]} || true"]
     elif allowed := re.findall(r"(?<![\d.])\d+", str(mapping(manifest, "engines").get("node"))):
         major, comparison = min(allowed, key=int), "-ge"
     else:
         return []
-    return [
-        f"""[ "$(node -p 'parseInt(process.versions.node)')" {comparison} {major} ] || {SUPPLY} node@{major} || true"""
-    ]
+    return [f"[ {NODE_MAJOR} {comparison} {major} ] || {INSTALL_TOOL} node@{major} || true"]
 
 
 def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:

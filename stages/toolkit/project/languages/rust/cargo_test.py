@@ -18,10 +18,10 @@ FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)",
 DOCTEST = re.compile(r"(?>(.+?\.rs) - )(.*?) ?\(line \d+\)")
 INTEGRATION_TEST = re.compile(r"(^|/)(tests|examples|benches)/[^/]+(/main)?\.rs$")
 MAX_ATTEMPTS = 10
-MODULE_LEVELS = 30  # that are looked for as files
+MAX_MODULE_DEPTH = 30
 
 
-class Target(BaseModel):
+class CargoTarget(BaseModel):
     name: str = ""
     src_path: str = ""
 
@@ -36,8 +36,8 @@ class Diagnostic(BaseModel):
     rendered: str | None = None
 
 
-class Message(BaseModel):
-    target: Target = Target()
+class CargoMessage(BaseModel):
+    target: CargoTarget = CargoTarget()
     message: Diagnostic = Diagnostic()
     executable: str | None = None
     manifest_path: str = ""
@@ -83,20 +83,20 @@ async def run(job: SuiteRun) -> RunnerReport:
     return report
 
 
-def _split(log: str) -> tuple[list[Message], str]:
-    built, marker, rest = log.partition('{"reason":"build-finished"')
+def _split(log: str) -> tuple[list[CargoMessage], str]:
+    """Cargo's JSON messages, and the plain text around them."""
+    built, _, rest = log.partition('{"reason":"build-finished"')
     lines = built.split("\n")
     try:
-        messages = [Message.model_validate_json(line) for line in lines if line.startswith('{"reason":')]
+        messages = [CargoMessage.model_validate_json(line) for line in lines if line.startswith('{"reason":')]
     except ValueError as error:
         raise ReportError("bad_report", "was cut off while it compiled. Run it by hand to see why.") from error
-    return messages, "\n".join(line for line in lines if not line.startswith("{")) + rest.partition("\n")[
-        2 if marker else 0
-    ]
+    while_building = "\n".join(line for line in lines if not line.startswith("{"))
+    return messages, while_building + rest.partition("\n")[2]
 
 
-def _compile_errors(job: SuiteRun, messages: list[Message], report: RunnerReport) -> set[str]:
-    """Records them by file, and returns the root files of their targets."""
+def _compile_errors(job: SuiteRun, messages: list[CargoMessage], report: RunnerReport) -> set[str]:
+    """Add the compile errors to the report, and return the root files of the targets that have some."""
     errors: dict[str, list[str]] = {}
     targets = set()
     for message in messages:
@@ -110,7 +110,7 @@ def _compile_errors(job: SuiteRun, messages: list[Message], report: RunnerReport
     return targets
 
 
-def _results(job: SuiteRun, messages: list[Message], text: str, report: RunnerReport) -> None:
+def _results(job: SuiteRun, messages: list[CargoMessage], text: str, report: RunnerReport) -> None:
     roots = {posixpath.basename(m.executable): m.target.src_path for m in messages if m.executable}
     packages = {m.target.name: posixpath.dirname(m.manifest_path) for m in messages if m.manifest_path}
     _, *sections = HEADING.split(text)
@@ -134,7 +134,7 @@ def _results(job: SuiteRun, messages: list[Message], text: str, report: RunnerRe
 
 def _module_file(job: SuiteRun, root: str, name: str) -> str:
     """The file that holds the test `a::b::name`, in the crate that starts at `root`."""
-    modules = name.split("::")[:-1][:MODULE_LEVELS]
+    modules = name.split("::")[:-1][:MAX_MODULE_DEPTH]
     for depth in range(len(modules), 0, -1):
         stem = join(posixpath.dirname(root), "/".join(modules[:depth]))
         for path in (f"{stem}.rs", f"{stem}/mod.rs"):
