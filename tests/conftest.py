@@ -14,6 +14,8 @@ SLOWEST_FIRST = ("project", "dashboard", "conversations", "trust", "verify")
 settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("untimed")
 
+gc.set_threshold(20_000)  # as `arcus` itself does
+
 
 @pytest.fixture
 def redis_url(tmp_path_factory):

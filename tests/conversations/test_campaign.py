@@ -53,21 +53,19 @@ async def test_the_demos_campaign_needs_only_approvals_and_squash_merges(world):
     assert ((await world.maintainer.issue(3))["state"], merged_by_arcus(world)) == ("closed", [])
 
 
-@pytest.mark.parametrize("strict", [False, True], ids=["plain", "signed, and the merged branch deleted"])
-async def test_a_stack_survives_squash_merges_without_a_force_push(world, strict):
-    world.github.faults.require_signed_commits = strict
+async def test_a_stack_of_signed_commits_survives_squash_merges_without_a_force_push(world):
+    world.github.faults.require_signed_commits = True
     await to_children(world, "landing=stack", epic.slices([], []))
     await epic.expect_all(world, "Ready for you", "Ready for you")
     lower, upper = [await child_pull(world, child) for child in await children(world)]
     assert (lower["base"]["ref"], upper["base"]["ref"]) == ("main", lower["head"]["ref"])
     world.github.faults.hold(times=None)  # so that the branch is gone before Arcus can retarget
     await world.maintainer.merge(lower["number"], "squash")
-    if strict:
-        await world.maintainer.delete_branch(lower["head"]["ref"])
+    await world.maintainer.delete_branch(lower["head"]["ref"])
     world.github.faults.clear()
     await world.github.release()
     await epic.skip_comments(world)
-    assert bool(await world.maintainer.refs(f"heads/{lower['head']['ref']}")) is not strict
+    assert not await world.maintainer.refs(f"heads/{lower['head']['ref']}")
     moved = await world.maintainer.pull(upper["number"])
     assert moved["base"]["ref"] == "main"
     assert upper["head"]["sha"] in [commit["sha"] for commit in await world.maintainer.commits(upper["number"])]
@@ -204,11 +202,10 @@ async def test_the_interview_the_floors_and_the_gates_that_wait_in_every_mode(wo
     assert (await world.runs.artifacts(child)).star_questions == {1: "Is it still small?"}
     for reason in ("no scenario", "not a Mermaid C4", "leaves out S1", "form a cycle", "No slice completes S1"):
         assert reason in await world.refusals()
-    await world.say("/revise too late")
-    await world.expect("on the child that should change")
 
 
-async def test_past_a_hundred_children_the_first_hundred_go_on(world):
-    await to_children(world, "", epic.slices([], *([1] for _ in range(101)), needs_person=[1]))
-    await epic.expect_all(world, "100 children at most", "Confirm the plan")
-    assert len(await children(world)) == 100
+async def test_past_a_hundred_children_the_rest_are_left_out(world):
+    await epic.open_epic(world, epic.slices(*[[]] * 102))
+    await epic.approve_documents(world, "")
+    await world.expect("Confirm the 100 children")
+    assert (await world.runs.artifacts(await world.run())).campaign.left_out == ["Part 101", "Part 102"]

@@ -12,8 +12,6 @@ from stages.framework.engine.phase import Phase
 from tests.support import calc, epic
 from tests.support.world import REPOSITORY, eventually
 
-LIGHT = 'rigor = "light"\n'
-
 
 async def poll(world):
     await world.service.poller.installations.run()
@@ -42,7 +40,7 @@ async def push_under_arcus_name(world, files):
 
 
 async def test_with_no_public_address_a_story_goes_from_label_to_delivery(world):
-    await world.open(config=LIGHT, poll_seconds=0.3)
+    await world.open_quick(poll_seconds=0.3)
     world.github.webhook_url = None
     await world.start()
     await world.expect("the plan", rest=False)
@@ -58,7 +56,7 @@ async def test_with_no_public_address_a_story_goes_from_label_to_delivery(world)
 
 
 async def test_an_act_counts_once_whether_a_webhook_or_a_poll_brings_it_first(world):
-    await world.open(config=LIGHT)
+    await world.open_quick()
     world.github.faults.hold(times=None)
     await world.start()
     await next_second()
@@ -80,7 +78,7 @@ async def test_an_act_counts_once_whether_a_webhook_or_a_poll_brings_it_first(wo
 
 
 async def test_polls_bring_pushes_reviews_and_red_checks(world):
-    await world.open(config=LIGHT)
+    await world.open_quick()
     await world.to_ready()
     await poll(world)
     world.github.webhook_url = None
@@ -102,7 +100,7 @@ async def test_polls_bring_pushes_reviews_and_red_checks(world):
 
 
 async def test_what_is_edited_or_older_than_the_installation_steers_nothing(world):
-    await world.open(config=LIGHT)
+    await world.open_quick()
     world.github.webhook_url = None
     await world.maintainer.comment(1, "/help")
     await next_second()
@@ -132,7 +130,7 @@ async def test_what_is_edited_or_older_than_the_installation_steers_nothing(worl
 
 
 async def test_a_run_follows_its_repository_and_stands_still_while_it_is_out_of_reach(world):
-    await world.open(config=LIGHT, allowed_owners="Acme, beta")
+    await world.open_quick(allowed_owners="Acme, beta")
     await world.to_plan_gate()
     await poll(world)
     lifecycle = world.github.lifecycle
@@ -193,7 +191,7 @@ async def test_labels_that_must_wait_for_their_turn_cost_the_polls_no_request(wo
 
 
 async def test_an_expired_run_leaves_only_what_the_next_attempt_needs(world):
-    await world.open(config=LIGHT, keep_days=1e-9)
+    await world.open_quick(keep_days=1e-9)
     await world.to_plan_gate()
     await world.service.poller.expiry.run()
     assert (await world.run()).steps, "a run that has not ended never expires"

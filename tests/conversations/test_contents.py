@@ -15,7 +15,7 @@ FROM_A_FILE = "def double(n):\n    with open('factor.bin') as file:\n        ret
 
 
 async def test_a_story_runs_with_their_content_keeps_them_and_stores_a_new_file(world):
-    await world.open(calc.FILES | {".gitattributes": LFS_RULE}, shared_repositories="Acme/Numbers")
+    await world.open_quick(calc.FILES | {".gitattributes": LFS_RULE}, shared_repositories="Acme/Numbers")
     numbers = await world.github.add_repository("acme/numbers", {"two.py": "WORD = 'two'\n"}, private=True)
     files = {"two.bin": in_lfs(world.repository, b"two"), "tests/test_both.py": NEEDS_BOTH}
     link(world.repository, {"vendor/numbers": (numbers, "../numbers.git")}, files)

@@ -54,8 +54,6 @@ async def test_two_rounds_without_progress_go_to_a_person_who_may_waive(world):
     await world.start("arcus:afk")
     await world.expect("Choose what to do about the plan", "2 revisions in a row made no progress", "C1")
     assert len(world.calls("critic")) == 3
-    await world.say("/approve")
-    await world.expect("Nothing is waiting for approval", "`/waive reason` goes on")
     await world.command("/waive floats never occur")
     await world.expect("Ready for you to merge")
     assert "Waived by maintainer: floats never occur" in (await world.pull())["body"]

@@ -40,7 +40,7 @@ async def test_the_floors_of_the_pack_the_spec_the_plan_and_the_test_plan(world)
 
 
 async def test_red_refuses_a_test_that_passes_one_that_is_broken_and_code_from_the_tester(world):
-    await world.open()
+    await world.open_quick()
     world.script |= {
         "*/task_1/tester/1": [write("tests/test_double.py", calc.unit_test("add", "add(2, 2), 4")), calc.claim()],
         "*/task_1/tester/2": [write("tests/test_double.py", "def broken(:\n"), calc.claim()],
@@ -55,7 +55,7 @@ async def test_red_refuses_a_test_that_passes_one_that_is_broken_and_code_from_t
 
 
 async def test_green_refuses_wrong_code_a_weakened_old_test_and_a_secret(world):
-    await world.open()
+    await world.open_quick()
     world.script |= {
         "*/task_1/builder/1": builder(code="def double(n):\n    return n\n"),
         "*/task_1/builder/2": [write("tests/test_add.py", calc.unit_test("add", "add(0, 0), 0")), *builder()],
@@ -89,7 +89,7 @@ async def test_no_manifest_outside_the_plan_is_installed_and_a_task_without_test
 
 
 async def test_four_refusals_park_the_run_and_resume_tries_afresh(world):
-    await world.open(config='[commands]\nbuild = "! grep -r BROKEN calc"')
+    await world.open_quick(config='[commands]\nbuild = "! grep -r BROKEN calc"')
     world.script["*/task_1/builder/1"] = world.script["*/task_1/builder/*"] = builder(code=f"BROKEN = 1\n{calc.DOUBLE}")
     world.script["*/task_1/builder/5"] = builder()
     await world.start("arcus:afk")
@@ -113,7 +113,7 @@ async def test_a_simplifiers_edit_that_breaks_a_floor_is_dropped(world):
 
 
 async def test_the_tester_answers_a_dispute_once_and_then_a_person_does(world):
-    await world.open()
+    await world.open_quick()
     world.script |= {
         "*/task_1/tester/1": calc.tester(assertion="double(2), 5"),
         "*/task_1/builder/1": [done(wrong_test="2 doubled is not 5")],
@@ -159,8 +159,8 @@ async def test_no_task_starts_on_a_spec_that_is_a_draft(world):
 
 @pytest.mark.parametrize("tampering", ["record", "blocker"])
 async def test_closure_refuses_a_gate_with_no_record_and_an_open_blocker(world, tampering):
-    await world.open(config='stop_after = "code_review"')
-    world.script["*/reviewer_spec/1"] = calc.review(calc.finding("suggestion"))
+    await world.open_quick(config='stop_after = "code_review"')
+    world.script["*/reviewer_all/1"] = calc.review(calc.finding("suggestion"))
     await world.start()
     await world.expect("Confirm the review")
     run, redis = await world.run(), world.redis
@@ -192,7 +192,7 @@ async def test_a_repository_that_cannot_work_parks_before_any_model_call(world, 
 
 
 async def test_a_mended_configuration_is_read_on_resume(world):
-    await world.open(config="mode = 3")
+    await world.open_quick(config="mode = 3")
     await world.start()
     await world.expect("configuration on the default branch is invalid")
     await world.maintainer.commit_file("main", ".github/arcus.toml", "\ufeffMode = 'Gated'\r\n")

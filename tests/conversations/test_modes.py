@@ -1,75 +1,45 @@
-"""When each mode waits for a person, and what a budget does."""
+"""Modes and budgets. tests/unit/engine has the table of which gates wait in each mode."""
 
 import asyncio
 
-from bot.demo.model.turns import answer, hold
+from bot.demo.model.turns import hold
 from tests.support import calc
 from tests.support.world import eventually
 
 
-def with_a_question_and_a_finding(world):
-    world.script |= {
-        "*/spec_writer/*": [calc.spec(questions=[calc.QUESTION])],
-        "*/reviewer_spec/1": calc.review(calc.finding()),
-        "*/reviewer_spec/2": calc.review(fixed=["F1"]),
-        "*/task_2/builder/1": calc.fix(),
-    }
-
-
-async def test_hold_waits_at_every_gate_and_for_fix(world):
-    await world.open(calc.FILES | {".context/repo_map.md": "Only add.\n"})
-    with_a_question_and_a_finding(world)
-    world.script["*/context_keeper/1"] = [calc.write(".context/repo_map.md", "Two.\n"), answer(reason="Two now.")]
-    await world.start("arcus:hold")
-    for gate in ("the plan", "the test plan", "the implementation"):
-        await world.expect(f"onfirm {gate}")
-        await world.command("/approve")
-    await world.expect("Choose what to do about the review", "**F1** (critical")
-    assert [note["annotation_level"] for note in await world.annotations()] == ["failure"]
-    await world.say("/approve")
-    await world.expect("Nothing is waiting for approval", "`/fix`")
-    await world.command("/fix")
-    await world.expect("Confirm the implementation")
-    await world.command("/approve")
-    await world.expect("Confirm the review")
-    await world.maintainer.review(await world.thread(), "APPROVE")
-    await world.expect("Confirm the update", "Two now.")
-    await world.command("/approve")
-    await world.expect("Ready for you to merge")
-
-
 async def test_hitl_takes_the_recommendation_after_its_silence_and_records_that(world):
     world.manifest.mode["hitl"] = world.manifest.mode["hitl"].model_copy(update={"silence_hours": 0.0001})
-    await world.open(config='mode = "hitl"')
-    with_a_question_and_a_finding(world)
+    await world.open_quick(config='mode = "hitl"')
+    world.script |= {
+        "*/reviewer_all/1": calc.review(calc.finding()),
+        "*/reviewer_all/2": calc.review(fixed=["F1"]),
+        "*/task_2/builder/1": calc.fix(),
+    }
     await world.start()
-    for phrase in (
-        "the plan",
-        "test plan",
-        "implementation",
-        "about the review",
-        "implementation",
-        "Confirm the review",
-    ):
+    for phrase in ("the plan", "implementation", "about the review", "implementation", "Confirm the review"):
         await world.expect(phrase, "If no maintainer speaks", rest=False)
     await world.expect("Ready for you to merge", rest=False)
     records = await world.audit("gate_passed") + await world.audit("decided")
-    assert sum("silent hours" in entry.detail and not entry.by for entry in records) == 6
+    assert sum("silent hours" in entry.detail and not entry.by for entry in records) == 5
 
 
-async def test_intelligent_waits_only_for_its_questions(world):
+async def test_intelligent_goes_on_once_its_question_is_answered(world):
     await world.open()
-    with_a_question_and_a_finding(world)
+    world.script["*/spec_writer/*"] = [calc.spec(small=calc.small(), questions=[calc.QUESTION])]
     await world.to_plan_gate("arcus:intelligent")
     await world.command("/answer a")
     await world.expect("**Accept them**")
     await world.expect("Ready for you to merge")
-    assert "n + n" in await world.file("calc/double.py")
+
+
+async def test_on_the_quick_route_a_stop_after_the_test_plan_falls_on_the_plan_gate(world):
+    await world.open_quick(config='stop_after = "test_plan"')
+    assert "2 gives 4" in await world.to_plan_gate()
 
 
 async def test_afk_asks_nothing_and_lists_the_answers_that_it_took(world):
     await world.open()
-    world.script["*/spec_writer/*"] = [calc.spec(questions=[calc.QUESTION])]
+    world.script["*/spec_writer/*"] = [calc.spec(small=calc.small(), questions=[calc.QUESTION])]
     await world.to_ready()
     assert "What about floats? **Accept them**" in (await world.pull())["body"]
     assert "Accept them" in world.prompt("1/task_1/builder/1")
@@ -84,21 +54,8 @@ async def test_an_approval_beside_the_recommended_answer_counts(world):
     assert (await world.runs.artifacts(await world.run())).questions[1].answer == "Accept them"
 
 
-async def test_gated_stops_where_stop_after_says(world):
-    await world.open(config='stop_after = "implementation"')
-    await world.start()
-    await world.expect("Confirm the implementation", "❌ failed")
-    assert not world.calls("reviewer")
-
-
-async def test_on_the_quick_route_a_stop_after_the_test_plan_falls_on_the_plan_gate(world):
-    await world.open(config='stop_after = "test_plan"')
-    world.script["*/spec_writer/*"] = [calc.spec(small=calc.small())]
-    assert "2 gives 4" in await world.to_plan_gate()
-
-
 async def test_a_run_that_reaches_its_budget_parks_and_budget_continues_it(world):
-    await world.open(config="budget_usd = 0.01")
+    await world.open_quick(config="budget_usd = 0.01")
     await world.start()
     await world.expect("budget of $0.01", "/budget 5")
     assert (await world.label(), world.calls()) == ("blocked", [])

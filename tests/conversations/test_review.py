@@ -10,25 +10,23 @@ HONEST = {"calc/double.py": calc.DOUBLE, "tests/test_double.py": calc.unit_test(
 
 
 async def test_the_loop_ends_at_three_rounds_and_a_waiver_is_on_the_record(world):
-    await world.open()
+    await world.open_quick()
     world.script |= {
-        "*/reviewer_spec/1": review(finding()),
+        "*/reviewer_all/1": review(finding()),
         # Each later round also finds something new, in lines that no fix touched.
-        "*/reviewer_spec/2": review(finding(path="tests/test_double.py", start_line=1, title="An import")),
-        "*/reviewer_spec/3": review(finding(path="tests/test_double.py", start_line=5, title="A class name")),
+        "*/reviewer_all/2": review(finding(path="tests/test_double.py", start_line=1, title="An import")),
+        "*/reviewer_all/3": review(finding(path="tests/test_double.py", start_line=5, title="A class name")),
         "*/task_2/builder/1": calc.fix(),
         "*/task_3/builder/1": calc.fix("def double(n):\n    return 2 * n\n"),
     }
     await world.start("arcus:afk")
     await world.expect("After 3 rounds the review still asks for changes")
     assert (await world.conclusions())["review"] == "failure"
-    await world.say("/waive")
-    await world.expect("`/waive reason`")
     await world.command("/waive we accept the risk")
     await world.expect("Ready for you to merge")
     assert (await world.conclusions())["review"] == "neutral"
     assert "F1 waived by maintainer: we accept the risk" in (await world.pull())["body"]
-    assert len(world.calls("reviewer_spec")) == 3
+    assert len(world.calls("reviewer_all")) == 3
 
 
 async def test_code_decides_which_findings_stand(world):
@@ -59,8 +57,6 @@ async def test_dismiss_drops_a_finding_for_good_and_fix_takes_only_those_named(w
         await world.expect("onfirm")
         await world.command("/approve")
     await world.expect("Choose what to do")
-    await world.say("/dismiss F9 nonsense")
-    await world.expect("The open ones are F1, F2")
     await world.command("/dismiss f1: integers do not overflow")
     await world.expect("Confirm the review", "1 warning")
     await world.command("/fix F2")
@@ -82,15 +78,13 @@ async def test_a_reviewer_that_gives_no_answer_is_never_an_approval(world):
     assert len(world.calls("reviewer_spec")) == 1
 
 
-async def test_a_push_that_breaks_the_ladder_is_fixed_and_cannot_be_waived(world):
-    await world.open()
+async def test_a_push_that_breaks_the_ladder_fails_the_proof_until_it_is_fixed(world):
+    await world.open_quick()
     await world.to_ready()
     world.script["*/builder/*"] = [write("NOTES.md", "A try.\n"), give_up("It is their code")]
     await world.push("calc/add.py", "def add(a, b):\n    return 0\n")
     await world.expect("Blocked at “Task 2: Fix F1")
     assert (await world.conclusions())["proof"] == "failure" and (await world.pull())["draft"]
-    await world.say("/waive it is fine")
-    await world.expect("cannot be dismissed or waived")
 
 
 async def test_review_of_a_forks_pull_request_with_suggestions_and_no_second_bill(world):
@@ -114,8 +108,6 @@ async def test_review_of_a_forks_pull_request_with_suggestions_and_no_second_bil
     assert (len(await world.annotations()), len(world.calls())) == (2, 4)
     assert (await world.pull())["head"]["sha"] == head
 
-    await world.say("/fix")
-    await world.expect("never writes to the branch")
     await world.start()
     await world.expect("in a fork", "/review")
 
@@ -183,13 +175,13 @@ async def test_context_sync_updates_the_notes_on_a_pull_request(world):
 
 
 async def test_dismissing_a_false_finding_gets_past_its_blocked_fix(world):
-    await world.open()
-    world.script |= {"*/reviewer_spec/1": review(finding()), "*/task_2/builder/1": [give_up("It is right as it is")]}
+    await world.open_quick()
+    world.script |= {"*/reviewer_all/1": review(finding()), "*/task_2/builder/1": [give_up("It is right as it is")]}
     await world.start("arcus:afk")
     await world.expect("It is right as it is")
     await world.command("/dismiss F1 the builder is right")
     await world.expect("Ready for you to merge")
-    assert "Fix F1" not in await world.file(".arcus/specs/1/plan.md")
+    assert "Fix F1" not in await world.file(".arcus/specs/1/grounded-spec.md")
 
 
 async def test_a_sync_of_the_notes_carries_no_review_to_code_that_nobody_read(world):

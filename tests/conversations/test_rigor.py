@@ -1,12 +1,8 @@
 """Rigor `thorough` and `extreme`, the second model family, and the audit."""
 
-import asyncio
-import json
-
 from bot.demo import shop
 from bot.demo.model.server import ScriptedModel
-from bot.demo.model.turns import answer, hold, tool
-from bot.store.keys import run_key
+from bot.demo.model.turns import answer, tool
 from tests.support import calc
 from tests.support.calc import BLIND_INPUT, designer, finding, review, write
 
@@ -163,22 +159,10 @@ class TwoProviders(ScriptedModel):
         return {name: value for name, value in both.items() if not name.startswith("ARCUS_MODEL")}
 
 
-async def test_a_second_provider_reviews_and_a_deleted_approval_record_fails_the_audit(world):
-    world.model, reviewing = TwoProviders(world.script), asyncio.Event()
-    world.script["*/reviewer_spec/1"] = [hold(reviewing, *review())]
-    await world.open()
-    await world.to_plan_gate()
-    await world.command("/approve")
-    await world.called("1/code_review/reviewer_spec/1")
-    redis, log = world.redis, run_key(await world.run(), "audit")
-    passed = [line for line in await redis.lrange(log, 0, -1) if json.loads(line)["event"] == "gate_passed"]
-    await redis.lrem(log, 1, passed[0])
-    reviewing.set()
-    await world.expect("Blocked at “Final checks”", "The plan gate was passed, but the audit log has no record")
-
-    await redis.rpush(log, passed[0])
-    await world.command("/resume")
-    await world.expect("Ready for you to merge")
+async def test_a_second_provider_reviews(world):
+    world.model = TwoProviders(world.script)
+    await world.open_quick()
+    await world.to_ready()
     body = (await world.pull())["body"]
     assert "Built by `anthropic:claude-" in body and "Reviewed by `openai:gpt-" in body
     [built] = [

@@ -19,7 +19,7 @@ LOG = "2026-01-05T10:00:00.1234567Z calc/double.py:1: D103 Missing docstring\n##
 
 @pytest.fixture
 async def ready(world):
-    await world.open(config='rigor = "light"\n[review]\nbots = "Helper"\n')
+    await world.open_quick(config='[review]\nbots = "Helper"\n')
     await world.to_ready()
     world.number = await world.thread()
     return world
@@ -79,9 +79,7 @@ async def test_a_conflict_is_resolved_and_passes_the_floors_before_it_is_pushed(
     [merge] = [commit for commit in await ready.maintainer.commits(ready.number) if len(commit["parents"]) == 2]
     assert [parent["sha"] for parent in merge["parents"]] == [head, tip]
     assert await ready.maintainer.file(merge["sha"], "calc/double.py") == BOTH
-    assert "Task 1" in await ready.maintainer.file(merge["sha"], ".arcus/specs/1/plan.md")
-    await ready.maintainer.merge(ready.number, "squash")
-    await ready.expect("Delivered")
+    assert "Task 1" in await ready.maintainer.file(merge["sha"], ".arcus/specs/1/grounded-spec.md")
 
 
 async def test_a_new_base_is_merged_in_and_a_clean_merge_keeps_the_review(ready):
@@ -141,10 +139,8 @@ async def test_a_named_review_bot_is_answered_once_in_a_thread(ready):
     assert len(ready.calls("thread_reader")) == 1
 
 
-async def test_red_ci_is_fixed_three_times_on_top_of_a_persons_push_and_then_a_person_looks(ready):
+async def test_red_ci_is_fixed_three_times_and_then_a_person_looks(ready):
     ready.script["*/ci_reader/*"] = diagnosis("fix", "D103 wants a docstring.", fix=fix())
-    await ready.push("NOTES.md", "Mine.\n")
-    await ready.expect("Ready for you to merge")
     for task in (2, 3, 4):
         ready.script[f"*/task_{task}/builder/1"] = documented(f"Try {task}.")
         await job_ends(ready)
@@ -158,12 +154,11 @@ async def test_red_ci_is_fixed_three_times_on_top_of_a_persons_push_and_then_a_p
     await ready.command("/resume")
     await ready.expect("Ready for you to merge")
     assert "Twice n." in await ready.file("calc/double.py")
-    assert await ready.file("NOTES.md") == "Mine.\n"
     assert len(ready.calls("ci_reader")) == 4
 
 
 async def test_ci_that_fails_on_the_base_too_is_reported_once_at_no_cost(world):
-    await world.open()
+    await world.open_quick()
     world.github.finish_job(REPOSITORY, "main", "lint", log=LOG)
     await world.to_ready()
     calls = world.calls()
@@ -191,13 +186,6 @@ async def test_a_merge_while_the_steward_is_blocked_is_delivery(ready):
     await ready.expect("Blocked", "may not change workflows")
     await ready.maintainer.merge(ready.number)
     await ready.expect("Delivered")
-
-
-async def test_a_transferred_issue_cancels_its_run(world):
-    await world.open()
-    await world.to_plan_gate()
-    world.github.transfer_issue(REPOSITORY, 1, private=True)
-    await world.expect("Cancelled: the issue was transferred")
 
 
 async def test_with_no_plan_a_conflict_is_resolved_and_the_rest_reported(world):

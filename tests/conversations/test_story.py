@@ -84,7 +84,7 @@ async def test_a_waves_tasks_and_the_reviewers_run_side_by_side(world):
 
 
 async def test_a_task_that_conflicts_is_redone_on_top_of_the_other(world):
-    await world.open()
+    await world.open(config='rigor = "bare"')
     world.script |= calc.two_tasks()
     for step, name in (("task_1", "double"), ("task_2", "triple")):
         world.script[f"*/{step}/builder/1"].insert(0, calc.write("calc/__init__.py", f"NAME = '{name}'\n"))
@@ -98,7 +98,7 @@ async def test_a_task_that_conflicts_is_redone_on_top_of_the_other(world):
 
 
 async def test_tasks_that_are_green_apart_and_red_together_are_not_joined(world):
-    await world.open(calc.FILES | {"calc/factor.py": "FACTOR = 3\n"})
+    await world.open(calc.FILES | {"calc/factor.py": "FACTOR = 3\n"}, config='rigor = "bare"')
     world.script |= calc.two_tasks()
     world.script["*/task_1/builder/1"].insert(0, calc.write("calc/factor.py", "FACTOR = 2\n"))
     world.script |= {
@@ -113,7 +113,7 @@ async def test_tasks_that_are_green_apart_and_red_together_are_not_joined(world)
 
 
 async def test_the_default_branch_is_the_base_and_a_taken_name_is_passed_over(world):
-    await world.open(body=None, default_branch="release/2.x")
+    await world.open_quick(body=None, default_branch="release/2.x")
     await world.maintainer.create_ref("refs/heads/arcus/1-1")
     await world.to_plan_gate()
     pull = await world.pull()
@@ -122,7 +122,7 @@ async def test_the_default_branch_is_the_base_and_a_taken_name_is_passed_over(wo
 
 
 async def test_the_story_holds_only_what_trusted_people_showed(world):
-    await world.open(body="Add it.<!-- hidden order -->\u200b")
+    await world.open_quick(body="Add it.<!-- hidden order -->\u200b")
     await world.outsider.comment(1, "a stranger's order")
     vouched = await world.outsider.comment(1, "a useful example")
     await world.maintainer.comment(1, f"Like this: {vouched['html_url']}")
@@ -133,7 +133,7 @@ async def test_the_story_holds_only_what_trusted_people_showed(world):
 
 
 async def test_deliveries_that_come_twice_count_once(world):
-    await world.open()
+    await world.open_quick()
     world.github.faults.repeat(times=None)
     await world.to_plan_gate()
     await world.command("/approve")
@@ -149,7 +149,7 @@ async def test_deliveries_that_come_twice_count_once(world):
 
 
 async def test_a_write_that_lands_and_fails_is_not_made_twice(world):
-    await world.open()
+    await world.open_quick()
     for call in ("POST */pulls", "POST */comments", "POST */check-runs"):
         world.github.faults.bad_gateway(call)
     await world.to_plan_gate()
@@ -159,7 +159,7 @@ async def test_a_write_that_lands_and_fails_is_not_made_twice(world):
 
 
 async def test_another_worker_with_an_empty_disk_goes_on_without_paying_again(world):
-    await world.open()
+    await world.open_quick()
     stalled = asyncio.Event()
     world.script["*/task_1/builder/1"] = [hold(stalled, calc.builder()[0]), calc.done()]
     await world.start("arcus:afk")
@@ -196,7 +196,7 @@ async def test_the_repositorys_conventions_are_followed(world):
 
 
 async def test_with_no_spec_dir_the_gate_is_on_the_issue_and_the_pull_request_is_code_alone(world):
-    await world.open(config='spec_dir = ""')
+    await world.open_quick(config='spec_dir = ""')
     await world.to_plan_gate()
     assert not await world.maintainer.pulls()
     await world.command("/approve")
@@ -205,7 +205,7 @@ async def test_with_no_spec_dir_the_gate_is_on_the_issue_and_the_pull_request_is
 
 
 async def test_a_labelled_pull_request_is_adopted(world):
-    await world.open()
+    await world.open_quick()
     await world.branch_with({"NOTES.md": "Begun by hand.\n"})
     await world.to_plan_gate()
     await world.command("/approve")
@@ -218,7 +218,7 @@ async def test_a_labelled_pull_request_is_adopted(world):
 
 
 async def test_a_bug_is_reproduced_before_it_is_planned(world):
-    await world.open(calc.FILES | {"calc/double.py": "def double(n):\n    return n\n"})
+    await world.open(calc.FILES | {"calc/double.py": "def double(n):\n    return n\n"}, config='rigor = "bare"')
     test = "tests/test_double.py::Test::test_it"
     world.script |= {
         "*/spec_writer/*": [calc.spec(kind="bug")],
@@ -256,7 +256,7 @@ async def test_a_docs_only_change_skips_the_plan_gate_and_may_touch_no_code(worl
 
 
 async def test_what_no_test_proves_is_shown_as_unproved_and_is_never_green(world):
-    await world.open()
+    await world.open(config='rigor = "bare"')
     by_command = calc.task(2, "triple", proof="command", command="test -f calc/triple.py")
     world.script |= calc.two_tasks() | {"*/planner/*": [calc.plan(calc.task(proof="unchanged"), by_command)]}
     await world.start("arcus:afk")

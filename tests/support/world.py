@@ -27,9 +27,11 @@ LEASE_SECONDS = 20  # a timer set for later than any lease or nudge is no work i
 
 async def eventually(look, what="it"):
     deadline = time.monotonic() + PATIENCE
+    pause = 0.02
     while not (found := await look()):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.5, 0.15)  # looking costs CPU that the service needs
     return found
 
 
@@ -60,6 +62,11 @@ class World:
         await self.start_worker()
         ingress = create_app(self.github.webhook_secret, self.store.inbox)
         self.github.webhook_url = f"{await self._parts.enter_async_context(serve_on_loopback(ingress))}/webhook"
+
+    async def open_quick(self, *arguments, **options):
+        """As `open`, with a change that takes the quick route. Use it unless the test needs the longer one."""
+        self.script["*/spec_writer/*"] = [calc.spec(small=calc.small())]
+        await self.open(*arguments, **options)
 
     async def person(self, login, repository=REPOSITORY):
         return await self._parts.enter_async_context(Person(self.github.api_url, repository, login))
@@ -186,6 +193,9 @@ class World:
 
     async def run(self):
         return await self.runs.load(self.key)
+
+    async def wait_id(self):
+        return (await self.run()).waits()[0].id
 
     async def audit(self, event):
         return [entry for entry in await self.runs.audit(await self.run()) if entry.event == event]
