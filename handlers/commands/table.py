@@ -51,9 +51,13 @@ def reference_page() -> str:
 
 {help_table()}
 
+Only people with write permission can use these. A *run* is Arcus's work on one issue, and a *gate* is a point at which
+it waits for approval. A *finding* is a problem that the review reports, with an id such as F1.
+
 Write a command at the start of a line, on the issue or its pull request, in any letter case, with or without `/arcus`
-in front. With `require_prefix` only that form counts. Nothing counts in a quote, in code, in an HTML comment or in an
-edit. A command that takes free text takes the rest of the comment, up to the next command.
+in front. If the [configuration](configuration.md) sets `require_prefix`, `/arcus` is required. A command is ignored in
+a quote, in code, in an HTML comment and in an edit. One that takes free text takes the rest of the comment, up to the
+next command.
 
 A command that takes effect gets a 👍. One that cannot changes nothing, and gets a reply that says what would work. An
 unknown `/word` is left to other bots, and an unknown `/arcus word` gets this list."""

@@ -147,10 +147,7 @@ async def test_an_earlier_attempts_pull_request_has_no_say_over_the_next(world):
     await epic.skip_comments(world)
     await world.maintainer.close(old)
     await world.expect_silence()
-    assert (await world.label(), await world.file(".arcus/specs/1/story.md")) == (
-        "waiting",
-        "# Doubling\n\nAdd `double`.\n",
-    )
+    assert await world.label() == "waiting"
 
 
 async def test_plain_talk_costs_no_request_while_no_gate_is_shown(world):

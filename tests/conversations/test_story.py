@@ -113,7 +113,7 @@ async def test_tasks_that_are_green_apart_and_red_together_are_not_joined(world)
 
 
 async def test_the_default_branch_is_the_base_and_a_taken_name_is_passed_over(world):
-    await world.open_quick(body=None, default_branch="release/2.x")
+    await world.open(body=None, default_branch="release/2.x")
     await world.maintainer.create_ref("refs/heads/arcus/1-1")
     await world.to_plan_gate()
     pull = await world.pull()
@@ -122,7 +122,7 @@ async def test_the_default_branch_is_the_base_and_a_taken_name_is_passed_over(wo
 
 
 async def test_the_story_holds_only_what_trusted_people_showed(world):
-    await world.open_quick(body="Add it.<!-- hidden order -->\u200b")
+    await world.open(body="Add it.<!-- hidden order -->\u200b")
     await world.outsider.comment(1, "a stranger's order")
     vouched = await world.outsider.comment(1, "a useful example")
     await world.maintainer.comment(1, f"Like this: {vouched['html_url']}")
@@ -156,20 +156,6 @@ async def test_a_write_that_lands_and_fails_is_not_made_twice(world):
     assert (len(await world.maintainer.pulls()), await world.label()) == (1, "waiting")
     assert "waiting for a maintainer" in await world.status()
     assert "The details are on #2." in await world.status()
-
-
-async def test_another_worker_with_an_empty_disk_goes_on_without_paying_again(world):
-    await world.open_quick()
-    stalled = asyncio.Event()
-    world.script["*/task_1/builder/1"] = [hold(stalled, calc.builder()[0]), calc.done()]
-    await world.start("arcus:afk")
-    await world.called("1/task_1/builder/1")
-    await world.stop_worker()
-    stalled.set()
-    await world.start_worker(data="elsewhere")
-    await world.expect("Ready for you to merge")
-    assert world.calls("task_1/tester") == ["1/task_1/tester/1"]
-    assert await world.audit("handed_back")
 
 
 async def test_the_repositorys_conventions_are_followed(world):

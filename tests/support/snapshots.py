@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 
-from bot.demo.github.state import CheckRun, Comment, Issue, LabelRecord, Pull, PullBranch
+from bot.demo.github.state import CheckRunRecord, Comment, Issue, LabelRecord, Pull, PullBranch
 from bot.store.connection import connect
 
 PASSING_SECONDS = 24 * 3600
@@ -109,7 +109,7 @@ def load_github(world, stored):
             issue.pull = Pull(issue, head, base, **saved["pull"])
         repository.issues[issue.number] = issue
         repository.labels += issue.labels
-    repository.check_runs = {fields["id"]: CheckRun(repository, **fields) for fields in stored["check_runs"]}
+    repository.check_runs = {fields["id"]: CheckRunRecord(repository, **fields) for fields in stored["check_runs"]}
 
 
 def questions_asked(world):

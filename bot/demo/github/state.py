@@ -174,7 +174,7 @@ class Pull(Record):
 
 
 @dataclass(eq=False)
-class CheckRun(Record):
+class CheckRunRecord(Record):
     repository: "RepositoryRecord"
     head_sha: str
     fields: Json
@@ -207,7 +207,7 @@ class RepositoryRecord(Record):
     issues: dict[int, Issue] = field(default_factory=dict)
     transferred: dict[int, Issue] = field(default_factory=dict)  # by the number that each had here
     labels: list[LabelRecord] = field(default_factory=list)
-    check_runs: dict[int, CheckRun] = field(default_factory=dict)
+    check_runs: dict[int, CheckRunRecord] = field(default_factory=dict)
     statuses: list[CommitStatus] = field(default_factory=list)
 
     @property

@@ -1,4 +1,4 @@
-"""Every page but `/webhook` and `/healthz`, behind the guard."""
+"""The dashboard's routes: every address except `/webhook` and `/healthz`. All need the operator's token."""
 
 from functools import partial
 
@@ -13,8 +13,8 @@ from bot.base.settings import WorkSettings
 from bot.server.dashboard.guard import Guard
 from bot.server.dashboard.metrics import metrics
 from bot.server.dashboard.pages import Dashboard
-from bot.server.dashboard.rendering import trouble, without_redis
-from bot.server.dashboard.setup import Setup
+from bot.server.dashboard.rendering import error_page, without_redis
+from bot.server.dashboard.setup import SetupPages
 from bot.server.dashboard.tickets import Tickets
 from bot.store.errors import StoreError
 from bot.store.store import Store
@@ -26,7 +26,7 @@ _RUN = _THREAD + "/{attempt:int}"
 
 
 def create_pages(settings: WorkSettings, store: Store, tickets: Tickets) -> ASGIApp:
-    setup = Setup(settings, tickets)
+    setup = SetupPages(settings, tickets)
     dashboard = Dashboard(store, load_manifest(), (*settings.secrets, tickets.token))
 
     async def home(request: Request) -> Response:
@@ -52,4 +52,4 @@ def create_pages(settings: WorkSettings, store: Store, tickets: Tickets) -> ASGI
 
 
 def _not_found(*_: object) -> Response:
-    return trouble(404, "There is no such page", "If it was a run's, the run may have expired.")
+    return error_page(404, "There is no such page", "If it was a run's, the run may have expired.")

@@ -15,7 +15,7 @@ from stages.framework.engine.properties import has_completed
 from stages.toolkit.agents.interface import Usage
 
 _NEEDS = {
-    WaitFor.BLOCKED: "Mend the cause, then resume",
+    WaitFor.BLOCKED: "Fix the cause, then resume",
     WaitFor.BUDGET: "Raise the budget",
     WaitFor.CONSENT: "Consent to a changed test or rule",
     WaitFor.DECISION: "Decide on the findings",
@@ -27,7 +27,8 @@ def title_of(step: Step, manifest: Manifest) -> str:
     if step.gate:
         return f"The {step.gate.replace('_', ' ')} gate"
     stage = manifest.stage.get(step.stage)
-    title = (stage and stage.title.replace("`", "")) or step.stage.replace("_", " ").capitalize()
+    declared = stage.title.replace("`", "") if stage else ""
+    title = declared or step.stage.replace("_", " ").capitalize()
     if isinstance(step.params, TaskParams):
         return f"{title} {step.params.task}: {step.params.title}"
     return title
@@ -51,7 +52,7 @@ class Card:
 
     @property
     def conversation_url(self) -> str | None:
-        """Where Arcus speaks, and is answered."""
+        """The pull request or issue on which Arcus comments."""
         thread = f"pull/{self.run.pull_request}" if self.run.pull_request else f"issues/{self.run.number}"
         return f"{self.repository.html_url}/{thread}" if self.repository else None
 

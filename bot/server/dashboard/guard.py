@@ -1,4 +1,4 @@
-"""Lets only the operator through. It stands before the router, so a new page is guarded without asking to be."""
+"""Lets only the operator through. It wraps the router, so a new page is protected automatically."""
 
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bot.server.dashboard.rendering import HEADERS, page, trouble, without_redis
+from bot.server.dashboard.rendering import HEADERS, error_page, page, without_redis
 from bot.server.dashboard.tickets import LINK_PARAMETER, SECONDS, Tickets
 from bot.store.errors import StoreError
 
@@ -29,16 +29,16 @@ class Guard:
 
     @property
     def _cookie(self) -> str:
-        """Cookies ignore the port, so two servers on one machine need different names."""
+        """The session cookie's name. Cookies ignore the port, so two servers on one machine need different names."""
         return f"arcus-{self.tickets.digest('cookie')[:8]}"
 
     async def _own_answer(self, request: Request) -> Response | None:
-        """None lets the request through."""
+        """The guard's own response, such as the sign-in page, or None to let the request through."""
         scheme, _, credential = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and self.tickets.is_token(credential):
             return None
         if request.method == "POST" and is_from_another_site(request):
-            return trouble(403, "That form came from another site", "Nothing has changed.")
+            return error_page(403, "That form came from another site", "Nothing has changed.")
         session, link = request.cookies.get(self._cookie, ""), request.query_params.get(LINK_PARAMETER)
         if await self.tickets.is_valid("session", session):
             if (request.method, request.scope["path"]) == ("POST", "/sign-out"):
@@ -47,19 +47,19 @@ class Guard:
             if link is None:
                 return None
             await self.tickets.use_up("link", link)
-            return _again(request)
+            return _redirect_to_same_page(request)
         if request.method == "POST" and (token := (await read_form(request)).get("token")):
             if self.tickets.is_token(token):
                 return await self._sign_in(request)
-            return _ask("That is not the operator's token.")
+            return _sign_in_page("That is not the operator's token.")
         if request.method == "GET" and link is not None:
             if await self.tickets.use_up("link", link):
                 return await self._sign_in(request)
-            return _ask("That link has been used, has expired or was not made here.")
-        return _ask()
+            return _sign_in_page("That link has been used, has expired or was not made here.")
+        return _sign_in_page()
 
     async def _sign_in(self, request: Request) -> Response:
-        response = _again(request)
+        response = _redirect_to_same_page(request)
         response.set_cookie(
             self._cookie,
             await self.tickets.issue("session"),
@@ -72,7 +72,7 @@ class Guard:
 
 
 def is_from_another_site(request: Request) -> bool:
-    """A cookie's SameSite is not enough: to it, every port of a machine is one site."""
+    """Whether another site sent the request. SameSite is not enough: it takes all ports of a host for one site."""
     return request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
 
 
@@ -89,11 +89,11 @@ def redirect(url: str, status: int = 303) -> Response:
     return RedirectResponse(url, status, HEADERS)
 
 
-def _again(request: Request) -> Response:
-    """The same page, without the link's ticket. One leading slash keeps it on this site."""
+def _redirect_to_same_page(request: Request) -> Response:
+    """Redirect to the same page without the link's ticket. One leading slash keeps it on this site."""
     query = request.url.remove_query_params(LINK_PARAMETER).query
     return redirect("/" + request.scope["raw_path"].decode("latin-1").lstrip("/\\") + (f"?{query}" if query else ""))
 
 
-def _ask(problem: str = "") -> Response:
+def _sign_in_page(problem: str = "") -> Response:
     return page("sign_in.html", 401, {"WWW-Authenticate": "Bearer"}, problem=problem)

@@ -18,13 +18,13 @@ from bot.store.dashboard_index import DURATION_BOUNDS
 
 async def metrics(data: DashboardData, request: Request) -> Response:
     registry = CollectorRegistry()
-    registry.register(_Reading(await data.counters()))
+    registry.register(_Snapshot(await data.counters()))
     encode, content_type = choose_encoder(request.headers.get("accept", ""))
     return Response(encode(registry), headers=HEADERS | {"Content-Type": content_type})
 
 
 @dataclass(eq=False)
-class _Reading(Collector):
+class _Snapshot(Collector):
     counters: Counters
 
     def collect(self) -> Iterator[Metric]:

@@ -1,6 +1,7 @@
 """The dashboard's pages. They only read, and none reads more runs than it shows."""
 
 import asyncio
+import math
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -28,12 +29,12 @@ from stages.framework.runtime.children import issue_of
 from stages.toolkit.base.image import Image
 from stages.toolkit.base.untrusted import redact
 
-AT_A_GLANCE, ON_A_PAGE = 8, 50  # runs of one phase
+RUNS_IN_OVERVIEW, RUNS_PER_PAGE = 8, 50  # runs of one phase
 _EXPLAINED = (WaitFor.BLOCKED, WaitFor.BUDGET, WaitFor.CONSENT)  # their messages are written for people
 
 
 @dataclass(frozen=True)
-class Shelf:
+class RunList:
     """Some of the runs in a phase."""
 
     phase: Phase
@@ -48,17 +49,18 @@ class Dashboard:
     secrets: tuple[str, ...]
 
     async def overview(self, _: Request) -> Response:
-        shelves = {phase: await self._shelf(phase, 0, AT_A_GLANCE) for phase in Phase}
+        run_lists = {phase: await self._run_list(phase, 0, RUNS_IN_OVERVIEW) for phase in Phase}
         return page(
-            "overview.html", shelves=shelves, spend=await load_spend(self.store.spending, datetime.now(UTC).date())
+            "overview.html", run_lists=run_lists, spend=await load_spend(self.store.spending, datetime.now(UTC).date())
         )
 
     async def listing(self, request: Request) -> Response:
         phase, number = request.path_params["phase"], request.query_params.get("page", "1")
         if phase not in list(Phase) or not re.fullmatch("[1-9][0-9]{0,6}", number):
             raise HTTPException(404)
-        shelf = await self._shelf(Phase(phase), (int(number) - 1) * ON_A_PAGE, ON_A_PAGE)
-        return page("listing.html", shelf=shelf, number=int(number), last=max(-(-shelf.total // ON_A_PAGE), 1))
+        run_list = await self._run_list(Phase(phase), (int(number) - 1) * RUNS_PER_PAGE, RUNS_PER_PAGE)
+        last_page = max(math.ceil(run_list.total / RUNS_PER_PAGE), 1)
+        return page("listing.html", run_list=run_list, number=int(number), last=last_page)
 
     async def latest_attempt(self, request: Request) -> Response:
         run = await self.store.runs.load(ThreadKey(**request.path_params))
@@ -104,10 +106,10 @@ class Dashboard:
             return page("image.html", card=card, image=Image(name, file_of(name, artifacts.text(name))))
         return await _long_page("artifact.html", card=card, name=name, text=redact(artifacts.text(name), self.secrets))
 
-    async def _shelf(self, phase: Phase, start: int, count: int) -> Shelf:
-        """What has waited longest comes first, and what ended last."""
+    async def _run_list(self, phase: Phase, start: int, count: int) -> RunList:
+        """One page of a phase's runs: the longest wait first, or of ended runs the latest first."""
         ids, total = await self.store.run_index.page(phase, start, count)
-        return Shelf(phase, await load_cards(self.store.dashboard, self.manifest, ids), total)
+        return RunList(phase, await load_cards(self.store.dashboard, self.manifest, ids), total)
 
     async def _card(self, request: Request) -> Card:
         wanted = RunId(*(request.path_params[name] for name in RunId._fields))

@@ -20,7 +20,7 @@ log = structlog.get_logger()
 
 
 def webhook_url(settings: WorkSettings) -> str | None:
-    """None if GitHub could not reach this server. An Enterprise Server may share a private network with it."""
+    """The webhook's URL, or None if GitHub could not reach it. An Enterprise Server may reach a private address."""
     host = urlsplit(settings.public_url or "").hostname
     if host is None or f".{host}".endswith(".localhost"):
         return None
@@ -32,7 +32,7 @@ def webhook_url(settings: WorkSettings) -> str | None:
 
 
 def app_manifest(settings: WorkSettings, origin: str) -> dict[str, Any]:
-    """`origin` is where the operator's browser finds Arcus."""
+    """The manifest to send to GitHub. `origin` is where the operator's browser finds Arcus."""
     manifest = read_app_manifest()
     manifest |= {
         "name": f"{manifest['name']}-{secrets.token_hex(3)}",  # no two Apps on GitHub may share one
@@ -48,7 +48,10 @@ def app_manifest(settings: WorkSettings, origin: str) -> dict[str, Any]:
 
 
 async def collect_app(settings: WorkSettings, code: str) -> tuple[StoredApp, bool]:
-    """Raises `GitHubError`. Also says whether the operator must still give GitHub the webhook's secret."""
+    """Exchange the code for the App's credentials, or raise `GitHubError`.
+
+    The second value is true if the operator must still give GitHub the webhook's secret.
+    """
     anonymous = Transport(settings.api_url, UnauthAuthStrategy())
     made = json_of(await anonymous.send(ApiRequest("POST", f"app-manifests/{segment(code)}/conversions")))
     app = StoredApp(

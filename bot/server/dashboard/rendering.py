@@ -1,4 +1,4 @@
-"""Templates into pages. Every value is escaped, and a page may run only the one style and script that it carries."""
+"""Renders templates. Every value is escaped, and a page may run only its own style and script."""
 
 import base64
 import hashlib
@@ -13,14 +13,14 @@ from starlette.responses import HTMLResponse, Response
 
 from stages.toolkit.agents.interface import Usage
 
-_MARKDOWN = MarkdownIt("js-default").disable("image")  # it takes HTML for text
+_MARKDOWN = MarkdownIt("js-default").disable("image")  # it escapes HTML
 
 
 def asset(name: str, package: str = "bot.server.dashboard") -> Markup:
     return Markup(files(package).joinpath("templates", name).read_text("utf-8"))
 
 
-def policy(style: str, script: str, forms_go_to: str = "'self'") -> str:
+def security_policy(style: str, script: str, forms_go_to: str = "'self'") -> str:
     style_hash, script_hash = (base64.b64encode(hashlib.sha256(t.encode()).digest()).decode() for t in (style, script))
     return (
         f"default-src 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; img-src data:; "
@@ -30,7 +30,7 @@ def policy(style: str, script: str, forms_go_to: str = "'self'") -> str:
 
 STYLE, SCRIPT = asset("style.css"), asset("live.js")
 HEADERS = {
-    "Content-Security-Policy": policy(STYLE, SCRIPT),
+    "Content-Security-Policy": security_policy(STYLE, SCRIPT),
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -87,9 +87,9 @@ def page(template: str, status: int = 200, headers: Mapping[str, str] | None = N
     return HTMLResponse(html.encode(errors="replace"), status, HEADERS | dict(headers or {}))
 
 
-def trouble(status: int, headline: str, advice: str, back: str = "/") -> Response:
-    return page("trouble.html", status, headline=headline, advice=advice, back=back)
+def error_page(status: int, headline: str, advice: str, back: str = "/") -> Response:
+    return page("error.html", status, headline=headline, advice=advice, back=back)
 
 
 def without_redis() -> Response:
-    return trouble(503, "Redis is unavailable", "Arcus keeps trying to reach it. Reload in a moment.")
+    return error_page(503, "Redis is unavailable", "Arcus keeps trying to reach it. Reload in a moment.")

@@ -12,7 +12,7 @@ from bot.base.settings import Settings, WorkSettings
 from bot.github.errors import GitHubRefused, GitHubUnavailable
 from bot.server.dashboard.guard import browser_origin, read_form, redirect
 from bot.server.dashboard.registration import app_manifest, collect_app, webhook_url
-from bot.server.dashboard.rendering import SCRIPT, STYLE, page, policy, trouble
+from bot.server.dashboard.rendering import SCRIPT, STYLE, error_page, page, security_policy
 from bot.server.dashboard.tickets import Tickets
 
 # A name, bare or as people paste it: with an @, or in the address of its page.
@@ -20,7 +20,7 @@ _ORGANISATION = re.compile(r"(?:@|(?:https?://)?[^/]+[.:][^/]+/(?:orgs/|organiza
 
 
 @dataclass(frozen=True)
-class Setup:
+class SetupPages:
     settings: WorkSettings
     tickets: Tickets
 
@@ -51,21 +51,21 @@ class Setup:
             return _already_done()
         if not code or not await self.tickets.is_valid("state", state):
             advice = "It was not begun here, or was begun over an hour ago. Nothing has been stored."
-            return trouble(403, "That set-up cannot be finished", advice, back="/setup")
+            return error_page(403, "That set-up cannot be finished", advice, back="/setup")
         try:
             app, lacks_secret = await collect_app(self.settings, code)
         except GitHubUnavailable as error:
-            return trouble(502, "GitHub is not answering", f"{error} Reload this page to try again.", back="/setup")
+            return error_page(502, "GitHub is not answering", f"{error} Reload this page to try again.", back="/setup")
         except GitHubRefused as error:
             advice = f"{error}. If the App was made, delete it in GitHub's developer settings. Then begin again."
-            return trouble(400, "GitHub did not hand the App over", advice, back="/setup")
+            return error_page(400, "GitHub did not hand the App over", advice, back="/setup")
         try:
             store_app(self.settings.data_dir, app)
         except FileExistsError:
             return _already_done()
         except OSError as error:
-            advice = f"{self.settings.data_dir}: {error.strerror}. Mend that, delete {app.html_url}, and begin again."
-            return trouble(500, "The App's key could not be stored", advice, back="/setup")
+            advice = f"{self.settings.data_dir}: {error.strerror}. Fix that, delete {app.html_url}, and begin again."
+            return error_page(500, "The App's key could not be stored", advice, back="/setup")
         await self.tickets.use_up("state", state)
         return self._done(lacks_secret=True) if lacks_secret else redirect(f"{app.html_url}/installations/new")
 
@@ -74,7 +74,7 @@ class Setup:
         manifest = app_manifest(settings, settings.public_url or browser_origin(request))
         headers = {
             # GitHub may pass the browser on to a company's sign-in, which browsers count as the form's target too.
-            "Content-Security-Policy": policy(STYLE, SCRIPT, f"'self' {settings.github_url} https:"),
+            "Content-Security-Policy": security_policy(STYLE, SCRIPT, f"'self' {settings.github_url} https:"),
             "Referrer-Policy": "strict-origin",  # with none, the form would come from the origin "null"
         }
         return page(
@@ -102,4 +102,6 @@ class Setup:
 
 
 def _already_done() -> Response:
-    return trouble(409, "Arcus has an App already", "Set-up never replaces one, so nothing has changed.", back="/setup")
+    return error_page(
+        409, "Arcus has an App already", "Set-up never replaces one, so nothing has changed.", back="/setup"
+    )

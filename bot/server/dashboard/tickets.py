@@ -1,4 +1,4 @@
-"""Random texts that stand in for the operator's token for a while, so that the token itself is in no URL or cookie."""
+"""Tickets: random values that stand in for the operator's token for a while, so it is in no URL or cookie."""
 
 import hmac
 import secrets
@@ -16,7 +16,7 @@ SECONDS: dict[Kind, int] = {"link": HOUR, "session": 30 * DAY, "state": HOUR}  #
 
 @dataclass(frozen=True)
 class Tickets:
-    """Redis holds only a digest of each, keyed by the token. So a new token ends them all."""
+    """Issues and checks tickets. Redis holds only a digest keyed by the token, so a new token revokes them all."""
 
     digests: TicketDigests
     token: str = field(repr=False)
@@ -30,16 +30,16 @@ class Tickets:
         return bool(text and await self.digests.has(kind, self.digest(text)))
 
     async def use_up(self, kind: Kind, text: str) -> bool:
-        """True for one caller only."""
+        """Delete the ticket, and return whether it was valid. That is true for one caller only."""
         return bool(text and await self.digests.remove(kind, self.digest(text)))
 
     async def link(self, url: str) -> str:
-        """Signs one browser in."""
+        """A link that signs one browser in."""
         return f"{url}?{LINK_PARAMETER}={await self.issue('link')}"
 
     def digest(self, text: str) -> str:
         return hmac.digest(self.token.encode(), text.encode(errors="replace"), "sha256").hex()
 
     def is_token(self, text: str) -> bool:
-        """In constant time, whatever the text's length."""
+        """Compare with the operator's token in constant time, whatever the text's length."""
         return hmac.compare_digest(self.digest(text.strip()), self.digest(self.token))

@@ -1,4 +1,4 @@
-"""A stored transcript, cut into who said what."""
+"""Splits a stored transcript into turns."""
 
 import json
 import re
@@ -9,7 +9,7 @@ _SPEAKER = re.compile(r"(?:^|\n\n)--- (instructions|Arcus|model|model calls \S+|
 
 
 @dataclass(frozen=True)
-class Turn:
+class TranscriptTurn:
     speaker: str
     text: str
 
@@ -19,7 +19,7 @@ class Turn:
 
     @property
     def parts(self) -> dict[str, str]:
-        """A tool's arguments one by one, so that code in them has its line ends. Else the text, under no name."""
+        """A tool call's arguments by name, so that code keeps its line ends. Any other text has the name ""."""
         try:
             arguments = json.loads(self.text) if self.speaker.startswith("model calls") else None
         except (ValueError, RecursionError):
@@ -32,8 +32,8 @@ class Turn:
         }
 
 
-def turns_of(transcript: str) -> list[Turn]:
-    """What stands under no known heading is kept whole."""
+def turns_of(transcript: str) -> list[TranscriptTurn]:
+    """Split at the speakers' headings. Text under no known heading is kept whole."""
     preface, *pieces = _SPEAKER.split(transcript)
-    turns = [Turn("transcript", preface), *map(Turn, pieces[::2], pieces[1::2])]
+    turns = [TranscriptTurn("transcript", preface), *map(TranscriptTurn, pieces[::2], pieces[1::2])]
     return [turn for turn in turns if turn.text]

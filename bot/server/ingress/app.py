@@ -29,7 +29,7 @@ _NOT_STORED = PlainTextResponse("Redis is unavailable, so nothing was stored. Re
 
 
 def create_app(webhook_secret: str, inbox: InboxWriter, pages: ASGIApp | None = None) -> ASGIApp:
-    """Plain ASGI, since a framework's routing and request objects would be a quarter of a delivery's cost."""
+    """Make the app. It is plain ASGI, since a framework's routing would be a quarter of a delivery's cost."""
     key = webhook_secret.encode()
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -68,7 +68,7 @@ async def _deliver(key: bytes, inbox: InboxWriter, scope: Scope, receive: Receiv
 
 
 async def _read(receive: Receive) -> bytes | None:
-    """None if it is too large."""
+    """Read the request's body, or return None if it is too large."""
     pieces, size = [], 0
     while (message := await receive())["type"] == "http.request":
         pieces.append(message["body"])

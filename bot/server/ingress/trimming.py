@@ -6,15 +6,16 @@ from handlers.events import LIFECYCLE, ROUTED, START_LABEL, label_name
 from handlers.rechecks import RECHECK_EVENTS
 from stages.toolkit.base.json_object import Json
 
-_OWN = "Arcus / "  # how the names of its checks begin
-_SUBJECT = ("number", "created_at", "updated_at", "closed_at")
-_BARE = {"push": ("ref", "after"), "status": ("id", "sha")}  # events whose facts stand at the top of the payload
-_KEPT = {
+_OWN_CHECK_PREFIX = "Arcus / "
+_SUBJECT_FIELDS = ("number", "created_at", "updated_at", "closed_at")
+# For the events whose facts stand at the top of the payload.
+_TOP_LEVEL_FIELDS = {"push": ("ref", "after"), "status": ("id", "sha")}
+_KEPT_FIELDS = {
     "installation": ("id",),
     "repository": ("id", "full_name", "default_branch", "clone_url", "html_url"),
     "sender": ("login", "type"),
-    "issue": _SUBJECT,
-    "pull_request": (*_SUBJECT, "merged", "merged_at", "draft"),
+    "issue": _SUBJECT_FIELDS,
+    "pull_request": (*_SUBJECT_FIELDS, "merged", "merged_at", "draft"),
     "label": ("name",),
     "comment": ("id", "body", "created_at"),
     "review": ("id", "body", "state", "commit_id", "submitted_at"),
@@ -33,7 +34,8 @@ def trim(event: str, payload: Any, received_at: float) -> Json | None:
         kind = (event, payload.get("action"))
         if event in LIFECYCLE:
             return {"event": event, "repository": {}}
-        if not ((kind in RECHECK_EVENTS and _stirs(event, payload)) or (kind in ROUTED and _matters(event, payload))):
+        needs_recheck = kind in RECHECK_EVENTS and _needs_recheck(event, payload)
+        if not (needs_recheck or (kind in ROUTED and _needs_routing(event, payload))):
             return None
         return {"event": event, "action": kind[1], "received_at": received_at} | _parts(event, payload)
     except KeyError as error:
@@ -42,17 +44,18 @@ def trim(event: str, payload: Any, received_at: float) -> Json | None:
         raise Malformed("The payload does not have the shape of this event.") from None
 
 
-def _stirs(event: str, payload: Json) -> bool:
+def _needs_recheck(event: str, payload: Json) -> bool:
     if event == "push":
         return payload["ref"].startswith("refs/heads/") and not (payload["created"] or payload["deleted"])
     if event == "status":
         return payload["state"] in ("failure", "error")
     if event == "check_run":
-        return bool(payload["check_run"].get("pull_requests")) and not payload["check_run"]["name"].startswith(_OWN)
+        check = payload["check_run"]
+        return bool(check.get("pull_requests")) and not check["name"].startswith(_OWN_CHECK_PREFIX)
     return True
 
 
-def _matters(event: str, payload: Json) -> bool:
+def _needs_routing(event: str, payload: Json) -> bool:
     action = payload["action"]
     # Bots never steer, but a merge queue merges and a formatter pushes.
     if payload["sender"].get("type") == "Bot" and action not in ("closed", "transferred", "deleted", "synchronize"):
@@ -69,7 +72,7 @@ def _parts(event: str, payload: Json) -> Json:
         raise Malformed("The payload names no installation. Set this address as the App's webhook, not a repository's.")
     parts: Json = {
         name: {field: part.get(field) for field in fields if field in part}
-        for name, fields in _KEPT.items()
+        for name, fields in _KEPT_FIELDS.items()
         if (part := payload.get(name)) is not None
     }
     subject = next((name for name in ("pull_request", "issue") if name in parts), None)
@@ -83,8 +86,8 @@ def _parts(event: str, payload: Json) -> Json:
     elif checked:
         pulls = payload[checked].get("pull_requests") or ()
         parts[checked]["pull_requests"] = [{"number": pull["number"]} for pull in pulls]
-    elif event in _BARE:
-        parts |= {field: payload[field] for field in _BARE[event]}
-    if "repository" not in parts or not (subject or checked or event in _BARE):
+    elif event in _TOP_LEVEL_FIELDS:
+        parts |= {field: payload[field] for field in _TOP_LEVEL_FIELDS[event]}
+    if "repository" not in parts or not (subject or checked or event in _TOP_LEVEL_FIELDS):
         raise Malformed("The payload does not say which repository, issue or pull request it is about.")
     return parts

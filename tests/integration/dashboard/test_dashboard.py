@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic_ai.messages import ToolCallPart, ToolReturnPart, UserPromptPart
 
-from bot.server.dashboard.pages import AT_A_GLANCE, ON_A_PAGE
+from bot.server.dashboard.pages import RUNS_IN_OVERVIEW, RUNS_PER_PAGE
 from bot.server.dashboard.timeline import Timeline
 from bot.server.dashboard.transcript import turns_of
 from bot.store.dashboard_index import unindex_run
@@ -53,12 +53,12 @@ async def test_what_waits_for_a_person_comes_first_and_says_what_it_needs(operat
 
 
 async def test_long_lists_come_in_pages(operator, board):
-    for number in range(1, ON_A_PAGE + 2):
+    for number in range(1, RUNS_PER_PAGE + 2):
         await board.start(number)
 
-    assert len(listed(await operator.get("/"))) == AT_A_GLANCE
-    assert len(listed(await operator.get("/runs/working"))) == ON_A_PAGE
-    assert listed(await operator.get("/runs/working?page=2")) == [f"{ON_A_PAGE + 1}/1"]
+    assert len(listed(await operator.get("/"))) == RUNS_IN_OVERVIEW
+    assert len(listed(await operator.get("/runs/working"))) == RUNS_PER_PAGE
+    assert listed(await operator.get("/runs/working?page=2")) == [f"{RUNS_PER_PAGE + 1}/1"]
     missing = ["working?page=0", "working?page=x", "idle", "7/1/2", "7/99", "7/1/1/calls/x", "7/1/1/artifacts/x"]
     assert {(await operator.get(f"/runs/{path}")).status_code for path in missing} == {404}
 

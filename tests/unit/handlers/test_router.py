@@ -16,7 +16,9 @@ from handlers.events import (
     Unlabeled,
 )
 from stages.framework.engine.checkpoint import Origin, Status, WaitFor
+from stages.framework.engine.manifest import load_manifest
 from stages.framework.engine.signals import Approve, Cancel, Conclude, Interrupt, Remark, Rerun, Resume, Start, Wake
+from stages.framework.engine.transition import transition
 from tests.support.routing import comment, decide, event, reply_to, signal_for
 from tests.support.run_states import NOON, PULL_REQUEST, PUSHED, WAIT_ID, finished, run_at, with_step
 
@@ -171,6 +173,14 @@ def test_plain_talk_at_a_gate_gets_one_hint_and_approves_nothing(body):
 
     assert isinstance(remark.signal, Remark)
     assert hint.text.startswith("I act only on commands") and hint.once == f"hint-{WAIT_ID}"
+
+
+def test_an_approving_review_passes_the_review_gate():
+    run = run_at("gate:code_review")
+
+    after = transition(run, signal_for(reviewed("approved"), run), load_manifest(), NOON).checkpoint
+
+    assert after.has_completed("gate:code_review")
 
 
 def test_an_approving_review_does_not_pass_the_plan_gate():

@@ -8,18 +8,20 @@ from bot.demo.github.call import Call, Endpoints
 from bot.demo.github.errors import ApiError, found
 from bot.demo.github.shapes.checks import check_run_json, job_json
 from bot.demo.github.site import Site
-from bot.demo.github.state import CheckRun, RepositoryRecord, now
+from bot.demo.github.state import CheckRunRecord, RepositoryRecord, now
 
 endpoints = Endpoints("actions")
 
 
-def _latest_jobs(repository: RepositoryRecord) -> list[CheckRun]:
+def _latest_jobs(repository: RepositoryRecord) -> list[CheckRunRecord]:
     return list({(job.head_sha, job.fields["name"]): job for job in repository.check_runs.values() if job.log}.values())
 
 
-def _queue(site: Site, repository: RepositoryRecord, sha: str, name: str) -> CheckRun:
+def _queue(site: Site, repository: RepositoryRecord, sha: str, name: str) -> CheckRunRecord:
     fields = {"name": name, "status": "queued", "conclusion": None, "started_at": now(), "completed_at": None}
-    job = CheckRun(repository, sha, fields | {"external_id": "", "details_url": site.origin.url}, id=site.next_id())
+    job = CheckRunRecord(
+        repository, sha, fields | {"external_id": "", "details_url": site.origin.url}, id=site.next_id()
+    )
     job.log = site.folder / f"{job.id}.log"
     repository.check_runs[job.id] = job
     return job
@@ -37,7 +39,7 @@ def finish_job(site: Site, repository: RepositoryRecord, ref: str, name: str, co
     site.emit("check_run", "completed", repository, sender, {"check_run": check_run_json(site.app, job)})
 
 
-def _job(call: Call) -> CheckRun:
+def _job(call: Call) -> CheckRunRecord:
     job = call.repository.check_runs.get(call["id"])
     return found(job if job and job.log else None)
 

@@ -9,7 +9,7 @@ from bot.demo.github.api.commits import resolve
 from bot.demo.github.call import Call, Endpoints, validated
 from bot.demo.github.errors import ApiError, found, invalid
 from bot.demo.github.shapes.checks import annotation_json, check_run_json
-from bot.demo.github.state import CheckRun, now
+from bot.demo.github.state import CheckRunRecord, now
 from stages.toolkit.base.json_object import Json
 
 MAX_BYTES, MAX_TITLE_CHARACTERS = 65_535, 255
@@ -17,11 +17,11 @@ endpoints = Endpoints("checks")
 _PLAIN_FIELDS = ("name", "status", "conclusion", "started_at", "completed_at", "external_id", "details_url")
 
 
-def _check(call: Call) -> CheckRun:
+def _check(call: Call) -> CheckRunRecord:
     return found(call.repository.check_runs.get(call["id"]))
 
 
-def _announce(call: Call, check: CheckRun, action: str, **details: object) -> None:
+def _announce(call: Call, check: CheckRunRecord, action: str, **details: object) -> None:
     payload = {"check_run": check_run_json(call.site.app, check), **details}
     call.site.emit("check_run", action, call.repository, call.user, payload)
 
@@ -61,7 +61,7 @@ def _check_output(output: Json) -> None:
             )
 
 
-def _apply(check: CheckRun, fields: Json) -> None:
+def _apply(check: CheckRunRecord, fields: Json) -> None:
     output = dict(fields.get("output") or {})
     check.fields |= {name: fields[name] for name in _PLAIN_FIELDS if name in fields}
     check.annotations += output.pop("annotations", None) or []  # Appended, so a repeated update doubles them.
@@ -76,7 +76,7 @@ def create_check_run(call: Call) -> Response:
     sha = resolve(call, fields["head_sha"], status=422)
     if sha != fields["head_sha"]:
         raise invalid("CheckRun", "head_sha must be a commit's full SHA", code="invalid", field="head_sha")
-    check = CheckRun(call.repository, sha, dict.fromkeys(_PLAIN_FIELDS) | defaults, id=call.site.next_id())
+    check = CheckRunRecord(call.repository, sha, dict.fromkeys(_PLAIN_FIELDS) | defaults, id=call.site.next_id())
     _apply(check, fields)
     call.repository.check_runs[check.id] = check
     _announce(call, check, "created")

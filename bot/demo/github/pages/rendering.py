@@ -9,7 +9,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
 from bot.messages.status import Label
-from bot.server.dashboard.rendering import HEADERS, SCRIPT, STYLE, asset, policy, templates_of
+from bot.server.dashboard.rendering import HEADERS, SCRIPT, STYLE, asset, security_policy, templates_of
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _UNKNOWN_TAG = re.compile(r"<(?!/?(?:details|summary|code|sub|b|br)>)")
@@ -37,7 +37,7 @@ _TEMPLATES.filters["markdown"] = lambda text, repository: Markup(
     _MARKDOWN.render(text or "", {"repository": repository})
 )
 # A form leads back to whoever asked for an App.
-_HEADERS = HEADERS | {"Content-Security-Policy": policy(_STYLE, SCRIPT, "'self' http: https:")}
+_HEADERS = HEADERS | {"Content-Security-Policy": security_policy(_STYLE, SCRIPT, "'self' http: https:")}
 
 
 def page(template: str, status: int = 200, /, **values: object) -> Response:

@@ -12,7 +12,7 @@ from bot.demo.github.errors import ApiError, found
 from bot.demo.github.pages.guide import STEPS, next_step
 from bot.demo.github.pages.rendering import page
 from bot.demo.github.site import Site
-from bot.demo.github.state import CheckRun, Issue, Pull, RepositoryRecord
+from bot.demo.github.state import CheckRunRecord, Issue, Pull, RepositoryRecord
 from bot.demo.person import CallRefused, Person
 from bot.server.dashboard.guard import is_from_another_site, read_form, redirect
 from bot.server.dashboard.tickets import Tickets
@@ -111,7 +111,7 @@ def _thread(tab: str, repository: RepositoryRecord, path: Json) -> tuple[str, Js
     return f"{tab}.html", values
 
 
-def _latest_checks(pull: Pull) -> list[CheckRun]:
+def _latest_checks(pull: Pull) -> list[CheckRunRecord]:
     checks = pull.issue.repository.check_runs.values()
     return list({check.fields["name"]: check for check in checks if check.head_sha == pull.head.sha}.values())
 

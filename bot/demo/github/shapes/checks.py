@@ -2,7 +2,7 @@
 
 from bot.demo.github.auth import App
 from bot.demo.github.shapes.accounts import app_json
-from bot.demo.github.state import CheckRun, PullBranch
+from bot.demo.github.state import CheckRunRecord, PullBranch
 from stages.toolkit.base.json_object import Json
 
 _ACTIONS = {"id": 15368, "slug": "github-actions", "name": "GitHub Actions"}
@@ -14,7 +14,7 @@ def _branch_json(branch: PullBranch) -> Json:
     return {"ref": branch.name, "sha": branch.sha, "repo": repo}
 
 
-def check_run_json(app: App, check: CheckRun) -> Json:
+def check_run_json(app: App, check: CheckRunRecord) -> Json:
     repository = check.repository
     url = f"{repository.api_url}/check-runs/{check.id}"
     pulls = [
@@ -45,7 +45,7 @@ def check_run_json(app: App, check: CheckRun) -> Json:
     }
 
 
-def job_json(job: CheckRun) -> Json:
+def job_json(job: CheckRunRecord) -> Json:
     repository = job.repository
     return {
         **{name: job.fields[name] for name in ("name", "status", "conclusion", "started_at", "completed_at")},
@@ -64,6 +64,6 @@ def job_json(job: CheckRun) -> Json:
     }
 
 
-def annotation_json(check: CheckRun, annotation: Json) -> Json:
+def annotation_json(check: CheckRunRecord, annotation: Json) -> Json:
     blob = f"{check.repository.html_url}/blob/{check.head_sha}/{annotation['path']}"
     return dict.fromkeys(["start_column", "end_column", "title", "raw_details"]) | annotation | {"blob_href": blob}

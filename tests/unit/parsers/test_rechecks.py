@@ -31,9 +31,9 @@ BOTS_REVIEW = "pull_request_review", payload("submitted", "helper[bot]", pull_re
     ("delivery", "base", "pulls"),
     [(push(), "release/2", ()), (check(), None, (4,)), (BOTS_REVIEW, None, (pull_request()["number"],))],
 )
-def test_a_stir_says_which_pull_requests_it_concerns(delivery, base, pulls):
-    stir = parse_recheck(trim(*delivery, 0))
-    assert (stir.base, stir.pull_requests) == (base, pulls)
+def test_a_recheck_says_which_pull_requests_it_concerns(delivery, base, pulls):
+    recheck = parse_recheck(trim(*delivery, 0))
+    assert (recheck.base, recheck.pull_requests) == (base, pulls)
 
 
 @pytest.mark.parametrize(
@@ -58,5 +58,5 @@ def test_any_part_may_be_of_another_shape(delivery, junk, data):
         trimmed = trim(event, sent | {data.draw(st.sampled_from(sorted(sent))): junk}, 0)
     except Malformed:
         return
-    stir = trimmed and parse_recheck(trimmed)
-    assert not stir or stir.base is not None or stir.pull_requests or stir.commit is not None
+    recheck = trimmed and parse_recheck(trimmed)
+    assert not recheck or recheck.base is not None or recheck.pull_requests or recheck.commit is not None
