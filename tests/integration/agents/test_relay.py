@@ -108,7 +108,7 @@ async def test_a_relayed_error_is_handled_as_the_built_in_agents_is(model, proto
             seconds, why = Outage(connection.model, CallLimits()).next_wait(raised.value)
         except AgentFailed as failure:
             return str(failure).partition(" The error:")[0], is_about_the_request(raised.value)
-        return seconds >= 7, why.partition(" (HTTP")[0]
+        return "waits", seconds >= 7, raised.value.in_stream or why
 
     connection = Connection(choose_models(model.environment(protocol)).tiers[Tier.LIGHT])
     body = HELLO | {"input": HELLO["messages"]}

@@ -82,7 +82,7 @@ async def test_a_new_lfs_file_is_scanned_travels_between_workers_and_arrives_bef
         await worktree.reset(base)
         await worktree.run("cat > new.bin; chmod +x new.bin; touch empty.bin", stdin=content)
         commit = await first.repository.commit(await worktree.snapshot(), [base], "Add", ARCUS)
-    repository, remote = second.repository, await second.contents.origin.remote()
+    repository, remote = second.repository, await second.filler.origin.remote()
     await repository.unbundle(await first.repository.bundle(commit, [base]))
     pointer = Pointer(len(content), hashlib.sha256(content).hexdigest())
     assert await repository.read_many(commit, ["new.bin", "empty.bin"]) == {"new.bin": pointer.text, "empty.bin": b""}
