@@ -49,16 +49,17 @@ class Search(AgentTool):
     path: str = "."
 
     async def use(self, context: ToolContext) -> str:
-        grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIP", "-e", self.pattern]
-        finished = await context.worktree.run(
-            shlex.join([*grep, "--", self.path or "."]),
-            writable=False,
-            services=False,
-            env={"GIT_CONFIG_NOSYSTEM": "1"},
+        grep, path = f"grep -nIP -e {shlex.quote(self.pattern)}", shlex.quote(self.path or ".")
+        # Two passes, since `--untracked` skips a committed file that .gitignore names. No match is the status 1.
+        script = (
+            f"git {grep} -- {path}; [ $? -le 1 ] || exit 2\n"
+            f"git ls-files -z --others --exclude-standard -- {path} |"
+            f" xargs -0r git --literal-pathspecs {grep} --untracked --; exit 0"
         )
+        finished = await context.worktree.run(script, writable=False, services=False)
         if finished.limit_hit:
             raise ToolError(f"Stopped ({finished.limit_hit}). Narrow the search.")
-        if finished.exit_code not in (0, 1):
+        if finished.exit_code:
             raise ToolError(context.outputs.cut(finished.output))
         return context.outputs.cut(finished.output) or "No match."
 

@@ -84,15 +84,14 @@ class Checkout:
                 raise GitError(
                     f"The changed files hold over {MAX_WORK_BYTES >> 20} MB. Add build output to .gitignore."
                 )
-            gone = nul_separated(sorted(set(touched) - set(present)))
             # Not `git add`, which runs git, and so its configuration, in any repository nested in the worktree.
-            if gone:
-                self._git("update-index", "--force-remove", "-z", "--stdin", stdin=gone, index=index)
-            if present:
-                self._git(
-                    "update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_separated(present), index=index
-                )
+            self._update_index(index, sorted(set(touched) - set(present)), "--force-remove")
+            self._update_index(index, present, "--add", "--replace")
             return self._git("write-tree", index=index).text, touched
+
+    def _update_index(self, index: Path, paths: list[str], *options: str) -> None:
+        if paths:
+            self._git("update-index", *options, "-z", "--stdin", stdin=nul_separated(paths), index=index)
 
     def is_ignored(self, path: str, planned: Collection[str]) -> bool:
         """Whether this is a new file that a snapshot leaves out."""

@@ -8,6 +8,7 @@ from bot.demo.model.turns import answer, garbled, together, tool
 from stages.toolkit.agents.files import MAX_FILE_BYTES, PIECE_BYTES
 from stages.toolkit.agents.interface import Access
 from tests.support.agents import CALL, ask
+from tests.support.repos import commit_files
 from tests.support.service import has_ended, started_with, until
 
 DONE = answer(summary="done")
@@ -87,6 +88,13 @@ async def test_an_ignored_file_is_kept_if_planned_and_otherwise_the_agent_is_tol
     assert told[0] == "Written."
     assert "git ignores it" in told[1]
     assert await worktree.host.repository.files_under(await worktree.snapshot(), "new") == ["new/planned.log"]
+
+
+async def test_search_finds_new_files_and_committed_ones_that_gitignore_names(use, worktree):
+    await worktree.reset(await commit_files(worktree.host.repository, {".gitignore": "*.log\n", "kept.log": "hit\n"}))
+    for name in ("new é*.txt", "ignored.log"):
+        (worktree.path / name).write_text("hit\n")
+    assert await use(tool("search", pattern="hit")) == ["kept.log:1:hit\nnew é*.txt:1:hit\n"]
 
 
 async def test_a_large_file_is_edited_whole(use, worktree):
