@@ -102,6 +102,12 @@ async def test_hooks_that_cannot_run_are_not_run_and_say_why(with_hooks, server)
     )
 
 
+async def test_a_hooks_file_that_cannot_be_read_is_named(with_hooks):
+    result = await linted(await with_hooks([], {".pre-commit-config.yaml": "repos:\n\t- repo: local"}), {"a.py": ""})
+    assert result.verdict == "not run"
+    assert ".pre-commit-config.yaml is not YAML" in result.summary
+
+
 async def test_a_hooks_script_comes_from_the_base(with_hooks):
     project = await with_hooks([local("sh lint.sh", files="txt$")], {"lint.sh": NO_TODO})
     assert (await linted(project, {"lint.sh": "true\n", "a.txt": "TODO\n"})).verdict == "refuse"

@@ -14,7 +14,7 @@ from stages.toolkit.base import files
 from stages.toolkit.base.locks import locked
 from stages.toolkit.project.cache import cache_key
 from stages.toolkit.project.checks.check import HOOK_PROGRAM
-from stages.toolkit.project.checks.hooks import Hook, HookSource
+from stages.toolkit.project.checks.hooks import HOOKS_FILE, Hook, HookSource
 from stages.toolkit.project.checks.output import first_error
 from stages.toolkit.project.runners.runner import uncoloured
 from stages.toolkit.sandbox.installation import Slot
@@ -90,6 +90,8 @@ class HookInstaller:
         return InstalledHooks(program.parent, self._root, failures)
 
     async def _script(self, hook: Hook) -> str:
+        if not hook.sources:
+            raise HookNotInstalled(f"{HOOKS_FILE} is not YAML with `repos`. Check it with `pre-commit validate-config`")
         errors = []
         for source in hook.sources:
             try:

@@ -37,7 +37,7 @@ class Hook:
     ids: frozenset[str]  # Its id and its alias, by which CI chooses or skips it.
     entry: str  # Empty if only its repository knows.
     stages: tuple[str, ...]
-    sources: tuple[HookSource, ...]  # The first that can be installed is used.
+    sources: tuple[HookSource, ...]  # The first that can be installed is used. None if the file is invalid.
     python: str = ""  # Its `language_version`.
     may_fix: bool = True
     per_file: bool = False
@@ -46,6 +46,8 @@ class Hook:
 
 def read_hooks(layout: Layout) -> list[Hook]:
     """All but those that run the tests, or that look at something other than the files."""
+    if layout.has("", HOOKS_FILE) and "repos" not in layout.table("", HOOKS_FILE):
+        return [Hook("pre-commit", frozenset(), entry="", stages=(), sources=(), may_fix=False)]
     seen: Counter[str] = Counter()
     hooks: list[Hook] = []
     for repository, settings in _entries(layout):
