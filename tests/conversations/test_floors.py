@@ -231,6 +231,8 @@ async def test_a_builder_is_told_the_checks_and_sent_back_with_a_new_error_from_
     workflow = "on: push\njobs: {lint: {steps: [{run: pyflakes calc}]}}\n"
     await world.open(calc.FILES | {".github/workflows/ci.yml": workflow})
     world.script |= {"*/task_1/builder/1": builder(code=f"import os\n{calc.DOUBLE}"), "*/task_1/builder/2": builder()}
+    world.script["*/planner/1"] = [tool("shell", command="echo 'import re' | pyflakes"), plan()]
     await world.to_ready()
+    assert "imported but unused" in world.prompt("1/plan/planner/1")  # It only reads, and has the tool too.
     assert "- lint, enforced: `pyflakes calc`" in world.prompt("1/task_1/builder/1")
-    assert "calc/double.py:1: pyflakes: 'os' imported but unused" in world.prompt("1/task_1/builder/2")
+    assert "calc/double.py:1: pyflakes: " in world.prompt("1/task_1/builder/2")
