@@ -25,7 +25,7 @@ def hook_checks(layout: Layout, in_ci: list[CiCommand]) -> Iterator[Check]:
     for hook in read_hooks(layout):
         on_commit = not hook.stages or bool(COMMIT_STAGES & {*hook.stages})
         chosen_by = [each for each in runs if runs_hook(each.command, hook)]
-        by_service = has_service and on_commit and not hook.ids & skipped_by_service
+        by_service = has_service and on_commit and not hook.is_among(skipped_by_service)
         if on_commit or chosen_by:
             command = ShellCommand((HOOK_PROGRAM, hook.name), source=HOOKS_FILE)
             check = Check("lint", command, by_service or any(each.enforced for each in chosen_by), hook)
@@ -45,7 +45,7 @@ def runs_hook(command: ShellCommand, hook: Hook) -> bool:
     skipped = {name for entry in skips for name in re.findall(r"[\w.-]+", entry)}
     stages = {*command.values("--hook-stage")} or COMMIT_STAGES
     is_in_stage = not hook.stages or bool(stages & {*hook.stages})
-    return is_in_stage and not hook.ids & skipped and (not named or bool(hook.ids & named))
+    return is_in_stage and not hook.is_among(skipped) and (not named or hook.is_among(named))
 
 
 def _kind_of_hook(check: Check, hook: Hook) -> CheckName:

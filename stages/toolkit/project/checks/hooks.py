@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,7 +34,7 @@ class HookSource:
 @dataclass(frozen=True)
 class Hook:
     name: str  # Its id, with a number added if an earlier hook has the same.
-    ids: frozenset[str]  # Its id and its alias, by which CI chooses or skips it.
+    ids: tuple[str, ...]  # Its id and its alias, by which CI chooses or skips it.
     entry: str  # Empty if only its repository knows.
     stages: tuple[str, ...]
     sources: tuple[HookSource, ...]  # The first that can be installed is used. None if the file is invalid.
@@ -43,11 +43,14 @@ class Hook:
     per_file: bool = False
     uses_project: bool = False  # It runs a program from the project's own environment.
 
+    def is_among(self, names: Collection[str]) -> bool:
+        return any(name in names for name in self.ids)
+
 
 def read_hooks(layout: Layout) -> list[Hook]:
     """All but those that run the tests, or that look at something other than the files."""
     if layout.has("", HOOKS_FILE) and "repos" not in layout.table("", HOOKS_FILE):
-        return [Hook("pre-commit", frozenset(), entry="", stages=(), sources=(), may_fix=False)]
+        return [Hook("pre-commit", ids=(), entry="", stages=(), sources=(), may_fix=False)]
     seen: Counter[str] = Counter()
     hooks: list[Hook] = []
     for repository, settings in _entries(layout):
@@ -70,7 +73,7 @@ def _hook(layout: Layout, repository: dict[str, Any], written: dict[str, Any]) -
     settings = _typed(written)
     hook = Hook(
         name=re.sub(r"[^\w-]", "-", settings["id"], flags=re.ASCII)[:60],
-        ids=frozenset(filter(None, [settings["id"], settings.get("alias")])),
+        ids=tuple(filter(None, [settings["id"], settings.get("alias")])),
         entry=settings.get("entry", ""),
         stages=tuple(strings(written.get("stages")) or strings(whole.get("default_stages"))),
         sources=(),
