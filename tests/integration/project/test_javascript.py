@@ -78,7 +78,7 @@ test.skip("waits", () => {});
     assert statuses(await project.test(project.base, only=["test/a.js::doubles"])) == {"test/a.js::doubles": "passed"}
 
 
-async def test_no_step_of_the_bases_script_hides_the_next(open_project):
+async def test_no_program_of_the_bases_script_hides_the_next(open_project):
     files = {
         "package.json": manifest("node lint.js && node test/plain.js && node test/tap.js && node test/own.js"),
         "lint.js": "process.exit(1);",

@@ -16,12 +16,12 @@ from stages.toolkit.project.runners.runner import REPORTERS, Listener, ReportErr
 from stages.toolkit.project.runners.tap import parse_tap
 
 PROGRAMS = REPORTERS / "javascript"
-EVENTS, FAILED_STEPS, SCRIPTS = "javascript-events", "javascript-steps", "javascript-scripts"
+EVENTS, FAILED_PROGRAMS, SCRIPTS = "javascript-events", "javascript-failures", "javascript-scripts"
 
 Record = TypeVar("Record", bound=BaseModel)
 
 
-class FailedStep(BaseModel):
+class FailedProgram(BaseModel):
     """A program of the test script that exited with an error."""
 
     name: str
@@ -39,7 +39,7 @@ class ScriptRun(BaseModel):
 
 
 def listen(job: SuiteRun, is_package_script: bool = False) -> Listener:
-    """With `is_package_script`, the programs that the command itself starts are steps too: see steps.cjs."""
+    """With `is_package_script`, no program that the command starts can stop the next: see keep_going.cjs."""
     writes_its_own_report = job.report_glob or "ARCUS_REPORT" in job.command.script
     if writes_its_own_report or not (is_package_script or job.base_layout.folders_with("package.json")):
         return Listener({}, lambda: None)
@@ -47,11 +47,11 @@ def listen(job: SuiteRun, is_package_script: bool = False) -> Listener:
         job,
         job.file("javascript-settings"),
         EVENTS,
-        failedSteps=str(job.file(FAILED_STEPS)),
+        failedPrograms=str(job.file(FAILED_PROGRAMS)),
         scripts=str(job.file(SCRIPTS)),
         cache=str(job.worktree.build),
         checks=[tool.program.split()[0] for tool in TOOLS],
-        steps=is_package_script,
+        isPackageScript=is_package_script,
     )
     preload = f"--require {json.dumps(str(PROGRAMS / 'listen.cjs'), ensure_ascii=False)}"
     env = {
@@ -64,9 +64,9 @@ def listen(job: SuiteRun, is_package_script: bool = False) -> Listener:
 
 def read(job: SuiteRun) -> RunnerReport | None:
     scripts = list(_records(job, SCRIPTS, ScriptRun))
-    failed_steps = list(_records(job, FAILED_STEPS, FailedStep))
-    if failed_steps and job.finished[-1].ok:  # They were made to exit with 0, which no message should repeat.
-        job.finished[-1] = replace(job.finished[-1], exit_code=failed_steps[-1].code)
+    failed_programs = list(_records(job, FAILED_PROGRAMS, FailedProgram))
+    if failed_programs and job.finished[-1].ok:  # They were made to exit with 0, which no message should repeat.
+        job.finished[-1] = replace(job.finished[-1], exit_code=failed_programs[-1].code)
     has_events = files.is_file(job.file(EVENTS))
     if not has_events and not scripts:
         return None
@@ -74,7 +74,7 @@ def read(job: SuiteRun) -> RunnerReport | None:
     for script in scripts:
         _add_script(job, script, report, may_be_a_launcher=has_events)
     if not job.selection:
-        _add_failed_steps(job, failed_steps, report)
+        _add_failed_programs(job, failed_programs, report)
     return report
 
 
@@ -108,10 +108,10 @@ def _add_script(job: SuiteRun, script: ScriptRun, report: RunnerReport, may_be_a
         report.test(path, name, "error", f"No test failed, but the file exited with {script.code}.\n{message}")
 
 
-def _add_failed_steps(job: SuiteRun, steps: list[FailedStep], report: RunnerReport) -> None:
+def _add_failed_programs(job: SuiteRun, programs: list[FailedProgram], report: RunnerReport) -> None:
     """Each is the base's fault or the change's, like any failing test. A runner's is news only if no test failed."""
     is_explained = bool(report.load_errors) or any(test.status in RED for test in report.tests)
-    for step in steps:
-        if not (step.is_runner and is_explained):
-            message = f"`{step.name}` exited with {step.code}.\n{job.finished[-1].output[-2000:]}"
-            report.test(None, f"{step.name} {EXIT_STATUS}", "error", message)
+    for program in programs:
+        if not (program.is_runner and is_explained):
+            message = f"`{program.name}` exited with {program.code}.\n{job.finished[-1].output[-2000:]}"
+            report.test(None, f"{program.name} {EXIT_STATUS}", "error", message)

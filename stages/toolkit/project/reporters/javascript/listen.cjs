@@ -44,7 +44,7 @@ function mainProgram() {
 function listen() {
   const program = process.argv[1]?.startsWith("/") && mainProgram();
   if (!program) return;
-  require("./steps.cjs").keepGoingAfter(program);
+  require("./keep_going.cjs").keepGoingAfter(program);
   require("./node_test.cjs").redirectChildProcesses();
   patchLibrariesAsTheyLoad();
   if (Object.keys(COMMANDS).includes(program.name)) require(COMMANDS[program.name]).prepare(program);
