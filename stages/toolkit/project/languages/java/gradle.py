@@ -6,6 +6,7 @@ from stages.toolkit.project.runners.runner import Runner, RunnerReport, SuiteRun
 from stages.toolkit.project.shell import ShellCommand
 
 TASKS_THAT_TEST = ("test", "check", "build")
+WRAPPER_FILES = ("gradlew", "gradle/wrapper/gradle-wrapper.jar")
 PLAIN = ("--console=plain", "--continue")
 
 
@@ -37,4 +38,4 @@ async def run(job: SuiteRun) -> RunnerReport:
     return await run_and_read(job, command.plus(*PLAIN, "--no-build-cache"))
 
 
-RUNNER = Runner("gradle", "java", recognises, run, SUFFIXES, normalise)
+RUNNER = Runner("gradle", "java", recognises, run, SUFFIXES, normalise, entry_files=lambda command: WRAPPER_FILES)
