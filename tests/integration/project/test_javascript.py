@@ -78,6 +78,19 @@ test.skip("waits", () => {});
     assert statuses(await project.test(project.base, only=["test/a.js::doubles"])) == {"test/a.js::doubles": "passed"}
 
 
+@pytest.mark.parametrize("runner", ["jasmine", "uvu"])
+async def test_results_and_a_file_that_does_not_load(open_project, runner):
+    heading = REQUIRES + {"jasmine": "", "uvu": 'const it = require("uvu").test;\n'}[runner]
+    tests = 'it("fails", () => assert.equal(double(2), 5));\nit("doubles", () => {});\nit.run?.();'
+    script = {"jasmine": "jasmine test/*.js", "uvu": "uvu test"}[runner]
+    version = {"jasmine": "5", "uvu": "0.5"}[runner]
+    package = manifest(script, devDependencies={runner: version})
+    project = await open_project({"src/double.js": SOURCE, "test/a.js": heading + tests, "package.json": package})
+    assert statuses(await project.test(project.base)) == {"test/a.js::fails": "failed", "test/a.js::doubles": "passed"}
+    result = await project.test(await changed(project, {"src/double.js": None}))
+    assert load_errors(result) == {"test/a.js": "missing_name"}
+
+
 async def test_no_program_of_the_bases_script_hides_the_next(open_project):
     files = {
         "package.json": manifest("node lint.js && node test/plain.js && node test/tap.js && node test/own.js"),

@@ -1,5 +1,6 @@
 // Listens to Jasmine. It cannot select by file and name together, so all its tests run.
-const { becomeRunner, state, write } = require("./events.cjs");
+const { resolve } = require("path");
+const { becomeRunner, explain, state, write } = require("./events.cjs");
 
 function reporter() {
   const titles = [];
@@ -23,6 +24,13 @@ function reporter() {
 function patch(module) {
   const { prototype } = module.exports;
   const { execute } = prototype;
+  const Loader = module.require("./loader");
+  const { load } = Loader.prototype;
+  Loader.prototype.load = function (file) {
+    if (!state.isRunner) return load.call(this, file);
+    const report = (error) => write("load_error", { path: resolve(file), name: file, message: explain(error) });
+    return new Promise((done) => done(load.call(this, file))).catch(report);
+  };
   prototype.execute = function (...parameters) {
     if (!state.isRunner) {
       becomeRunner();

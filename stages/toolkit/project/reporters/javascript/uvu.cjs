@@ -1,11 +1,16 @@
 // Listens to uvu, which has no reporters. A suite can only be reached as uvu binds it to its `runner` function.
+const fs = require("fs");
+const { resolve } = require("path");
 const { atExit, becomeRunner, callingFile, explain, isSelected, without, write } = require("./events.cjs");
+
+let hasRunATest = false;
 
 function listened({ name: title, handler }, path, suiteName) {
   const name = suiteName ? `${suiteName} > ${title}` : title;
   if (!isSelected(path, name)) return [];
-  write("start", { path, name });
   async function run(state) {
+    hasRunATest = true;
+    write("start", { path, name });
     try {
       await handler(state);
     } catch (error) {
@@ -17,11 +22,25 @@ function listened({ name: title, handler }, path, suiteName) {
   return [{ name: title, handler: run }];
 }
 
+// uvu stops at the first file that does not load. That is the last in its queue, named from the folder that it was given.
+function reportUnloaded(error) {
+  const name = globalThis.UVU_QUEUE?.at(-1)?.[0];
+  if (!name) return;
+  const path = [...process.argv.slice(2), "."].map((folder) => resolve(folder, name)).find(fs.existsSync);
+  write("load_error", { path, name, message: explain(error) });
+}
+
 function prepare() {
   process.argv = without(process.argv, ["--bail", "-b"]);
   becomeRunner();
   write("begin");
-  atExit(() => write("end"));
+  const { error: printError } = console;
+  let lastError;
+  console.error = (...parts) => printError((lastError = parts[0]), ...parts.slice(1));
+  atExit(() => {
+    if (lastError && !hasRunATest) reportUnloaded(lastError);
+    write("end");
+  });
   const { bind } = Function.prototype;
   Function.prototype.bind = function (...parameters) {
     const [, suite, suiteName] = parameters;
