@@ -2,6 +2,9 @@
 
 import io
 
+from PIL import Image as Pillow
+from PIL import ImageOps
+
 from stages.toolkit.base.image import Image
 
 MAX_IMAGE_BYTES = 10 << 20  # GitHub's own limit on an attached image
@@ -22,9 +25,6 @@ def check_size(size: int) -> None:
 
 def fitted(content: bytes, stem: str, within: tuple[int, int]) -> Image:
     """Redraw the first frame upright, without metadata and no larger than `within` pixels. It blocks."""
-    from PIL import Image as Pillow
-    from PIL import ImageOps
-
     check_size(len(content))
     too_many_pixels = UnusableImage(f"it has more than {MAX_IMAGE_PIXELS // 10**6} million pixels")
     try:

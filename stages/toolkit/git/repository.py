@@ -13,6 +13,7 @@ from cachetools import LRUCache
 from stages.toolkit.base.locks import locked
 from stages.toolkit.git.history import LOG_FORMAT, FileChange, LoggedCommit, parse_changes, parse_log
 from stages.toolkit.git.lfs.pointer import Pointer
+from stages.toolkit.git.lfs.transfer import upload
 from stages.toolkit.git.merge import MergeResult, merge_trees
 from stages.toolkit.git.process import GitError, GitOutput, git, in_thread, one_per_line
 from stages.toolkit.git.remote import PushRefused, Remote, push_failure
@@ -99,8 +100,6 @@ class Repository(Trees):
     async def send_lfs_files(self, remote: Remote, *commits: str) -> None:
         """Upload the LFS files that were made here for these commits. They must arrive before their pointers do."""
         if unsent := await in_thread(lambda: self.lfs.unsent(*commits, "--not", "--all")):
-            from stages.toolkit.git.lfs.transfer import upload  # Few repositories need its HTTP client.
-
             await upload(self.lfs, remote, unsent)
 
     async def remote_refs(self, remote: Remote, *patterns: str) -> dict[str, str]:

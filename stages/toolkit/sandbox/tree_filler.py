@@ -16,6 +16,7 @@ from cachetools import TLRUCache, TTLCache
 
 from stages.toolkit.base.locks import locked
 from stages.toolkit.git.lfs.pointer import Pointer
+from stages.toolkit.git.lfs.transfer import download
 from stages.toolkit.git.objects import EMPTY_TREE, FOLDER, TreeEntry
 from stages.toolkit.git.process import GitError, git, in_thread
 from stages.toolkit.git.repository import Repository
@@ -148,8 +149,6 @@ class TreeFiller:
         store, pointers = self.repository.lfs, await self.repository.pointers(part.tree)
         if not pointers:
             return {}
-        from stages.toolkit.git.lfs.transfer import download  # Few repositories need its HTTP client.
-
         wanted = within_limit({pointer for _, pointer in pointers.values()})
         reasons: dict[Pointer, str] = {}
         if absent := await in_thread(lambda: sorted(pointer for pointer in wanted if not store.blob_of(pointer))):
