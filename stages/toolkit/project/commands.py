@@ -24,6 +24,7 @@ from stages.toolkit.project.shell import ShellCommand, is_plain, join, split
 
 GENERATOR = re.compile(r"((ba)?sh |python |node )?[\w./-]*(generate|codegen|compile)[\w./-]*\.(sh|py|[cm]?js)\b")
 INTERPRETER = re.compile(r"(.*/)?((ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|lua|tclsh|Rscript)")
+MIGRATION = re.compile(r"(python -m )?alembic upgrade|flask db upgrade|prisma (migrate deploy|db push)")
 ONLY_CHECKS = re.compile(r"--noEmit|type|check|lint")
 NARROWING = (
     "--no-default-features",
@@ -110,7 +111,8 @@ def _suites_in(layout: Layout, job: list[ShellCommand], packages: list[Package],
         runner = runner_of(command)
         if runner and owner(packages, runner.ecosystem, command.folder) == package:
             before = [step for step in job[:position] if _prepares(layout, step, runner) and not _is_in_a_script(step)]
-            yield _suite(layout, command, runner, before)
+            migrations = [step.caller or step for step in job[:position] if MIGRATION.match(" ".join(step.argv))]
+            yield _suite(layout, command, runner, [*before, *(step for step in migrations if step != command.caller)])
 
 
 def _suite(layout: Layout, command: ShellCommand, runner: Runner, before: list[ShellCommand]) -> Suite:

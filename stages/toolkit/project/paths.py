@@ -33,8 +33,8 @@ MANIFEST = _named(
 READ_FOR_COMMANDS = _named(
     chain(_BUILD_SCRIPTS, *((*each.read_for_commands, *each.toolchain_pins) for each in _FILES)),
     r"^\.github/workflows/[^/]+\.ya?ml$",
-    r"(?:^|/)[\w.-]*(?:test|check|lint|ci|cover|install)[\w.-]*\.sh$",
-    r"(?:^|/)(?:scripts?|bin|ci|tools)/[\w-]*(?:test|check|lint|ci|cover|install)[\w-]*$",
+    r"(?:^|/)[\w.-]*(?:test|check|lint|ci|cover|install|start|migrate)[\w.-]*\.sh$",
+    r"(?:^|/)(?:scripts?|bin|ci|tools)/[\w-]*(?:test|check|lint|ci|cover|install|start|migrate)[\w-]*$",
     r"^\.context/.*\.md$",
     r"(?:^|/)(?:[\w.-]*compose[\w.-]*\.ya?ml|\.env|\.tool-versions)$",
 )

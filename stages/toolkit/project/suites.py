@@ -56,7 +56,8 @@ async def run_suites(
         job = SuiteRun(
             suite.command, worktree, layout, share, coverage, number, config.verify.report, allowance, base_layout
         )
-        for command in suite.before:
+        job.preparation = suite.before if worktree.services else ()
+        for command in () if job.preparation else suite.before:
             if command not in prepared:  # If it fails, the tests show what is missing.
                 await job.run(command, services=False)
                 prepared.add(command)

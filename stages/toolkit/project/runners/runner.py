@@ -104,6 +104,8 @@ class SuiteRun:
     report_glob: str | None
     allowance: Callable[[], float]
     base_layout: Layout
+    # Run ahead of each command that has the services, since those start afresh and empty each time.
+    preparation: Sequence[ShellCommand] = ()
     finished: list[Finished] = field(default_factory=list)
 
     def file(self, name: str) -> Path:
@@ -113,7 +115,8 @@ class SuiteRun:
     async def run(
         self, command: ShellCommand, env: Mapping[str, str] | None = None, then: str = "", services: bool = True
     ) -> Finished:
-        script = in_folder(command) + then
+        steps = [f"(\n{in_folder(step)}\n)\n" for step in self.preparation if services]
+        script = "".join(steps) + in_folder(command) + then
         self.finished.append(await self.worktree.run(script, env=env, timeout=self.allowance, services=services))
         return self.finished[-1]
 
