@@ -1,18 +1,25 @@
 """One tree's file names and small configuration files, read once so that finding commands needs no more git."""
 
-import configparser
-import json
 import posixpath
 import re
-import tomllib
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import yaml
+from stages.toolkit.base.parsing import Unparsable, parse_ini, parse_json, parse_toml, parse_yaml
 
+# By a file's suffix, or by its name if it has none.
+PARSERS: dict[str, Callable[[str], object]] = {
+    "json": parse_json,
+    "toml": parse_toml,
+    "Pipfile": parse_toml,
+    "ini": parse_ini,
+    "cfg": parse_ini,
+    "yaml": parse_yaml,
+    "yml": parse_yaml,
+}
 # What is under these belongs to some other project, or only shows how to use this one.
 ASIDE = re.compile(
     r"(^|/)(\.[^/]+|node_modules|vendor|third_party|_?examples?|samples?|demos?|docs?|website|templates?|bench|"
@@ -22,8 +29,8 @@ ASIDE = re.compile(
 
 @dataclass
 class Layout:
-    oids: dict[str, str]
-    texts: dict[str, str]
+    oids: dict[str, str]  # The id of each file's content, by path.
+    texts: dict[str, str]  # The text of the files that say how to install, check or test, by path.
     submodules: dict[str, str | None] = field(default_factory=dict)  # None for one that cannot be fetched.
     manifests: Sequence[str] = ()
     _parsed: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -68,12 +75,13 @@ class Layout:
         if path not in self._parsed:
             try:
                 self._parsed[path] = mapping(PARSERS[name.rpartition(".")[2]](self.text(folder, name)))
-            except (ValueError, RecursionError, yaml.YAMLError, configparser.Error):
+            except Unparsable:
                 self._parsed[path] = {}
         return mapping(self._parsed[path], *keys)
 
 
 def mapping(value: object, *keys: str) -> dict[str, Any]:
+    """The mapping under these keys, or an empty one if anything else is there."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
@@ -87,24 +95,3 @@ def strings(value: object) -> list[str]:
     """A list's strings, or a string's lines."""
     found = value.splitlines() if isinstance(value, str) else items(value)
     return [item.strip() for item in found if isinstance(item, str) and item.strip()]
-
-
-def _ini(text: str) -> object:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    parser.read_string(text)
-    return {name: dict(parser[name]) for name in parser.sections()}
-
-
-def _yaml(text: str) -> object:
-    return yaml.load(text, yaml.BaseLoader)  # Every value is a string, so `on:` is not True nor 3.10 a number.
-
-
-PARSERS: dict[str, Callable[[str], object]] = {
-    "json": json.loads,
-    "toml": tomllib.loads,
-    "Pipfile": tomllib.loads,
-    "ini": _ini,
-    "cfg": _ini,
-    "yaml": _yaml,
-    "yml": _yaml,
-}

@@ -1,7 +1,6 @@
 """Reads the operator's package-index settings. Set-up gets them without credentials, which the proxy adds."""
 
 import base64
-import configparser
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 from urllib.parse import SplitResult, quote, unquote, urlsplit
+
+from stages.toolkit.base.parsing import Unparsable, parse_ini
 
 INDEX_VARIABLES = (
     *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
@@ -81,11 +82,12 @@ def authorization(url: SplitResult) -> str:
 
 
 def _pip_settings(home: Path) -> dict[str, str]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    with suppress(configparser.Error):
-        parser.read(["/etc/pip.conf", home / ".pip/pip.conf", home / ".config/pip/pip.conf"], encoding="utf-8-sig")
+    settings: dict[str, str] = {}
+    for file in (Path("/etc/pip.conf"), home / ".pip/pip.conf", home / ".config/pip/pip.conf"):
+        with suppress(OSError, Unparsable):
+            settings |= parse_ini(file.read_text(encoding="utf-8", errors="replace")).get("global", {})
     names = {"index-url": "PIP_INDEX_URL", "extra-index-url": "PIP_EXTRA_INDEX_URL"}
-    return {name: value for key, name in names.items() if (value := parser.get("global", key, fallback=""))}
+    return {name: value for key, name in names.items() if (value := settings.get(key))}
 
 
 def _npm_settings(home: Path) -> dict[str, str]:

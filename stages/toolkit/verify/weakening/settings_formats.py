@@ -1,20 +1,17 @@
 """TOML, INI, YAML, JSON and JavaScript configuration, read into plain values without running any of it."""
 
-import configparser
 import re
-import tomllib
 from typing import Any
 
-import yaml
 from tree_sitter import Node
 
+from stages.toolkit.base.parsing import Unparsable, parse_ini, parse_toml, parse_yaml
 from stages.toolkit.project.languages.javascript.language import JAVASCRIPT
 from stages.toolkit.syntax.code_tree import statements_of, text_of
 from stages.toolkit.verify.change import FileVersion
 from stages.toolkit.verify.syntax.source import Source
 
 MAX_CHARACTERS = 500_000
-MAX_VALUES = 50_000  # YAML's aliases can make a small file stand for billions.
 
 
 class UnreadableSettings(Exception):
@@ -27,36 +24,18 @@ def parse_settings(version: FileVersion) -> Any:
         raise UnreadableSettings(f"it is longer than {MAX_CHARACTERS:,} characters")
     try:
         if version.suffix == ".toml":
-            return tomllib.loads(text)
+            return parse_toml(text)
         if version.suffix in (".yml", ".yaml"):
-            return _bounded(yaml.load(text, yaml.BaseLoader))
+            return parse_yaml(text)
         if version.source:
             return _value(version.source.root)
         if version.suffix in (".json", ".jsonc", ".json5") or text.lstrip().startswith("{"):
             return _value(Source("settings.ts", f"({text}\n)", JAVASCRIPT).root)  # JSON, with comments if it likes
         if version.name.endswith("ignore"):
             return {"ignore": [line for line in version.lines if line.strip() and line[0] not in "#!"]}
-        return _ini(text)
-    except (ValueError, RecursionError, yaml.YAMLError, configparser.Error) as error:
-        raise UnreadableSettings(str(error).partition("\n")[0]) from error
-
-
-def _bounded(root: Any) -> Any:
-    waiting = [root]
-    for _ in range(MAX_VALUES):
-        if not waiting:
-            return root
-        value = waiting.pop()
-        waiting.extend(value.values() if isinstance(value, dict) else value if isinstance(value, list) else ())
-    raise UnreadableSettings(f"it holds more than {MAX_VALUES:,} values")
-
-
-def _ini(text: str) -> dict[str, dict[str, str]]:
-    parser = configparser.ConfigParser(
-        interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes="#"
-    )
-    parser.read_string(text)
-    return {section: {key: value or "" for key, value in parser[section].items()} for section in parser.sections()}
+        return parse_ini(text)
+    except (Unparsable, RecursionError) as error:
+        raise UnreadableSettings(str(error)) from error
 
 
 def _value(node: Node) -> Any:

@@ -26,6 +26,8 @@ TEST_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*\.py$")
 LOOSE_TEST = re.compile(r"(tests?/)?test_[^/]*\.py")
 COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+ATTACH_REPORTERS = 'python "$ARCUS_INSIDE/attach.py" "$ARCUS_REPORTERS" "$ARCUS_PYTHON_REPORTER" "$ARCUS_TOOLS" .'
+WRITE_STAND_INS = f'python "$ARCUS_INSIDE/offline.py" --write "$ARCUS_TOOLS/{STAND_INS}/bin"'
 
 
 def folders(layout: Layout) -> list[str]:
@@ -40,9 +42,8 @@ def folders(layout: Layout) -> list[str]:
 def _declares_dependencies(layout: Layout, folder: str) -> bool:
     pyproject = layout.table(folder, "pyproject.toml")
     keys = {*pyproject, *mapping(pyproject, "tool")}
-    return bool(keys & {"project", "build-system", "poetry", "uv"}) or layout.has(
-        folder, "setup.py", "requirements.txt", "Pipfile"
-    )
+    has_tables = bool(keys & {"project", "build-system", "poetry", "uv"})
+    return has_tables or layout.has(folder, "setup.py", "requirements.txt", "Pipfile")
 
 
 def compiled_sources(layout: Layout, folder: str) -> list[str]:
@@ -62,47 +63,54 @@ def _usual_test_command(layout: Layout, folder: str) -> str:
 
 
 def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
-    def has(*keys: str) -> bool:
-        return bool(layout.table(folder, "pyproject.toml", "tool", *keys))
-
-    paths = [path for path in layout.under(folder) if path.endswith(".py")]
-    is_only_python = not layout.has(folder, "package.json", "go.mod", "Cargo.toml")
-    has_code = not all(map(ASIDE.search, paths))
-    scripts = {
-        _usual_test_command(layout, folder): any(map(TEST_FILE.search, paths))
-        or (has_code and is_only_python and not folder),
-        "mypy": "files" in (keys := layout.table(folder, "pyproject.toml", "tool", "mypy")) or "packages" in keys,
-        "ruff check .": has("ruff") or layout.has(folder, "ruff.toml", ".ruff.toml"),
-        "ruff format .": has("ruff", "format"),
-        "black .": has("black") and not has("ruff", "format"),
+    """What the package's own files suggest, for when neither the configuration nor CI names a command."""
+    tools = layout.table(folder, "pyproject.toml", "tool")
+    formats_with_ruff = bool(mapping(tools, "ruff", "format"))
+    applies = {
+        _usual_test_command(layout, folder): _may_have_tests(layout, folder),
+        "mypy": bool({"files", "packages"} & set(mapping(tools, "mypy"))),
+        "ruff check .": bool(mapping(tools, "ruff")) or layout.has(folder, "ruff.toml", ".ruff.toml"),
+        "ruff format .": formats_with_ruff,
+        "black .": bool(mapping(tools, "black")) and not formats_with_ruff,
     }
     marker = next((join(folder, name) for name in MARKERS if layout.has(folder, name)), "its Python files")
-    wanted = [script for script, applies in scripts.items() if applies]
-    return split("\n".join(wanted), folder, marker)
+    return split("\n".join(script for script in applies if applies[script]), folder, marker)
+
+
+def _may_have_tests(layout: Layout, folder: str) -> bool:
+    """True if it has some, or if it is a repository of nothing but Python that could be given its first."""
+    paths = [path for path in layout.under(folder) if path.endswith(".py")]
+    if any(map(TEST_FILE.search, paths)):
+        return True
+    is_only_python = not layout.has(folder, "package.json", "go.mod", "Cargo.toml")
+    return not folder and is_only_python and not all(map(ASIDE.search, paths))
 
 
 def recipe(need: Need) -> Recipe:
-    wanted = str(need.layout.table(need.folder, "pyproject.toml", "project").get("requires-python", "3"))
-    # The first follows .python-version, and fails if uv can neither find nor fetch that version.
-    create = f'uv venv -q "$VIRTUAL_ENV" || uv venv -q --python {quote(wanted)} "$VIRTUAL_ENV"'
-    if not need.layout.has(need.folder, ".python-version"):
-        create = " || ".join([*_with_python_of_ci(need.versions.get("python", ())), create])
-    uses_pytest = not any("unittest" in command.argv for command in need.seen) or any(
-        "pytest" in command.script for command in need.seen
-    )
-    tools = [*sessions.setup_steps(need), f"uv pip install -q coverage {'pytest' if uses_pytest else ''}"]
+    names_unittest = any("unittest" in command.argv for command in need.seen)
+    uses_pytest = not names_unittest or any("pytest" in command.script for command in need.seen)
+    tools = [*sessions.setup_steps(need), "uv pip install -q coverage" + (" pytest" if uses_pytest else "")]
     if any(command.starts_with("just") for command in need.tests):
         tools.append("command -v just >/dev/null || uv pip install -q rust-just || true")
-    tools += install_check_tools(need)
-    tools.append('python "$ARCUS_INSIDE/attach.py" "$ARCUS_REPORTERS" "$ARCUS_PYTHON_REPORTER" "$ARCUS_TOOLS" .')
-    tools.append(f'python "$ARCUS_INSIDE/offline.py" --write "$ARCUS_TOOLS/{STAND_INS}/bin"')
+    # Later the environment is read-only, so the modules that the tests import are compiled now.
+    warm_up = ["python -c 'import coverage'"]
+    if uses_pytest:
+        warm_up.append("python -m pytest --collect-only -q")
     return Recipe(
-        toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {create}'],
+        toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {_create_environment(need)}'],
         dependencies=dependencies.install(need),
-        tools=tools,
-        # Later the environment is read-only. This compiles just the modules that the tests import.
-        warm_up=["python -c 'import coverage'", *(["python -m pytest --collect-only -q"] if uses_pytest else [])],
+        tools=[*tools, *install_check_tools(need), ATTACH_REPORTERS, WRITE_STAND_INS],
+        warm_up=warm_up,
     )
+
+
+def _create_environment(need: Need) -> str:
+    """A command that tries each Python in turn, since uv may be able neither to find nor to fetch one."""
+    required = str(need.layout.table(need.folder, "pyproject.toml", "project").get("requires-python", "3"))
+    ways = ['uv venv -q "$VIRTUAL_ENV"', f'uv venv -q --python {quote(required)} "$VIRTUAL_ENV"']
+    if not need.layout.has(need.folder, ".python-version"):  # The first of those follows this file.
+        ways = [*_with_python_of_ci(need.versions.get("python", ())), *ways]
+    return " || ".join(ways)
 
 
 def _with_python_of_ci(versions: Sequence[str]) -> list[str]:
@@ -127,11 +135,11 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
         "MYPY_CACHE_DIR": str(worktree.build / "mypy"),
         "RUFF_NO_CACHE": "true",
     }
-    bare = [join(folder, "src") for folder in packages if not dependencies.is_installable(layout, folder)]
-    if sources := [
-        str(worktree.path / src) for src in bare if src in layout.folders and not layout.has(src, "__init__.py")
-    ]:
-        variables["PYTHONPATH"] = os.pathsep.join(sources)
+    # A package that is not installed is found through its src/ folder, unless that is itself a package.
+    sources = [join(folder, "src") for folder in packages if not dependencies.is_installable(layout, folder)]
+    sources = [source for source in sources if source in layout.folders and not layout.has(source, "__init__.py")]
+    if sources:
+        variables["PYTHONPATH"] = os.pathsep.join(str(worktree.path / source) for source in sources)
     during_setup = {
         "ARCUS_UV": str(uv),
         "ARCUS_INSIDE": str(INSIDE),

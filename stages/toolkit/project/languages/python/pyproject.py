@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-import tomllib
 from contextlib import suppress
 
+from stages.toolkit.base.parsing import Unparsable, parse_toml
 from stages.toolkit.project.layout import Layout, mapping
 
 PACKAGING_TOOLS = ("uv", "poetry", "hatch", "setuptools", "setuptools_scm", "flit", "pdm", "maturin", "scikit-build")
@@ -23,11 +23,11 @@ def with_runner_settings(manifest: str, other: str) -> str | None:
     if _pytest_settings(manifest) == wanted:
         return None
     text = "\n".join([_PYTEST_TABLE.sub("", manifest), *_PYTEST_TABLE.findall(other)])
-    with suppress(tomllib.TOMLDecodeError):
+    with suppress(Unparsable):
         if _pytest_settings(text) == wanted:
             return text
     return other  # The table is written in a way that cannot be cut out.
 
 
 def _pytest_settings(text: str) -> object:
-    return tomllib.loads(text).get("tool", {}).get("pytest")
+    return mapping(parse_toml(text), "tool").get("pytest")

@@ -16,14 +16,14 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from ranking import SIDE, rank  # type: ignore[import-not-found]
-from replay import Answer, Step, apply, read_blob  # type: ignore[import-not-found]
+from replay import ToolAnswer, ToolStep, apply, read_blob  # type: ignore[import-not-found]
 
 
 class Session:
     """The parts of `nox.Session` that sessions use."""
 
     def __init__(self, name: str) -> None:
-        self.answer = Answer()
+        self.answer = ToolAnswer()
         self.name = name
         self.python = "{}.{}".format(*sys.version_info)
         self.posargs: list[str] = []
@@ -42,7 +42,7 @@ class Session:
 
     def run(self, *words: object, env: dict[str, Any] | None = None, **options: object) -> str:
         variables = {name: str(value) for name, value in {**self.env, **(env or {})}.items() if value is not None}
-        self.answer.add_step(Step([str(word) for word in words], variables, self._folder))
+        self.answer.add_step(ToolStep([str(word) for word in words], variables, self._folder))
         return ""
 
     run_install = run_always = run

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 from ranking import PYTHON_FACTOR, SIDE, rank  # type: ignore[import-not-found]
-from replay import Answer, Step, apply, read_blob  # type: ignore[import-not-found]
+from replay import ToolAnswer, ToolStep, apply, read_blob  # type: ignore[import-not-found]
 
 KEYS = ("deps", "extras", "dependency_groups", "set_env", "change_dir", "commands_pre", "commands")
 ATTEMPTS = 4
@@ -44,7 +44,7 @@ def main(command: str, file: str, oid: str, *named: str) -> None:
     sys.exit("tox named no environment that runs tests.")
 
 
-def read_answer(output: str, work: str) -> Answer:
+def read_answer(output: str, work: str) -> ToolAnswer:
     # tox tests an installed copy. Here the tree's own code takes its place.
     source = "src" if Path("src").is_dir() else "."
     output = re.sub(rf"{re.escape(work)}/[^/\s]+/lib/[^/\s]+/site-packages", f"{Path.cwd()}/{source}", output)
@@ -58,7 +58,7 @@ def read_answer(output: str, work: str) -> Answer:
         found = (line.strip() for line in (section.get(key) or "").splitlines())
         return [line for line in found if line and not line.startswith("#")]
 
-    answer = Answer(extras=lines("extras"))
+    answer = ToolAnswer(extras=lines("extras"))
     for line in lines("deps"):
         answer.add_install(line.split(" ", 1) if line.startswith("-") else [line])
     answer.requirements += [["--group", name] for name in lines("dependency_groups")]
@@ -66,7 +66,7 @@ def read_answer(output: str, work: str) -> Answer:
     folder = "".join(lines("change_dir"))
     for line in lines("commands_pre") + lines("commands"):
         words = shlex.split(line.lstrip("-! "))
-        answer.add_step(Step(words, env, folder if Path(folder).is_absolute() and Path(folder).is_dir() else "."))
+        answer.add_step(ToolStep(words, env, folder if Path(folder).is_absolute() and Path(folder).is_dir() else "."))
     return answer
 
 

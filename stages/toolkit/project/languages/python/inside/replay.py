@@ -33,7 +33,7 @@ PLACES = {"@VENV@": "$VIRTUAL_ENV", "@TMP@": "$TMPDIR"}
 
 
 @dataclass
-class Step:
+class ToolStep:
     words: list[str]
     env: dict[str, str] = field(default_factory=dict)
     folder: str = "."
@@ -57,12 +57,12 @@ class Step:
 
 
 @dataclass
-class Answer:
+class ToolAnswer:
     """What the tool would do."""
 
     requirements: list[list[str]] = field(default_factory=list)  # Each is the arguments that install one thing.
     extras: list[str] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ToolStep] = field(default_factory=list)
 
     def add_install(self, words: list[str]) -> None:
         pairs = zip(["", *words], words)  # noqa: B905
@@ -75,7 +75,7 @@ class Answer:
             elif re.match(r"-[rc].|--group=|[^-]", word):
                 self.requirements.append([word])
 
-    def add_step(self, step: Step) -> None:
+    def add_step(self, step: ToolStep) -> None:
         line = step.line
         if install := INSTALL.match(line):
             self.add_install(shlex.split(line[install.end() :]))
@@ -98,7 +98,7 @@ class Answer:
         return any(step.runs_tests for step in self.steps)
 
 
-def apply(answer: Answer, command: str) -> None:
+def apply(answer: ToolAnswer, command: str) -> None:
     """Install what the answer needs, and stand in for `command` if there is one."""
     _install(answer)
     if not command:
@@ -113,7 +113,7 @@ def apply(answer: Answer, command: str) -> None:
     program.chmod(0o755)
 
 
-def script(answer: Answer) -> str:
+def script(answer: ToolAnswer) -> str:
     """The steps up to the last that runs tests. Each runs whatever became of the one before."""
     last = max(number for number, step in enumerate(answer.steps) if step.runs_tests)
     lines = ["status=0"]
@@ -138,7 +138,7 @@ def _quote(word: str) -> str:
     return quoted
 
 
-def _install(answer: Answer) -> None:
+def _install(answer: ToolAnswer) -> None:
     """What cannot be installed is left out, and the tests show whether they needed it."""
 
     def install(*words: str) -> bool:
@@ -161,7 +161,7 @@ def read_blob(oid: str) -> bytes:
 
 
 def main(command: str) -> None:
-    apply(Answer(steps=[Step(["pytest"])]), command)
+    apply(ToolAnswer(steps=[ToolStep(["pytest"])]), command)
 
 
 if __name__ == "__main__":
