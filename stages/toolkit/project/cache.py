@@ -23,7 +23,7 @@ def cache_key(*parts: object) -> str:
 
 class ResultCache(Generic[T]):
     def __init__(self, folder: Path, kind: type[T], lasts: Callable[[T], bool]) -> None:
-        """A result that does not `last`, such as a timeout, goes only to those who were already waiting for it."""
+        """`lasts` says whether a result may be reused. Any other is given only to callers already waiting for it."""
         self.folder = folder
         self.adapter = TypeAdapter(tuple[float, kind])  # type: ignore[valid-type]
         self.lasts = lasts

@@ -12,7 +12,8 @@ from stages.toolkit.git.process import in_thread
 from stages.toolkit.project.base_scripts import with_scripts_of_base
 from stages.toolkit.project.cache import ResultCache, cache_key
 from stages.toolkit.project.checks.run import CheckRunner
-from stages.toolkit.project.commands import find_commands, scripts_that_test
+from stages.toolkit.project.commands import find_commands
+from stages.toolkit.project.discovery.configured_suites import scripts_that_test
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
 from stages.toolkit.project.read_layout import read_layout
@@ -111,7 +112,7 @@ class Project:
         async def run() -> SuiteResult:
             async with self._installed(await self._with_entry_files_of_base(rev), "floor") as (worktree, layout):
                 result = await run_suites(
-                    worktree, layout, self._setup.layout, self.commands, self.config, only, coverage, self._allowance
+                    worktree, layout, self.layout, self.commands, self.config, only, coverage, self._allowance
                 )
             if tree == self._base_tree and not only and not fresh and not result.fault:
                 files.write_atomically(self._timing, str(result.seconds))
@@ -158,8 +159,8 @@ class Project:
             yield worktree
 
     async def _with_entry_files_of_base(self, rev: str) -> str:
-        suites = [each for suite in self.commands.suites for each in (suite, *suite.fallback)]
-        paths = [path for suite in suites for path in suite.entry_files]
+        """`rev` with the base's version of each file that says how the tests run."""
+        paths = [path for suite in self.commands.suites for each in suite.with_fallback for path in each.entry_files]
         rev = await with_scripts_of_base(self.repository, rev, self.base)
         if not paths:
             return rev
@@ -175,7 +176,7 @@ class Project:
         return layout, await in_thread(lambda: self._setup.key(layout))
 
     def _allowance(self) -> float:
-        """Read again and again, since the base is often being timed beside the run that asks."""
+        """The seconds that a test run may take. A run asks repeatedly, as the base may be timed while it runs."""
         most = self.workspace.host.limits.allowed_seconds()
         with suppress(FileNotFoundError):
             return min(most, SPARE_SECONDS + SLOWDOWN * float(self._timing.read_text()))

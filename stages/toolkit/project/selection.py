@@ -18,6 +18,7 @@ class Selection:
 
     @classmethod
     def parse(cls, only: Sequence[str], paths: Collection[str]) -> Self:
+        """`only` holds test ids, files and folders. `paths` are the files of the tree."""
         names: dict[str, set[str]] = {}
         whole, loose = set(), set()
         for entry in only:
@@ -25,7 +26,9 @@ class Selection:
             path = path.removeprefix("./").rstrip("/")
             if path in paths and name:
                 names.setdefault(path, set()).add(name)
-            elif found := [path] if path in paths else [p for p in paths if is_within(p, path) and not name]:
+            elif path in paths:
+                whole.add(path)
+            elif not name and (found := [each for each in paths if is_within(each, path)]):
                 whole.update(found)
             else:
                 loose.add(entry)

@@ -123,7 +123,7 @@ class Setup:
         self.equip(worktree, layout, key)
 
     async def _run_unless_it_just_failed(self, worktree: Worktree, rev: str, layout: Layout, key: str) -> None:
-        """The ladder asks for several worktrees at once, and each would meet the same failure."""
+        """The verifier asks for several worktrees at once, and each would meet the same failure."""
         failed_at, failure = self._failures.get(key, (0, None))
         if failure and time.monotonic() < failed_at + FAILURE_SECONDS:
             raise failure

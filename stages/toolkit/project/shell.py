@@ -42,6 +42,11 @@ class ShellCommand:
     def from_root(self) -> str:
         return f"(cd {shlex.quote(self.folder)} && {self.script})" if self.folder else self.script
 
+    @property
+    def is_in_a_script(self) -> bool:
+        """Whether it is one line of a shell script or just recipe, and so may need the lines around it."""
+        return any(not path.endswith("Makefile") for path in self.read_from)
+
     def starts_with(self, *words: str) -> bool:
         return self.argv[: len(words)] == words
 
@@ -80,7 +85,7 @@ def split(script: str, folder: str = "", source: str = "") -> list[ShellCommand]
     commands = []
     exported: list[str] = []
     outer_folders = []
-    for words, ending in _sentences(script):
+    for words, ending in _simple_commands(script):
         while words and words[0] in KEYWORDS:
             del words[0]
         count = next((n for n, word in enumerate(words) if not ASSIGNMENT.match(word)), len(words))
@@ -108,7 +113,8 @@ def _tokens(script: str) -> Iterator[re.Match[str]]:
     return TOKEN.finditer(script.replace("\r\n", "\n").replace("\\\n", " "))
 
 
-def _sentences(script: str) -> Iterator[tuple[list[str], str]]:
+def _simple_commands(script: str) -> Iterator[tuple[list[str], str]]:
+    """The words of each command, with the token that ends it."""
     words: list[str] = []
     skipping = False
     for token in _tokens(script + "\n"):

@@ -15,7 +15,7 @@ from stages.toolkit.project.results import EXIT_STATUS, Fault, SuiteResult, Test
 from stages.toolkit.project.runners import entry_point
 from stages.toolkit.project.runners.runner import ReportError, RunnerReport, SuiteRun, uncoloured
 from stages.toolkit.project.selection import Selection
-from stages.toolkit.project.shell import is_within
+from stages.toolkit.project.shell import ShellCommand, is_within
 from stages.toolkit.sandbox.worktree import Worktree
 
 SOCKET_DENIED = re.compile(
@@ -46,21 +46,17 @@ async def run_suites(
     merged = RunnerReport()
     outputs = []
     fault: tuple[Fault, str] | None = None
-    prepared = set()
+    prepared: set[ShellCommand] = set()
     waiting, numbers = list(commands.suites), count()
     while waiting:
         suite, number = waiting.pop(0), next(numbers)
-        share = _share(selection, suite, commands)
+        share = _selection_for(selection, suite, commands)
         if share and not share.files:
             continue
         job = SuiteRun(
             suite.command, worktree, layout, share, coverage, number, config.verify.report, allowance, base_layout
         )
-        job.preparation = suite.before if worktree.services else ()
-        for command in () if job.preparation else suite.before:
-            if command not in prepared:  # If it fails, the tests show what is missing.
-                await job.run(command, services=False)
-                prepared.add(command)
+        await _prepare(suite, job, prepared)
         report, problem = await _run(suite, job)
         if problem and problem[0] == "no_report" and suite.fallback:
             outputs.append(f"`{suite.command.from_root}` started no tests, so Arcus calls the test runner itself.")
@@ -87,6 +83,17 @@ async def run_suites(
     )
 
 
+async def _prepare(suite: Suite, job: SuiteRun, prepared: set[ShellCommand]) -> None:
+    """Run the steps that come before a suite, each once. If one fails, the tests show what is missing."""
+    if job.worktree.services:
+        job.preparation = suite.before
+        return
+    for command in suite.before:
+        if command not in prepared:
+            await job.run(command, services=False)
+            prepared.add(command)
+
+
 def _keep_selected(report: RunnerReport, selection: Selection) -> None:
     """Another file's load error stays only if it may be why a selected file has nothing to show."""
     report.tests = list(filter(selection.holds, report.tests))
@@ -95,7 +102,7 @@ def _keep_selected(report: RunnerReport, selection: Selection) -> None:
         report.load_errors = [error for error in report.load_errors if error.path in selection.files]
 
 
-def _share(selection: Selection | None, suite: Suite, commands: Commands) -> Selection | None:
+def _selection_for(selection: Selection | None, suite: Suite, commands: Commands) -> Selection | None:
     """The part of the selection that is this suite's, or None if it must run whole."""
     if (
         selection is None
@@ -126,8 +133,10 @@ async def _run(suite: Suite, job: SuiteRun) -> tuple[RunnerReport, tuple[Fault, 
     if report.foreign:
         cause = f"`{script}` ran an installed copy of {report.foreign[0]} instead of the file in the tree."
         return report, ("foreign_code", f"{cause} Make `setup` install the project as editable (`pip install -e .`).")
-    all_well = report.tests and not report.load_errors and all(t.status in ("passed", "skipped") for t in report.tests)
-    if last and last.exit_code and all_well and not problem and not job.selection:
+    nothing_failed = (
+        report.tests and not report.load_errors and all(t.status in ("passed", "skipped") for t in report.tests)
+    )
+    if last and last.exit_code and nothing_failed and not problem and not job.selection:
         # An unhandled error between tests, say. It is the base's fault or the change's, like any other failure.
         name = f"{script} {EXIT_STATUS}"
         message = f"No test failed, but the command exited with {last.exit_code}.\n{last.output[-2000:]}"
@@ -142,9 +151,7 @@ def _limit(script: str, job: SuiteRun, limit: str, seconds: float) -> tuple[Faul
     if limit == "memory":
         cause = f"used over {limits.memory_bytes >> 20} MB or {limits.processes} processes"
         return "memory", f"`{script}` {cause} and was stopped. Look for something that grows without end."
-    cause = (
-        f"printed over {limits.output_bytes >> 20} MB"
-        if limit == "output"
-        else f"was still running after {seconds:.0f} s"
-    )
+    cause = f"was still running after {seconds:.0f} s"
+    if limit == "output":
+        cause = f"printed over {limits.output_bytes >> 20} MB"
     return "time", f"`{script}` {cause} and was stopped. Look for an endless loop, or a wait that never ends."

@@ -1,4 +1,4 @@
-"""The runners that Arcus recognises in a command. Any other command must write JUnit XML."""
+"""The runners that Arcus recognises in a command. Any other command is run by entry_point.py."""
 
 from stages.toolkit.project.languages.registry import LANGUAGES
 from stages.toolkit.project.runners.runner import Runner
