@@ -93,7 +93,7 @@ def test_what_is_installed(ci, files, wanted, unwanted):
         ("coverage report --fail-under=100", ""),
     ],
 )
-def test_what_a_stand_in_runs(typed, expected):
+def test_what_a_shim_runs(typed, expected):
     tool, *words = typed.split()
     assert replacement(tool, words, is_test_run=True) == expected.split()
 

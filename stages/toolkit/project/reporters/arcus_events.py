@@ -47,7 +47,7 @@ class Events:
         os.environ[ACTIVE] = role
         # A test that calls pip or tox gets the real one.
         folders = os.environ.get("PATH", "").split(os.pathsep)
-        os.environ["PATH"] = os.pathsep.join(each for each in folders if not each.startswith(settings["stand_ins"]))
+        os.environ["PATH"] = os.pathsep.join(each for each in folders if not each.startswith(settings["shims"]))
         self._coverage: Any = None
         if settings["coverage"]:
             with suppress(ImportError):

@@ -93,7 +93,7 @@ class ResultWatcher:
 
     def start(self, test: Any) -> None:
         self.running, self.outcome = test, ("passed", "")
-        if not is_stand_in(test):
+        if not is_placeholder(test):
             self.events.write("start", **place(test))
 
     def add(self, method: str, test: Any, detail: Any = "It passed, but was expected to fail.") -> None:
@@ -113,7 +113,7 @@ class ResultWatcher:
             return
         status, said = self.outcome
         self.running = None
-        if is_stand_in(test) and status == "error":
+        if is_placeholder(test) and status == "error":
             self.events.write("load_error", **place(test), message=said, cause=said.strip().splitlines()[-1])
         else:
             self.events.write("test", **place(test), status=status, message=said)
@@ -141,10 +141,10 @@ def _describe(detail: Any) -> str:
 
 def is_wanted(events: Any, test: Any) -> bool:
     found = place(test)
-    return bool(events.wants(found["path"], None if is_stand_in(test) else found["name"]))
+    return bool(events.wants(found["path"], None if is_placeholder(test) else found["name"]))
 
 
-def is_stand_in(test: Any) -> bool:
+def is_placeholder(test: Any) -> bool:
     """The loader makes one for a module that it could not import, or that skipped itself."""
     return type(test).__module__ == "unittest.loader"
 
@@ -152,7 +152,7 @@ def is_stand_in(test: Any) -> bool:
 def place(test: Any) -> dict[str, str]:
     if hasattr(test, "_dt_test"):  # A doctest. That module is slow to import.
         return {"path": str(test._dt_test.filename), "name": test.id()}
-    if is_stand_in(test):
+    if is_placeholder(test):
         return {"path": file_of(test._testMethodName), "name": "(file)"}
     if fixture := re.fullmatch(r"(\w+) \((.+)\)", "" if isinstance(test, unittest.TestCase) else test.id()):
         module, _, group = fixture[2].rpartition(".") if "Class" in fixture[1] else (fixture[2], "", "")

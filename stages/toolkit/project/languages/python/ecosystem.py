@@ -12,7 +12,7 @@ from uv import find_uv_bin
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
 from stages.toolkit.project.languages.python import dependencies, sessions
 from stages.toolkit.project.languages.python.check_tools import install_check_tools
-from stages.toolkit.project.languages.python.listener import SETTINGS_FILE, STAND_INS
+from stages.toolkit.project.languages.python.listener import SETTINGS_FILE, SHIMS
 from stages.toolkit.project.languages.python.pyproject import installed_part
 from stages.toolkit.project.languages.python.tasks import usual_task
 from stages.toolkit.project.layout import ASIDE, Layout, mapping
@@ -27,7 +27,7 @@ TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|(^|/)tests?/.*
 LOOSE_TEST = re.compile(r"(tests?/)?test_[^/]*\.py")
 COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 ATTACH_REPORTERS = 'python "$ARCUS_INSIDE/attach.py" "$ARCUS_REPORTERS" "$ARCUS_PYTHON_REPORTER" "$ARCUS_TOOLS" .'
-WRITE_STAND_INS = f'python "$ARCUS_INSIDE/offline.py" --write "$ARCUS_TOOLS/{STAND_INS}/bin"'
+WRITE_SHIMS = f'python "$ARCUS_INSIDE/offline.py" --write "$ARCUS_TOOLS/{SHIMS}/bin"'
 
 
 def folders(layout: Layout) -> list[str]:
@@ -99,7 +99,7 @@ def recipe(need: Need) -> Recipe:
     return Recipe(
         toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {_create_environment(need)}'],
         dependencies=dependencies.install(need),
-        tools=[*tools, *install_check_tools(need), ATTACH_REPORTERS, WRITE_STAND_INS],
+        tools=[*tools, *install_check_tools(need), ATTACH_REPORTERS, WRITE_SHIMS],
         warm_up=warm_up,
     )
 
@@ -154,7 +154,7 @@ def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Envi
         "POETRY_KEYRING_ENABLED": "false",
         "PYTHONDONTWRITEBYTECODE": "",
     }
-    programs = [worktree.slot.tools / STAND_INS / "bin", worktree.path / ".venv/bin", venv / "bin"]
+    programs = [worktree.slot.tools / SHIMS / "bin", worktree.path / ".venv/bin", venv / "bin"]
     return Environment(variables, programs, during_setup, [uv, INSIDE])
 
 

@@ -9,14 +9,14 @@ from stages.toolkit.project.runners.runner import REPORTERS, Listener, RunnerRep
 # While this file is in a worktree's scratch folder, each Python that set-up made attaches the reporters.
 SETTINGS_FILE = "python-reporter.json"
 # Under a worktree's tools: the programs that take the place of tox, nox and the installers.
-STAND_INS = "stand-ins"
+SHIMS = "shims"
 EVENTS = "python-events"
 
 
 def listen(job: SuiteRun) -> Listener:
     slot = job.worktree.slot
     settings = slot.scratch / SETTINGS_FILE
-    write_settings(job, settings, EVENTS, stand_ins=str(slot.tools / STAND_INS))
+    write_settings(job, settings, EVENTS, shims=str(slot.tools / SHIMS))
     # Through sitecustomize.py, this reaches a Python that set-up did not make.
     path = [str(REPORTERS / "startup"), job.worktree.env.get("PYTHONPATH")]
 

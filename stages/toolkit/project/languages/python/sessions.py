@@ -1,4 +1,4 @@
-"""tox and nox. Set-up asks the tool what its tests install and run, and leaves a stand-in that runs that offline."""
+"""tox and nox. Set-up asks the tool what its tests install and run, and leaves a shim that runs that offline."""
 
 import re
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """Stands in for the tools that manage environments, so that a project's own scripts work with no network.
 
 Set-up has installed the dependencies, so `poetry install` does nothing and `poetry run pytest` runs pytest.
-With `--write FOLDER` it makes the stand-ins. Otherwise its arguments are a stand-in's folder, name and arguments.
+With `--write FOLDER` it makes the shims. Otherwise its arguments are a shim's folder, name and arguments.
 """
 
 from __future__ import annotations

@@ -104,7 +104,7 @@ def apply(answer: ToolAnswer, command: str) -> None:
     if not command:
         return
     tool, _, arguments = command.partition(" ")
-    program = Path(os.environ["ARCUS_TOOLS"], "stand-ins", "bin", tool)
+    program = Path(os.environ["ARCUS_TOOLS"], "shims", "bin", tool)
     program.parent.mkdir(parents=True, exist_ok=True)
     otherwise = f'echo "Only \\`{tool}\\` as in the test command works here, with no network." >&2\nexit 127\n'
     earlier = program.read_text().partition("\n")[2] if program.exists() else otherwise
