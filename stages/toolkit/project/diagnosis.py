@@ -12,7 +12,7 @@ from stages.toolkit.project.first_error import first_error
 from stages.toolkit.project.languages.registry import language_of
 from stages.toolkit.project.project import Project
 from stages.toolkit.project.results import RED, LoadError, SuiteResult
-from stages.toolkit.project.setup import HostRefused, HostUnreachable, SetupFailed
+from stages.toolkit.project.setup import HostRefused, SetupFailed
 from stages.toolkit.project.shell import is_within
 
 Reason = Literal["no_command", "setup_failed", "nothing_loads", "no_report", "machine"]
@@ -38,6 +38,7 @@ NOT_INSTALLED = re.compile(
     r"|PackageNotFoundError|ImportError"
 )
 NO_CONNECTION = re.compile(r"(?i)connection refused|ECONNREFUSED|could not connect|connection failed")
+NO_INTERPRETER = re.compile(r"No interpreter found|python-build-standalone|current Python version .* does not satisfy")
 NAMED_AS_A_TEST = re.compile(r"(?i)(^|[/._-])(tests?|spec)[._-][^/]*$")
 
 
@@ -83,21 +84,29 @@ def explain(cannot: CannotTest, headline: str = "") -> str:
 
 
 def diagnose_setup(project: Project, failure: SetupFailed) -> CannotTest:
-    is_configured = project.commands.setup is not None
-    # A configured command may only be misspelt. One of Arcus's own is not.
-    is_the_machine = isinstance(failure, HostRefused | HostUnreachable) or (
-        failure.lacks_a_program and not is_configured
-    )
+    for_the_operator = _what_the_machine_needs(project, failure)
     return CannotTest(
-        reason="machine" if is_the_machine else "setup_failed",
+        reason="machine" if for_the_operator else "setup_failed",
         command=failure.command,
         source=failure.source,
         error=first_error(failure.output) or failure.cause,
         output=failure.output,
         setting="setup",
         paste=_paste(project, "setup"),
-        advice=f"{failure.refusals} {failure.next_step}".strip() if is_the_machine else "",
+        advice=for_the_operator,
     )
+
+
+def _what_the_machine_needs(project: Project, failure: SetupFailed) -> str:
+    """Advice for the operator, or the empty string if the repository can mend this itself."""
+    if NO_INTERPRETER.search(failure.output):
+        return (
+            "Install the version of Python that the project requires, or let set-up download it: see docs/sandbox.md."
+        )
+    is_arcus_own = project.commands.setup is None  # A configured command may only be misspelt.
+    if isinstance(failure, HostRefused) or (failure.lacks_a_program and is_arcus_own):
+        return f"{failure.refusals} {failure.next_step}".strip()
+    return ""
 
 
 async def diagnose_run(project: Project, suite: SuiteResult) -> CannotTest | None:

@@ -13,7 +13,7 @@ from stages.toolkit.project.base_scripts import with_scripts_of_base
 from stages.toolkit.project.cache import ResultCache, cache_key
 from stages.toolkit.project.checks.run import CheckRunner
 from stages.toolkit.project.commands import find_commands
-from stages.toolkit.project.discovery.configured_suites import scripts_that_test
+from stages.toolkit.project.discovery.configured_suites import first_script, scripts_that_test
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.paths import LOCK, MANIFEST, RUNNER_CONFIG, TestSide
 from stages.toolkit.project.read_layout import read_layout
@@ -108,6 +108,10 @@ class Project:
         if self.config.commands.services and not self.workspace.sandbox.isolates:
             return SuiteResult(fault="needs_loopback", fault_message=NEEDS_LOOPBACK)
         tree, filled = await self.repository.tree(rev), await self.filled(rev)
+        script = first_script(self.config)
+        if script and not self.layout.has("", script) and not await self._holds(filled.tree, script):
+            message = f"The test command starts {script}, and there is no such file. Fix `test` under [commands]."
+            return SuiteResult(fault="no_report", fault_message=message)
 
         async def run() -> SuiteResult:
             async with self._installed(await self._with_entry_files_of_base(rev), "floor") as (worktree, layout):
@@ -166,6 +170,10 @@ class Project:
             return rev
         tree = await self.repository.with_paths_from(rev, self.base, paths)
         return rev if tree == await self.repository.tree(rev) else tree
+
+    async def _holds(self, tree: str, path: str) -> bool:
+        target = await self.repository.real_path(tree, path)
+        return target is not None and bool(await self.repository.find(tree, [target]))
 
     async def _reset(self, worktree: Worktree, rev: str) -> None:
         worktree.parent = self.base if self.base != self._base_tree else None

@@ -15,6 +15,7 @@ from tests.support.project_samples import changed
         ({}, "no_command", "test", ""),
         ({"setup": 'echo "error: no $PWD/lock"; false', "test": "true"}, "setup_failed", "setup", "error: no lock"),
         ({"test": "python3 -c 'import absent'"}, "nothing_loads", "setup", "No module named 'absent'"),
+        ({"test": "sh tset.sh"}, "no_report", "test", "starts tset.sh, and there is no such file"),
         ({"test": 'echo "all fine in $HOME"'}, "no_report", "test", "all fine in <scratch>/home"),
     ],
 )

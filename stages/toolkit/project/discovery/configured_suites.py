@@ -16,6 +16,8 @@ from stages.toolkit.project.runners import entry_point
 from stages.toolkit.project.runners.registry import runner_of
 from stages.toolkit.project.shell import ShellCommand, is_plain, join, split
 
+SCRIPT = re.compile(r"(\./)?\w[\w./-]*\.(sh|py)")
+INSTALLED = re.compile(r"node_modules/|venv/|vendor/")
 INTERPRETER = re.compile(r"(.*/)?((ba|da|z)?sh|python[\d.]*|node|ruby|perl|php|lua|tclsh|Rscript)")
 
 
@@ -70,3 +72,14 @@ def scripts_that_test(layout: Layout, suites: Iterable[Suite]) -> set[str]:
             words = (word for word in step.argv if not word.startswith("-") and not INTERPRETER.fullmatch(word))
             scripts.add(join(step.folder, next(words, "")))
     return {path for path in scripts if path in layout.oids and not GENERATOR.match(path)}
+
+
+def first_script(config: RepoConfig) -> str | None:
+    """The file that `[commands] test` starts with, if it must be in the repository because nothing could make it."""
+    steps = split(config.commands.test or "")
+    if not steps or config.commands.setup or not is_plain(config.commands.test or ""):
+        return None
+    words = steps[0].argv
+    script = words[1] if INTERPRETER.fullmatch(words[0]) and words[1:] else words[0]
+    is_a_script = SCRIPT.fullmatch(script) and ("/" in script or script != words[0])
+    return join(steps[0].folder, script) if is_a_script and not INSTALLED.search(script) else None
