@@ -35,7 +35,9 @@ def main(command: str, file: str, oid: str, *named: str) -> None:
     # CI names one environment for each Python. The list has the one for ours.
     names = [name for name in named if not PYTHON_FACTOR.search(name) and not SIDE.search(name)]
     listed = [line for line in tox("list", "-d", "--no-desc").splitlines() if re.fullmatch(r"[\w.-]+", line)]
-    names += rank([*listed, *named, "py"], sys.version_info[:2])
+    ranked = rank([*listed, *named], sys.version_info[:2])
+    everyday = [name for name in ranked if not SIDE.search(name)]
+    names += [*everyday[: ATTEMPTS // 2], "py", *ranked]  # Plain `py` lacks what a listed environment's factors add.
     for name in list(dict.fromkeys(names))[:ATTEMPTS]:
         answer = read_answer(tox("config", "-e", name, "-k", *KEYS), str(work))
         if answer.runs_tests:
