@@ -92,10 +92,12 @@ def _against_the_base(
     if base_run.finished.ok:  # With `--max-warnings 0` and the like, a new warning is what fails it.
         return _Judgement(_problems(check, new, blocking) or [_whole_output(f"{check.label} fails", output, blocking)])
 
-    if not now and (lines := new_error_lines(base_output, output)):
+    # A message that only mentions a file, such as a complaint about the settings, shows no work done.
+    has_read_the_code = any(each.line or check.kind == "format" or each.text == WOULD_EDIT for each in now)
+    if not has_read_the_code and (lines := new_error_lines(base_output, output)):
         return _Judgement([_whole_output(f"{check.label} has new errors", lines, blocking)])
     # A tool that lists old errors has read the new code too. A build that stops at one may not have.
-    if now and check.kind not in ("build", "smoke"):
+    if has_read_the_code and check.kind not in ("build", "smoke"):
         return _Judgement(fails_on_base=True)
     return _Judgement(not_run=f"it fails on the base too. {first_error(output)}".strip())
 

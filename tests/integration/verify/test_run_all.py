@@ -220,6 +220,12 @@ async def test_commands_are_blamed_only_for_new_errors(start):
     assert rung(report, "build").verdict == "refuse"
 
 
+async def test_a_check_that_only_complains_of_its_settings_is_not_run(start):
+    base = await start({"a.toml": ""}, commands={"types": "echo 'No files match, see a.toml'; false"})
+    report = await judged(base, write("b", ""))
+    assert report.not_run == ["types"]
+
+
 async def test_sarif_goes_to_the_reviewers(start):
     place = '{"physicalLocation": {"artifactLocation": {"uri": "file:///x/a%20b"}, "region": {"startLine": 3}}}'
     log = f'{{"runs": [{{"results": [{{"ruleId": "S1", "message": {{"text": "risky"}}, "locations": [{place}]}}]}}]}}'
