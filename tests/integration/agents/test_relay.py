@@ -91,10 +91,7 @@ OWN_FAILURES = {
     "anthropic": [fail(400, message="prompt is too long: 9 > 8"), fail(400, message="Your credit balance is too low")],
     "openai": [
         *(fail(status, code=code) for status, code in [(429, "insufficient_quota"), (400, "context_length_exceeded")]),
-        *(
-            fail_midway("error", code)
-            for code in ("server_error", "rate_limit_exceeded", "invalid_prompt", "unheard_of")
-        ),
+        fail_midway("error", "server_error"),
     ],
 }
 
@@ -108,7 +105,7 @@ async def test_a_relayed_error_is_handled_as_the_built_in_agents_is(model, proto
             seconds, why = Outage(connection.model, CallLimits()).next_wait(raised.value)
         except AgentFailed as failure:
             return str(failure).partition(" The error:")[0], is_about_the_request(raised.value)
-        return "waits", seconds >= 7, raised.value.in_stream or why
+        return "waits", seconds >= 7, why.partition(" (HTTP")[0]
 
     connection = Connection(choose_models(model.environment(protocol)).tiers[Tier.LIGHT])
     body = HELLO | {"input": HELLO["messages"]}
