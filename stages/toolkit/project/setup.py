@@ -15,7 +15,7 @@ from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.git.process import in_thread
 from stages.toolkit.project.cache import cache_key
 from stages.toolkit.project.commands import Commands
-from stages.toolkit.project.languages.ecosystem import Need, Recipe
+from stages.toolkit.project.languages.ecosystem import Need, SetupSteps
 from stages.toolkit.project.languages.registry import ECOSYSTEMS
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.runner import REPORTERS, uncoloured
@@ -182,8 +182,8 @@ class Setup:
             if is_base:
                 self._record(proxy.reached)
         made = await in_thread(worktree.checkout.untracked)
-        for folder, recipe in self._recipes(layout, not is_base):
-            warming = (worktree.install(_in(folder, script), None, env, WARM_UP_SECONDS) for script in recipe.warm_up)
+        for folder, own in self._steps_by_package(layout, not is_base):
+            warming = (worktree.install(_in(folder, script), None, env, WARM_UP_SECONDS) for script in own.warm_up)
             await asyncio.gather(*warming)
         # Built from this tree's source, so the tests of another must never find it.
         kept = [path for path in made if not _is_build_output(layout, path)]
@@ -205,8 +205,8 @@ class Setup:
         """What installs the base's dependencies, as `[commands] setup` would have it."""
         if self.commands.setup:
             return self.commands.setup.script
-        recipes = self._recipes(self.layout, unlocked=False)
-        steps = [ShellCommand((script,), folder) for folder, recipe in recipes for script in recipe.dependencies]
+        by_package = self._steps_by_package(self.layout, unlocked=False)
+        steps = [ShellCommand((script,), folder) for folder, own in by_package for script in own.dependencies]
         return "; ".join(step.from_root for step in steps)
 
     async def _clear(self, worktree: Worktree, rev: str) -> None:
@@ -220,13 +220,15 @@ class Setup:
         await self._clear(worktree, self.base)
         env = self.equip(worktree, self.layout, self.base_key)
         proxy = Proxy(self.workspace.registries)
-        for package, (folder, recipe) in zip(self.commands.packages, self._recipes(self.layout, False), strict=False):
+        for package, (folder, own) in zip(
+            self.commands.packages, self._steps_by_package(self.layout, False), strict=False
+        ):
             probe = ['cd "$(mktemp -d)"', package.ecosystem.registry_probe]
-            await worktree.install(_in(folder, "\n".join([*recipe.toolchain, *probe])), proxy, env, WARM_UP_SECONDS)
+            await worktree.install(_in(folder, "\n".join([*own.toolchain, *probe])), proxy, env, WARM_UP_SECONDS)
         self._record(proxy.reached)
         return self._hosts() != known
 
-    def _recipes(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, Recipe]]:
+    def _steps_by_package(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, SetupSteps]]:
         for package in self.commands.packages:
             seen = [command for command in self.commands.seen if is_within(command.folder, package.folder)]
             for_checks = [command for command in self.commands.for_checks if command.folder == package.folder]
@@ -234,18 +236,18 @@ class Setup:
             need = Need(
                 layout, package.folder, seen, unlocked, self.layout, tests, self.commands.ci.versions, for_checks
             )
-            yield package.folder, package.ecosystem.recipe(need)
+            yield package.folder, package.ecosystem.setup_steps(need)
 
     def _steps(self, layout: Layout, unlocked: bool) -> Iterator[tuple[str, str]]:
-        recipes = list(self._recipes(layout, unlocked))
-        yield from ((folder, script) for folder, recipe in recipes for script in recipe.toolchain)
+        by_package = list(self._steps_by_package(layout, unlocked))
+        yield from ((folder, script) for folder, own in by_package for script in own.toolchain)
         if self.commands.setup is None:
-            yield from ((folder, script) for folder, recipe in recipes for script in recipe.dependencies)
+            yield from ((folder, script) for folder, own in by_package for script in own.dependencies)
         else:
             if any(ecosystem.name == "python" for ecosystem in self.ecosystems):
                 yield "", "uv pip install -q pip"
             yield "", self.commands.setup.script
-        yield from ((folder, script) for folder, recipe in recipes for script in recipe.tools)
+        yield from ((folder, script) for folder, own in by_package for script in own.tools)
 
     def _hosts(self) -> set[str]:
         return set(json.loads(self.hosts_file.read_text())) if self.hosts_file.exists() else set()

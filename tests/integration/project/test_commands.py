@@ -176,7 +176,7 @@ def test_what_ci_installs_is_installed():
     files = {**PYTHON, CI: workflow(script), "tox.ini": TOX, "pyproject.toml": pyproject}
     files |= {"ci/needs.txt": "", "docs/requirements.txt": ""}
     commands = found(files)
-    assert commands.packages[0].ecosystem.recipe(
+    assert commands.packages[0].ecosystem.setup_steps(
         Need(layout_of(files), "", commands.seen, False, layout_of(files))
     ).dependencies == [
         "uv pip install -q -r ci/needs.txt",
@@ -233,7 +233,7 @@ def test_odd_scripts_and_files_never_crash_the_search(script, other, odd):
     commands = found(files)
     assert commands.test_command
     for each in commands.packages:
-        assert each.ecosystem.recipe(
+        assert each.ecosystem.setup_steps(
             Need(layout_of(files), each.folder, commands.seen, False, layout_of(files))
         ).dependencies
     assert bool(found(files, test=script, lint=other).suites) == bool(script.strip())

@@ -31,7 +31,7 @@ def search(ci, files, **commands):
 def installs(ci, files):
     layout, commands = search(ci, files)
     need = Need(layout, "", commands.seen, False, layout, [suite.command for suite in commands.suites])
-    return "\n".join(commands.packages[0].ecosystem.recipe(need).dependencies)
+    return "\n".join(commands.packages[0].ecosystem.setup_steps(need).dependencies)
 
 
 @pytest.mark.parametrize(

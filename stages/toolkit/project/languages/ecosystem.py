@@ -24,7 +24,7 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SetupSteps:
     """Shell commands, run in the package's folder."""
 
     toolchain: list[str] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Ecosystem:
     name: str
     folders: Callable[[Layout], list[str]]
     usual_commands: Callable[[Layout, str], list[ShellCommand]]
-    recipe: Callable[[Need], Recipe]
+    setup_steps: Callable[[Need], SetupSteps]
     environment: Callable[[Worktree, Layout, list[str]], Environment]
     # Asks the registry for something, so that its hosts are known even if the base has no dependency yet.
     registry_probe: str

@@ -5,7 +5,7 @@ import re
 from shlex import quote
 
 from stages.toolkit.project.languages.c.cmake_lists import declares_tests, options_for_tests
-from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, SetupSteps, outermost
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ShellCommand, is_within, join
 from stages.toolkit.sandbox.worktree import Worktree
@@ -68,12 +68,14 @@ def files_that_fetch(layout: Layout, folder: str) -> list[str]:
     return [path for path in cmake_files(layout, folder) if FETCHES.search(layout.texts[path])]
 
 
-def recipe(need: Need) -> Recipe:
+def setup_steps(need: Need) -> SetupSteps:
     if not files_that_fetch(need.layout, need.folder):
-        return Recipe(toolchain=["cmake --version"])
+        return SetupSteps(toolchain=["cmake --version"])
     options = " ".join(_options(need.layout, need.folder))
     configure = f'cmake -S . -B "$(mktemp -d)" -DFETCHCONTENT_BASE_DIR={FETCHED} {options}'
-    return Recipe(toolchain=[f"cmake --version\nmkdir -p {FETCHED}"], dependencies=[configure], tools=[RECORD_FETCHED])
+    return SetupSteps(
+        toolchain=[f"cmake --version\nmkdir -p {FETCHED}"], dependencies=[configure], tools=[RECORD_FETCHED]
+    )
 
 
 def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
@@ -90,7 +92,7 @@ ECOSYSTEM = Ecosystem(
     name="cmake",
     folders=folders,
     usual_commands=usual_commands,
-    recipe=recipe,
+    setup_steps=setup_steps,
     environment=environment,
     registry_probe="true",  # CMake has no registry.
     baked_in=files_that_fetch,

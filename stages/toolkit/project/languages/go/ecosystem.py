@@ -1,6 +1,6 @@
 """Go. The `go` command fetches a newer toolchain itself when go.mod asks for one."""
 
-from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, SetupSteps
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
@@ -16,10 +16,10 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     return split("go test ./...; go build ./...; go vet ./...; gofmt -l .", folder, join(folder, "go.mod"))
 
 
-def recipe(need: Need) -> Recipe:
+def setup_steps(need: Need) -> SetupSteps:
     if need.layout.has(need.folder, "vendor/modules.txt"):
-        return Recipe(dependencies=["go version"])
-    return Recipe(dependencies=[*(["go mod tidy -e"] if need.unlocked else []), "go mod download"])
+        return SetupSteps(dependencies=["go version"])
+    return SetupSteps(dependencies=[*(["go mod tidy -e"] if need.unlocked else []), "go mod download"])
 
 
 def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
@@ -38,7 +38,7 @@ ECOSYSTEM = Ecosystem(
     name="go",
     folders=folders,
     usual_commands=usual_commands,
-    recipe=recipe,
+    setup_steps=setup_steps,
     environment=environment,
     registry_probe=PROBE,
     baked_in=None,

@@ -4,7 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, SetupSteps, outermost
 from stages.toolkit.project.languages.java import gradle, maven
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ShellCommand, is_within, join, split
@@ -32,12 +32,12 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     return split("gradle test", folder, join(folder, source))
 
 
-def recipe(need: Need) -> Recipe:
+def setup_steps(need: Need) -> SetupSteps:
     """What is fetched depends on the command that will test, which may choose projects or profiles."""
     known = [command for command in need.tests if maven.recognises(command) or gradle.recognises(command)]
     command = (known or usual_commands(need.layout, need.folder))[-1]
     fetch = maven.fetching(command) if maven.recognises(command) else gradle.fetching(command)
-    return Recipe(dependencies=[fetch.script])
+    return SetupSteps(dependencies=[fetch.script])
 
 
 def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
@@ -57,7 +57,7 @@ ECOSYSTEM = Ecosystem(
     name="java",
     folders=folders,
     usual_commands=usual_commands,
-    recipe=recipe,
+    setup_steps=setup_steps,
     environment=environment,
     registry_probe="true",  # Every build fetches its plugins or its test framework, so the hosts are known.
     baked_in=None,

@@ -8,7 +8,7 @@ from shlex import quote
 
 from stages.toolkit.project.discovery.package_scripts import members, scripts
 from stages.toolkit.project.discovery.wrappers import expand
-from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, SetupSteps
 from stages.toolkit.project.languages.javascript.package_json import INSTALL_SCRIPTS, installed_part, package_manager
 from stages.toolkit.project.languages.javascript.runners import RUNNERS
 from stages.toolkit.project.layout import Layout, mapping
@@ -63,7 +63,7 @@ def _tests(layout: Layout, folder: str, guess: bool) -> list[ShellCommand]:
     return split("".join(known[:1]), folder, source)
 
 
-def recipe(need: Need) -> Recipe:
+def setup_steps(need: Need) -> SetupSteps:
     node = _node_of_the_right_version(need.layout, need.folder, need.versions.get("node", ()))
     by_manager = {"npm": _with_npm, "pnpm": _with_pnpm, "yarn": _with_yarn}
     install = by_manager[package_manager(need.layout, need.folder)](need)
@@ -77,32 +77,34 @@ def _declared_version(need: Need, manager: str) -> str:
     return version if name == manager else ""
 
 
-def _with_npm(need: Need) -> Recipe:
+def _with_npm(need: Need) -> SetupSteps:
     manifest = need.layout.table(need.folder, "package.json")
     has_dependencies = any(key.lower().endswith("dependencies") or key == "workspaces" for key in manifest)
     has_install_scripts = any(name in INSTALL_SCRIPTS for name in scripts(need.layout, need.folder))
     if manifest and not has_dependencies and not has_install_scripts:
-        return Recipe(dependencies=["node --version"])
+        return SetupSteps(dependencies=["node --version"])
     is_locked = need.layout.has(need.folder, "package-lock.json", "npm-shrinkwrap.json") and not need.unlocked
     first = "npm ci" if is_locked else "npm install"
-    return Recipe(dependencies=[f"{first} || {_or_without_scripts('npm install --legacy-peer-deps')}"])
+    return SetupSteps(dependencies=[f"{first} || {_or_without_scripts('npm install --legacy-peer-deps')}"])
 
 
-def _with_pnpm(need: Need) -> Recipe:
+def _with_pnpm(need: Need) -> SetupSteps:
     lock = re.search(r"lockfileVersion: \W?(\d+)", need.layout.text(need.folder, "pnpm-lock.yaml"))
     for_the_lock = PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "10")
     version = _declared_version(need, "pnpm") or next(iter(need.versions.get("pnpm", ())), for_the_lock)
     frozen = "--frozen-lockfile" if lock and not need.unlocked else "--no-frozen-lockfile"
     install = f'pnpm install {frozen} --store-dir "$ARCUS_DOWNLOADS/pnpm" --package-import-method copy'
-    return Recipe([f"{INSTALL_TOOL} pnpm@{quote(version)}"], [_or_without_scripts(install)])
+    return SetupSteps([f"{INSTALL_TOOL} pnpm@{quote(version)}"], [_or_without_scripts(install)])
 
 
-def _with_yarn(need: Need) -> Recipe:
+def _with_yarn(need: Need) -> SetupSteps:
     usual_version = "4" if need.layout.has(need.folder, ".yarnrc.yml") else "1"
     version = _declared_version(need, "yarn") or usual_version
     if version.partition(".")[0] == "1":
-        return Recipe([f"{INSTALL_TOOL} yarn@{quote(version)}"], [_or_without_scripts("yarn install --ignore-engines")])
-    return Recipe([f"{INSTALL_TOOL} @yarnpkg/cli-dist@{quote(version)}"], ["yarn install"])
+        return SetupSteps(
+            [f"{INSTALL_TOOL} yarn@{quote(version)}"], [_or_without_scripts("yarn install --ignore-engines")]
+        )
+    return SetupSteps([f"{INSTALL_TOOL} @yarnpkg/cli-dist@{quote(version)}"], ["yarn install"])
 
 
 def _or_without_scripts(install: str) -> str:
@@ -169,7 +171,7 @@ ECOSYSTEM = Ecosystem(
     name="node",
     folders=folders,
     usual_commands=usual_commands,
-    recipe=recipe,
+    setup_steps=setup_steps,
     environment=environment,
     registry_probe="npm view npm version",
     baked_in=copied_sources,

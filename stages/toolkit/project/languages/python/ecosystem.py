@@ -9,7 +9,7 @@ from shlex import quote
 
 from uv import find_uv_bin
 
-from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, SetupSteps, outermost
 from stages.toolkit.project.languages.python import dependencies, sessions
 from stages.toolkit.project.languages.python.check_tools import install_check_tools
 from stages.toolkit.project.languages.python.listener import SETTINGS_FILE, SHIMS
@@ -86,7 +86,7 @@ def _may_have_tests(layout: Layout, folder: str) -> bool:
     return not folder and is_only_python and not all(map(ASIDE.search, paths))
 
 
-def recipe(need: Need) -> Recipe:
+def setup_steps(need: Need) -> SetupSteps:
     names_unittest = any("unittest" in command.argv for command in need.seen)
     uses_pytest = not names_unittest or any("pytest" in command.script for command in need.seen)
     tools = [*sessions.setup_steps(need), "uv pip install -q coverage" + (" pytest" if uses_pytest else "")]
@@ -96,7 +96,7 @@ def recipe(need: Need) -> Recipe:
     warm_up = ["python -c 'import coverage'"]
     if uses_pytest:
         warm_up.append("python -m pytest --collect-only -q")
-    return Recipe(
+    return SetupSteps(
         toolchain=['ln -sf "$ARCUS_UV" "$ARCUS_TOOLS/bin/uv"', f'[ -d "$VIRTUAL_ENV" ] || {_create_environment(need)}'],
         dependencies=dependencies.install(need),
         tools=[*tools, *install_check_tools(need), ATTACH_REPORTERS, WRITE_SHIMS],
@@ -163,7 +163,7 @@ ECOSYSTEM = Ecosystem(
     name="python",
     folders=folders,
     usual_commands=usual_commands,
-    recipe=recipe,
+    setup_steps=setup_steps,
     environment=environment,
     registry_probe=PROBE,
     baked_in=compiled_sources,

@@ -1,6 +1,6 @@
 """Rust, with Cargo. A toolchain that rust-toolchain.toml pins goes into the download cache, never the operator's."""
 
-from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, Recipe, outermost
+from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, SetupSteps, outermost
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ShellCommand, join, split
 from stages.toolkit.sandbox.worktree import Worktree
@@ -26,8 +26,8 @@ def usual_commands(layout: Layout, folder: str) -> list[ShellCommand]:
     return split(f"cargo test{scope}; cargo check{scope}; {formats}", folder, join(folder, "Cargo.toml"))
 
 
-def recipe(need: Need) -> Recipe:
-    return Recipe([CHOOSE_TOOLCHAIN], ["cargo fetch"])
+def setup_steps(need: Need) -> SetupSteps:
+    return SetupSteps([CHOOSE_TOOLCHAIN], ["cargo fetch"])
 
 
 def environment(worktree: Worktree, layout: Layout, packages: list[str]) -> Environment:
@@ -51,7 +51,7 @@ ECOSYSTEM = Ecosystem(
     name="rust",
     folders=folders,
     usual_commands=usual_commands,
-    recipe=recipe,
+    setup_steps=setup_steps,
     environment=environment,
     registry_probe=PROBE,
     baked_in=None,
