@@ -57,7 +57,7 @@ def parse_yaml(text: str) -> Any:
 
 def _as_saved(text: str) -> str:
     """Without the byte order mark and the line endings that an editor may add."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager
