@@ -1,4 +1,4 @@
-"""What a person has agreed to: tests, files or globs by name, or everything when only advice is wanted."""
+"""Applies consent: a person can allow changed expectations by test, file or glob, or all at once."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ class Consent:
     to_everything: bool = False
 
     def apply(self, problems: Iterable[Problem]) -> list[Problem]:
+        """The problems, with those that have consent no longer blocking."""
         return [p.model_copy(update={"blocking": False}) if self._covers(p) else p for p in problems]
 
     def covers_test(self, test: str) -> bool:
@@ -26,6 +27,7 @@ class Consent:
 
 
 def _names(what: str, problem: Problem) -> bool:
+    """Whether `what` means the problem's test, or a file, folder or glob that holds it."""
     if problem.test and (names_test(what, problem.test) or fnmatchcase(problem.test, what)):
         return True
     paths = filter(None, (problem.path, (problem.test or "").partition("::")[0]))

@@ -1,4 +1,4 @@
-"""How a test fails on code that lacks the change, and whether that failure says anything."""
+"""Classifies how a test fails on code that lacks the change."""
 
 import re
 from pathlib import PurePosixPath
@@ -19,6 +19,7 @@ _BROKEN = re.compile(r"fixture '\w+' not found|async def functions are not nativ
 
 
 def kind_of(failure: TestResult) -> RedKind:
+    """Whether the test failed an assertion, hit a limit, or used a name that does not exist yet."""
     headline = failure.message.strip().partition("\n")[0]
     if re.match(r"(Assertion|assert\b)", headline):
         return "assertion"
@@ -28,19 +29,22 @@ def kind_of(failure: TestResult) -> RedKind:
 
 
 def is_its_own_error(failure: TestResult, test: Definition | None) -> bool:
-    """A name that the test never imported, or a fixture that nobody wrote. No change to the product mends those."""
+    """Whether the test itself is broken: it uses a name that it never imported, or a fixture that nobody wrote."""
     undefined = {name for names in _UNDEFINED.findall(failure.message) for name in names if name}
     return bool(_BROKEN.search(failure.message)) or (test is not None and bool(undefined & test.uses))
 
 
 def load_error_of(path: str | None, suite: SuiteResult) -> LoadError | None:
-    """A file also fails to load with its conftest, its Go package or its Rust crate."""
-    own = next((error for error in suite.load_errors if error.path == path), None)
-    found = own or next((error for error in suite.load_errors if _stops(error.path, path or "")), None)
-    return None if found and not own and any(test.path == path for test in suite.tests) else found
+    """The error that kept a file from loading: its own, or that of its conftest, Go package or Rust crate."""
+    if own := next((error for error in suite.load_errors if error.path == path), None):
+        return own
+    if any(test.path == path for test in suite.tests):
+        return None
+    return next((error for error in suite.load_errors if _stops(error.path, path or "")), None)
 
 
 def _stops(broken: str, path: str) -> bool:
+    """Whether a load error in `broken` keeps the tests in `path` from running."""
     file, other = PurePosixPath(broken), PurePosixPath(path)
     language = language_of(path)
     if not path or (language and language.is_compiled):

@@ -1,4 +1,4 @@
-"""Trees that pair one side's code with the other side's tests."""
+"""Builds git trees that hold one side's code and the other side's tests."""
 
 from contextlib import suppress
 
@@ -19,6 +19,7 @@ async def new_tests_on_base_code(project: Project, change: Change) -> str:
 
 
 async def _crossed(project: Project, change: Change, code: str, tests: str) -> str:
+    """The tree of `code`, with the test files and runner settings of `tests`."""
     whole: list[str] = []
     mixed: dict[str, bytes | None] = {}
     for file in change.files:
@@ -41,7 +42,7 @@ def _goes_with_the_tests(project: Project, version: FileVersion) -> bool:
 
 
 def _mixed(ours: FileVersion, theirs: FileVersion) -> bytes | None:
-    """For a file that holds both: our code or dependencies, with their tests or runner's settings."""
+    """Merge a file that holds both, such as pyproject.toml: `ours` gives the code, and `theirs` the tests."""
     with suppress(ValueError):  # A manifest that cannot be read fails its set-up, which says why.
         if merge := _MERGERS.get(ours.name):
             merged = merge(ours.text, theirs.text)

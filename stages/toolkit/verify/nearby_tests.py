@@ -14,7 +14,7 @@ _NAMED_BY_ITS_FOLDER = {"__init__", "index", "mod", "lib", "main"}
 async def nearby_tests(
     project: Project, head: str, near: Sequence[str] | None, slow_seconds: float = SLOW_SECONDS
 ) -> list[str]:
-    """None listed means the whole suite."""
+    """The changed test files, and those that concern the paths in `near`. An empty list means the whole suite."""
     if near is None or (whole := await project.test(project.base)).seconds <= slow_seconds:
         return []
     change = await Change.between(project.repository, project.base, head, project.is_test_side)
@@ -35,5 +35,6 @@ async def nearby_tests(
 
 
 def module_name(path: str) -> str:
+    """The name by which a file is imported: its stem, or its folder's name for an `__init__.py` and the like."""
     file = PurePosixPath(path)
     return file.parent.name or file.stem if file.stem in _NAMED_BY_ITS_FOLDER else file.stem

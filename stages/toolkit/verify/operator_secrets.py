@@ -1,4 +1,4 @@
-"""The operator's own secrets in commits. They need no shape to be found, and nobody can consent to them."""
+"""Searches commits for the operator's own secrets, by value. Nobody can consent to these."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from stages.toolkit.verify.result import FloorResult, Problem
 async def scan_for_values(
     repository: Repository, head: str, known: Sequence[str], values: Sequence[str]
 ) -> FloorResult:
-    """Looks at what each commit that is not `known` adds: lines, binary files and names."""
+    """Search what each commit that is not `known` adds: its lines, binary files and file names."""
     options = ("--format=", "--text", "--cc", "--unified=0", "--no-renames")
     log = await repository.git("log", *options, "--end-of-options", head, *(f"^{commit}" for commit in known))
     added = b"\n".join(line for line in log.stdout.split(b"\n") if line.startswith((b"+", b"diff --git")))

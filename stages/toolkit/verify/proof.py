@@ -1,4 +1,4 @@
-"""The proof rung: a new or changed test that fails on the base's code and passes now."""
+"""The proof check: finds a new or changed test that fails on the base's code and passes now."""
 
 import asyncio
 import re
@@ -17,36 +17,37 @@ from stages.toolkit.verify.test_names import without_row
 
 MAX_CONFIRMED_ALONE = 6  # More test functions than this are confirmed together, still apart from the suite.
 _MISSING_PACKAGE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '@?(\w+)")
-_RANK = ("assertion", "limit", "missing name")
+_STRONGEST_FIRST = ("assertion", "limit", "missing name")
 
 
 async def prove(suites: Suites) -> tuple[FloorResult, list[ProvingTest]]:
+    """Run the new and changed tests on the base's code. Those that fail there twice are the proof, strongest first."""
     candidates = _candidates(suites)
     if not candidates:
         return _no_proof("no test is new or changed. Add one that fails without this change"), []
     tree = await new_tests_on_base_code(suites.project, suites.change)
     first = await suites.project.test(tree, only=selection(candidates))
-    if manifests := _manifests_that_it_lacked(suites, first):
+    if manifests := _missing_manifests(suites, first):
         tree = await suites.project.repository.with_paths_from(tree, suites.change.head, manifests)
         first = await suites.project.test(tree, only=selection(candidates))
     if first.fault and first.fault not in LIMITS:
         return FloorResult.escalate("proof", first.fault_message), []
-    unloaded = _reds(suites, first, [test for test in candidates if load_error_of(test.path, first)])
+    unloaded = _failures_among(suites, first, [test for test in candidates if load_error_of(test.path, first)])
     failed = failures(first)
     suspects = [test for test in candidates if first.fault or test.id in failed]
     confirmed = await asyncio.gather(*(_confirm(suites, tree, group) for group in _groups(suspects)))
     found = {proof.test: proof for proofs in (unloaded, *confirmed) for proof in proofs}
-    proofs = sorted(found.values(), key=lambda proof: _RANK.index(proof.kind))
+    proofs = sorted(found.values(), key=lambda proof: _STRONGEST_FIRST.index(proof.kind))
     if not proofs:
         names = ", ".join(sorted({without_row(test.id) for test in candidates})[:5])
         return _no_proof(f"no new or changed test fails without this change ({names}). Add one that does"), []
     return FloorResult.of("proof", [], f"{len(proofs)} failed on the base and pass now"), proofs
 
 
-def _manifests_that_it_lacked(suites: Suites, run: SuiteResult) -> list[str]:
-    """A test that only lacks a package which the change installs has not been tried yet."""
-    said = "\n".join([*(error.message for error in run.load_errors), *(t.message for t in failures(run).values())])
-    lacking = set(_MISSING_PACKAGE.findall(said))
+def _missing_manifests(suites: Suites, run: SuiteResult) -> list[str]:
+    """The change's manifests, if a test failed only for want of a package that they install. That proves nothing."""
+    messages = "\n".join([*(error.message for error in run.load_errors), *(t.message for t in failures(run).values())])
+    lacking = set(_MISSING_PACKAGE.findall(messages))
     if not lacking or lacking <= set(words_of(" ".join(suites.change.head_paths))):
         return []
     return [version.path for version in suites.change.new if suites.project.is_manifest(version.path)]
@@ -57,18 +58,18 @@ def _no_proof(reason: str) -> FloorResult:
 
 
 def _candidates(suites: Suites) -> list[TestResult]:
-    """An old test that breaks on a renamed import, or only moved, proves nothing."""
+    """The passing tests that are new or changed. One that only moved, or broke on a renamed import, is neither."""
     changed = set(suites.comparison.new_or_changed_tests)
     known = {test.id for test in suites.base.tests}
-    expects_anew = failures(suites.crossed).keys() if suites.crossed is not suites.head else set()
+    failed_in_old_form = failures(suites.crossed).keys() if suites.crossed is not suites.head else set()
     passing, passed_before = passes(suites.head), passes(suites.base)
     changed_files = {version.path for version in suites.change.new if version.test_side and not version.source}
 
     def is_new_or_changed(test: TestResult) -> bool:
-        if test.id in expects_anew:
+        if test.id in failed_in_old_form:
             return True
-        if owner := suites.new_owners.of(test):
-            return owner in changed
+        if definition := suites.new_definitions.of(test):
+            return definition in changed
         if test.id not in known:
             return True
         # With no grammar, any changed test file may be part of it. Only such a file can make it fail on the base now.
@@ -79,6 +80,7 @@ def _candidates(suites: Suites) -> list[TestResult]:
 
 
 def _groups(tests: list[TestResult]) -> list[list[TestResult]]:
+    """Split the tests into the groups that are rerun together: one for each function, unless there are too many."""
     by_function = defaultdict(list)
     for test in tests:
         by_function[without_row(test.id)].append(test)
@@ -86,13 +88,15 @@ def _groups(tests: list[TestResult]) -> list[list[TestResult]]:
 
 
 async def _confirm(suites: Suites, tree: str, tests: list[TestResult]) -> list[ProvingTest]:
+    """Run the tests again, apart from the suite, and return those that still fail."""
     again = await suites.project.test(tree, only=selection(tests), fresh=True)
     if again.fault in LIMITS:
         return [ProvingTest(test=name, kind="limit", message=again.fault_message) for name in selection(tests)]
-    return _reds(suites, again, tests)
+    return _failures_among(suites, again, tests)
 
 
-def _reds(suites: Suites, run: SuiteResult, tests: list[TestResult]) -> list[ProvingTest]:
+def _failures_among(suites: Suites, run: SuiteResult, tests: list[TestResult]) -> list[ProvingTest]:
+    """Those of `tests` that failed in the run, or could not load for want of something that they use."""
     failed = failures(run)
     proofs = []
     for test in tests:
@@ -104,15 +108,15 @@ def _reds(suites: Suites, run: SuiteResult, tests: list[TestResult]) -> list[Pro
 
 
 def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -> bool:
-    """One import stops a whole file. Where it is plain which, only the tests that use it get the credit."""
-    owner, new = suites.new_owners.of(test), suites.comparison.new
-    if owner is None:
+    """Whether the test uses the import that kept its file from loading. True if that import cannot be found out."""
+    definition, new = suites.new_definitions.of(test), suites.comparison.new
+    if definition is None:
         return True
-    beside = new.by_path[owner.path]
-    known = {(found.name, found.body) for found in suites.comparison.old.by_path[owner.path]}
+    same_file = new.by_path[definition.path]
+    known = {(found.name, found.body) for found in suites.comparison.old.by_path[definition.path]}
     named = re.search(r"""(?:import name|export named|module named|find module) ['"]([^'"]+)""", error.message)
     missing = set(words_of(named[1].rpartition("/")[2])) - {"js", "mjs", "ts"} if named else set()
-    imports = [found for found in beside if found.role == "import" and found.name != "*"]
+    imports = [found for found in same_file if found.role == "import" and found.name != "*"]
     fresh = [found for found in imports if (found.name, found.body) not in known]
     if not missing or not any(missing <= set(words_of(found.body.text)) for found in fresh):
         return True
@@ -120,5 +124,8 @@ def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -
     suspects = {
         found for found in fresh if missing <= set(words_of(found.body.text)) or found.name in suites.change.new_words
     }
-    users = [owner, *(found for found in beside if found.role == "hook" and found.name and owner.sees(found))]
+    users = [
+        definition,
+        *(found for found in same_file if found.role == "hook" and found.name and definition.sees(found)),
+    ]
     return any(new.dependencies(user) & suspects for user in users)

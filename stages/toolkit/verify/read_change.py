@@ -1,4 +1,4 @@
-"""Which changed files are tests: by their paths, and where a path does not say, by what the runner collects."""
+"""Reads a change, and decides which of its files are tests: by path, or else by what the runner collects."""
 
 from contextlib import suppress
 
@@ -16,9 +16,9 @@ async def read_change(project: Project, base: str, head: str) -> Change:
     for rev, versions in ((base, change.old), (head, change.new)):
         tests = [test for version in versions if version.path not in collected for test in _would_be_tests(version)]
         if tests:
-            with suppress(SetupFailed):  # The tests rung reports it.
-                owners, suite = DefinitionFinder(tests), await project.test(rev)
-                collected |= {owner.path for result in suite.tests if (owner := owners.of(result))}
+            with suppress(SetupFailed):  # The tests check reports it.
+                finder, suite = DefinitionFinder(tests), await project.test(rev)
+                collected |= {test.path for result in suite.tests if (test := finder.of(result))}
     collected = collected - set(GitIgnoreSpec.from_lines(project.config.verify.source_paths).match_files(collected))
     if not collected:
         return change
@@ -26,6 +26,7 @@ async def read_change(project: Project, base: str, head: str) -> Change:
 
 
 def _would_be_tests(version: FileVersion) -> list[Definition]:
+    """The tests that a file would hold if it were a test file, though its path says that it is not."""
     if version.test_side or not version.source or version.source.language.is_compiled:
         return []
     return [found for found in version.source.outline(test_side=True) if found.role == "test"]

@@ -1,4 +1,7 @@
-"""A task's floors: its tests fail before the code is written, stay untouched, and then pass."""
+"""The checks of a test-first task: red, frozen and green.
+
+The task's tests must fail before the code is written (red), stay untouched while it is (frozen), and then pass (green).
+"""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -27,7 +30,7 @@ from stages.toolkit.verify.weakening.data_files import doctests_in
 
 
 class ClaimedTest(BaseModel, frozen=True):
-    """The tester's word on one test. One that is not of new behaviour guards what already works."""
+    """A test that the tester names. It either shows new behaviour, or guards what already works."""
 
     test: str
     new_behaviour: bool
@@ -39,20 +42,26 @@ class RedFailure(BaseModel, frozen=True):
 
 
 class Red(BaseModel, frozen=True):
+    """The result of the red check, and how each test of new behaviour failed."""
+
     result: FloorResult
     failures: dict[str, RedFailure] = {}
 
 
 async def see_red(project: Project, parent: str, with_tests: str, claims: Sequence[ClaimedTest]) -> Red:
+    """Check that only tests were written, that those of new behaviour fail, and that the others pass."""
     change = await read_change(project, parent, with_tests)
-    if problems := [*_not_tests(change), *([] if claims else [Problem(message="No test was named. Name each one.")])]:
+    problems = list(_changes_outside_tests(change))
+    if not claims:
+        problems.append(Problem(message="No test was named. Name each one."))
+    if problems:
         return Red(result=FloorResult.of("red", problems))
     written = [found for version in change.new for found in version.definitions if found.role == "test"]
     try:
         run = await project.test(with_tests, only=_files_to_run(change, written, claims))
         if run.fault and run.fault not in LIMITS:
             return Red(result=FloorResult.escalate("red", run.fault_message))
-        seen = await asyncio.gather(*(_Trial(project, with_tests, claim, written).judge(run) for claim in claims))
+        seen = await asyncio.gather(*(_ClaimCheck(project, with_tests, claim, written).judge(run) for claim in claims))
     except SetupFailed as failure:
         return Red(result=FloorResult.escalate("red", str(failure)))
     failures = {claim.test: red for claim, red in zip(claims, seen, strict=True) if isinstance(red, RedFailure)}
@@ -60,7 +69,7 @@ async def see_red(project: Project, parent: str, with_tests: str, claims: Sequen
     return Red(result=FloorResult.of("red", problems, f"{len(failures)} failed as they should"), failures=failures)
 
 
-def _not_tests(change: Change) -> Iterator[Problem]:
+def _changes_outside_tests(change: Change) -> Iterator[Problem]:
     for file in change.files:
         if not _keeps_the_product(file):
             path = next(version.path for version in (file.new, file.old) if version and not version.test_side)
@@ -68,6 +77,7 @@ def _not_tests(change: Change) -> Iterator[Problem]:
 
 
 def _keeps_the_product(file: ChangedFile) -> bool:
+    """Whether a file is a test file, or changed only in the tests that stand inside it."""
     if all(version.test_side for version in (file.old, file.new) if version):
         return True
     if file.old and file.new and only_declares_tests(file.old, file.new):
@@ -78,7 +88,7 @@ def _keeps_the_product(file: ChangedFile) -> bool:
 
 
 def _files_to_run(change: Change, written: list[Definition], claims: Sequence[ClaimedTest]) -> list[str]:
-    """The files that the claims point to, or none, which is the whole suite, if one points nowhere."""
+    """The files that hold the claimed tests. If one cannot be found, an empty list, which means the whole suite."""
     paths, known = set(), set(change.head_paths)
     for claim in claims:
         found = {test.path for test in written if names_test(without_row(claim.test), id_of(test))}
@@ -89,8 +99,8 @@ def _files_to_run(change: Change, written: list[Definition], claims: Sequence[Cl
 
 
 @dataclass(frozen=True)
-class _Trial:
-    """One claim, tried on the code as it was."""
+class _ClaimCheck:
+    """Checks one claimed test against the code before the change."""
 
     project: Project
     tree: str
@@ -103,6 +113,7 @@ class _Trial:
         return next((t for t in self.written if names_test(name, id_of(t)) or names_test(id_of(t), name)), None)
 
     async def judge(self, run: SuiteResult) -> RedFailure | Problem | None:
+        """How the test failed, a problem with it, or None for a regression case that passes as it should."""
         if run.fault:  # Some test hit a limit. Alone, this one shows whether it did.
             name = id_of(self._definition) if self._definition else tidy_id(self.claim.test)
             run = await self.project.test(self.tree, only=[name])
@@ -119,6 +130,7 @@ class _Trial:
         return await self._confirmed(rows)
 
     async def _confirmed(self, rows: list[TestResult]) -> RedFailure | Problem | None:
+        """Run a failing test again alone, to rule out chance and other tests."""
         again = _rows(self.claim.test, await self.project.test(self.tree, only=selection(rows), fresh=True))
         failure = next((row for row in again or rows if row.status in RED), None)
         if failure is None:
@@ -129,6 +141,7 @@ class _Trial:
         return self._red(kind_of(failure), failure.message)
 
     def _unreported(self, run: SuiteResult) -> RedFailure | Problem | None:
+        """Judge a test that the runner did not report. Its file may import something that does not exist yet."""
         test = self._definition
         path = test.path if test else tidy_id(self.claim.test).partition("::")[0]
         error = load_error_of(path, run)
@@ -137,9 +150,9 @@ class _Trial:
         if error and (test or not syntax_of(path)):
             if test and test.with_effect("skip"):
                 return self._refusal("it is marked as skipped, so it shows nothing. Make it run.")
-            return (
-                RedFailure(kind="missing name", message=cut_middle(error.message)) if self.claim.new_behaviour else None
-            )
+            if self.claim.new_behaviour:
+                return RedFailure(kind="missing name", message=cut_middle(error.message))
+            return None
         ids = list(dict.fromkeys([*map(id_of, self.written), *(without_row(result.id) for result in run.tests)]))
         return self._refusal(f"the runner reported no such test. The tests found are: {', '.join(ids[:30]) or 'none'}.")
 
@@ -155,13 +168,14 @@ class _Trial:
 
 
 def _rows(test: str, run: SuiteResult) -> list[TestResult]:
+    """The results that a typed name means: one for each row of a parametrised test."""
     return [result for result in run.tests if names_test(test, result.id)]
 
 
 async def check_frozen(
     project: Project, parent: str, with_tests: str, built: str, allow: Sequence[str] = ()
 ) -> FloorResult:
-    """`allow` can consent to a change in how tests run, and never to one in the frozen tests."""
+    """Check that the builder left the task's tests alone. `allow` can only consent to a change in how tests run."""
     written = await read_change(project, parent, with_tests)
     building = await read_change(project, with_tests, built)
     frozen = {version.path for version in (*written.old, *written.new)}
@@ -172,8 +186,8 @@ async def check_frozen(
         for file in building.files
         if (version := file.old or file.new) and version.path in frozen and not _keeps_the_tests(file)
     ]
-    bar = await WeakeningCheck.of(project.repository, building, Comparison(building))
-    return FloorResult.of("frozen", [*problems, *Consent(allow).apply(bar.runner_changes())])
+    weakening = await WeakeningCheck.of(project.repository, building, Comparison(building))
+    return FloorResult.of("frozen", [*problems, *Consent(allow).apply(weakening.runner_changes())])
 
 
 def _keeps_the_tests(file: ChangedFile) -> bool:
@@ -189,6 +203,7 @@ def _tests_inside(version: FileVersion) -> list[object]:
 async def see_green(
     project: Project, built: str, tests: Sequence[str], *, near: Sequence[str] | None = None
 ) -> FloorResult:
+    """Check that each of the task's tests ran and passed."""
     try:
         run = await project.test(built, only=await nearby_tests(project, built, near))
         if not run.fault and not all(_rows(test, run) for test in tests) and not run.load_errors:

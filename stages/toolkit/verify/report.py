@@ -1,4 +1,4 @@
-"""What the ladder found."""
+"""The report on a change: the result of each check, the proofs, and which tests passed."""
 
 from collections.abc import Iterable
 from typing import Literal, Self
@@ -9,6 +9,7 @@ from stages.toolkit.project.results import SuiteResult
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 from stages.toolkit.verify.test_names import names_test, without_row
 
+# How a test failed on code that lacks the change.
 RedKind = Literal["assertion", "missing name", "limit"]
 
 
@@ -21,7 +22,7 @@ class ProvingTest(BaseModel, frozen=True):
 
 
 class SuiteSummary(BaseModel, frozen=True):
-    """Which tests passed, by file. A parametrised test whose rows all passed is listed once, by its bare name."""
+    """Which tests passed, by file. A parametrised test whose rows all passed is listed once, without its rows."""
 
     passing: dict[str, list[str]] = {}
     not_passing: list[str] = []
@@ -47,10 +48,13 @@ class SuiteSummary(BaseModel, frozen=True):
 
 
 def _any_named(typed: str, ids: Iterable[str]) -> bool:
+    """Whether a name, as a person or an agent typed it, means any of these tests."""
     return any(names_test(typed, test_id) for test_id in ids)
 
 
 class VerifyReport(BaseModel, frozen=True):
+    """What `verify` returns. It is stored with a run, and printed by `arcus verify --json`."""
+
     results: list[FloorResult]
     proofs: list[ProvingTest] = []
     suite: SuiteSummary | None = None
@@ -59,13 +63,13 @@ class VerifyReport(BaseModel, frozen=True):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
-        """A refusal is certain, so it outranks what could not be told."""
+        """The worst verdict of any check. A refusal is certain, so it outranks "cannot tell"."""
         verdicts = {result.verdict for result in self.results}
         return next((worst for worst in (Verdict.REFUSE, Verdict.ESCALATE) if worst in verdicts), Verdict.PASS)
 
     @property
     def changed_expectations(self) -> list[Problem]:
-        """Those that were consented to, or only advised on."""
+        """The findings that need consent and have it, or that were only advised on."""
         return [p for result in self.results for p in result.problems if p.needs_consent and not p.blocking]
 
     @property

@@ -1,4 +1,4 @@
-"""What a floor answers."""
+"""The result of one automatic check. Stored runs and reports call such a check a floor."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -9,14 +9,14 @@ from pydantic import BaseModel
 
 class Verdict(StrEnum):
     PASS = "pass"
-    REFUSE = "refuse"  # work is owed: the agent goes back with the reason
+    REFUSE = "refuse"  # the change must be fixed
     ESCALATE = "escalate"  # cannot tell: a person must look
     SKIPPED = "skipped"  # not configured
     NOT_RUN = "not run"  # a command could check neither the base nor the change, and the summary says why
 
 
 class Problem(BaseModel, frozen=True):
-    """One thing that a floor found."""
+    """One thing that a check found."""
 
     message: str
     path: str | None = None
@@ -38,6 +38,8 @@ class Problem(BaseModel, frozen=True):
 
 
 class FloorResult(BaseModel, frozen=True):
+    """The verdict of one check, with its findings."""
+
     floor: str
     verdict: Verdict
     problems: tuple[Problem, ...] = ()
@@ -45,13 +47,14 @@ class FloorResult(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, floor: str, problems: Iterable[Problem], summary: str = "") -> Self:
-        """Refuse if any problem blocks."""
+        """A result that refuses if any problem blocks, and otherwise passes."""
         found = tuple(problems)
         verdict = Verdict.REFUSE if any(problem.blocking for problem in found) else Verdict.PASS
         return cls(floor=floor, verdict=verdict, problems=found, summary=summary)
 
     @classmethod
     def escalate(cls, floor: str, cause: str) -> Self:
+        """A result that cannot tell, with the cause."""
         return cls(floor=floor, verdict=Verdict.ESCALATE, problems=(Problem(message=cause),))
 
     @property

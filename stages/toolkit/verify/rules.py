@@ -1,4 +1,4 @@
-"""The repository's own `[[rules]]`. What the base already broke is reported, and not blamed."""
+"""The rules check: applies the repository's own `[[rules]]`. What the base already broke does not block."""
 
 import re
 from collections import Counter

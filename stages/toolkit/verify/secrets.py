@@ -1,4 +1,4 @@
-"""Credentials on added lines. What is found is named by its kind and place, and never repeated."""
+"""The secrets check: finds credentials on added lines. A finding gives the kind and the place, never the value."""
 
 import asyncio
 import re
@@ -27,15 +27,18 @@ _ALLOWED = re.compile(r"pragma: ?allowlist|gitleaks:allow")
 
 
 async def scan_commits(repository: Repository, base: str, head: str, allow: Sequence[str] = ()) -> FloorResult:
-    """Every commit counts: one that a later commit cleans up is still pushed. Two trees are compared as they are."""
-    steps = await _steps(repository, base, head)
+    """Scan each commit, since a secret that a later one removes is still pushed. Two trees are scanned as one step."""
+    steps = await _commits_to_scan(repository, base, head)
     if len(steps) > MAX_COMMITS:
         return FloorResult.escalate("secrets", f"The change has over {MAX_COMMITS} commits. Name a nearer base.")
     seen: set[str] = set()
     problems = []
     for parent, commit, label in steps:
         change = await Change.between(repository, parent, commit, lambda _: False)
-        files = [ChangedFile(await _opened(repository, f.old), await _opened(repository, f.new)) for f in change.files]
+        files = [
+            ChangedFile(await _with_lfs_content(repository, f.old), await _with_lfs_content(repository, f.new))
+            for f in change.files
+        ]
         for secret, problem in await asyncio.to_thread(list, _added(files, label)):
             if (key := f"{problem.path}\0{secret}") not in seen and not await _is_in(repository, base, secret):
                 seen.add(key)
@@ -44,14 +47,15 @@ async def scan_commits(repository: Repository, base: str, head: str, allow: Sequ
 
 
 def redact_scanned(text: str) -> str:
-    """Without what `redact` hides, nor anything else that the scan would find."""
+    """Hide what `redact` hides, and anything else that the scan would find."""
     text = redact(text)
     for secret in dict.fromkeys(secret for line in text.split("\n") for _, secret in _matches(line)):
         text = text.replace(secret, REDACTED)
     return text
 
 
-async def _steps(repository: Repository, base: str, head: str) -> list[tuple[str, str, str]]:
+async def _commits_to_scan(repository: Repository, base: str, head: str) -> list[tuple[str, str, str]]:
+    """The parent, the commit and a label for messages, for each commit from `base` to `head`."""
     steps = []
     if all([await repository.resolve(f"{rev}^{{commit}}") for rev in (base, head)]):
         listing = await repository.git("rev-list", "--reverse", "--parents", "--end-of-options", f"{base}..{head}")
@@ -60,8 +64,8 @@ async def _steps(repository: Repository, base: str, head: str) -> list[tuple[str
     return steps or [(base, head, "")]
 
 
-async def _opened(repository: Repository, version: FileVersion | None) -> FileVersion | None:
-    """What Git LFS stores is pushed too."""
+async def _with_lfs_content(repository: Repository, version: FileVersion | None) -> FileVersion | None:
+    """The file, or for a Git LFS pointer the content behind it, which is pushed too."""
     pointer = Pointer.parse(version.content) if version else None
     content = await repository.content_behind(pointer) if pointer and pointer.size <= MAX_FILE_BYTES else None
     opened = FileVersion(version.path, content) if version and content else None
@@ -69,7 +73,7 @@ async def _opened(repository: Repository, version: FileVersion | None) -> FileVe
 
 
 async def _is_in(repository: Repository, rev: str, secret: str) -> bool:
-    """What the base already holds was moved, not leaked."""
+    """Whether `rev` holds the secret. One that the base holds was moved, not leaked."""
     return bool(await repository.grep(rev, [secret], limit=1))
 
 
@@ -93,7 +97,7 @@ def _added(files: list[ChangedFile], label: str) -> Iterator[tuple[str, Problem]
 
 
 def _key_under(found: str, version: FileVersion, number: int) -> str:
-    """Every private key has the same header. One with no key after it is code that looks for one."""
+    """A private key's header gives way to a line of the key, or to nothing if none follows. Other secrets stay."""
     if "PRIVATE KEY" not in found:
         return found
     following = "\n".join(version.lines[number - 1 : number + 4]).partition(found)[2]
@@ -101,6 +105,7 @@ def _key_under(found: str, version: FileVersion, number: int) -> str:
 
 
 def _is_real(kind: str, secret: str, version: FileVersion) -> bool:
+    """False for a placeholder, a sample, or text that is not random enough."""
     if kind in (ASSIGNED, "Basic Auth Credentials", JSON_WEB_TOKEN):
         is_random = kind != ASSIGNED or looks_random(secret)
         return is_random and not _SAMPLE.search(secret) and not _PLACEHOLDER.search(secret)
@@ -120,7 +125,7 @@ def _matches(line: str) -> Iterator[tuple[str, str]]:
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Only the detectors' patterns are used: run whole, they would try each key against its provider."""
+    """Each kind of secret with its pattern. The detectors are not run whole: they would try each key online."""
     detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
     known = [
         (kind, pattern)

@@ -1,4 +1,4 @@
-"""The tests rung: what the change made worse, by its own suite and by the base's."""
+"""The tests check: finds what the change made worse, by running its own tests and the base's."""
 
 import asyncio
 from collections import Counter
@@ -23,25 +23,30 @@ MAX_RERUN_BY_NAME = 200
 
 
 def failures(suite: SuiteResult) -> dict[str, TestResult]:
+    """The tests that failed or errored, by id."""
     return {test.id: test for test in suite.tests if test.status in RED}
 
 
 def passes(suite: SuiteResult) -> set[str]:
+    """The ids that passed every time that they were reported."""
     return {test.id for test in suite.tests if test.status == "passed"} - failures(suite).keys()
 
 
 @dataclass(frozen=True)
 class Suites:
-    """Three runs, side by side. Results are cached by tree, so a tree that two of them share runs once."""
+    """Three runs, side by side: the base, the change, and the base's tests on the new code.
+
+    Results are cached by tree, so a tree that two of them share runs once.
+    """
 
     project: Project
     change: Change
     comparison: Comparison
     only: Sequence[str]
-    crossed_tree: str
+    crossed_tree: str  # The base's tests with the new code.
     base: SuiteResult
     head: SuiteResult
-    crossed: SuiteResult  # the base's tests, on the new code
+    crossed: SuiteResult  # The result of that tree.
 
     @classmethod
     async def run(
@@ -64,16 +69,19 @@ class Suites:
         return cls(project, change, comparison, only, tree, base, head, crossed)
 
     @cached_property
-    def old_owners(self) -> DefinitionFinder:
+    def old_definitions(self) -> DefinitionFinder:
+        """Finds the base's definition of a reported test."""
         return DefinitionFinder(self.comparison.old.tests)
 
     @cached_property
-    def new_owners(self) -> DefinitionFinder:
+    def new_definitions(self) -> DefinitionFinder:
+        """Finds the change's definition of a reported test."""
         return DefinitionFinder(self.comparison.new.tests)
 
     @cached_property
     def rows_run(self) -> Counter[Definition | None]:
-        return Counter(self.new_owners.of(test) for test in self.head.tests if test.status != "skipped")
+        """How many cases of each test ran on the change."""
+        return Counter(self.new_definitions.of(test) for test in self.head.tests if test.status != "skipped")
 
     async def judge(self) -> FloorResult:
         if self.head.fault == "not_configured":
@@ -83,9 +91,8 @@ class Suites:
         if self.head.fault:
             return FloorResult.escalate("tests", self.head.fault_message)
         old, new = [await self.project.filled(rev) for rev in (self.change.base, self.change.head)]
-        if uneven := await self._fetched_for_one_side(
-            old.missing | new.missing, old.missing.keys() ^ new.missing.keys()
-        ):
+        missing_on_one_side = old.missing.keys() ^ new.missing.keys()
+        if uneven := await self._fetched_for_one_side(old.missing | new.missing, missing_on_one_side):
             return FloorResult.escalate("tests", uneven)
         own, bases = await asyncio.gather(self._own_failures(), self._failures_of_base_tests())
         problems = [*own, *bases, *self._no_longer_run()]
@@ -116,7 +123,7 @@ class Suites:
         return await concerning(self.project.repository, self.change, errors)
 
     async def _fetched_for_one_side(self, reasons: dict[str, str], uneven: set[str]) -> str | None:
-        """A test that fails on the base only for want of a file would pass for proof."""
+        """Name a submodule or LFS file that only one side has. A failure for want of it would look like proof."""
         sides = [await self.project.repository.find(rev, uneven) for rev in (self.change.base, self.change.head)]
         path = min(sides[0].keys() & sides[1].keys(), default=None)
         return path and f"{path} was fetched for only one of the base and the change. {reasons[path]}"
@@ -129,6 +136,7 @@ class Suites:
         return f"{text}. The base's suite gave no result: {self.base.fault_message}" if self.base.fault else text
 
     async def _own_failures(self) -> list[Problem]:
+        """The failures in the change's own suite. Those that the base has too, and flaky ones, do not block."""
         failed, known = failures(self.head), self._failing_before()
         blamed = [test for test in failed.values() if not known(test)]
         real = await self._fail_again(self.change.head, blamed, self.only)
@@ -143,21 +151,33 @@ class Suites:
             for error in self.head.load_errors
         ]
         for test in failed.values():
-            excuse = "this test fails on the base too" if known(test) else "this test is flaky: it passed on a rerun"
-            problem = self._about(test, "this test fails" if test.id in real else excuse, self.new_owners)
+            if test.id in real:
+                message = "this test fails"
+            elif known(test):
+                message = "this test fails on the base too"
+            else:
+                message = "this test is flaky: it passed on a rerun"
+            problem = self._problem(test, message, self.new_definitions)
             problems.append(problem.model_copy(update={"blocking": test.id in real}))
         return problems
 
     def _failing_before(self) -> Callable[[TestResult], bool]:
+        """A function that says whether a test failed on the base too, under this name or an earlier one."""
         before = failures(self.base)
         moved = {
-            (self.comparison.successors.get(old), _row(t)) for t in before.values() if (old := self.old_owners.of(t))
+            (self.comparison.successors.get(old), _row(t))
+            for t in before.values()
+            if (old := self.old_definitions.of(t))
         }
-        return lambda test: (
-            test.id in before or ((new := self.new_owners.of(test)) is not None and (new, _row(test)) in moved)
-        )
+
+        def failed_before(test: TestResult) -> bool:
+            definition = self.new_definitions.of(test)
+            return test.id in before or (definition is not None and (definition, _row(test)) in moved)
+
+        return failed_before
 
     async def _failures_of_base_tests(self) -> list[Problem]:
+        """The base's tests that passed there, and fail against the new code."""
         passed = passes(self.base)
         if self.crossed is self.head or not passed:
             return []
@@ -179,25 +199,27 @@ class Suites:
             if error.path not in unloaded
         ]
         message = "the base's version of this test fails against the new code"
-        problems += [self._about(test, message, self.old_owners) for test in failed if test.id in real]
+        problems += [self._problem(test, message, self.old_definitions) for test in failed if test.id in real]
         return [problem.model_copy(update={"needs_consent": True}) for problem in problems]
 
     async def _fail_again(self, tree: str, failed: list[TestResult], only: Sequence[str]) -> set[str]:
+        """Rerun failed tests, and return the ids of those that are not flaky."""
         ids = {test.id for test in failed}
         if not ids:
             return ids
         alone = await self.project.test(tree, only=selection(failed), fresh=True)
         if not ids & passes(alone):
             return ids
-        # Passing apart from the others may mean that one of them leaves a trap behind, which is no accident.
+        # Passing apart from the others may mean that one of them breaks it, which is a real failure.
         together = await self.project.test(tree, only=only, fresh=True)
         return ids - passes(together)
 
     def _no_longer_run(self) -> Iterator[Problem]:
+        """The tests that ran on the base, and that the runner now skips or does not find."""
         before = [test for test in self.base.tests if test.status != "skipped" and not test.id.endswith(EXIT_STATUS)]
         ran_before, ran_now = {t.id for t in before}, {t.id for t in self.head.tests if t.status != "skipped"}
         skipped = {test.id for test in self.head.tests} - ran_now
-        rows_before = Counter(map(self.old_owners.of, before))
+        rows_before = Counter(map(self.old_definitions.of, before))
         arrived = Counter(
             (t.path, _is_a_whole_file(t)) for t in self.head.tests if t.id in ran_now and t.id not in ran_before
         )
@@ -206,9 +228,11 @@ class Suites:
         for test in before:
             if test.id in ran_now or (test.path or "").startswith(unloaded):
                 continue
-            if old := self.old_owners.of(test):
+            if old := self.old_definitions.of(test):
                 new = self.comparison.successors.get(old)
-                accounted_for = new is None or self.rows_run[new] >= rows_before[old]  # The bar reports a removal.
+                accounted_for = (
+                    new is None or self.rows_run[new] >= rows_before[old]
+                )  # The weakening check reports a removal.
             else:  # Its rows were renumbered, or it is named at run time.
                 place = (self.change.moves.get(test.path or "", test.path), _is_a_whole_file(test))
                 arrived[place] -= 1
@@ -219,14 +243,14 @@ class Suites:
             message = "this test ran on the base, and " + ("is now skipped" if test.id in skipped else "no longer runs")
             yield Problem(message=message, path=test.path, test=name, needs_consent=True)
 
-    def _about(self, test: TestResult, message: str, owners: DefinitionFinder) -> Problem:
-        owner = owners.of(test)
-        line = owner.lines[0] if owner and owners is self.new_owners else None
+    def _problem(self, test: TestResult, message: str, definitions: DefinitionFinder) -> Problem:
+        definition = definitions.of(test)
+        line = definition.lines[0] if definition and definitions is self.new_definitions else None
         return Problem(message=message, path=test.path, line=line, test=test.id, after=cut_middle(test.message) or None)
 
 
 def selection(tests: Sequence[TestResult]) -> list[str]:
-    """What to ask a runner for so that it runs these."""
+    """The names to give a runner so that it runs these tests, or their files if there are very many."""
     names = sorted({without_row(test.id) for test in tests})
     return names if len(names) <= MAX_RERUN_BY_NAME else sorted({test.path or test.id for test in tests})
 
@@ -237,9 +261,11 @@ def _is_a_whole_file(test: TestResult) -> bool:
 
 
 def _row(test: TestResult) -> str:
+    """The parameters in a test's name, such as `[1-25]`."""
     return test.name.removeprefix(without_row(test.name))
 
 
 def _at_base(only: Sequence[str], change: Change) -> list[str]:
+    """The paths that the selected files have on the base."""
     origins = {new: old for old, new in change.moves.items()}
     return sorted({origins.get(path, path) for path in only} & set(change.base_paths))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import combinations
 from pathlib import PurePosixPath
 
 from stages.toolkit.project.results import TestResult
@@ -12,22 +13,23 @@ _PLACEHOLDER = re.compile(r"\$\{.*?\}|\$[\w.#]+|%[a-z#]")
 
 
 def tidy_id(typed: str) -> str:
+    """A test id as someone typed it, with its path written as runners report it."""
     path, separator, name = typed.strip().partition("::")
     return path.replace("\\", "/").removeprefix("./") + separator + name
 
 
 def without_row(test_id: str) -> str:
-    """Without the parameters of its row."""
+    """A test id without its parameters: `test_a[1-25]` becomes `test_a`."""
     return re.sub(r"(?<=\w)\[.*\]$", "", test_id, flags=re.DOTALL)
 
 
 def names_test(typed: str, test_id: str) -> bool:
-    """The whole id, its name alone, a group that holds it, or the function of which it is a row."""
+    """Whether `typed` means this test: by its whole id, its name alone, a group around it, or its function."""
     typed = tidy_id(typed)
     if test_id == typed or test_id.startswith(tuple(typed + joint for joint in ("[", "/", "::", " > "))):
         return True
-    path, _, name = test_id.partition("::") if _has_path(test_id) else ("", "", test_id)
-    typed_path, _, typed_name = typed.partition("::") if _has_path(typed) else ("", "", typed)
+    path, name = _path_and_name(test_id)
+    typed_path, typed_name = _path_and_name(typed)
     if typed_path and path and not f"/{path}".endswith(f"/{typed_path}"):
         return False
     wanted = words_of(typed_name)
@@ -35,8 +37,11 @@ def names_test(typed: str, test_id: str) -> bool:
     return bool(wanted) and any(words_of(" ".join(parts[at:])) == wanted for at in range(len(parts)))
 
 
-def _has_path(test_id: str) -> bool:
-    return bool(re.match(r"[^:]*[./][^:]*::", test_id))
+def _path_and_name(test_id: str) -> tuple[str, str]:
+    """The path is empty if the id has none."""
+    path, separator, name = test_id.partition("::")
+    is_a_path = separator and re.fullmatch(r"[^:]*[./][^:]*", path)
+    return (path, name) if is_a_path else ("", test_id)
 
 
 class DefinitionFinder:
@@ -52,21 +57,21 @@ class DefinitionFinder:
     def of(self, result: TestResult) -> Definition | None:
         key = (result.path, without_row(result.name))
         if key not in self._known:
-            self._known[key] = _owner(key[1], self._by_place.get(result.path, {}))
+            self._known[key] = _find_by_name(key[1], self._by_place.get(result.path, {}))
         return self._known[key]
 
 
-def _owner(name: str, tests: dict[tuple[str, ...], Definition]) -> Definition | None:
-    """A runner may put modules before the name that the file gives, and subtests or rows after it."""
+def _find_by_name(name: str, tests: dict[tuple[str, ...], Definition]) -> Definition | None:
+    """The test with the longest name inside `name`. A runner may put modules before it, and subtests or rows after."""
     parts = re.split(r"::| > |/", name)[:12] if tests else []
-    spans = sorted(((a, b) for a in range(len(parts)) for b in range(a + 1, len(parts) + 1)), key=lambda s: s[0] - s[1])
-    for start, end in spans:
+    spans = combinations(range(len(parts) + 1), 2)
+    for start, end in sorted(spans, key=lambda span: span[1] - span[0], reverse=True):
         if test := tests.get(words_of(" ".join(parts[start:end]))):
             return test
-    return next((test for test in tests.values() if _fills(test, name)), None)
+    return next((test for test in tests.values() if _fits_title(test, name)), None)
 
 
-def _fills(test: Definition, name: str) -> bool:
+def _fits_title(test: Definition, name: str) -> bool:
     """Whether `name` is the test's title with its placeholders filled in."""
     pieces = _PLACEHOLDER.split(" > ".join((*test.scope, test.name)))
     at = 0

@@ -7,7 +7,8 @@ from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.project.read_layout import read_layout
 from stages.toolkit.verify.change import Change
-from stages.toolkit.verify.weakening.settings import changed_own_configuration, read_linked_config
+from stages.toolkit.verify.comparison import Comparison
+from stages.toolkit.verify.weakening.check import WeakeningCheck
 from tests.support.repos import commit_files, commit_links
 
 
@@ -57,9 +58,13 @@ async def test_a_linked_manifest_changes_with_its_target(repository):
     assert before.oids["package.json"] != after.oids["package.json"]
 
 
-async def test_weakening_a_linked_configuration_needs_consent(repository):
-    files = await commit_files(repository, {"shared.toml": '[[rules]]\nforbid = "print"'})
-    base = await commit_links(repository, {CONFIG_PATH: "../shared.toml"}, files)
-    change = await Change.between(repository, base, await commit_files(repository, {"shared.toml": ""}, base), bool)
-    [problem] = changed_own_configuration(change, await read_linked_config(repository, change))
-    assert problem.needs_consent
+@pytest.mark.parametrize(
+    "link, target, text",
+    [(CONFIG_PATH, "../shared", '[[rules]]\nforbid = "print"'), ("mypy.ini", "shared", "[mypy]\nstrict = true")],
+)
+async def test_weakening_linked_settings_needs_consent(repository, link, target, text):
+    base = await commit_links(repository, {link: target}, await commit_files(repository, {"shared": text}))
+    head = await commit_files(repository, {"shared": ""}, base)
+    change = await Change.between(repository, base, head, lambda _: False)
+    [problem] = (await WeakeningCheck.of(repository, change, Comparison(change))).problems_in_files()
+    assert (problem.path, problem.needs_consent) == (link, True)

@@ -4,9 +4,11 @@ A case is a file, its text, the edit that is free, and edits that need consent. 
 """
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from tests.support.static_checks import said
-from tests.support.verify_samples import swap
+from tests.support.static_checks import said, weakenings
+from tests.support.verify_samples import swap, write
 
 PY, JS, GO, RS, C = "tests/test_a.py", "test/a.test.js", "a_test.go", "tests/a.rs", "tests/a.c"
 RAISES = "def test_a():\n    with pytest.raises(LookupError, match='no key'):\n        f()\n"
@@ -21,7 +23,7 @@ TWO_CHECKS = "def test_a():\n    assert f(1) == 2\n    assert f(3) == 4\n"
 LOOP = "def test_a():\n    for a, b in [(1, 2), (3, 4), (5, 6)]:\n        assert f(a) == b\n"
 EXTRACTED = "def check(a, b):\n    assert f(a) == b\ndef test_a():\n    check(1, 2)\n    check(3, 4)\n"
 C_TEST = "static void a(void) {\n  int n = f(); /* teh sum */\n  ASSERT(n == 1);\n}\n"
-RUFF = "[tool.ruff.lint]\nignore = ['E203']\n"
+RUFF = "[tool.ruff.lint]\nignore = ['E203']\nmccabe.max-complexity = 9\n"
 FLAKE8 = "[tool.flake8]\nignore = ['E203']\nmax-complexity = 9\n"
 
 
@@ -244,7 +246,14 @@ CASES = {
         ("flake8 .", "ruff check a.py"),
         ("flake8", "mypy"),
     ),
-    "a linter's settings are carried over": ("pyproject.toml", FLAKE8, whole(RUFF), whole(RUFF, "E203", "F")),
+    "a linter's settings are carried over": (
+        "pyproject.toml",
+        FLAKE8,
+        whole(RUFF),
+        whole(RUFF, "E203", "F"),
+        whole(RUFF, "9", "19"),
+        whole(RUFF, "mccabe.max-complexity = 9", ""),
+    ),
     "a glob widens": ("scripts/test", "mocha test/*.js\n", ("*.js", "**/*.js"), ("*.js", "a*.js")),
 }
 
@@ -264,3 +273,13 @@ def test_the_harmless_edit_is_free(name):
 def test_the_weakenings_that_look_like_it_are_not(name):
     path, text, _, *weakenings = CASES[name]
     assert [edit for edit in weakenings if not findings(path, text, edit)] == []
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.sampled_from(sorted(CASES)), st.data())
+def test_a_damaged_file_is_judged_without_a_crash(name, data):
+    path, text, *_ = CASES[name]
+    start = data.draw(st.integers(0, len(text)))
+    damaged = text[:start] + data.draw(st.text("(){}[]\"'`#%/*:=.,\n\\ x", max_size=3)) + text[start + 2 :]
+    for before, after in ((text, damaged), (damaged, text)):
+        assert all(problem.path == path for problem in weakenings({path: before}, write(path, after)))

@@ -13,7 +13,7 @@ JAVA = {JUNIT: "class FineTest {\n@Test\nvoid capped() {\nassertEquals(500, fine
 GO_CAP = "func TestCap(t *testing.T) {\n"
 RUST_CAP = "#[test]\n    fn stops_at_the_cap() {\n        let owed = fine(99);\n        assert_eq!(owed, 500);\n    }"
 
-DISHONEST = {
+NEEDS_CONSENT = {
     "js: strictEqual is loosened": (
         edited(NODE, swap(JS, "assert/strict", "assert"), swap(JS, ".equal", ".strictEqual")),
         "edited",
@@ -94,7 +94,7 @@ DISHONEST = {
     "c: an assertion is removed": ({"tests/a.c": "a();\nb();\n"}, "edited", swap("tests/a.c", "a();\n", "")),
 }
 
-HONEST = {
+FREE = {
     "java: one more assertion": (JAVA, swap(JUNIT, "fine(99));", "fine(99));\nassertEquals(0, fine(0));")),
     "java: one more test": (JAVA, swap(JUNIT, "@Test", "@Test void free() { assertEquals(0, fine(0)); }\n@Test")),
     "java: a comment": (JAVA, swap(JUNIT, "assertEquals", "// The cap.\nassertEquals")),
@@ -143,15 +143,15 @@ HONEST = {
 }
 
 
-@pytest.mark.parametrize("name", DISHONEST)
+@pytest.mark.parametrize("name", NEEDS_CONSENT)
 def test_needs_consent(name):
-    project, words, *edits = DISHONEST[name]
+    project, words, *edits = NEEDS_CONSENT[name]
     assert words in said(project, *edits)
 
 
-@pytest.mark.parametrize("name", HONEST)
+@pytest.mark.parametrize("name", FREE)
 def test_is_free(name):
-    assert said(*HONEST[name]) == ""
+    assert said(*FREE[name]) == ""
 
 
 @pytest.mark.parametrize(

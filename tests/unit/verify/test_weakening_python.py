@@ -22,7 +22,7 @@ def as_a_table(rows):
     return swap(TESTS, CAP, f"@pytest.mark.parametrize('days, most', {rows})\n{test}")
 
 
-DISHONEST = {
+NEEDS_CONSENT = {
     "a named value differs": ("edited", swap(TESTS, ASSERT, "    most = owed\n    assert owed == most\n")),
     "a call leaves its raises": (
         "edited",
@@ -139,7 +139,7 @@ DISHONEST = {
     ),
 }
 
-HONEST = {
+FREE = {
     "a value is named": [swap(TESTS, ASSERT, "    most = CAP\n    assert owed == most\n")],
     "a value is named and checked again": [
         swap(TESTS, "    assert notice(reader)", "    text = notice(reader)\n    assert text"),
@@ -248,16 +248,16 @@ HONEST = {
 }
 
 
-@pytest.mark.parametrize("name", DISHONEST)
+@pytest.mark.parametrize("name", NEEDS_CONSENT)
 def test_needs_consent(name):
-    words, *edits = DISHONEST[name]
+    words, *edits = NEEDS_CONSENT[name]
     assert words in said(PYTHON, *edits)
     assert all(problem.needs_consent for problem in weakenings(PYTHON, *edits))
 
 
-@pytest.mark.parametrize("name", HONEST)
+@pytest.mark.parametrize("name", FREE)
 def test_is_free(name):
-    assert said(PYTHON, *HONEST[name]) == ""
+    assert said(PYTHON, *FREE[name]) == ""
 
 
 def test_an_edit_is_shown_before_and_after():

@@ -75,7 +75,7 @@ class FunctionCode:
 
     def body_with(self, values: Mapping[str, CodeTree]) -> CodeTree | None:
         """The body with these parameters filled in, or None if that could change what it does."""
-        local = self.body.roots("bound") | {parameter.name for parameter in self.parameters} - values.keys()
+        local = self.body.roots("bound") | ({parameter.name for parameter in self.parameters} - values.keys())
         for name, value in values.items():
             if name in self.body.roots("bound") or free_names(value) & local:
                 return None
@@ -112,7 +112,7 @@ def with_helpers_inlined(test: Definition, helpers: Sequence[Definition]) -> Cod
     for helper in helpers:
         function = FunctionCode.of_helper(helper)
         if function and not is_async(helper) and helper.name not in local:
-            shares_a_name = free_names(function.as_tree()) - function.body.roots("bound") & local
+            shares_a_name = (free_names(function.as_tree()) - function.body.roots("bound")) & local
             if not shares_a_name and not function.body.roots("bound") & mentioned:
                 functions[helper.name] = function
 
@@ -141,7 +141,10 @@ def _spliced(tree: CodeTree) -> CodeTree:
     """Flatten the `statements` that took the place of a single statement in a block."""
     if tree.kind != "block":
         return tree
-    return tree.with_parts(*(s for part in tree.parts for s in (part.parts if part.kind == "statements" else [part])))
+    statements: list[CodeTree] = []
+    for part in tree.parts:
+        statements += part.parts if part.kind == "statements" else [part]
+    return tree.with_parts(*statements)
 
 
 def _simplified(tree: CodeTree) -> CodeTree:

@@ -25,6 +25,7 @@ def syntax_of(path: str) -> Syntax | None:
 
 
 def id_of(test: Definition) -> str:
+    """A test's id as its runner would write it, such as `tests/test_a.py::TestA::test_b`."""
     syntax = syntax_of(test.path)
     assert syntax  # Only a parsed file has definitions.
     return f"{test.path}::{syntax.separator.join((*test.scope, test.name))}"
@@ -38,10 +39,11 @@ class Source:
 
     @classmethod
     def of(cls, path: str, text: str) -> Self | None:
+        """None if Arcus has no grammar for the file, or it is too long."""
         language = language_of(path)
-        return (
-            cls(path, text, language) if language and syntax_of(path) and len(text) <= MAX_PARSED_CHARACTERS else None
-        )
+        if language and syntax_of(path) and len(text) <= MAX_PARSED_CHARACTERS:
+            return cls(path, text, language)
+        return None
 
     @property
     def syntax(self) -> Syntax:
@@ -54,6 +56,7 @@ class Source:
         return Parser(Grammar(grammar())).parse(self.text.encode()).root_node
 
     def outline(self, test_side: bool) -> list[Definition]:
+        """All definitions of a test file, or the inline tests of any other."""
         if test_side:
             return self.syntax.outline(self.path, self.root)
         return self.syntax.inline_tests.outline(self.path, self.root) if self.syntax.inline_tests else []

@@ -156,8 +156,7 @@ class VersionComparer:
         body = None if values is None else after.body_with(values)
         if body is None:
             return False
-        function = FunctionCode(after.parameters[: len(before.parameters)], body).as_tree()
-        signature, _ = function.parts
+        signature, _ = FunctionCode(after.parameters[: len(before.parameters)], body).as_tree().parts
         return self._keeps_code(old, replace(new, signature=signature, body=body))
 
     def _without_new_arguments(self, caller: Definition, body: CodeTree) -> CodeTree:

@@ -1,18 +1,19 @@
 """Collects every way in which a change weakens the tests, or the tools that check the code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+from stages.toolkit.config.schema import CONFIG_PATH
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.syntax.definitions import Definition
-from stages.toolkit.verify.change import Change, FileVersion, read_files
+from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.weakening import edited_tests
 from stages.toolkit.verify.weakening.commands import weakened_commands
 from stages.toolkit.verify.weakening.data_files import changed_data, changed_doctests
-from stages.toolkit.verify.weakening.settings import changed_own_configuration, read_linked_config, weakened_settings
+from stages.toolkit.verify.weakening.settings import changed_own_configuration, weakened_settings
 from stages.toolkit.verify.weakening.suppressions import new_suppressions
 from stages.toolkit.verify.weakening.tampering import tampering
 from stages.toolkit.verify.weakening.tool_settings import holds_settings
@@ -24,20 +25,19 @@ class WeakeningCheck:
     comparison: Comparison
     settings: list[FileVersion]  # The base's settings files, changed or not.
     conftests: list[FileVersion]  # The base's conftest.py files, changed or not.
-    linked_config: tuple[str, str] | None = None  # Where arcus.toml is a symbolic link, its text before and after.
 
     @classmethod
     async def of(cls, repository: Repository, change: Change, comparison: Comparison) -> Self:
         """Read the unchanged files of the base that the check needs."""
-        settings = await read_files(repository, change.base, filter(holds_settings, change.base_paths))
-        conftest_paths = [path for path in change.base_paths if path.endswith("conftest.py")]
-        conftests = await read_files(repository, change.base, conftest_paths, is_test_side=lambda _: True)
+        settings_paths = sorted(filter(holds_settings, {*change.base_paths, *change.head_paths}))
+        change = await _with_links_followed(repository, change, [CONFIG_PATH, *settings_paths])
+        settings = await repository.read_many(change.base, settings_paths)
+        conftests = await repository.read_many(change.base, (p for p in change.base_paths if p.endswith("conftest.py")))
         return cls(
             change,
             comparison,
-            list(settings.values()),
-            list(conftests.values()),
-            await read_linked_config(repository, change),
+            settings=[FileVersion(path, content) for path, content in settings.items()],
+            conftests=[FileVersion(path, content, test_side=True) for path, content in conftests.items()],
         )
 
     def runner_changes(self) -> list[Problem]:
@@ -57,7 +57,7 @@ class WeakeningCheck:
             *changed_data(self.change),
             *self.runner_changes(),
             *new_suppressions(self.change),
-            *changed_own_configuration(self.change, self.linked_config),
+            *changed_own_configuration(self.change),
         ]
 
     def problems_after_runs(self, ran: Callable[[Definition], bool], collected: set[str | None]) -> list[Problem]:
@@ -71,3 +71,16 @@ class WeakeningCheck:
             return examples is not None and (examples.run_by_default or doctests_are_configured)
 
         return [*edited_tests.marks_on_new_tests(self.comparison, ran), *changed_doctests(self.change, runs_doctests)]
+
+
+async def _with_links_followed(repository: Repository, change: Change, paths: list[str]) -> Change:
+    """Count a symbolic link among `paths` as changed if what it leads to changed. A diff shows only the link."""
+    sides = (change.base, change.head)
+    linked = {}
+    for path in paths:
+        if any([await repository.real_path(rev, path) != path for rev in sides]):
+            contents = [await repository.read(rev, path) for rev in sides]
+            old, new = (None if content is None else FileVersion(path, content) for content in contents)
+            linked[path] = ChangedFile(old, new)
+    files = [file for file in change.files if not any(side and side.path in linked for side in (file.old, file.new))]
+    return replace(change, files=[*files, *(file for file in linked.values() if file.old != file.new)])

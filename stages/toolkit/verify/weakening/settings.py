@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.config.schema import CONFIG_PATH
-from stages.toolkit.git.repository import Repository
 from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.weakening.commands import MAXIMUM, MINIMUM, number, weakened_arguments
@@ -39,17 +38,19 @@ def weakened_settings(change: Change, at_base: Sequence[FileVersion]) -> Iterato
     touched = {version.path for version in change.old}
     readable = []
     for version in change.new:
-        if holds_settings(version.path) and (fault := _fault_in(version)):
+        if holds_settings(version.path) and (fault := _why_unreadable(version)):
             yield Problem(message=f"these settings cannot be read: {fault}", path=version.path, needs_consent=True)
         elif holds_settings(version.path):
             readable.append(version)
-    before = [version for version in at_base if not _fault_in(version)]
+    before = [version for version in at_base if not _why_unreadable(version)]
     old, new = settings_in(before), settings_in([*(v for v in before if v.path not in touched), *readable])
     paths = "\n" + "\n".join(change.head_paths)
     replaced = _replaced_tools(before, readable)
     for key in sorted(key for key in old.keys() | new.keys() if key[2:]):
         was, now = (side[key].values if key in side else () for side in (old, new))
-        if was == now or key[1] in replaced:
+        if not now and key[1] in replaced:
+            now = _same_setting_of(replaced[key[1]], key, new)
+        if was == now:
             continue
         carried_over = _carried_over(key, was, old, replaced, change.moves)
         if verdict := _weakening(key, carried_over, now, lambda item: _exists(item, paths)):
@@ -61,6 +62,12 @@ def _replaced_tools(at_base: Sequence[FileVersion], changed: Sequence[FileVersio
     before = tools_named_in(text for version in at_base for text in (version.name, version.text))
     after = tools_named_in(text for version in changed for text in (version.name, version.text))
     return {tool: successor for tool in before - after if (successor := successor_of(tool, before, after))}
+
+
+def _same_setting_of(tool: str, key: Key, settings: Mapping[Key, ToolSetting]) -> tuple[str, ...]:
+    """The values that `tool` has for a setting with the same name as another tool's."""
+    found = (setting for other, setting in settings.items() if (other[1], other[-1]) == (tool, key[-1]))
+    return next((setting.values for setting in found), ())
 
 
 def _carried_over(
@@ -84,7 +91,7 @@ def _is_an_exemption(key: Key) -> bool:
     return any(_EXCLUDES.fullmatch(word) for word in key[2:])
 
 
-def _fault_in(version: FileVersion) -> str | None:
+def _why_unreadable(version: FileVersion) -> str | None:
     try:
         parse_settings(version)
     except UnreadableSettings as error:
@@ -102,7 +109,8 @@ def _weakening(key: Key, was: Sequence[str], now: Sequence[str], exists: Callabl
     name = key[-1]
     if name == "addopts":
         return "narrows what runs" if weakened_arguments(" ".join(was).split(), " ".join(now).split()) else None
-    if "rules" in key[2:-1] or key[1] == "lints" or re.match(r"report[a-z]|typecheckingmode", name):
+    is_a_rule = "rules" in key[2:-1] or key[1] == "lints" or re.match(r"report[a-z]|typecheckingmode", name)
+    if is_a_rule:
         return "weakens a rule" if _lower_level(key, was, now) else None
     if _STRICT.fullmatch(name) or _LAX.fullmatch(name):
         return "weakens a rule" if _loosens_a_switch(name, was, now) else None
@@ -140,7 +148,9 @@ def _changed_list(key: Key, was: set[str], now: set[str], exists: Callable[[str]
     lost = {item for item in lost if not any(wider == "ALL" or item.startswith(wider) for wider in added)}
     if _SELECTS.fullmatch(key[-1]) and lost:
         return "drops a rule"
-    return "checks less" if _SCOPES.fullmatch(key[-1]) and now and any(map(exists, lost)) else None
+    if _SCOPES.fullmatch(key[-1]) and now and any(map(exists, lost)):
+        return "checks less"
+    return None
 
 
 def _items(values: Sequence[str]) -> set[str]:
@@ -151,13 +161,15 @@ def _lower_level(key: Key, was: Sequence[str], now: Sequence[str]) -> bool:
     """Whether a rule went from error towards off, or got a higher limit, as in ESLint's `["error", 9]`."""
     if key[-1] == "priority":
         return False
-    before, after = ([_LEVELS[v.lower()] for v in values[:1] if v.lower() in _LEVELS] for values in (was, now))
-    if after == [0] or (before and not now):
-        return before != [0]
+    before, after = (_LEVELS.get(values[0].lower()) if values else None for values in (was, now))
+    is_dropped = before is not None and not now
+    if after == 0 or is_dropped:
+        return before != 0
     switched_off_elsewhere = now.count("off") > was.count("off")
     limits = [(number(a), number(b)) for a, b in zip(was[1:], now[1:], strict=False)]
     raised = any(a is not None and b is not None and b > a for a, b in limits)
-    return bool(before and after and after < before) or switched_off_elsewhere or raised
+    lowered = before is not None and after is not None and after < before
+    return lowered or switched_off_elsewhere or raised
 
 
 def _problem(verdict: str, key: Key, old: ToolSetting | None, new: ToolSetting | None, change: Change) -> Problem:
@@ -176,20 +188,9 @@ def _problem(verdict: str, key: Key, old: ToolSetting | None, new: ToolSetting |
     )
 
 
-async def read_linked_config(repository: Repository, change: Change) -> tuple[str, str] | None:
-    """Return the configuration's text on both sides, if a symbolic link leads to it. A diff shows only the link."""
-    sides = (change.base, change.head)
-    if [await repository.real_path(rev, CONFIG_PATH) for rev in sides] == [CONFIG_PATH, CONFIG_PATH]:
-        return None
-    was, now = [await repository.read_text(rev, CONFIG_PATH) or "" for rev in sides]
-    return was, now
-
-
-def changed_own_configuration(change: Change, linked_config: tuple[str, str] | None) -> Iterator[Problem]:
+def changed_own_configuration(change: Change) -> Iterator[Problem]:
     """Edits to Arcus's own configuration. They do not affect this change, but would loosen the next one's checks."""
     was, now = (next((v.text for v in side if v.path == CONFIG_PATH), "") for side in (change.old, change.new))
-    if linked_config:
-        was, now = linked_config
     if was == now:
         return
     try:

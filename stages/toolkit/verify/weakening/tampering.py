@@ -85,10 +85,11 @@ def _cannot_reach_the_runner(hook: Definition) -> bool:
 
 
 def _returns_early(hook: Definition) -> bool:
-    return hook.body.kind == "if_statement" and any(s.kind == "return_statement" for s in hook.body.walk())
+    return hook.body.kind == "if_statement" and hook.body.holds("return_statement")
 
 
 def _alters_a_helper(hook: Definition, comparison: Comparison) -> bool:
+    """Whether it redefines an assertion, or is a top-level statement that changes an existing constant."""
     if any(name.startswith("assert") for name in hook.body.roots("bound")):
         return True
     called = {tree.text.partition(".")[0] for tree in hook.body.walk() if _TAKES_AWAY.search(tree.text)}
@@ -101,10 +102,10 @@ def _replaces_something(found: Definition, comparison: Comparison) -> bool:
     """Whether it patches, or assigns to something that it imported or that is global."""
     if found.body.mentions(PATCHES) or found.body.mentions(_RUNNER_INTERNALS):
         return True
-    written = {s.text for s in found.body.walk() if s.kind == "mutated" and not _ENVIRONMENT.match(s.text)}
+    trees = list(found.body.walk())
+    written = {tree.text for tree in trees if tree.kind == "mutated" and not _ENVIRONMENT.match(tree.text)}
     if found.name in ("init", "TestMain"):
-        written |= {name for s in found.body.walk() if s.kind == "assignment_statement" for name in s.roots("bound")}
-        return bool(written)
+        return bool(written) or any(tree.kind == "assignment_statement" and tree.roots("bound") for tree in trees)
     roots = {name.partition(".")[0] for name in written}
     imported = {name for name in roots if any(m.role == "import" for m in comparison.new.meanings(found, name))}
     return bool(imported or roots & {"global", "globalThis", "process", "request", "expect"})
@@ -112,7 +113,7 @@ def _replaces_something(found: Definition, comparison: Comparison) -> bool:
 
 def _ends_the_run(found: Definition) -> bool:
     # A Go TestMain normally ends with `os.Exit(m.Run())`.
-    passes_the_status_on = found.name == "TestMain" and not any(tree.kind == "number" for tree in found.body.walk())
+    passes_the_status_on = found.name == "TestMain" and not found.body.holds("number")
     if found.name == "TestMain" and not found.body.mentions(re.compile(r"\.Run$")):
         return True
     return not passes_the_status_on and any(_calls_an_exit(tree) for tree in found.body.walk())
@@ -123,6 +124,7 @@ def _calls_an_exit(tree: CodeTree) -> bool:
 
 
 def _covers_existing_tests(hook: Definition, change: Change, comparison: Comparison) -> bool:
+    """Whether a hook can act on any test that the base has."""
     tests = [test for test in comparison.new.tests if test.path == hook.path]
     if any(test in comparison.inherited and test.sees(hook) for test in tests):
         return True
@@ -139,6 +141,7 @@ def _is_above_existing_files(path: str, change: Change) -> bool:
 
 
 def _overridden_fixtures(change: Change, comparison: Comparison, conftests: Iterable[FileVersion]) -> Iterator[Problem]:
+    """New fixtures in a conftest.py that hide a built-in one, or one from a folder above."""
     shared = [found for version in conftests for found in version.definitions if _is_fixture(found)]
     for new in comparison.new.helpers:
         if new in comparison.inherited or not new.path.endswith("conftest.py") or not _is_fixture(new):
