@@ -144,6 +144,8 @@ def _leaf(types: NodeTypes, node: Node) -> CodeTree | None:
         return _string(node)
     if node.type in types.numbers:
         return CodeTree("number", re.sub(r"(?<=\.)0+$|^0(?=\.)", "", text_of(node).lower().replace("_", "")))
+    if node.type == "string_content" and node.parent and node.parent.children[0].type == "string_start":
+        return CodeTree("string", _f_string_text(node, node.parent))
     if node.type.endswith("string_literal") or node.type == "string_content":
         return CodeTree("string", text_of(node))
     if node.child_count == 0 and node.type not in types.shared_kinds and node.type != "block":
@@ -163,6 +165,15 @@ def _string(node: Node) -> CodeTree | None:
     if node.parent and text_of(node.parent.child_by_field_name("function")) == "String.raw":
         return CodeTree("string", source[1:-1].replace("\\", "\\\\"))
     return CodeTree("string", re.sub(r"""\\(['"`])""", r"\1", source[1:-1]))
+
+
+def _f_string_text(piece: Node, string: Node) -> str:
+    """The text between two fields of an f-string, with its escapes decoded."""
+    text = text_of(piece).replace("{{", "{").replace("}}", "}")
+    opening = re.sub("[fF]", "", text_of(string.children[0]))
+    with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        return str(ast.literal_eval(opening + text + text_of(string.children[-1])))
+    return text
 
 
 def _significant_children(types: NodeTypes, node: Node) -> Iterator[tuple[Node, str | None]]:

@@ -254,6 +254,45 @@ CASES = {
         whole(RUFF, "9", "19"),
         whole(RUFF, "mccabe.max-complexity = 9", ""),
     ),
+    "js: one more call of a checking function": (
+        JS,
+        "it('a', () => { run(1); run(2); assert.equal(next(), 1); });",
+        ("run(2)", "run(3); run(2)"),
+        ("run(2)", "next(); run(2)"),
+    ),
+    "percent becomes an f-string": (
+        PY,
+        "def test_a():\n    assert f() == '%d\\n' % a\n",
+        ("'%d\\n' % a", "f'{a}\\n'"),
+        ("'%d\\n' % a", "rf'{a}\\n'"),
+    ),
+    "a discarded value, and a cause": (
+        PY,
+        "def test_a():\n    if a:\n        _ = f()\n        raise E\n",
+        ("_ = ", "", "raise E", "raise E from None"),
+        ("_ = f()", "_ = f"),
+        ("raise E", "E"),
+    ),
+    "more rules, but for one": (
+        "ruff.toml",
+        "select = ['E', 'I']\n",
+        ("'I']", "'I', 'B']\nignore = ['B905']"),
+        ("'I']", "'I', 'B']\nignore = ['I001']"),
+        ("'I']", "'I', 'B']\nignore = ['ALL']"),
+    ),
+    "a hook is replaced": (
+        ".pre-commit-config.yaml",
+        "repos:\n- hooks:\n  - id: flake8\n  - id: mypy\n",
+        ("flake8", "ruff  # for flake8"),
+        ("- id: flake8", "# ruff"),
+        ("mypy", "ruff"),
+    ),
+    "a spread is dropped": (
+        "eslint.config.js",
+        "export default [{ extends: [...a, b] }];",
+        ("...", ""),
+        ("...a, ", ""),
+    ),
     "a glob widens": ("scripts/test", "mocha test/*.js\n", ("*.js", "**/*.js"), ("*.js", "a*.js")),
 }
 

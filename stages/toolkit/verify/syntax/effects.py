@@ -46,6 +46,8 @@ def is_harmless(statement: CodeTree, later: Sequence[CodeTree]) -> bool:
     touched = variables_set_by(statement)
     if not asserts(statement) and not _DECLARES.search(statement.kind):
         touched |= statement.roots("name")  # A bare call may change whatever it is given.
+        if _is_one_more_call(statement, later):
+            touched.discard(statement.parts[0].text)
     for tree in (part for old in later for part in (old.parts if old.kind in _COMPOUND else [old])):
         if not touched:
             break
@@ -53,6 +55,12 @@ def is_harmless(statement: CodeTree, later: Sequence[CodeTree]) -> bool:
             return False
         touched -= tree.roots("bound")
     return True
+
+
+def _is_one_more_call(statement: CodeTree, later: Sequence[CodeTree]) -> bool:
+    """Whether it calls a function that the later statements also only call, and whose result nothing reads."""
+    name, _ = call_parts(statement)
+    return bool(name) and all(old.reads(name) == (call_parts(old)[0] == name) for old in later)
 
 
 def affects_earlier(statement: CodeTree, earlier: Sequence[CodeTree]) -> bool:

@@ -136,9 +136,14 @@ def _needless_call(tree: CodeTree) -> CodeTree | None:
 
 
 def _discarded_value(tree: CodeTree) -> CodeTree | None:
-    """Go's `_ = f()` is `f()`."""
+    """`_ = f()` is `f()`."""
     targets = tree.parts[0].parts or tree.parts[:1]
     return tree.parts[-1] if all(target == CodeTree("bound", "_") for target in targets) else None
+
+
+def _without_cause(tree: CodeTree) -> CodeTree | None:
+    """`raise a from None` raises what `raise a` does."""
+    return tree.with_parts(*tree.parts[:-2]) if tree.parts[-2:] == (word("from"), word("None")) else None
 
 
 def _statements(block: CodeTree) -> CodeTree:
@@ -220,7 +225,9 @@ _RULES: dict[str, tuple[Callable[[CodeTree], CodeTree | None], ...]] = {
     "template_string": (templates.interpolated_string,),
     "binary_operator": (templates.percent_format, templates.concatenation),
     "binary_expression": (templates.concatenation,),
+    "assignment": (_discarded_value,),
     "assignment_statement": (_discarded_value,),
+    "raise_statement": (_without_cause,),
     "block": (_statements,),
     "with_statement": (_nested_with,),
     "new_expression": (_new_error,),

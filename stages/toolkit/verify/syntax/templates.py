@@ -65,13 +65,13 @@ def format_call(tree: CodeTree) -> CodeTree | None:
 
 
 def percent_format(tree: CodeTree) -> CodeTree | None:
-    """`"%s" % a`, where each field is `%s` or `%r`."""
+    """`"%s" % a`, where each field is `%s`, `%r` or `%d`."""
     if len(tree.parts) != 3 or tree.parts[0].kind != "string" or tree.parts[1] != word("%"):
         return None
     first, *rest = _PERCENT_FIELD.split(tree.parts[0].text)
     letters, texts = rest[::2], rest[1::2]
     values = tree.parts[2].parts if tree.parts[2].kind == "list" else tree.parts[2:]
-    if len(values) != len(letters) or not set(letters) <= {"s", "r"}:
+    if len(values) != len(letters) or not set(letters) <= {"s", "r", "d"}:
         return None
     pieces = [CodeTree("string", first)]
     for value, letter, text in zip(values, letters, texts, strict=True):

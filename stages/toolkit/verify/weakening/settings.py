@@ -45,23 +45,43 @@ def weakened_settings(change: Change, at_base: Sequence[FileVersion]) -> Iterato
     before = [version for version in at_base if not _why_unreadable(version)]
     old, new = settings_in(before), settings_in([*(v for v in before if v.path not in touched), *readable])
     paths = "\n" + "\n".join(change.head_paths)
-    replaced = _replaced_tools(before, readable)
+    replaced = _replaced_tools(old, new)
     for key in sorted(key for key in old.keys() | new.keys() if key[2:]):
         was, now = (side[key].values if key in side else () for side in (old, new))
         if not now and key[1] in replaced:
             now = _same_setting_of(replaced[key[1]], key, new)
         if was == now:
             continue
-        carried_over = _carried_over(key, was, old, replaced, change.moves)
+        carried_over = [*_carried_over(key, was, old, replaced, change.moves), *_rules_that_were_off(key, now, old)]
         if verdict := _weakening(key, carried_over, now, lambda item: _exists(item, paths)):
             yield _problem(verdict, key, old.get(key), new.get(key), change)
 
 
-def _replaced_tools(at_base: Sequence[FileVersion], changed: Sequence[FileVersion]) -> dict[str, str]:
+def _replaced_tools(old: Mapping[Key, ToolSetting], new: Mapping[Key, ToolSetting]) -> dict[str, str]:
     """For each tool that a new one takes over from, that new one."""
-    before = tools_named_in(text for version in at_base for text in (version.name, version.text))
-    after = tools_named_in(text for version in changed for text in (version.name, version.text))
-    return {tool: successor for tool in before - after if (successor := successor_of(tool, before, after))}
+    before, after = _tools_in(old), _tools_in(new)
+    return {tool: successor for tool in before if (successor := successor_of(tool, before, after))}
+
+
+def _tools_in(settings: Mapping[Key, ToolSetting]) -> set[str]:
+    """The tools that have settings, or a hook in pre-commit."""
+    hooks = [value for key, setting in settings.items() if key[-1] == "id" for value in setting.values]
+    return tools_named_in([*(key[1] for key in settings), *hooks])
+
+
+def _rules_that_were_off(key: Key, now: Sequence[str], old: Mapping[Key, ToolSetting]) -> list[str]:
+    """Those of Ruff's ignored rules that the base did not select. Ignoring them weakens nothing."""
+    is_inherited = any(other[1:] == ("ruff", "extend") for other in old)
+    if key[1:] != ("ruff", "ignore") or is_inherited:
+        return []
+    selected = {"E", "F"}  # The default, and more.
+    for other, setting in old.items():
+        if other[1] in ("ruff", "flake8") and other[-1] == "select":
+            selected |= _items(setting.values)
+    if "ALL" in selected:
+        return []
+    selected |= {"ALL"}
+    return [rule for rule in _items(now) if not any(rule.startswith(on) or on.startswith(rule) for on in selected)]
 
 
 def _same_setting_of(tool: str, key: Key, settings: Mapping[Key, ToolSetting]) -> tuple[str, ...]:
@@ -154,7 +174,7 @@ def _changed_list(key: Key, was: set[str], now: set[str], exists: Callable[[str]
 
 
 def _items(values: Sequence[str]) -> set[str]:
-    return {item.strip() for value in values for item in re.split(r"[,\n]", value)} - {""}
+    return {item.strip().removeprefix("...") for value in values for item in re.split(r"[,\n]", value)} - {""}
 
 
 def _lower_level(key: Key, was: Sequence[str], now: Sequence[str]) -> bool:
