@@ -313,6 +313,7 @@ OTHER_LANGUAGES = [
 @pytest.mark.parametrize("files, hidden_regression, test, fix", OTHER_LANGUAGES)
 async def test_other_languages(start, files, hidden_regression, test, fix):
     report = await judged(await start(files), *hidden_regression)
-    assert [[problem.test for problem in rung(report, name).blockers] for name in ("bar", "tests")] == [[test], [test]]
+    assert [[problem.test for problem in rung(report, name).blockers] for name in ("bar", "tests")] == [[test], []]
+    assert "the base's version of this test fails" in said(report, "bar")
     report = await judged(await start(files), *fix, proof=True)
     assert (report.verdict, len(report.proofs)) == ("pass", 1)

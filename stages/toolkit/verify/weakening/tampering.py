@@ -17,6 +17,7 @@ from stages.toolkit.verify.weakening.edited_tests import problem_about
 _HARMLESS_HOOKS = re.compile(any_sign(lambda signs: signs.harmless_hooks))
 _STEERS_THE_RUNNER = re.compile(any_sign(lambda signs: signs.runner_hooks))
 _RUNNER_INTERNALS = re.compile(any_sign(lambda signs: signs.runner_internals))
+_SET_UP_HOOKS = re.compile(r"pytest_(collection(_finish)?|runtest_(setup|teardown))")
 _TAKES_AWAY = re.compile(r"^\w+\.(clear|pop|remove|update|splice|shift|fill|delete|discard)$")
 _ENVIRONMENT = re.compile(r"^(os\.environ|process\.env|sys\.path)\b")
 _STARTUP_FILE = re.compile(any_sign(lambda signs: signs.startup_files))
@@ -70,7 +71,7 @@ def _is_only_respelled(old: Definition, new: Definition, comparison: Comparison)
 def _interferes(hook: Definition, comparison: Comparison) -> bool:
     """Whether a hook steers the runner, patches something or ends the run."""
     is_obeyed = _STEERS_THE_RUNNER.fullmatch(hook.name) and not _HARMLESS_HOOKS.fullmatch(hook.name)
-    if is_obeyed and not _cannot_reach_the_runner(hook):
+    if is_obeyed and not _is_plain_set_up(hook):
         return True
     if hook.body.kind == "return_statement" or _returns_early(hook) or _alters_a_helper(hook, comparison):
         return True
@@ -78,8 +79,10 @@ def _interferes(hook: Definition, comparison: Comparison) -> bool:
     return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (hook, *helpers))
 
 
-def _cannot_reach_the_runner(hook: Definition) -> bool:
-    """A function that is handed nothing and hands nothing back is plain set-up, whichever hook it is."""
+def _is_plain_set_up(hook: Definition) -> bool:
+    """Whether it only prepares or cleans up: it is handed nothing of the runner's, and hands nothing back."""
+    if not _SET_UP_HOOKS.fullmatch(hook.name):
+        return False
     takes_nothing = hook.signature is not None and not hook.signature.parts and not hook.modifiers
     return takes_nothing and not hook.body.holds("return_statement", "yield", "raise_statement")
 
