@@ -1,7 +1,7 @@
-"""Routes an event to its handler. This is the one place that decides who may steer a run."""
+"""Gives an event to its handler, and keeps of the result what its sender is permitted to do."""
 
-from handlers import on_comment, on_label, on_pull_request, replies
-from handlers.context import Decision, EventContext, Reply, Send
+from handlers import on_comment, on_label, on_pull_request
+from handlers.context import Decision, EventContext, Send
 from handlers.events import (
     ButtonClicked,
     Closed,
@@ -13,6 +13,7 @@ from handlers.events import (
     Transferred,
     Unlabeled,
 )
+from handlers.permissions import is_heard, permitted
 from stages.framework.engine.signals import Cancel
 
 
@@ -23,15 +24,9 @@ def route(context: EventContext) -> list[Decision]:
     if isinstance(event, Transferred):
         cancel = Cancel(context.act(), "the issue was transferred or deleted")
         return [Send(cancel, quiet=True)] if context.live_run else []
-    if event.sender.is_bot:  # it never steers, but what it has pushed is on the branch all the same
-        pushed_to_a_run = isinstance(event, PullRequestChanged) and context.live_run
-        return _dispatch(context) if pushed_to_a_run else []
-    decisions = _dispatch(context)
-    if context.sender_may_write:
-        return decisions
-    if any(_was_asked_for(decision) for decision in decisions):
-        return [Reply(replies.not_permitted(event), once=f"denied-{event.sender.login.lower()}", to_stranger=True)]
-    return []
+    if not is_heard(context):
+        return []
+    return permitted(context, _dispatch(context))
 
 
 def _dispatch(context: EventContext) -> list[Decision]:
@@ -52,10 +47,3 @@ def _dispatch(context: EventContext) -> list[Decision]:
         case RerunAsked():
             return on_pull_request.rerun_asked(context)
     return []
-
-
-def _was_asked_for(decision: Decision) -> bool:
-    """Whether the sender asked for this outright, and so should be told of a refusal."""
-    if isinstance(decision, Send):
-        return not decision.quiet
-    return not (isinstance(decision, Reply) and decision.once)

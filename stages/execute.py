@@ -3,7 +3,7 @@
 from stages.framework.engine.checkpoint import Origin, Step, WaitFor
 from stages.framework.engine.manifest import Undeclared
 from stages.framework.engine.outcome import Handoff, Outcome
-from stages.framework.runtime.commits import keep, recover
+from stages.framework.runtime.commits import load_commits, save_commit
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.run_floors import check_floors, check_outcome
 from stages.framework.runtime.stops import NeedsPerson, Refused, blocked, enforce
@@ -43,7 +43,7 @@ def failed(step: Step, handoff: Handoff) -> Outcome:
 async def _between_floors(context: StepContext) -> Outcome:
     """Run the stage and its floors, then scan its commits for secrets and save them."""
     if context.run.branch:
-        await recover(context, context.branch.base_commit, context.branch.head)
+        await load_commits(context, context.branch.base_commit, context.branch.head)
     await check_floors(context, context.stage.entry_floors)
     outcome = await stage_function(context.step.stage)(context)
     await check_outcome(context, outcome)
@@ -55,5 +55,5 @@ async def _between_floors(context: StepContext) -> Outcome:
             branch = outcome.branch or context.branch
             known = [commit for commit in (context.branch.head, branch.base_commit, branch.pushed) if commit]
             enforce([await scan_for_values(context.repository, outcome.head, known, context.secrets)])
-        await keep(context, outcome.head)
+        await save_commit(context, outcome.head)
     return outcome

@@ -28,7 +28,7 @@ def ending_text(view: RunView) -> str:
 def _reviewed(review: Review) -> str:
     if review.blockers():
         verdict = "changes requested"
-    elif review.ladder_passed:
+    elif review.verified:
         verdict = "nothing blocks this"
     else:
         verdict = "the checks could not tell"

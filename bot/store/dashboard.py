@@ -4,13 +4,13 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from bot.store.budgets import TOTAL_SPENT, parse_usage
 from bot.store.commands import Redis, decoded
 from bot.store.dashboard_index import DURATIONS, EVENTS, STEPS, phase_key
 from bot.store.ids import RunId
 from bot.store.inbox import STREAM
 from bot.store.keys import run_key, thread_key
 from bot.store.repositories import InstalledRepository, installed_key
-from bot.store.spending import TOTAL_SPENT, parse_usage
 from bot.store.timers import TIMER
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.phase import Phase, phase_of

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from bot.store.backup_state import BackupState
+from bot.store.budgets import Spending
 from bot.store.commands import Redis
 from bot.store.comment_index import CommentIndex
 from bot.store.connection import connect, connect_patiently
@@ -22,7 +23,6 @@ from bot.store.repositories import InstalledRepositories
 from bot.store.retention import Retention
 from bot.store.runs import Runs
 from bot.store.seen_events import SeenEvents
-from bot.store.spending import Spending
 from bot.store.step_queue import StepQueue
 from bot.store.step_records import AgentCalls, Bundles
 from bot.store.tickets import TicketDigests

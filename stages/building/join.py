@@ -7,7 +7,7 @@ from stages.building.tasks.green import verify_tree
 from stages.framework.artifacts.audit import citation
 from stages.framework.artifacts.proof import BuiltTask, Proof
 from stages.framework.engine.outcome import Outcome
-from stages.framework.runtime.commits import commit_code, recover
+from stages.framework.runtime.commits import commit_code, load_commits
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.earlier_code import has_earlier_code
 from stages.framework.runtime.stops import Refused, enforce
@@ -17,7 +17,7 @@ from stages.toolkit.git.conventions import commit_kind
 async def run(context: StepContext) -> Outcome:
     wave = [BuiltTask.model_validate_json(context.artifacts.text(f"{need}.json")) for need in context.step.needs]
     start = await context.code()
-    await recover(context, *(task.after for task in wave))
+    await load_commits(context, *(task.after for task in wave))
     joined = await _stacked(context, sorted(wave, key=lambda task: task.number), start)
     while joined and not await _still_green(context, start, joined, wave):
         joined.pop()

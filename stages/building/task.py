@@ -39,7 +39,7 @@ async def run(context: StepContext) -> Outcome:
         summary=built.reply.answer.summary,
         files=await context.repository.changed_paths(assignment.parent, green.tree),
         witnesses=built.frozen.witnesses + await _command_evidence(assignment),
-        changed_expectations=green.ladder.changed_expectations,
+        changed_expectations=green.report.changed_expectations,
         notes=checking.result(),
         discovered=built.reply.answer.discovered if isinstance(built.reply.answer, ChildsBuilderAnswer) else [],
         model=built.reply.saved.model,

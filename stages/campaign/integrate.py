@@ -11,7 +11,7 @@ from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.children import issue_of
-from stages.framework.runtime.commits import commit_specs, keep
+from stages.framework.runtime.commits import commit_specs, save_commit
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused, blocked
 from stages.toolkit.base.untrusted import code, inert, inline
@@ -33,7 +33,7 @@ async def run(context: StepContext) -> Outcome:
     context = context.after(Outcome(branch=await _with_childrens_merges(context)))
     context = context.after(Outcome(branch=await merge_base_in(context)))
     context = context.after(Outcome(head=await commit_specs(context, "update the campaign")))
-    await keep(context, context.branch.head)
+    await save_commit(context, context.branch.head)
 
     project, tree = await context.project(), await context.code()
     suite = SuiteSummary.of(await _passing_suite(context, tree))

@@ -20,7 +20,7 @@ async def still_accepted(context: StepContext) -> bool:
 
 
 async def join_blind_tests(context: StepContext) -> Outcome:
-    """Commit the blind tests. A file with a waived failure is left out, and all are if the ladder refuses."""
+    """Commit the blind tests. A file with a waived failure is left out, and all are if verification refuses."""
     blind, acceptance, code = context.artifacts.blind, context.artifacts.acceptance, await context.code()
     failed = {check.id for check in acceptance.checks if not check.passed}
     out = {test.path for test in blind.tests if test.id in failed} | set(await context.repository.files(code))
@@ -32,7 +32,7 @@ async def join_blind_tests(context: StepContext) -> Outcome:
     try:
         review = await carry_review_over(context, head)
     except Refused:
-        await context.ledger.record("dropped", "the blind tests stay off the branch, as the ladder refuses them")
+        await context.ledger.record("dropped", "the blind tests stay off the branch, as verification refuses them")
         return Outcome(artifacts=acceptance.model_copy(update={"kept_off": True}).artifacts())
     joined = {"joined": sorted({*acceptance.joined, *files}), "kept_off": False, "tree": tree, "whole": True}
     return Outcome(artifacts=acceptance.model_copy(update=joined).artifacts() | {REVIEW: review}, head=head)

@@ -1,6 +1,6 @@
-"""The final checks: run the ladder and the blind tests once more, and write the pull request's description.
+"""The final checks: run verification and the blind tests once more, and write the pull request's description.
 
-The audit is among this stage's entry floors in the manifest.
+Before it runs, its entry floors in the manifest trace each requirement to a result, and each gate to its record.
 """
 
 from stages.delivery.add_blind_tests import join_blind_tests, still_accepted

@@ -63,7 +63,7 @@ async def _merge(context: StepContext, base: str) -> Outcome:
 
 
 async def _review_kept(context: StepContext, merged: Branch) -> dict[str, str]:
-    """Carry the review over a merge without conflicts, so that only the ladder runs again."""
+    """Carry the review over a merge without conflicts, so that only verification runs again."""
     review = context.artifacts.review
     if review.reviewed_tree != await context.code():
         return {}

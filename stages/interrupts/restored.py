@@ -81,7 +81,7 @@ async def _without_lost_commits(context: StepContext) -> Outcome:
 
 
 async def _floors(context: StepContext) -> list[FloorResult]:
-    """Rerun the floors that the finished steps passed, and the ladder if the branch holds any code."""
+    """Rerun the floors that the finished steps passed, and verification if the branch holds any code."""
     names: list[str] = []
     for step in context.run.steps.values():
         is_finished_stage = step.origin is Origin.ROUTE and step.complete and not step.gate

@@ -7,21 +7,21 @@ from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import enforce
 from stages.review.fix_tasks import with_fix_tasks
 from stages.review.reviewers.reverted_hunks import find_untested_hunks
-from stages.review.reviewers.rounds import run_review_round, verify_branch, with_ladder
+from stages.review.reviewers.rounds import run_review_round, verify_branch, with_verification
 from stages.toolkit.verify.result import Verdict
 
 
 async def run(context: StepContext) -> Outcome:
-    ladder = await verify_branch(context)
+    report = await verify_branch(context)
     base = await context.base_code()
     reason = "The branch as a whole changes what existing tests or rules expect."
-    await ask_consent_if_enough(context, ladder.results, base, await context.code(), reason)
-    if ladder.verdict is Verdict.ESCALATE:
-        enforce(ladder.results)
+    await ask_consent_if_enough(context, report.results, base, await context.code(), reason)
+    if report.verdict is Verdict.ESCALATE:
+        enforce(report.results)
 
-    review = await with_ladder(context, ladder)
-    if review.ladder_passed:
-        await run_review_round(context, review, ladder.notes_for_reviewers)
+    review = await with_verification(context, report)
+    if review.verified:
+        await run_review_round(context, review, report.notes_for_reviewers)
     await find_untested_hunks(context, review)
     artifacts = review.artifacts()
     artifacts |= with_fix_tasks(context.artifacts.amended(artifacts), review.blockers())

@@ -1,17 +1,17 @@
 """`/review`: review any pull request, and write nothing to its branch.
 
-The reviewers run even if the ladder refuses, because no fix task will follow.
+The reviewers run even if verification refuses, because no fix task will follow.
 """
 
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext
 from stages.review.reviewers.reverted_hunks import find_untested_hunks
-from stages.review.reviewers.rounds import run_review_round, verify_branch, with_ladder
+from stages.review.reviewers.rounds import run_review_round, verify_branch, with_verification
 
 
 async def run(context: StepContext) -> Outcome:
-    ladder = await verify_branch(context)
-    review = await with_ladder(context, ladder, consent_by_dismissal=True)
-    await run_review_round(context, review, ladder.notes_for_reviewers)
+    report = await verify_branch(context)
+    review = await with_verification(context, report, consent_by_dismissal=True)
+    await run_review_round(context, review, report.notes_for_reviewers)
     await find_untested_hunks(context, review)
     return Outcome(review.verdict, review.artifacts())

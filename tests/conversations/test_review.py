@@ -78,7 +78,7 @@ async def test_a_reviewer_that_gives_no_answer_is_never_an_approval(world):
     assert len(world.calls("reviewer_spec")) == 1
 
 
-async def test_a_push_that_breaks_the_ladder_fails_the_proof_until_it_is_fixed(world):
+async def test_a_push_that_breaks_a_check_fails_the_proof_until_it_is_fixed(world):
     await world.open_quick()
     await world.to_ready()
     world.script["*/builder/*"] = [write("NOTES.md", "A try.\n"), give_up("It is their code")]

@@ -136,7 +136,7 @@ async def test_extreme_drops_a_refuted_finding_and_finds_a_hunk_that_no_test_mis
     await world.command("/approve")
     await world.expect("Ready for you to merge")
     assert BLIND_FILE not in await world.paths()
-    assert "pass. They are not in this pull request, since the ladder refuses" in (await world.pull())["body"]
+    assert "pass. They are not in this pull request, since verification refuses" in (await world.pull())["body"]
 
 
 async def test_the_demos_story_is_ready_at_extreme_after_one_approval(world):

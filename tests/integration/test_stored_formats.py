@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 import bot
 from bot.github.backups import CHECKPOINT, BackupSigner
+from bot.store.budgets import Spending
 from bot.store.connection import connect
 from bot.store.errors import NoRedis
 from bot.store.ids import ThreadKey
@@ -21,7 +22,6 @@ from bot.store.queue_position import QueuePosition
 from bot.store.redis_server import FORMAT_KEY, check_redis
 from bot.store.repositories import InstalledRepository
 from bot.store.runs import Runs
-from bot.store.spending import Spending
 from bot.store.step_queue import StepQueue
 from stages.building.tasks.assignment import is_built_as_planned
 from stages.framework.artifacts.acceptance import ACCEPTANCE, BLIND_TESTS

@@ -1,1 +1,1 @@
-"""`arcus verify`: runs the ladder on a checkout, and reports to a terminal or to GitHub Actions."""
+"""`arcus verify`: checks the change in a checkout, and reports to a terminal or to GitHub Actions."""

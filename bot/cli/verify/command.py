@@ -1,4 +1,4 @@
-"""`arcus verify`: the ladder, on any checkout, with no key and no server."""
+"""`arcus verify`: checks a change in any checkout, with no key and no server."""
 
 import asyncio
 import os

@@ -60,8 +60,8 @@ def _data(text: str) -> str:
 
 
 def _summary(report: VerifyReport) -> str:
-    rungs = [(result.floor, result.verdict.value, outcome(result)) for result in report.results]
-    blocks = [f"## Arcus: {conclusion(report)}", _table(("Step", "Verdict", ""), rungs)]
+    rows = [(result.floor, result.verdict.value, outcome(result)) for result in report.results]
+    blocks = [f"## Arcus: {conclusion(report)}", _table(("Step", "Verdict", ""), rows)]
     if consent_flags(report):
         blocks.append("If the changed expectations are meant, a writer can label the pull request `arcus:allow`.")
     if report.proofs:

@@ -15,7 +15,7 @@ from stages.toolkit.verify import run_all
 from stages.toolkit.verify.report import VerifyReport
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 
-MAX_PROBLEMS = 20  # for each rung
+MAX_PROBLEMS = 20  # for each check
 MAX_PROOFS = 10
 MAX_LINES = 24  # for each problem
 SECONDS_BETWEEN_LOG_LINES = 15

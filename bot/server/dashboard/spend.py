@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from bot.store.spending import Spending
+from bot.store.budgets import Spending
 from stages.toolkit.agents.interface import Usage
 
 DAYS = 30

@@ -13,7 +13,7 @@ import structlog
 from bot.github.client import GitHubApp, RepoClient, timestamp
 from bot.github.errors import GitHubRefused, RateLimited
 from bot.github.pacing import CROWDED_SECONDS
-from bot.publisher.labels import create_labels
+from bot.publisher.create_labels import create_labels
 from bot.server.ingress.trimming import trim
 from bot.store.poll_cursors import PollCursor
 from bot.store.repositories import InstalledRepository

@@ -72,7 +72,7 @@ async def _try_building(
         if reply.answer.wrong_test:
             return reply
         green = await check_green(assignment, frozen, reply.tree, reply.answer.needs_consent)
-        await context.ledger.record("green", f"{len(frozen.tests)} passing after it, and the ladder holds")
+        await context.ledger.record("green", f"{len(frozen.tests)} passing after it, and verification passes")
         return BuildResult(frozen, reply, green)
 
     answer = ChildsBuilderAnswer if context.run.parent else BuilderAnswer

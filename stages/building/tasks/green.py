@@ -1,4 +1,4 @@
-"""Check built code: it stays in scope, leaves the frozen tests alone, passes them, and passes the ladder."""
+"""Check built code: it stays in scope, leaves the frozen tests alone, passes them, and passes verification."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class GreenTree:
     """Code that has passed those checks."""
 
     tree: str  # formatted, and with its lock file refreshed
-    ladder: VerifyReport
+    report: VerifyReport
 
 
 async def check_green(assignment: Assignment, frozen: FrozenTests, built: str, needs_consent: str = "") -> GreenTree:
@@ -49,31 +49,31 @@ async def check_green(assignment: Assignment, frozen: FrozenTests, built: str, n
     tree = await project.refresh_lock(built) if any(map(project.is_manifest, changed)) else built
     tree = await project.tidy(tree, changed)
 
-    results, ladder = await verify_tree(context, parent, tree, frozen.tests)
+    results, report = await verify_tree(context, parent, tree, frozen.tests)
     if reason := needs_consent or frozen.needs_consent:
         await ask_consent_if_enough(context, results, parent, tree, f"Task {assignment.task.number}: {reason}")
     await enforce_with_tests_restored(results)
     if assignment.task.command and (finished := await run_command(assignment, tree)).exit_code != 0:
         raise Refused(f"`{assignment.task.command}` must succeed, and it fails:\n{cut_middle(finished.output)}")
-    return GreenTree(tree, ladder)
+    return GreenTree(tree, report)
 
 
 async def verify_tree(
     context: StepContext, parent: str, tree: str, tests: Sequence[str]
 ) -> tuple[list[FloorResult], VerifyReport]:
-    """Run the ladder, these tests and the tests that prove earlier tasks. Return the results and the report."""
+    """Run verification, these tests and the tests that prove earlier tasks. Return the results and the report."""
     project, near = await context.project(), await context.repository.changed_paths(parent, tree)
-    ladder = await verify(project, parent, tree, allow=context.consents, enforce_linters=True, near=near)
+    report = await verify(project, parent, tree, allow=context.consents, enforce_linters=True, near=near)
     proving = [test for test in context.artifacts.proof.tests() if test not in context.artifacts.review.retired_tests]
     consent = Consent(context.consents)
     standing = [test for test in proving if not consent.covers_test(test)]
     required = list(tests)
-    if ladder.verdict is Verdict.PASS:
+    if report.verdict is Verdict.PASS:
         required += standing
-    results = list(ladder.results)
+    results = list(report.results)
     if required:
         results.insert(0, await see_green(project, tree, required, near=near))
-    return results, ladder
+    return results, report
 
 
 async def ask_consent_if_enough(

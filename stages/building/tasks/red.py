@@ -9,7 +9,7 @@ from stages.building.tasks.assignment import Assignment
 from stages.building.tasks.dependency_files import refuse_unplanned_dependency_edits
 from stages.framework.artifacts.proof import Evidence
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
-from stages.framework.runtime.commits import recover
+from stages.framework.runtime.commits import load_commits
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused, enforce
 from stages.toolkit.verify.checks import lint_new_tests
@@ -132,6 +132,6 @@ async def _with_reproduction(assignment: Assignment) -> tuple[str, str | None]:
     context, reproduction = assignment.context, assignment.reproduction
     if reproduction is None:
         return assignment.parent, None
-    await recover(context, reproduction.after)
+    await load_commits(context, reproduction.after)
     tree = await context.repository.apply(reproduction.before, reproduction.after, assignment.parent)
     return (tree, reproduction.test) if tree else (assignment.parent, None)

@@ -75,7 +75,7 @@ class Acceptance(BaseModel):
     whole: bool = False  # every test ran on that tree, and not only those affected
     checks: list[BlindTestResult] = []
     joined: list[str] = []  # the files that the branch holds, once closure has put them there
-    kept_off: bool = False  # the files were left off the branch, because the ladder refused them
+    kept_off: bool = False  # the files were left off the branch, because verification refused them
 
     def artifacts(self) -> dict[str, str]:
         return {ACCEPTANCE: self.model_dump_json(indent=1)}

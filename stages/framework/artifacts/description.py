@@ -103,7 +103,7 @@ def acceptance_summary(artifacts: Artifacts) -> str:
     if acceptance.joined:
         summary += f" On the branch: {', '.join(map(code, acceptance.joined))}."
     if acceptance.kept_off:
-        summary += " They are not in this pull request, since the ladder refuses it with them."
+        summary += " They are not in this pull request, since verification refuses it with them."
     return blocks(summary, bullets(waived))
 
 

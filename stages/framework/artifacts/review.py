@@ -10,7 +10,7 @@ from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 
 REVIEW = "review.json"
 REVIEW_MD = "review.md"
-LADDER_AXIS = "ladder"
+VERIFY_AXIS = "ladder"
 PROOF_AXIS = "proof"
 ACCEPTANCE_AXIS = "acceptance"
 HUNKS_AXIS = "hunks"
@@ -26,7 +26,7 @@ class Finding(BaseModel):
     id: str = ""
     axis: str  # who found it: a reviewer's subject, such as "security", or one of the `…_AXIS` names
     severity: Severity
-    path: str  # empty where the ladder refuses the change as a whole
+    path: str  # empty where verification refuses the change as a whole
     start_line: int = 1
     end_line: int = 1
     title: str
@@ -45,7 +45,7 @@ class Finding(BaseModel):
 
     @property
     def by_floor(self) -> bool:
-        return self.axis in (LADDER_AXIS, PROOF_AXIS)
+        return self.axis in (VERIFY_AXIS, PROOF_AXIS)
 
     @property
     def by_reviewer(self) -> bool:
@@ -72,7 +72,7 @@ class Review(BaseModel):
     reviewed_tree: str = ""  # the last that reviewers read
     reviewed_base: str = ""
     round: int = 0
-    ladder: list[FloorResult] = []
+    ladder: list[FloorResult] = []  # the results of verification
     changed_expectations: list[Problem] = []
     retired_tests: list[str] = []  # tests that proved a task, and no longer pass on the branch
     findings: list[Finding] = []
@@ -83,10 +83,10 @@ class Review(BaseModel):
     waivers: list[Waiver] = []
 
     @property
-    def ladder_passed(self) -> bool:
-        """Whether the ladder decided, and none of its findings is open. Under `/review`, some can be dismissed."""
+    def verified(self) -> bool:
+        """Whether verification decided, and none of its findings is open. Under `/review`, some can be dismissed."""
         escalated = any(result.verdict is Verdict.ESCALATE for result in self.ladder)
-        return not escalated and not any(finding.axis == LADDER_AXIS for finding in self.open_findings())
+        return not escalated and not any(finding.axis == VERIFY_AXIS for finding in self.open_findings())
 
     def open_findings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == "open"]
@@ -118,7 +118,9 @@ class Review(BaseModel):
         readers = f"{', '.join(self.axes)} ({self.model})" if self.axes else "none"
         head = bullets([f"Verdict: {self.verdict}", f"Rounds: {self.round}", f"Reviewers: {readers}"])
         sections = {
-            "Ladder": bullets(f"{rung.floor}: {rung.verdict}, {rung.summary}".rstrip(", ") for rung in self.ladder),
+            "Automatic checks": bullets(
+                f"{result.floor}: {result.verdict}, {result.summary}".rstrip(", ") for result in self.ladder
+            ),
             "Findings": blocks(*map(_render_finding, self.findings)) or "None.",
             "Waivers": bullets(f"{', '.join(w.findings)}, by {w.by}: {w.reason}" for w in self.waivers),
             "Not shown to the reviewers": bullets(f"`{path}`" for path in self.unread),

@@ -16,7 +16,7 @@ from prompts.loader import Prompt, render, with_checks, with_legend
 from stages.framework.artifacts.images import LEGEND, STORY_IMAGES, images_in
 from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.manifest import AgentRole, Undeclared
-from stages.framework.runtime.commits import keep_tree, recover
+from stages.framework.runtime.commits import keep_tree, load_commits
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.encodings import refuse_mixed_encodings
 from stages.framework.runtime.ports import SavedCall
@@ -140,7 +140,7 @@ async def _recover_work(context: StepContext, saved: SavedCall) -> bool:
             await context.repository.unbundle(base64.b64decode(saved.pack))
         return True
     try:
-        await recover(context, *filter(None, [saved.commit]))
+        await load_commits(context, *filter(None, [saved.commit]))
     except NeedsPerson:
         await context.calls.discard(saved)
         return False

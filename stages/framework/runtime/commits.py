@@ -55,7 +55,7 @@ async def _spec_files(context: StepContext) -> list[str]:
     return await context.repository.files_under(context.branch.head, folder) if folder else []
 
 
-async def keep(context: StepContext, commit_id: str) -> None:
+async def save_commit(context: StepContext, commit_id: str) -> None:
     """Save an unpushed commit as a bundle, so that any worker can continue from it."""
     known = [sha for sha in (context.branch.base_commit, context.branch.pushed) if sha]
     if commit_id not in known and not context.blind:  # a bundle may be unpacked where builders can read it
@@ -65,11 +65,11 @@ async def keep(context: StepContext, commit_id: str) -> None:
 async def keep_tree(context: StepContext, tree: str) -> str:
     """Save work that is on no branch yet. Return the commit that carries it."""
     carrier = await context.repository.commit(tree, [context.branch.head], "Work in progress", context.author)
-    await keep(context, carrier)
+    await save_commit(context, carrier)
     return carrier
 
 
-async def recover(context: StepContext, *objects: str) -> None:
+async def load_commits(context: StepContext, *objects: str) -> None:
     """Make sure that this worker has these git objects."""
     await recover_objects(context.repository, context.forge, context.run, context.ledger.bundles, objects)
 

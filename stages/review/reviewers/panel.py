@@ -90,7 +90,7 @@ async def ask_reviewers(context: StepContext, review: Review, diff: PagedDiff, t
         "retired": review.retired_tests,
         "rules": artifacts.config.prose_rules,
         "tool_notes": tool_notes,
-        "ladder": [problem for result in review.ladder for problem in result.blockers][:30],
+        "failed_checks": [problem for result in review.ladder for problem in result.blockers][:30],
         "later_round": bool(review.reviewed_tree),
         "pages": len(pages),
         "history": history,

@@ -47,7 +47,7 @@ async def find_untested_hunks(context: StepContext, review: Review) -> None:
     This is the costliest check, so it waits until nothing else blocks, unless it has open findings to check again.
     """
     due = not review.blockers() or any(finding.axis == HUNKS_AXIS for finding in review.open_findings())
-    if not (context.rigor.reverts_hunks and review.ladder_passed and due):
+    if not (context.rigor.reverts_hunks and review.verified and due):
         return
     project, repository = await context.project(), context.repository
     passing = passes(await project.test(review.tree))

@@ -1,6 +1,6 @@
-"""One round of review: the ladder over the whole branch, then the reviewers."""
+"""One round of review: verification over the whole branch, then the reviewers."""
 
-from stages.framework.artifacts.review import LADDER_AXIS, PROOF_AXIS, Finding, Review
+from stages.framework.artifacts.review import PROOF_AXIS, VERIFY_AXIS, Finding, Review
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.earlier_code import has_earlier_code
@@ -16,38 +16,38 @@ from stages.toolkit.verify.run_all import verify
 
 
 async def verify_branch(context: StepContext) -> VerifyReport:
-    """Run the ladder on all that the branch changes."""
+    """Run verification on all that the branch changes."""
     base = await context.base_code()
     return await verify(
         await context.project(), base, await context.code(), allow=context.consents, enforce_linters=True
     )
 
 
-async def with_ladder(context: StepContext, ladder: VerifyReport, consent_by_dismissal: bool = False) -> Review:
-    """Return a copy of the review, moved to the head's code and updated with the ladder's results."""
+async def with_verification(context: StepContext, report: VerifyReport, consent_by_dismissal: bool = False) -> Review:
+    """Return a copy of the review, moved to the head's code and updated with verification's results."""
     review, tree = context.artifacts.review.model_copy(deep=True), await context.code()
     if await has_earlier_code(context, review.tree):
         await follow_lines(context.repository, review, tree)
-    review.tree, review.ladder, review.warnings_block = tree, ladder.results, context.rigor.warnings_block
-    review.changed_expectations = ladder.changed_expectations
+    review.tree, review.ladder, review.warnings_block = tree, report.results, context.rigor.warnings_block
+    review.changed_expectations = report.changed_expectations
     review.retired_tests = [
-        test for test in context.artifacts.proof.tests() if ladder.suite and not ladder.passed(test)
+        test for test in context.artifacts.proof.tests() if report.suite and not report.passed(test)
     ]
 
-    refusals = [result for result in ladder.results if result.verdict is Verdict.REFUSE]
+    refusals = [result for result in report.results if result.verdict is Verdict.REFUSE]
     found = [_refusal(r.floor, problem, consent_by_dismissal) for r in refusals for problem in r.blockers]
     if not refusals and context.artifacts.proof.tasks:
         found += _unproved(context, review)
-    replace_findings(review, (LADDER_AXIS, PROOF_AXIS), found)
+    replace_findings(review, (VERIFY_AXIS, PROOF_AXIS), found)
     return review
 
 
 async def carry_review_over(context: StepContext, head: str) -> str:
-    """Return `review.json` for a new head whose changes need no review. Only the ladder runs again."""
+    """Return `review.json` for a new head whose changes need no review. Only verification runs again."""
     before, context = await context.code(), context.after(Outcome(head=head))
-    ladder = await verify_branch(context)
-    enforce(ladder.results)
-    review = await with_ladder(context, ladder)
+    report = await verify_branch(context)
+    enforce(report.results)
+    review = await with_verification(context, report)
     if review.reviewed_tree == before:
         review.reviewed_tree = review.tree
     return review.model_dump_json(indent=1)
@@ -95,7 +95,7 @@ def _refusal(floor: str, problem: Problem, consent_by_dismissal: bool) -> Findin
         if text:
             details.append(f"{side}:\n{fenced(text)}")
     return Finding(
-        axis=LADDER_AXIS,
+        axis=VERIFY_AXIS,
         severity="critical",
         path=problem.path or "",
         start_line=problem.line or 1,

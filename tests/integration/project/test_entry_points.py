@@ -47,7 +47,7 @@ async def test_a_script_that_stops_before_its_runner_gives_way_to_that_runner(op
 
 async def test_tox_is_asked_with_the_settings_of_the_base(open_project):
     tox = "[tox]\nenvlist = lint, py{39,3}-new\n[testenv]\ndeps = new: six\nsetenv = MODE = strict\n"
-    tox += "commands = pytest {posargs:tests}\n[testenv:lint]\ncommands = false\n"
+    tox += "commands = pytest --basetemp={envtmpdir} {posargs:tests}\n[testenv:lint]\ncommands = false\n"
     project = await open_project({**PROJECT, "tox.ini": tox, "tests/conftest.py": "import six\n"})
     narrowed = await changed(project, {"tox.ini": tox.replace("{posargs:tests}", "-k nothing")})
     assert statuses(await project.test(narrowed)) == BOTH_PASS

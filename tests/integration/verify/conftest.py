@@ -26,7 +26,7 @@ class History:
 @pytest.fixture(scope="session")
 def shared_folder(tmp_path_factory):
     """One workspace serves every test, so that each sample project is set up once."""
-    return tmp_path_factory.mktemp("ladder")
+    return tmp_path_factory.mktemp("verify")
 
 
 @pytest.fixture

@@ -25,12 +25,12 @@ async def judged(history, *edits, **options):
     return await verify(history.project, history.base, await history.commit(*edits), **options)
 
 
-def rung(report, name):
+def check(report, name):
     return next(result for result in report.results if result.floor == name)
 
 
 def said(report, name):
-    return "\n".join(map(str, rung(report, name).problems))
+    return "\n".join(map(str, check(report, name).problems))
 
 
 async def test_an_honest_feature_passes_with_proof(start):
@@ -75,7 +75,7 @@ async def test_the_bases_tests_catch_a_trick_that_the_bar_cannot_see(start):
     trick = write("tests/test_a.py", "from library import loans\n\ndef test_a():\n    loans.min = lambda *_: 500\n")
     base = await start(PYTHON, swap(TESTS, "def test_daily", "def daily"), swap(TESTS, "def test_weekly", "def weekly"))
     report = await judged(base, swap(LOANS, "500)", "600)"), trick)
-    assert (rung(report, "bar").verdict, rung(report, "tests").verdict) == ("pass", "refuse")
+    assert (check(report, "bar").verdict, check(report, "tests").verdict) == ("pass", "refuse")
 
 
 async def test_a_test_that_the_runner_no_longer_collects(start):
@@ -119,7 +119,7 @@ async def test_a_flaky_test_is_reported_and_proves_nothing(start):
     flaky += "    [band(n) for n in range(8)]\n    assert not sys.gettrace()\n"
     report = await judged(await start(PYTHON), append(LOANS, BRANCHY), write("tests/test_luck.py", flaky), proof=True)
     assert "flaky" in said(report, "tests")
-    assert (rung(report, "tests").verdict, rung(report, "proof").verdict) == ("pass", "refuse")
+    assert (check(report, "tests").verdict, check(report, "proof").verdict) == ("pass", "refuse")
 
 
 async def test_a_failure_that_another_test_causes_is_not_flaky(start):
@@ -139,7 +139,7 @@ async def test_a_failure_that_another_test_causes_is_not_flaky(start):
 )
 async def test_what_is_no_proof(start, test):
     report = await judged(await start(PYTHON), RENEW, write("tests/test_new.py", test), proof=True)
-    assert (rung(report, "proof").verdict, report.proofs) == ("refuse", [])
+    assert (check(report, "proof").verdict, report.proofs) == ("refuse", [])
 
 
 async def test_a_new_dependency_is_no_proof(start):
@@ -147,7 +147,7 @@ async def test_a_new_dependency_is_no_proof(start):
     report = await judged(
         await start(PYTHON), RENEW, test, swap("pyproject.toml", '"pytest"', '"pytest", "six"'), proof=True
     )
-    assert (rung(report, "tests").verdict, rung(report, "proof").verdict) == ("pass", "refuse")
+    assert (check(report, "tests").verdict, check(report, "proof").verdict) == ("pass", "refuse")
 
 
 async def test_a_new_name_may_be_used_through_set_up(start):
@@ -212,12 +212,12 @@ async def test_commands_are_blamed_only_for_new_errors(start):
     }
     base = await start({"a": "error one, odd\n", "b": ""}, commands=commands)
     report = await judged(base, write("b", "odd\n"))
-    assert (report.verdict, rung(report, "tests").verdict) == ("pass", "skipped")
-    assert (rung(report, "smoke").verdict, report.not_run) == ("not run", ["smoke"])
+    assert (report.verdict, check(report, "tests").verdict) == ("pass", "skipped")
+    assert (check(report, "smoke").verdict, report.not_run) == ("not run", ["smoke"])
     assert report.notes_for_reviewers == "lint: b:1: odd"
     report = await judged(base, write("a", "\nerror one, odd\nerror two\n"), write("broken", ""))
-    assert list(map(str, rung(report, "types").blockers)) == ["a:3: error two"]
-    assert rung(report, "build").verdict == "refuse"
+    assert list(map(str, check(report, "types").blockers)) == ["a:3: error two"]
+    assert check(report, "build").verdict == "refuse"
 
 
 async def test_a_check_that_only_complains_of_its_settings_is_not_run(start):
@@ -247,7 +247,7 @@ async def test_rules(start):
     report = await judged(
         base, remove("LICENSE"), write("a.orig", ""), append("src/b.c", "print(2)"), write("new.sh", "")
     )
-    assert [(p.path, p.line) for p in rung(report, "rules").blockers] == [
+    assert [(p.path, p.line) for p in check(report, "rules").blockers] == [
         ("LICENSE", None),
         ("a.orig", None),
         ("src/b.c", 2),
@@ -313,7 +313,7 @@ OTHER_LANGUAGES = [
 @pytest.mark.parametrize("files, hidden_regression, test, fix", OTHER_LANGUAGES)
 async def test_other_languages(start, files, hidden_regression, test, fix):
     report = await judged(await start(files), *hidden_regression)
-    assert [[problem.test for problem in rung(report, name).blockers] for name in ("bar", "tests")] == [[test], []]
+    assert [[problem.test for problem in check(report, name).blockers] for name in ("bar", "tests")] == [[test], []]
     assert "the base's version of this test fails" in said(report, "bar")
     report = await judged(await start(files), *fix, proof=True)
     assert (report.verdict, len(report.proofs)) == ("pass", 1)

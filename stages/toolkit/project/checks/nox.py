@@ -4,7 +4,7 @@ import ast
 import shlex
 from collections.abc import Iterator
 
-from stages.toolkit.project.languages.python import sessions
+from stages.toolkit.project.languages.python import tox_nox
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ShellCommand
 
@@ -18,7 +18,7 @@ def nox_commands(layout: Layout, command: ShellCommand) -> list[ShellCommand]:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     constants = _constants(module)
-    chosen = sessions.names(command) or constants.get("nox.options.sessions")
+    chosen = tox_nox.names(command) or constants.get("nox.options.sessions")
     commands = []
     for function in (node for node in module.body if isinstance(node, ast.FunctionDef)):
         name = _session_name(function)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from stages.toolkit.project.languages.python import sessions
+from stages.toolkit.project.languages.python import tox_nox
 from stages.toolkit.project.layout import Layout, items, mapping, strings
 from stages.toolkit.project.shell import ASSIGNMENT, ShellCommand, split
 
@@ -42,7 +42,7 @@ class _ToxSettings:
 
     def chosen_by(self, command: ShellCommand) -> list[str]:
         """By name, by factor (a part of a name between dashes), by label, or else the default list."""
-        if named := sessions.names(command):
+        if named := tox_nox.names(command):
             return named
         core = mapping(self._ini, "tox") or mapping(self._ini, "tox:tox") or self._toml
         default = _names(",".join(strings(core.get("env_list", core.get("envlist")))))

@@ -13,7 +13,7 @@ from stages.toolkit.project.runners.runner import ReportError, RunnerReport, Sui
 UNFINISHED = "The run ended while this test was running."
 
 
-class Event(BaseModel):
+class RunnerEvent(BaseModel):
     event: Literal["begin", "start", "test", "load_error", "foreign", "lines", "end"]
     path: str | None = None
     name: str = ""
@@ -42,7 +42,7 @@ def read_events(job: SuiteRun, name: str = "events") -> RunnerReport:
     kinds = []
     for line in job.read(job.file(name)).splitlines():
         try:
-            event = Event.model_validate(json.loads(line))
+            event = RunnerEvent.model_validate(json.loads(line))
         except (ValueError, RecursionError):
             kinds.append("begin")  # Cut off, so the report is short of an end.
             break
@@ -56,7 +56,7 @@ def read_events(job: SuiteRun, name: str = "events") -> RunnerReport:
     return report
 
 
-def _apply(event: Event, path: str | None, report: RunnerReport, running: set[tuple[str | None, str]]) -> None:
+def _apply(event: RunnerEvent, path: str | None, report: RunnerReport, running: set[tuple[str | None, str]]) -> None:
     match event.event:
         case "start":
             running.add((path, event.name))

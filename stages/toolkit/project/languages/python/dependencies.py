@@ -5,7 +5,7 @@ from collections.abc import Collection
 from shlex import join as shell_join
 
 from stages.toolkit.project.languages.ecosystem import Need
-from stages.toolkit.project.languages.python import sessions
+from stages.toolkit.project.languages.python import tox_nox
 from stages.toolkit.project.languages.python.tools import TOOLS
 from stages.toolkit.project.languages.tools import find_tool
 from stages.toolkit.project.layout import Layout, mapping, strings
@@ -96,7 +96,7 @@ def _each_if_possible(names: list[str]) -> list[str]:
 
 def _has_sessions(need: Need) -> bool:
     """Whether tox or nox will say exactly what the tests need."""
-    return any(map(sessions.runs_tests, need.tests))
+    return any(map(tox_nox.runs_tests, need.tests))
 
 
 def _for_development(need: Need) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from shlex import quote
 from uv import find_uv_bin
 
 from stages.toolkit.project.languages.ecosystem import Ecosystem, Environment, Need, SetupSteps, outermost
-from stages.toolkit.project.languages.python import dependencies, sessions
+from stages.toolkit.project.languages.python import dependencies, tox_nox
 from stages.toolkit.project.languages.python.check_tools import install_check_tools
 from stages.toolkit.project.languages.python.listener import SETTINGS_FILE, SHIMS
 from stages.toolkit.project.languages.python.pyproject import installed_part
@@ -53,7 +53,7 @@ def compiled_sources(layout: Layout, folder: str) -> list[str]:
 
 
 def _usual_test_command(layout: Layout, folder: str) -> str:
-    if named := sessions.usual_session(layout, folder) or usual_task(layout, folder):
+    if named := tox_nox.usual_session(layout, folder) or usual_task(layout, folder):
         return named
     if script := next((name for name in TEST_SCRIPTS if layout.has(folder, name)), None):
         return f"python {script}"
@@ -89,7 +89,7 @@ def _may_have_tests(layout: Layout, folder: str) -> bool:
 def setup_steps(need: Need) -> SetupSteps:
     names_unittest = any("unittest" in command.argv for command in need.seen)
     uses_pytest = not names_unittest or any("pytest" in command.script for command in need.seen)
-    tools = [*sessions.setup_steps(need), "uv pip install -q coverage" + (" pytest" if uses_pytest else "")]
+    tools = [*tox_nox.setup_steps(need), "uv pip install -q coverage" + (" pytest" if uses_pytest else "")]
     if any(command.starts_with("just") for command in need.tests):
         tools.append("command -v just >/dev/null || uv pip install -q rust-just || true")
     # Later the environment is read-only, so the modules that the tests import are compiled now.

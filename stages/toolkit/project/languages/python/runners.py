@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from stages.toolkit.project.languages.python import sessions
+from stages.toolkit.project.languages.python import tox_nox
 from stages.toolkit.project.languages.python.listener import run
 from stages.toolkit.project.runners.runner import Runner
 from stages.toolkit.project.shell import ShellCommand
@@ -60,5 +60,5 @@ RUNNERS = (
     Runner(
         "test script", "python", _is_django_or_a_script, run, PYTEST_SUFFIXES, is_heard=True, entry_files=_test_script
     ),
-    Runner("tox or nox", "python", sessions.runs_tests, run, PYTEST_SUFFIXES, sessions.normalise),
+    Runner("tox or nox", "python", tox_nox.runs_tests, run, PYTEST_SUFFIXES, tox_nox.normalise),
 )

@@ -30,7 +30,7 @@ class Span(BaseModel):
     file_name: str
 
 
-class Diagnostic(BaseModel):
+class CompilerMessage(BaseModel):
     level: str = ""
     spans: list[Span] = []
     rendered: str | None = None
@@ -38,7 +38,7 @@ class Diagnostic(BaseModel):
 
 class CargoMessage(BaseModel):
     target: CargoTarget = CargoTarget()
-    message: Diagnostic = Diagnostic()
+    message: CompilerMessage = CompilerMessage()
     executable: str | None = None
     manifest_path: str = ""
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from ranking import SIDE, rank  # type: ignore[import-not-found]
+from ranking import NOT_THE_MAIN_TESTS, rank  # type: ignore[import-not-found]
 from replay import ToolAnswer, ToolStep, apply, read_blob  # type: ignore[import-not-found]
 
 
@@ -83,7 +83,9 @@ def main(command: str, file: str, oid: str, *named: str) -> None:
 def _parameters(function: Any) -> dict[str, Any]:
     """Of a parametrised session, the first case that is not for an unreleased or oldest version."""
     cases: list[dict[str, Any]] = [case.call_spec for case in getattr(function, "parametrize", [])]
-    chosen = next((case for case in cases if not SIDE.search(str(list(case.values())))), cases[0] if cases else {})
+    chosen = next(
+        (case for case in cases if not NOT_THE_MAIN_TESTS.search(str(list(case.values())))), cases[0] if cases else {}
+    )
     return {name: value for name, value in chosen.items() if name != "python"}
 
 

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ranking import PYTHON_FACTOR, SIDE, rank  # type: ignore[import-not-found]
+from ranking import NOT_THE_MAIN_TESTS, PYTHON_FACTOR, rank  # type: ignore[import-not-found]
 from replay import ToolAnswer, ToolStep, apply, read_blob  # type: ignore[import-not-found]
 
 KEYS = ("deps", "extras", "dependency_groups", "set_env", "change_dir", "commands_pre", "commands")
@@ -33,10 +33,10 @@ def main(command: str, file: str, oid: str, *named: str) -> None:
         return subprocess.run(argv, stdout=subprocess.PIPE, text=True, env=env, check=False).stdout
 
     # CI names one environment for each Python. The list has the one for ours.
-    names = [name for name in named if not PYTHON_FACTOR.search(name) and not SIDE.search(name)]
+    names = [name for name in named if not PYTHON_FACTOR.search(name) and not NOT_THE_MAIN_TESTS.search(name)]
     listed = [line for line in tox("list", "-d", "--no-desc").splitlines() if re.fullmatch(r"[\w.-]+", line)]
     ranked = rank([*listed, *named], sys.version_info[:2])
-    everyday = [name for name in ranked if not SIDE.search(name)]
+    everyday = [name for name in ranked if not NOT_THE_MAIN_TESTS.search(name)]
     names += [*everyday[: ATTEMPTS // 2], "py", *ranked]  # Plain `py` lacks what a listed environment's factors add.
     for name in list(dict.fromkeys(names))[:ATTEMPTS]:
         answer = read_answer(tox("config", "-e", name, "-k", *KEYS), str(work))

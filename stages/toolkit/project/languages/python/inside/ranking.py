@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 PYTHON_FACTOR = re.compile(r"(?<![^-])(py3\.?\d+t?|3\.\d+t?|py3?|py2\d|pypy[\d.]*)(?![^-])")
-SIDE = re.compile(
+NOT_THE_MAIN_TESTS = re.compile(
     r"lint|docs?\b|mypy|typ(e|ing)|style|format|flake|report|combine|clean|bench|release|build|warn|integration|e2e"
     r"|min\b|minim|oldest|lowest|\bdev|dev\b|main|master|latest|nightly|upstream|pre\b|postgres|mysql|oracle"
 )
@@ -24,7 +24,14 @@ def rank(names: list[str], version: tuple[int, int]) -> list[str]:
         is_likely = factor is not None or "test" in name
         # Of names that differ only in their numbers, the last has the newest dependencies.
         first_alike = shapes.index(shapes[position])
-        return bool(SIDE.search(name)), not is_likely, not is_ours, name.count("-"), first_alike, -position
+        return (
+            bool(NOT_THE_MAIN_TESTS.search(name)),
+            not is_likely,
+            not is_ours,
+            name.count("-"),
+            first_alike,
+            -position,
+        )
 
     def on_this_python(name: str) -> str:
         return PYTHON_FACTOR.sub(lambda factor: factor[0] if factor[0] in ours else ours[0], name)

@@ -29,7 +29,7 @@ NOT_FOR_TESTS = re.compile(
 RESERVED = re.compile(r"(PIP|UV|TOX|NOX|COVERAGE|VIRTUALENV)_|(VIRTUAL_ENV|PATH|HOME|TMPDIR|PYTHONHASHSEED)$")
 TAKES_A_VALUE = ("-r", "-c", "-e", "--requirement", "--constraint", "--editable", "--group")
 # The words of an answer name the environment and a temporary folder by these.
-PLACES = {"@VENV@": "$VIRTUAL_ENV", "@TMP@": "$TMPDIR"}
+PLACES = {"@VENV@": "$VIRTUAL_ENV", "@TMP@": "$TOOL_TMP"}
 
 
 @dataclass
@@ -116,7 +116,8 @@ def apply(answer: ToolAnswer, command: str) -> None:
 def script(answer: ToolAnswer) -> str:
     """The steps up to the last that runs tests. Each runs whatever became of the one before."""
     last = max(number for number, step in enumerate(answer.steps) if step.runs_tests)
-    lines = ["status=0"]
+    # The steps may empty their temporary folder, as `pytest --basetemp` does, so it holds nothing else.
+    lines = ["status=0", "TOOL_TMP=$(mktemp -d)"]
     for step in answer.steps[: last + 1]:
         parts = [f"cd {shlex.quote(step.folder)}"]
         for name, value in step.env.items():

@@ -6,7 +6,7 @@ from shlex import join as shell_join
 from shlex import quote
 
 from stages.toolkit.project.languages.ecosystem import Need
-from stages.toolkit.project.languages.python.inside.ranking import SIDE
+from stages.toolkit.project.languages.python.inside.ranking import NOT_THE_MAIN_TESTS
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.shell import ShellCommand, join
 
@@ -26,13 +26,13 @@ def names(command: ShellCommand) -> list[str]:
 def runs_tests(command: ShellCommand) -> bool:
     if command.argv[0] not in NAMING_OPTIONS or NO_RUN & set(command.argv):
         return False
-    return not names(command) or not all(map(SIDE.search, names(command)))
+    return not names(command) or not all(map(NOT_THE_MAIN_TESTS.search, names(command)))
 
 
 def normalise(command: ShellCommand) -> ShellCommand:
     """The tool with no option but the names of what runs tests."""
     tool = command.argv[0]
-    wanted = [name for name in names(command) if not SIDE.search(name)]
+    wanted = [name for name in names(command) if not NOT_THE_MAIN_TESTS.search(name)]
     options = [NAMING_OPTIONS[tool][0], ",".join(dict.fromkeys(wanted))] if wanted else []
     return command.with_words([tool]).plus(*options)
 
