@@ -121,6 +121,8 @@ class LocalCheckout:
         return file.read_text().split() if file.exists() else []
 
     def _is_partial(self) -> bool:
+        if any(self._git_path("objects/pack").glob("*.promisor")):  # A local clone of one has no such setting.
+            return True
         signs = r"^(remote\..*\.promisor|extensions\.partialclone)$"
         return bool(self.git("config", "--get-regexp", signs, may_fail=True))
 

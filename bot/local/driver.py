@@ -40,7 +40,7 @@ from stages.framework.engine.signals import (
     WaitShown,
 )
 from stages.framework.runtime.children import MAX_DEPTH
-from stages.framework.runtime.commits import recover
+from stages.framework.runtime.commits import load_commits
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.saved_calls import SavedCalls
 from stages.framework.runtime.stops import NeedsPerson
@@ -123,7 +123,7 @@ class RunDriver:
         while (branch := self.run.branch) and self.run.state is State.ACTIVE and not self.run.halt:
             context = self._context(next(iter(self.run.steps)))
             try:
-                await recover(context, branch.head)
+                await load_commits(context, branch.head)
                 signal = await reconcile(self._forge(), self.run, branch, context.artifacts.config.branch)
             except NeedsPerson as stop:
                 signal = Halt(str(stop))

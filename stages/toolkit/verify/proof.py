@@ -23,6 +23,8 @@ _STRONGEST_FIRST = ("assertion", "limit", "missing name")
 async def prove(suites: Suites) -> tuple[FloorResult, list[ProvingTest]]:
     """Run the new and changed tests on the base's code. Those that fail there twice are the proof, strongest first."""
     candidates = _candidates(suites)
+    if not candidates and (skipped := _skipped_new_test(suites)):
+        return _no_proof(f"the new or changed tests, such as {skipped.id}, are skipped here. Add one that runs"), []
     if not candidates:
         return _no_proof("no test is new or changed. Add one that fails without this change"), []
     tree = await new_tests_on_base_code(suites.project, suites.change)
@@ -77,6 +79,12 @@ def _candidates(suites: Suites) -> list[TestResult]:
         return is_unparsed and (test.path in changed_files or (bool(changed_files) and test.id in passed_before))
 
     return [test for test in suites.head.tests if test.id in passing and is_new_or_changed(test)]
+
+
+def _skipped_new_test(suites: Suites) -> TestResult | None:
+    changed = set(suites.comparison.new_or_changed_tests)
+    skipped = (test for test in suites.head.tests if test.status == "skipped")
+    return next((test for test in skipped if suites.new_definitions.of(test) in changed), None)
 
 
 def _groups(tests: list[TestResult]) -> list[list[TestResult]]:

@@ -84,6 +84,14 @@ async def test_a_partial_clone_needs_no_remote_for_an_uncommitted_change(origin,
     assert await repository.changed_paths(*await copy_change(checkout, repository)) == ["b"]
 
 
+async def test_a_local_clone_of_a_partial_clone_needs_no_old_files(origin, repository):
+    git(origin, "switch", "-q", "main")
+    git(origin.parent, "clone", "-q", str(clone(origin, "blobless").root), "second")
+    checkout = LocalCheckout.around(origin.parent / "second")
+    (checkout.root / "b").write_text("new")
+    assert await repository.changed_paths(*await copy_change(checkout, repository)) == ["b"]
+
+
 async def test_the_advice_for_a_partial_clone_whose_remote_is_away_works(origin, repository):
     checkout = clone(origin, "blobless")
     away = origin.rename(origin.with_name("away"))

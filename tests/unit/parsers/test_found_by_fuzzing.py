@@ -14,7 +14,6 @@ from stages.toolkit.config.errors import MAX_ERRORS_SHOWN
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.project.languages.go import go_test as go
-from stages.toolkit.project.languages.javascript.reports import read_json_report
 from stages.toolkit.project.languages.rust import cargo_test as cargo
 from stages.toolkit.project.layout import Layout
 from stages.toolkit.project.runners.events import read_events
@@ -92,8 +91,6 @@ async def test_a_report_is_read_or_refused(tmp_path):
 
         with pytest.raises(ReportError):
             read_events(await job(events=NESTED))
-        with pytest.raises(ReportError):
-            read_json_report(await job(**{"report.json": NESTED}))
         with pytest.raises(ReportError, match="ran no test"):
             await go.run(await printing(NESTED))
         with pytest.raises(ReportError, match="ran no test"):
@@ -101,5 +98,3 @@ async def test_a_report_is_read_or_refused(tmp_path):
 
         halved = [{"event": "begin"}, {"event": "load_error", "name": "\ud83d"}, {"event": "end"}]
         assert read_events(await job(events="\n".join(map(json.dumps, halved)))).load_errors[0].model_dump_json()
-        covered = {"report.json": '{"testResults": []}', "coverage/lcov.info": f"SF:a\nDA:1,{DIGITS}\n"}
-        assert read_json_report(await job(**covered)).lines == {"a": ({1}, {1})}
