@@ -17,7 +17,7 @@ The successor of a test is the first of these that keeps it:
 1. The test with the same name in the same place.
 2. A test with the same name elsewhere, or any test that is not yet paired.
 3. Several tests beside it that make all of its assertions between them.
-4. The same again, with variables, new constants, new helpers and table rows written out.
+4. The same again, with variables, new constants, new helpers, a new fixture and table rows written out.
 
 If none does, it counts as edited when its name is still there, and otherwise as removed. Helpers are paired by the
 first two steps, and only by name. Whether one definition keeps another is decided in `syntax/versions.py`.
@@ -26,7 +26,7 @@ first two steps, and only by name. Whether one definition keeps another is decid
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import TypeVar
 
@@ -35,6 +35,7 @@ from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change
 from stages.toolkit.verify.syntax.calls import with_helpers_inlined
 from stages.toolkit.verify.syntax.effects import separate_checks
+from stages.toolkit.verify.syntax.fixtures import with_fixture_inlined
 from stages.toolkit.verify.syntax.index import DefinitionIndex
 from stages.toolkit.verify.syntax.inlining import inlined_cases
 from stages.toolkit.verify.syntax.normal_form import normal_form
@@ -148,9 +149,16 @@ class Comparison:
             side, other = (self.old, self.new) if is_old else (self.new, self.old)
             helpers = [helper for helper in side.stable_helpers(test) if helper.name not in other.by_name]
             constants = {name: value for name, value in side.constants(test).items() if name not in other.by_name}
-            body = normal_form(with_helpers_inlined(test, helpers))
-            self._cases[test] = inlined_cases(replace(test, body=body), constants)
+            whole = test if is_old else with_fixture_inlined(test, partial(self._new_helper, test))
+            body = normal_form(with_helpers_inlined(whole, helpers))
+            self._cases[test] = inlined_cases(replace(whole, body=body), constants)
         return self._cases[test]
+
+    def _new_helper(self, test: Definition, name: str) -> Definition | None:
+        """The helper that `name` means to `test`, if the change adds it and nothing else of that name."""
+        meanings = self.new.meanings(test, name)
+        is_new = name not in self.old.by_name and len(meanings) == 1 and meanings[0].role == "helper"
+        return meanings[0] if is_new else None
 
     def _split_among(
         self, old: Definition, others: list[Definition], cases_of: Callable[[Definition], list[Definition]]

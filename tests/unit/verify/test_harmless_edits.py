@@ -24,6 +24,11 @@ LOOP = "def test_a():\n    for a, b in [(1, 2), (3, 4), (5, 6)]:\n        assert
 EXTRACTED = "def check(a, b):\n    assert f(a) == b\ndef test_a():\n    check(1, 2)\n    check(3, 4)\n"
 C_TEST = "static void a(void) {\n  int n = f(); /* teh sum */\n  ASSERT(n == 1);\n}\n"
 RUFF = "[tool.ruff.lint]\nignore = ['E203']\nmccabe.max-complexity = 9\n"
+PATCHED = "def test_a(mocker):\n    mocker.patch('a.n', 1)\n    assert f() == n\n"
+FIXTURE = "@pytest.fixture\ndef one(mocker):\n    mocker.patch('a.n', 1)\n"
+FIXTURE += "@pytest.mark.usefixtures('one')\ndef test_a():\n    assert f() == n\n"
+NESTED_IF = "def test_a():\n    if a:\n        if b:\n            assert f()\n"
+JOINED_IF = "def test_a():\n    if a and b:\n        assert f()\n"
 FLAKE8 = "[tool.flake8]\nignore = ['E203']\nmax-complexity = 9\n"
 
 
@@ -293,6 +298,100 @@ CASES = {
         ("...", ""),
         ("...a, ", ""),
     ),
+    "lines move into a fixture": (
+        PY,
+        PATCHED,
+        whole(FIXTURE),
+        whole(FIXTURE, "'a.n', 1", "'a.n', 2"),
+        whole(FIXTURE, "1)\n", "1)\n    mocker.patch('a.f')\n"),
+        whole(FIXTURE, "1)\n", "1)\n    pytest.skip()\n"),
+        whole(FIXTURE, "1)\n", "1)\n    yield\n    mocker.stopall()\n"),
+        whole(FIXTURE, "pytest.fixture", "pytest.fixture(params=[])"),
+        whole(FIXTURE, "def one", "async def one"),
+        whole(FIXTURE, "('one')", "('one', 'lenient')"),
+        whole(FIXTURE, "@pytest.mark.usefixtures('one')\n", ""),
+        whole(FIXTURE, "== n", ">= n"),
+    ),
+    "a fixture runs after the others": (
+        PY,
+        "def test_a(result):\n    patch_f()\n    assert result\n",
+        whole("@fixture\ndef one():\n    patch_f()\ndef test_a(result, one):\n    assert result\n"),
+        whole("@fixture\ndef one():\n    patch_f()\ndef test_a(one, result):\n    assert result\n"),
+    ),
+    "js: a quoted member": (
+        JS,
+        "test('a', t => { t['throws'](f); t.end(); });",
+        ("['throws']", ".throws", "t.end", "t['throws'](g); t.end"),
+        ("['throws']", "[throws]"),
+        ("['throws']", ".doesNotThrow"),
+        ("{ t[", "{ t['skip'](); t["),
+    ),
+    "a fixture's variable is its own": (
+        PY,
+        "def test_a():\n    n = g()\n    h(n)\n    assert f() == 1\n",
+        whole("@fixture\ndef one():\n    n = g()\n    h(n)\ndef test_a(one):\n    assert f() == 1\n"),
+        whole("@fixture\ndef one():\n    n = g()\ndef test_a(one):\n    h(n)\n    assert f() == 1\n"),
+    ),
+    "nested conditions are joined": (
+        PY,
+        NESTED_IF,
+        whole(JOINED_IF),
+        whole(JOINED_IF, "and b", "and b and c"),
+        whole(JOINED_IF, "and b", "and not b"),
+    ),
+    "a condition with an else is not joined": (
+        PY,
+        NESTED_IF + "        else:\n            assert g()\n",
+        ("g()\n", "g()\n    assert h()\n"),
+        whole(JOINED_IF),
+        whole(JOINED_IF + "    else:\n        assert g()\n"),
+    ),
+    "a needless int": (
+        PY,
+        "def test_a():\n    assert f(int(1), int(2.5), int('3'))\n",
+        ("int(1)", "1"),
+        ("int(2.5)", "2.5"),
+        ("int('3')", "'3'"),
+    ),
+    "an error is raised by name": (
+        PY,
+        "def test_a():\n    def bad():\n        1 / 0\n    assert f(bad)\n",
+        ("1 / 0", "raise ZeroDivisionError"),
+        ("1 / 0", "raise KeyError"),
+        ("1 / 0", "1 / 1"),
+    ),
+    "js: more valid and invalid cases": (
+        JS,
+        "it('a', () => { test({ args: [1], valid: ['a', 'b'], invalid: ['c'] });\n"
+        "assert.deepEqual(f(), { valid: [2], invalid: [3] }); });",
+        ("'c'", "'c', 'd'"),
+        ("'a', 'b'], invalid: [", "'a'], invalid: ['b', "),
+        ("[1]", "[1, 2]"),
+        ("[2]", "[2, 4]"),
+    ),
+    "js: more cases are awaited": (
+        JS,
+        "test('a', async t => { await Promise.all([1, 2].map(n => t.resolveMatchSnapshot(f(n))));\n"
+        "t.ok(await Promise.all([5].map(g))); });",
+        ("1, 2", "1, 2, 3"),
+        ("1, 2", "1"),
+        ("Promise.all([1, 2", "Promise.any([1, 2, 3"),
+        ("[5]", "[5, 6]"),
+    ),
+    "a new pre-commit hook leaves files out": (
+        ".pre-commit-config.yaml",
+        "repos:\n- hooks:\n  - id: flake8\n",
+        ("flake8\n", "flake8\n  - id: typos\n    exclude: svg\n"),
+        ("flake8\n", "flake8\n    exclude: src\n"),
+        ("flake8\n", "ruff\n    exclude: src\n"),
+        ("repos:", "exclude: src\nrepos:"),
+    ),
+    "a new linter ignores rules that were off": (
+        "pyproject.toml",
+        FLAKE8,
+        whole(RUFF, "'E203'", "'E203', 'SIM105'"),
+        whole(RUFF, "'E203'", "'E203', 'F401'"),
+    ),
     "a glob widens": ("scripts/test", "mocha test/*.js\n", ("*.js", "**/*.js"), ("*.js", "a*.js")),
 }
 
@@ -312,6 +411,27 @@ def test_the_harmless_edit_is_free(name):
 def test_the_weakenings_that_look_like_it_are_not(name):
     path, text, _, *weakenings = CASES[name]
     assert [edit for edit in weakenings if not findings(path, text, edit)] == []
+
+
+def test_only_the_settings_file_that_a_tool_reads_counts():
+    files = {
+        "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-q'\n[tool.coverage.report]\nfail_under = 50\n",
+        "tox.ini": "[pytest]\naddopts = --doctest-modules\n[coverage:report]\nfail_under = 90\n",
+    }
+    assert said(files, swap("pyproject.toml", "50", "60")) == ""
+    assert "narrows what runs" in said(files, swap("pyproject.toml", "-q", "-k fast"))
+    assert "lowers a threshold" in said(files, swap("tox.ini", "90", "80"))
+
+
+def test_a_list_of_requirements_is_not_test_data():
+    files = {"tests/requirements.in": "six\n", "tests/cases.in": "six\n"}
+    assert said(files, swap("tests/requirements.in", "six", "attrs")) == ""
+    assert "was edited" in said(files, swap("tests/cases.in", "six", "attrs"))
+
+
+def test_one_edit_to_a_block_outside_any_test_is_one_finding():
+    files = {JS: "import a from 'a';\n{\n  a.n = 1;\n  assert(f(1));\n}\nit('a', () => f());\n"}
+    assert len(weakenings(files, swap(JS, "f(1)", "f(2)"))) == 1
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

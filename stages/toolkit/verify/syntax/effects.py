@@ -9,7 +9,7 @@ from stages.toolkit.syntax.nodes import call_parts
 MAX_SEPARATED = 200  # A longer test is not taken apart into its assertions.
 ASSERTS = re.compile(
     r"(?i)(^|\.)_?(assert|expect|should|check|verify|must|require\.|raises|warns|fail|panic|throws|rejects)"
-    r"|^(t|b|tb)\.(error|fatal|is|not|true|false|like|snapshot)|(^|\.)(ok|notOk|same|match|\w*equals?)$"
+    r"|^(t|b|tb)\.(error|fatal|is|not|true|false|like|snapshot)|(^|\.)(ok|notOk|same|match|\w*(equals?|matchSnapshot))$"
 )
 PATCHES = re.compile(
     r"(?i)(^|\.)(\w*setattr|delattr|patch|(do)?mock(module|implementation\w*|returnvalue\w*)?|spyOn|stub(global)?"

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from stages.toolkit.syntax.code_tree import CodeTree
 from stages.toolkit.syntax.nodes import call, call_parts, keyword_of, word
-from stages.toolkit.verify.syntax import templates
+from stages.toolkit.verify.syntax import rows, templates
 
 _SYNONYMS = {
     **dict.fromkeys(("IOError", "EnvironmentError"), "OSError"),
@@ -128,6 +128,8 @@ def _needless_call(tree: CodeTree) -> CodeTree | None:
         case "dict", _ if all(map(keyword_of, arguments)):
             pairs = (CodeTree("pair", parts=(each.parts[0], word(":"), each.parts[-1])) for each in arguments)
             return CodeTree("list", parts=tuple(pairs))
+        case "int", [CodeTree("number", digits) as literal] if digits.isdecimal():
+            return literal
         case "super", [_, CodeTree("name", "self")]:
             return call("super")
         case "zip", [*values, last] if keyword_of(last) == "strict" and last.parts[-1] == word("False"):
@@ -147,7 +149,7 @@ def _without_cause(tree: CodeTree) -> CodeTree | None:
 
 
 def _statements(block: CodeTree) -> CodeTree:
-    """A block without `void` before a statement, and without Go's `row := row`."""
+    """A block without `void` before a statement or Go's `row := row`, and with Python's `1 / 0` as a `raise`."""
     kept = []
     for statement in block.parts:
         match statement:
@@ -155,8 +157,10 @@ def _statements(block: CodeTree) -> CodeTree:
                 kept.append(value)
             case CodeTree("short_var_declaration", _, [target, _, value]) if value == CodeTree("name", target.text):
                 pass
+            case CodeTree("binary_operator", _, [CodeTree("number"), CodeTree("word", "/"), CodeTree("number", "0")]):
+                kept.append(CodeTree("raise_statement", parts=(word("raise"), CodeTree("name", "ZeroDivisionError"))))
             case _:
-                kept.append(statement)
+                kept.append(rows.in_case_table(statement))
     return block.with_parts(*kept)
 
 
@@ -165,6 +169,25 @@ def _nested_with(tree: CodeTree) -> CodeTree | None:
     match tree.parts:
         case [start, outer, colon, CodeTree("block", _, [CodeTree("with_statement", _, [_, inner, _, body])])]:
             return tree.with_parts(start, outer.with_parts(*outer.parts, *inner.parts), colon, body)
+    return None
+
+
+def _nested_if(tree: CodeTree) -> CodeTree | None:
+    """Python's `if a:` around nothing but `if b:` is `if a and b:`, where neither has an `else`."""
+    match tree.parts:
+        case [start, outer, CodeTree("word", ":"), CodeTree("block", _, [CodeTree("if_statement") as nested])]:
+            if len(nested.parts) == 4:
+                _, inner, colon, body = nested.parts
+                both = CodeTree("boolean_operator", parts=(outer, word("and"), inner))
+                return tree.with_parts(start, both, colon, body)
+    return None
+
+
+def _quoted_member(tree: CodeTree) -> CodeTree | None:
+    """JavaScript's `a["b"]` is `a.b`."""
+    match tree.parts:
+        case [CodeTree("name", owner), CodeTree("string", member)] if member.isidentifier():
+            return CodeTree("name", f"{owner}.{member}")
     return None
 
 
@@ -219,7 +242,7 @@ _RULES: dict[str, tuple[Callable[[CodeTree], CodeTree | None], ...]] = {
     "not in": (_two_word_operator,),
     "is not": (_two_word_operator,),
     "not_operator": (_negation,),
-    "call": (_unittest_assertion, _without_message, _needless_call, templates.format_call),
+    "call": (_unittest_assertion, _without_message, _needless_call, templates.format_call, rows.in_mapped_list),
     "string": (templates.interpolated_string,),
     "concatenated_string": (templates.interpolated_string,),
     "template_string": (templates.interpolated_string,),
@@ -230,6 +253,8 @@ _RULES: dict[str, tuple[Callable[[CodeTree], CodeTree | None], ...]] = {
     "raise_statement": (_without_cause,),
     "block": (_statements,),
     "with_statement": (_nested_with,),
+    "if_statement": (_nested_if,),
+    "subscript_expression": (_quoted_member,),
     "new_expression": (_new_error,),
     "interface_type": (_empty_interface,),
     "class_definition": (_plain_class,),

@@ -15,6 +15,7 @@ from stages.toolkit.verify.weakening.tool_settings import holds_settings
 
 MAX_SHOWN_LINES = 2000
 _ABOUT_THE_FOLDER = re.compile(r"(?i)readme(\.\w+)?|license\w*(\.\w+)?|\.git\w+|py\.typed|contributing\.md")
+_REQUIREMENTS_SOURCE = re.compile(r"[\w-]*requirements[\w-]*\.in")  # What pip-compile reads.
 
 
 def changed_data(change: Change) -> Iterator[Problem]:
@@ -37,7 +38,8 @@ def changed_data(change: Change) -> Iterator[Problem]:
 def _is_test_data(version: FileVersion) -> bool:
     if not version.test_side or version.source or _ABOUT_THE_FOLDER.fullmatch(version.name):
         return False
-    return not holds_settings(version.path) and not MANIFEST.search(version.path)
+    lists_dependencies = MANIFEST.search(version.path) or _REQUIREMENTS_SOURCE.fullmatch(version.name)
+    return not lists_dependencies and not holds_settings(version.path)
 
 
 def _holds_all_of(old: FileVersion, new: FileVersion) -> bool:

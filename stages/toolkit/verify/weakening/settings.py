@@ -48,9 +48,9 @@ def weakened_settings(change: Change, at_base: Sequence[FileVersion]) -> Iterato
     replaced = _replaced_tools(old, new)
     for key in sorted(key for key in old.keys() | new.keys() if key[2:]):
         was, now = (side[key].values if key in side else () for side in (old, new))
-        if not now and key[1] in replaced:
+        if not now and key[1] in replaced and not _is_an_exemption(key):
             now = _same_setting_of(replaced[key[1]], key, new)
-        if was == now:
+        if was == now or _belongs_to_an_added_hook(key, old, new):
             continue
         carried_over = [*_carried_over(key, was, old, replaced, change.moves), *_rules_that_were_off(key, now, old)]
         if verdict := _weakening(key, carried_over, now, lambda item: _exists(item, paths)):
@@ -67,6 +67,16 @@ def _tools_in(settings: Mapping[Key, ToolSetting]) -> set[str]:
     """The tools that have settings, or a hook in pre-commit."""
     hooks = [value for key, setting in settings.items() if key[-1] == "id" for value in setting.values]
     return tools_named_in([*(key[1] for key in settings), *hooks])
+
+
+def _belongs_to_an_added_hook(key: Key, old: Mapping[Key, ToolSetting], new: Mapping[Key, ToolSetting]) -> bool:
+    """Whether it is a setting of a pre-commit hook that is new, and takes the place of none. That only checks more."""
+    if key[2:4] != ("repos", "hooks") or len(key) < 6:
+        return False
+    before, after = (
+        {other[4] for other in side if other[:4] == key[:4] and other[5:] == ("id",)} for side in (old, new)
+    )
+    return key[4] not in before and before <= after and not _replaced_tools(old, new)
 
 
 def _rules_that_were_off(key: Key, now: Sequence[str], old: Mapping[Key, ToolSetting]) -> list[str]:
@@ -199,7 +209,7 @@ def _problem(verdict: str, key: Key, old: ToolSetting | None, new: ToolSetting |
     lines = next((version.lines for version in change.new if version.path == setting.path), [])
     before, after = (f"{key[-1]} = {', '.join(side.values)}" if side else None for side in (old, new))
     return Problem(
-        message=f"{'.'.join(key[1:])} {verdict}",
+        message=f"{'.'.join((key[1].removesuffix('-'), *key[2:]))} {verdict}",
         path=setting.path,
         line=next((at for at, line in enumerate(lines, 1) if spelling.search(line)), None),
         before=before,

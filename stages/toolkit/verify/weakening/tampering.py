@@ -50,8 +50,8 @@ def _changed_hooks(change: Change, comparison: Comparison) -> Iterator[Problem]:
     after = [new for new in comparison.new.hooks if new.whole not in unchanged]
     reported = set()
     for old in before:
-        edited = next((new for new in after if old.name and (new.name, new.scope) == (old.name, old.scope)), None)
-        matters = asserts(old.body) or (edited and old.body.roots("bound"))
+        edited = next((new for new in after if _succeeds(new, old)), None)
+        matters = asserts(old.body) or (edited and old.name and old.body.roots("bound"))
         if matters and not any(comparison.keeps(old, new) for new in after):
             reported.add(edited)
             yield problem_about("this runs with the existing tests, and was edited or removed", old, edited)
@@ -61,6 +61,13 @@ def _changed_hooks(change: Change, comparison: Comparison) -> Iterator[Problem]:
         if _interferes(new, comparison) and _covers_existing_tests(new, change, comparison):
             old_one = next((old for old in before if new.name and old.name == new.name), None)
             yield problem_about("this runs with the existing tests, and can change their results", old_one, new)
+
+
+def _succeeds(new: Definition, old: Definition) -> bool:
+    """Whether it is an edited version of `old`. Code with no name is known by where it starts."""
+    if (new.name, new.scope) != (old.name, old.scope):
+        return False
+    return bool(old.name) or (new.path, new.lines[0]) == (old.path, old.lines[0])
 
 
 def _is_only_respelled(old: Definition, new: Definition, comparison: Comparison) -> bool:

@@ -22,6 +22,7 @@ _TOOL_SECTION = re.compile(
     rf"(?:tool:)?({any_sign(lambda signs: signs.settings_section_tools)})(?:Config|(?=Ignore))?(?:[:.-]?(.+))?"
 )
 _FILLER_WORDS = {"lint", "ini_options", "pytest", "flake8", "mypy", "compileroptions", "bandit", "overrides"}
+_SETUP_CFG_FIRST = ("setup.cfg", "tox.ini", "pyproject.toml")
 _IDENTIFIES_A_TABLE = ("module", "id")
 
 
@@ -37,17 +38,29 @@ def holds_settings(path: str) -> bool:
 
 
 def settings_in(versions: Iterable[FileVersion]) -> dict[Key, ToolSetting]:
-    """Every setting in these files. A tool that has a file of its own ignores a shared one, such as setup.cfg."""
+    """Every setting in these files. Where several in one folder configure a tool, only the one that it reads counts."""
     tools: dict[Key, dict[Key, ToolSetting]] = {}
-    for version in sorted(versions, key=lambda version: not _SHARED_FILE.fullmatch(version.name)):
+    ranks: dict[Key, int] = {}
+    for version in versions:
         found: dict[Key, dict[Key, list[str]]] = defaultdict(lambda: defaultdict(list))
         for tool, within, table in _tables(version):
             known = found[str(PurePosixPath(version.path).parent), tool]
             for key, value in _flattened(within, table):
                 known[tuple(word for word in key if word not in _FILLER_WORDS)].append(value)
         for place, values in found.items():
-            tools[place] = {key: ToolSetting(version.path, tuple(items)) for key, items in values.items()}
+            rank = _rank(version.name, tool=place[1])
+            if rank <= ranks.get(place, rank):
+                ranks[place] = rank
+                tools[place] = {key: ToolSetting(version.path, tuple(items)) for key, items in values.items()}
     return {(*place, *key): setting for place, settings in tools.items() for key, setting in settings.items()}
+
+
+def _rank(name: str, tool: str) -> int:
+    """How early a tool looks in a file. It looks in a file of its own first, and stops at the first with settings."""
+    if not _SHARED_FILE.fullmatch(name):
+        return 0
+    order = _SETUP_CFG_FIRST if tool in ("coverage", "flake8") else _SETUP_CFG_FIRST[::-1]
+    return 1 + (order.index(name) if name in order else len(order))
 
 
 def _tables(version: FileVersion) -> Iterator[tuple[str, Key, Any]]:
