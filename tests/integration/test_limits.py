@@ -18,6 +18,8 @@ UNITS = {"kB": 10**3, "MB": 10**6, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 3
 # These bound how much is shown or how hard Arcus tries, and turn no input away.
 NOT_LIMITS = {
     "bot/publisher/checks": "SUGGESTIONS",
+    "bot/publisher/issues": "ISSUE_TITLE",
+    "bot/cli/evaluation/hidden_tests": "NAMED",
     "bot/messages/waits": "DETAIL_BYTES",
     "bot/local/story": "TITLE NAME",
     "bot/cli/verify/terminal": "PROBLEMS PROOFS LINES",
