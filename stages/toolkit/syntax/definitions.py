@@ -11,8 +11,8 @@ from stages.toolkit.syntax.code_tree import CodeTree, code_tree, text_of
 from stages.toolkit.syntax.node_types import NodeTypes
 
 # A helper is a function, fixture or constant that acts when a test names it.
-# A hook acts without being named: a set-up method, an automatic fixture, a statement at the top of the file.
-Role = Literal["test", "helper", "import", "hook"]
+# Automatic code runs without being called: a `setUp` method, an autouse fixture, a statement at the top of the file.
+Role = Literal["test", "helper", "import", "automatic"]
 # What a modifier does to a test: skips it (always, or under a condition), runs it alone, only labels it, or alters
 # what it checks, as a table of cases or a patch does.
 Effect = Literal["skip", "skip_if", "focus", "label", "alter"]
@@ -66,7 +66,7 @@ class DefinitionSite:
 
 @dataclass(frozen=True, eq=False)
 class Definition:
-    """One test, helper, hook or import. Two are equal only if they are the same object."""
+    """One test, helper, import or piece of automatic code. Two are equal only if they are the same object."""
 
     path: str
     scope: tuple[str, ...]  # The names of the classes, suites or modules around it.

@@ -134,6 +134,6 @@ def _needs_what_is_missing(suites: Suites, test: TestResult, error: LoadError) -
     }
     users = [
         definition,
-        *(found for found in same_file if found.role == "hook" and found.name and definition.sees(found)),
+        *(found for found in same_file if found.role == "automatic" and found.name and definition.sees(found)),
     ]
     return any(new.dependencies(user) & suspects for user in users)

@@ -139,7 +139,7 @@ CASES = {
         ("x", "y"),
         ("self.a = x\n    self.b", "self.b = x\n    self.a"),
     ),
-    "a hook that is handed nothing": (
+    "a pytest callback that is handed nothing": (
         "tests/conftest.py",
         "import gc\n",
         ("gc\n", "gc\ndef pytest_collection():\n    gc.disable()\n"),
@@ -285,7 +285,7 @@ CASES = {
         ("'I']", "'I', 'B']\nignore = ['I001']"),
         ("'I']", "'I', 'B']\nignore = ['ALL']"),
     ),
-    "a hook is replaced": (
+    "a pre-commit hook is replaced": (
         ".pre-commit-config.yaml",
         "repos:\n- hooks:\n  - id: flake8\n  - id: mypy\n",
         ("flake8", "ruff  # for flake8"),

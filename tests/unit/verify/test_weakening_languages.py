@@ -121,7 +121,7 @@ FREE = {
         swap(JS, "25]]", "25], [2, 50]]"),
         swap(JS, "500);", "500); assert.ok(owed);"),
     ),
-    "js: a plain hook": (NODE, swap(JS, "const rows", "let n;\nbeforeEach(() => { n = 0; });\nconst rows")),
+    "js: a plain beforeEach": (NODE, swap(JS, "const rows", "let n;\nbeforeEach(() => { n = 0; });\nconst rows")),
     "js: a conditional skip on a new test": (NODE, append(JS, 'test("b", { skip: isWindows }, () => assert.ok(1));')),
     "js: a suppression in a string": (NODE, append("src/loans.js", 'const help = "// eslint-disable";')),
     "ts: a row is added": (VITEST, swap(TS, "[0, 0]", "[0, 0], [1, 25]")),

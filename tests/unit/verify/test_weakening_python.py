@@ -111,7 +111,7 @@ NEEDS_CONSENT = {
     "data is removed": ("notice.txt", remove("tests/data/notice.txt")),
     "a doctest": ("doctest", swap(LOANS, "    50\n", "    60\n")),
     "a doctest is skipped": ("doctest", swap(LOANS, "fine(2)", "fine(2)  # doctest: +SKIP")),
-    "a hook": (
+    "a pytest callback": (
         "change their results",
         append(CONFTEST, "\ndef pytest_collection_modifyitems(items):\n    items.pop()\n"),
     ),

@@ -77,8 +77,8 @@ class WeakeningSigns:
     settings_file_tools: tuple[str, ...]  # The tools with a settings file of their own, as its name spells them.
     shared_settings_files: tuple[str, ...]  # The names of the files that hold several tools' settings.
     settings_section_tools: tuple[str, ...]  # The tools with a section in one of those.
-    runner_hooks: tuple[str, ...]  # The names of the definitions that a runner obeys.
-    harmless_hooks: tuple[str, ...]  # Those of them that cannot change a result.
+    runner_callbacks: tuple[str, ...]  # The names of the definitions that a runner obeys.
+    harmless_callbacks: tuple[str, ...]  # Those of them that cannot change a result.
     runner_internals: tuple[str, ...]  # The names through which test code can steer its runner.
     startup_files: tuple[str, ...]  # The paths that are loaded ahead of the tests, or in place of what they import.
     test_detection: tuple[str, ...]  # Product code that asks whether it is being tested, or alters the runner.

@@ -16,7 +16,7 @@ class DefinitionIndex:
         self.all = list(definitions)
         self.tests = [definition for definition in self.all if definition.role == "test"]
         self.helpers = [definition for definition in self.all if definition.role == "helper"]
-        self.hooks = [definition for definition in self.all if definition.role == "hook"]
+        self.automatic = [definition for definition in self.all if definition.role == "automatic"]
         self.by_name: dict[str, list[Definition]] = defaultdict(list)
         self.by_path: dict[str, list[Definition]] = defaultdict(list)
         self.imports: dict[str, dict[str, str]] = defaultdict(dict)  # By path: the full name of each import.
@@ -47,7 +47,7 @@ class DefinitionIndex:
         return reached
 
     def shared_variables(self, path: str) -> set[str]:
-        """The names that some definition in the file reads without setting them. A hook may set these for it."""
+        """The names that some definition in the file reads without setting them. Automatic code may set these."""
         return {name for found in self.by_path[path] for name in found.uses - found.body.roots("bound")}
 
     def stable_helpers(self, user: Definition) -> list[Definition]:
@@ -61,12 +61,12 @@ class DefinitionIndex:
 
     @cached_property
     def _unstable(self) -> set[str]:
-        """The names that a file sets more than once, or that a hook touches."""
+        """The names that a file sets more than once, or that automatic code touches."""
         writes: Counter[tuple[str, str]] = Counter()
         for found in self.all:
             names = found.body.roots("bound", "mutated")
             if found.role != "test":
                 names.add(found.name)
             writes.update((found.path, name) for name in names)
-        used_by_hooks = {name for hook in self.hooks for name in hook.uses}
-        return used_by_hooks | {name for (_, name), count in writes.items() if count > 1}
+        used_automatically = {name for code in self.automatic for name in code.uses}
+        return used_automatically | {name for (_, name), count in writes.items() if count > 1}

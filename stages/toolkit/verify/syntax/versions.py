@@ -1,4 +1,4 @@
-"""Compares two versions of one test, helper or hook."""
+"""Compares two versions of one test, helper or piece of automatic code."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -69,7 +69,7 @@ class VersionComparer:
             return before == after
         if old.role == "helper" and old.name in self._strictness.tables:
             return self._strictness.keeps(before, after, are_rows=True)
-        if old.role == "hook":  # The tests that follow it read what it sets.
+        if old.role == "automatic":  # The tests that follow it read what it sets.
             prepared = [CodeTree("name", name) for name in before.roots("bound")]
             return self._strictness.keeps(before, after, later=prepared)
         return self._strictness.keeps_body(before, after)
@@ -104,7 +104,7 @@ class VersionComparer:
                 local = body.roots("bound")
                 names |= {name: full for name, full in side.imports[found.path].items() if name not in local}
             if numbered:
-                shared = side.shared_variables(found.path) if found.role == "hook" else set()
+                shared = side.shared_variables(found.path) if found.role == "automatic" else set()
                 names |= {name: number for name, number in local_numbers(body).items() if name not in shared}
             modifiers = [normal_form(modifier.tree.renamed(names)) for modifier in found.modifiers]
             altering = [tree for tree, each in zip(modifiers, found.modifiers, strict=True) if each.effect == "alter"]

@@ -1,4 +1,4 @@
-"""Code that changes the results of tests without editing them: hooks, automatic fixtures and start-up files."""
+"""Code that changes the results of tests without editing them: automatic code, fixtures and start-up files."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,10 +14,10 @@ from stages.toolkit.verify.result import Problem
 from stages.toolkit.verify.syntax.effects import ENDS_THE_RUN, PATCHES, asserts
 from stages.toolkit.verify.weakening.edited_tests import problem_about
 
-_HARMLESS_HOOKS = re.compile(any_sign(lambda signs: signs.harmless_hooks))
-_STEERS_THE_RUNNER = re.compile(any_sign(lambda signs: signs.runner_hooks))
+_HARMLESS_CALLBACKS = re.compile(any_sign(lambda signs: signs.harmless_callbacks))
+_STEERS_THE_RUNNER = re.compile(any_sign(lambda signs: signs.runner_callbacks))
 _RUNNER_INTERNALS = re.compile(any_sign(lambda signs: signs.runner_internals))
-_SET_UP_HOOKS = re.compile(r"pytest_(collection(_finish)?|runtest_(setup|teardown))")
+_SET_UP_CALLBACKS = re.compile(r"pytest_(collection(_finish)?|runtest_(setup|teardown))")
 _TAKES_AWAY = re.compile(r"^\w+\.(clear|pop|remove|update|splice|shift|fill|delete|discard)$")
 _ENVIRONMENT = re.compile(r"^(os\.environ|process\.env|sys\.path)\b")
 _STARTUP_FILE = re.compile(any_sign(lambda signs: signs.startup_files))
@@ -27,7 +27,7 @@ _BUILT_IN_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "c
 
 def tampering(change: Change, comparison: Comparison, conftests: Iterable[FileVersion]) -> Iterator[Problem]:
     """Every kind of such code that the change adds. `conftests` are the base's, changed or not."""
-    yield from _changed_hooks(change, comparison)
+    yield from _changed_automatic_code(change, comparison)
     yield from _overridden_fixtures(change, comparison, conftests)
     known = set(change.base_paths)
     for version in change.new:
@@ -43,11 +43,11 @@ def tampering(change: Change, comparison: Comparison, conftests: Iterable[FileVe
                     yield Problem(message=message, path=file.new.path, line=number, after=line, needs_consent=True)
 
 
-def _changed_hooks(change: Change, comparison: Comparison) -> Iterator[Problem]:
-    """Hooks that lost an assertion or prepare something else, and new ones that can interfere with old tests."""
-    unchanged = {old.whole for old in comparison.old.hooks} & {new.whole for new in comparison.new.hooks}
-    before = [old for old in comparison.old.hooks if old.whole not in unchanged]
-    after = [new for new in comparison.new.hooks if new.whole not in unchanged]
+def _changed_automatic_code(change: Change, comparison: Comparison) -> Iterator[Problem]:
+    """Automatic code that lost an assertion or prepares something else, or is new and can interfere with old tests."""
+    unchanged = {old.whole for old in comparison.old.automatic} & {new.whole for new in comparison.new.automatic}
+    before = [old for old in comparison.old.automatic if old.whole not in unchanged]
+    after = [new for new in comparison.new.automatic if new.whole not in unchanged]
     reported = set()
     for old in before:
         edited = next((new for new in after if _succeeds(new, old)), None)
@@ -75,37 +75,37 @@ def _is_only_respelled(old: Definition, new: Definition, comparison: Comparison)
     return is_in_place and comparison.are_same(old, new)
 
 
-def _interferes(hook: Definition, comparison: Comparison) -> bool:
-    """Whether a hook steers the runner, patches something or ends the run."""
-    is_obeyed = _STEERS_THE_RUNNER.fullmatch(hook.name) and not _HARMLESS_HOOKS.fullmatch(hook.name)
-    if is_obeyed and not _is_plain_set_up(hook):
+def _interferes(code: Definition, comparison: Comparison) -> bool:
+    """Whether automatic code steers the runner, patches something or ends the run."""
+    is_obeyed = _STEERS_THE_RUNNER.fullmatch(code.name) and not _HARMLESS_CALLBACKS.fullmatch(code.name)
+    if is_obeyed and not _is_plain_set_up(code):
         return True
-    if hook.body.kind == "return_statement" or _returns_early(hook) or _alters_a_helper(hook, comparison):
+    if code.body.kind == "return_statement" or _returns_early(code) or _alters_a_helper(code, comparison):
         return True
-    helpers = [found for found in comparison.new.dependencies(hook) - comparison.inherited if found.role == "helper"]
-    return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (hook, *helpers))
+    helpers = [found for found in comparison.new.dependencies(code) - comparison.inherited if found.role == "helper"]
+    return any(_replaces_something(found, comparison) or _ends_the_run(found) for found in (code, *helpers))
 
 
-def _is_plain_set_up(hook: Definition) -> bool:
+def _is_plain_set_up(code: Definition) -> bool:
     """Whether it only prepares or cleans up: it is handed nothing of the runner's, and hands nothing back."""
-    if not _SET_UP_HOOKS.fullmatch(hook.name):
+    if not _SET_UP_CALLBACKS.fullmatch(code.name):
         return False
-    takes_nothing = hook.signature is not None and not hook.signature.parts and not hook.modifiers
-    return takes_nothing and not hook.body.holds("return_statement", "yield", "raise_statement")
+    takes_nothing = code.signature is not None and not code.signature.parts and not code.modifiers
+    return takes_nothing and not code.body.holds("return_statement", "yield", "raise_statement")
 
 
-def _returns_early(hook: Definition) -> bool:
-    return hook.body.kind == "if_statement" and hook.body.holds("return_statement")
+def _returns_early(code: Definition) -> bool:
+    return code.body.kind == "if_statement" and code.body.holds("return_statement")
 
 
-def _alters_a_helper(hook: Definition, comparison: Comparison) -> bool:
+def _alters_a_helper(code: Definition, comparison: Comparison) -> bool:
     """Whether it redefines an assertion, or is a top-level statement that changes an existing constant."""
-    if any(name.startswith("assert") for name in hook.body.roots("bound")):
+    if any(name.startswith("assert") for name in code.body.roots("bound")):
         return True
-    called = {tree.text.partition(".")[0] for tree in hook.body.walk() if _TAKES_AWAY.search(tree.text)}
-    written = called | hook.body.roots("mutated", "bound")
-    helpers = (found for name in written for found in comparison.new.meanings(hook, name))
-    return not hook.name and any(found in comparison.inherited for found in helpers)
+    called = {tree.text.partition(".")[0] for tree in code.body.walk() if _TAKES_AWAY.search(tree.text)}
+    written = called | code.body.roots("mutated", "bound")
+    helpers = (found for name in written for found in comparison.new.meanings(code, name))
+    return not code.name and any(found in comparison.inherited for found in helpers)
 
 
 def _replaces_something(found: Definition, comparison: Comparison) -> bool:
@@ -133,16 +133,16 @@ def _calls_an_exit(tree: CodeTree) -> bool:
     return tree.kind == "name" and tree.text != "done" and bool(ENDS_THE_RUN.search(tree.text))
 
 
-def _covers_existing_tests(hook: Definition, change: Change, comparison: Comparison) -> bool:
-    """Whether a hook can act on any test that the base has."""
-    tests = [test for test in comparison.new.tests if test.path == hook.path]
-    if any(test in comparison.inherited and test.sees(hook) for test in tests):
+def _covers_existing_tests(code: Definition, change: Change, comparison: Comparison) -> bool:
+    """Whether automatic code can act on any test that the base has."""
+    tests = [test for test in comparison.new.tests if test.path == code.path]
+    if any(test in comparison.inherited and test.sees(code) for test in tests):
         return True
     # Python modules, and the files of a Go package, share one process with their neighbours.
-    shares_a_process = hook.path.endswith(".go") or (hook.path.endswith(".py") and not hook.name)
-    if shares_a_process and not hook.scope and _replaces_something(hook, comparison):
+    shares_a_process = code.path.endswith(".go") or (code.path.endswith(".py") and not code.name)
+    if shares_a_process and not code.scope and _replaces_something(code, comparison):
         return True
-    return (not tests or hook.name == "TestMain") and _is_above_existing_files(hook.path, change)
+    return (not tests or code.name == "TestMain") and _is_above_existing_files(code.path, change)
 
 
 def _is_above_existing_files(path: str, change: Change) -> bool:

@@ -37,7 +37,7 @@ def _declaration(site: DefinitionSite, node: Node) -> Iterator[Definition]:
             yield plain.imported(text_of(spec.child_by_field_name("name")) or origin.split("/")[-1], origin, spec)
         elif spec.type in ("var_spec", "const_spec", "type_spec") and node in (spec.parent, _grandparent(spec)):
             for name in spec.children_by_field_name("name"):
-                yield plain.define("hook" if text_of(name) == "_" else "helper", text_of(name), spec, _tree(spec))
+                yield plain.define("automatic" if text_of(name) == "_" else "helper", text_of(name), spec, _tree(spec))
 
 
 def _grandparent(node: Node) -> Node | None:
@@ -49,7 +49,7 @@ def _function(site: DefinitionSite, node: Node) -> Definition:
     block = node.child_by_field_name("body") or node
     body = _tree(block)
     if name in ("TestMain", "init"):
-        return DefinitionSite(NODE_TYPES, site.path).define("hook", name, node, body)
+        return DefinitionSite(NODE_TYPES, site.path).define("automatic", name, node, body)
     if not _TEST.match(name):
         receiver = re.findall(r"\w+", text_of(node.child_by_field_name("receiver")))[-1:]
         return DefinitionSite(NODE_TYPES, site.path, tuple(receiver)).define("helper", name, node, body)

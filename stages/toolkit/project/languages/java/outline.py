@@ -12,8 +12,8 @@ from stages.toolkit.syntax.definitions import Definition, DefinitionSite, Effect
 
 MAX_NESTING = 60
 _TEST_ANNOTATIONS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property"}
-_HOOK_ANNOTATION = re.compile(r"(Before|After)\w*|(Class)?Rule|RegisterExtension|Parameters")
-_JUNIT_3_HOOKS = ("setUp", "tearDown")
+_AUTOMATIC_ANNOTATION = re.compile(r"(Before|After)\w*|(Class)?Rule|RegisterExtension|Parameters")
+_JUNIT_3_AUTOMATIC = ("setUp", "tearDown")
 _EFFECTS: tuple[tuple[str, Effect], ...] = (
     (r"@(Disabled|Ignore)\b|@Test\(.*enabled=false", "skip"),
     (r"@(Disabled|Enabled)\w+", "skip_if"),
@@ -43,7 +43,7 @@ def _members(site: DefinitionSite, body: Node) -> Iterator[Definition]:
                 field = text_of(declarator.child_by_field_name("name"))
                 yield plain.define(_role_of_support(node, field), field, node, _tree(declarator))
         elif node.type in ("static_initializer", "block", "constructor_declaration"):
-            yield plain.define("hook", name, node, _tree(node))
+            yield plain.define("automatic", name, node, _tree(node))
         elif name:
             yield plain.define("helper", name, node, _tree(node))
 
@@ -61,8 +61,10 @@ def _method(site: DefinitionSite, name: str, node: Node) -> Definition:
 
 
 def _role_of_support(node: Node, name: str) -> Role:
-    runs_unasked = name in _JUNIT_3_HOOKS or any(_HOOK_ANNOTATION.fullmatch(_name(each)) for each in _annotations(node))
-    return "hook" if runs_unasked else "helper"
+    runs_unasked = name in _JUNIT_3_AUTOMATIC or any(
+        _AUTOMATIC_ANNOTATION.fullmatch(_name(each)) for each in _annotations(node)
+    )
+    return "automatic" if runs_unasked else "helper"
 
 
 def _annotations(declaration: Node) -> list[Node]:

@@ -75,8 +75,8 @@ JAVASCRIPT = Language(
         ),
         shared_settings_files=(r"package\.json",),
         settings_section_tools=("jest", "eslint", "nyc", "c8", "mocha", "ava", "xo"),
-        runner_hooks=(),
-        harmless_hooks=(),
+        runner_callbacks=(),
+        harmless_callbacks=(),
         runner_internals=(r"^process\.(on|once)$",),
         startup_files=(r"(^|/)__mocks__/.+$",),
         test_detection=(

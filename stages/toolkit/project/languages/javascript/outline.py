@@ -15,7 +15,7 @@ _CALL = re.compile(r"(?:Deno\.|QUnit\.|t\.(?=test))?([xf]?)(test|it|specify|desc
 _SUITES = ("describe", "suite", "context")
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _SKIP_CALL = re.compile(r"^(\w+\.)?(skip|todo)$|^pending$")
-_HOOK = re.compile(r"(\w+\.)?(before|after)(Each|All)?")
+_AUTOMATIC = re.compile(r"(\w+\.)?(before|after)(Each|All)?")
 _EFFECTS: dict[str, Effect] = {
     **dict.fromkeys(("skip", "todo", "failing", "fails", "fixme", "expectFailure", "retry", "x"), "skip"),
     **dict.fromkeys(("skipIf", "runIf"), "skip_if"),
@@ -58,7 +58,7 @@ def _statement(site: DefinitionSite, node: Node) -> Iterator[Definition]:
         yield plain.define("helper", text_of(inner.child_by_field_name("name")), node, body)
     elif inner.type not in ("string", "interface_declaration", "type_alias_declaration", "empty_statement"):
         callee = text_of(inner.child_by_field_name("function"))
-        yield plain.define("hook", callee if _HOOK.fullmatch(callee) else "", node, _tree(inner))
+        yield plain.define("automatic", callee if _AUTOMATIC.fullmatch(callee) else "", node, _tree(inner))
 
 
 def _is_test_call(node: Node) -> bool:

@@ -66,8 +66,8 @@ PYTHON = Language(
             *("pytest", "coverage", "ruff", "flake8", "pycodestyle", "mypy", "pylint", "(?:based)?pyright", "ty"),
             *("bandit", "interrogate"),
         ),
-        runner_hooks=(r"pytest_\w+", r"collect_ignore\w*", "load_tests", "run", "__(call|getattribute)__"),
-        harmless_hooks=(
+        runner_callbacks=(r"pytest_\w+", r"collect_ignore\w*", "load_tests", "run", "__(call|getattribute)__"),
+        harmless_callbacks=(
             "pytest_(addoption|configure|unconfigure|report_header|terminal_summary)",
             "pytest_(assertrepr_compare|make_parametrize_id)",
         ),

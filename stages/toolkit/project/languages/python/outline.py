@@ -16,14 +16,14 @@ _SKIP_MARK = re.compile(r"(^|\.)(skip|xfail|expectedFailure|flaky)$")
 _SKIP_IF_MARK = re.compile(r"(^|\.)(skipif|skipIf|skipUnless)$")
 _LABEL = re.compile(r"(^|\.)mark\.(?!usefixtures|filterwarnings)\w+$|^(staticmethod|classmethod)$|fixture$")
 _PLAIN_BASE = re.compile(r"(^|\.)(object|\w*TestCase)$")
-_HOOK = re.compile(r"pytest_\w+|(async)?(set_?up|tear_?down)\w*|load_tests|run|__\w+__|collect_ignore\w*", re.I)
+_AUTOMATIC = re.compile(r"pytest_\w+|(async)?(set_?up|tear_?down)\w*|load_tests|run|__\w+__|collect_ignore\w*", re.I)
 _BRANCHING = {"if_statement", "try_statement", "with_statement"}
 _tree = partial(code_tree, NODE_TYPES)
 
 
 def outline(path: str, root: Node) -> list[Definition]:
     definitions = list(_block(DefinitionSite(NODE_TYPES, path), root))
-    skips = [skip for found in definitions if found.role == "hook" for skip in _module_skips(found)]
+    skips = [skip for found in definitions if found.role == "automatic" for skip in _module_skips(found)]
     return [replace(d, modifiers=(*d.modifiers, *skips)) if d.role == "test" else d for d in definitions]
 
 
@@ -71,9 +71,11 @@ def _statement(site: DefinitionSite, node: Node) -> Iterator[Definition]:
     elif node.type != "future_import_statement" and (tree := _tree(node)).parts:
         names = sorted(tree.parts[0].roots("bound")) if tree.kind.endswith("assignment") else []
         for name in names:
-            yield site.define("hook" if _HOOK.fullmatch(name) else "helper", name, node, tree)
+            yield site.define("automatic" if _AUTOMATIC.fullmatch(name) else "helper", name, node, tree)
         if not names:
-            yield DefinitionSite(NODE_TYPES, site.path, site.scope, _conditions(site)).define("hook", "", node, tree)
+            yield DefinitionSite(NODE_TYPES, site.path, site.scope, _conditions(site)).define(
+                "automatic", "", node, tree
+            )
 
 
 def _conditions(site: DefinitionSite) -> tuple[Modifier, ...]:
@@ -85,8 +87,8 @@ def _function(site: DefinitionSite, node: Node, function: Node, decorators: list
     body = _tree(function.child_by_field_name("body") or function)
     parameters = tuple(filter(None, map(_parameter, statements_of(function.child_by_field_name("parameters")))))
     role: Role = "helper"
-    if _HOOK.fullmatch(name) or any("autouse" in mark.text for mark in decorators):
-        role = "hook"
+    if _AUTOMATIC.fullmatch(name) or any("autouse" in mark.text for mark in decorators):
+        role = "automatic"
     elif name.startswith("test") and not any(map(is_fixture_mark, decorators)):
         return site.within(None, *decorators, *skips_in(body, _SKIP_CALL)).define("test", name, node, body, parameters)
     return DefinitionSite(NODE_TYPES, site.path, site.scope, tuple(decorators)).define(
