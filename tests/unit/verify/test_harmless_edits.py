@@ -392,6 +392,37 @@ CASES = {
         whole(RUFF, "'E203'", "'E203', 'SIM105'"),
         whole(RUFF, "'E203'", "'E203', 'F401'"),
     ),
+    "js: a new subtest calls a helper": (
+        JS,
+        "test('a', t => { t.test('b', s => { s.ok(f(state)); s.end(); }); t.end(); });",
+        ("{ t.test", "{ t.test('c', s => { tries(s, 1); s.end(); }); t.test"),
+        ("{ t.test", "{ t.test('c', s => { tries(s, state); s.end(); }); t.test"),
+        ("{ t.test", "{ t.test('c', s => { t.end(); }); t.test"),
+        ("{ t.test", "{ t.test('c', s => { process.exit(); }); t.test"),
+    ),
+    "js: a real NaN": (
+        JS,
+        "it('a', () => { expect(isNaN(a)).toBe(true); expect(isNaN(b)).toBe(false);"
+        "expect(isNaN(c)).not.toBe(true); });",
+        ("isNaN(a)", "Number.isNaN(a)"),
+        ("isNaN(a)", "Number.isNaN(NaN)"),
+        ("isNaN(b)", "Number.isNaN(b)"),
+        ("isNaN(c)", "Number.isNaN(c)"),
+    ),
+    "js: a project's own describe is retitled": (
+        JS,
+        "describeOn('a', 'linux', () => { it('b', () => { f(); }); });\non('linux', () => { it('c', () => g()); });",
+        ("'a'", "'signals'"),
+        ("'a', 'linux'", "'a', 'never'"),
+        ("describeOn", "describeNever"),
+        ("on('linux'", "on('never'"),
+    ),
+    "tsc is replaced": (
+        "Makefile",
+        "lint:\n\ttsc --noEmit\n",
+        ("tsc", "tsgo"),
+        ("tsc --noEmit", "tsgo --noEmit || true"),
+    ),
     "a glob widens": ("scripts/test", "mocha test/*.js\n", ("*.js", "**/*.js"), ("*.js", "a*.js")),
 }
 

@@ -4,7 +4,7 @@ import builtins
 import re
 
 from stages.toolkit.syntax.code_tree import CodeTree
-from stages.toolkit.syntax.nodes import call_parts, keyword_of, word
+from stages.toolkit.syntax.nodes import call, call_parts, keyword_of, word
 from stages.toolkit.verify.syntax.effects import asserts, is_harmless, variables_set_by
 
 _OPENS_A_FILE = re.compile(r"(^|\.)(open|read_text|write_text)$")
@@ -33,7 +33,7 @@ def is_stricter(old: CodeTree, new: CodeTree) -> bool:
         return False
     if new.kind != "call":
         return _checks_the_error_of(old, new)
-    rules = (_gains_an_argument, _expects_a_narrower_error, _has_a_stricter_matcher, _plans_more)
+    rules = (_gains_an_argument, _expects_a_narrower_error, _has_a_stricter_matcher, _expects_a_real_nan, _plans_more)
     return any(rule(old, new) for rule in rules)
 
 
@@ -168,6 +168,18 @@ def _has_a_stricter_matcher(old: CodeTree, new: CodeTree) -> bool:
             return after == (word("false"),)
         case "toHaveBeenCalled", "toHaveBeenCalledWith" | "toHaveBeenCalledOnce":
             return True
+    return False
+
+
+def _expects_a_real_nan(old: CodeTree, new: CodeTree) -> bool:
+    """`expect(isNaN(a)).toBe(true)` now uses `Number.isNaN`, which is true of fewer values."""
+    if _matcher_of(old) != "toBe" or old.parts[-1].parts != (word("true"),):
+        return False
+    _, *matcher = old.parts[0].parts
+    match call_parts(old.parts[0].parts[0]):
+        case "expect", [subject] if call_parts(subject)[0] == "isNaN":
+            stricter = call("expect", call("Number.isNaN", *call_parts(subject)[1]))
+            return new == old.with_parts(old.parts[0].with_parts(stricter, *matcher), old.parts[-1])
     return False
 
 

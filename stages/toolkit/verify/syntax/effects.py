@@ -45,7 +45,7 @@ def is_harmless(statement: CodeTree, later: Sequence[CodeTree]) -> bool:
         return True
     touched = variables_set_by(statement)
     if not asserts(statement) and not _DECLARES.search(statement.kind):
-        touched |= statement.roots("name")  # A bare call may change whatever it is given.
+        touched |= _given_to(statement)  # A bare call may change whatever it is given.
         if _is_one_more_call(statement, later):
             touched.discard(statement.parts[0].text)
     for tree in (part for old in later for part in (old.parts if old.kind in _COMPOUND else [old])):
@@ -55,6 +55,14 @@ def is_harmless(statement: CodeTree, later: Sequence[CodeTree]) -> bool:
             return False
         touched -= tree.roots("bound")
     return True
+
+
+def _given_to(statement: CodeTree) -> set[str]:
+    """The variables that a call reads. A subtest, `t.test(title, body)`, reads what its body takes from outside."""
+    match call_parts(statement):
+        case name, [CodeTree("string"), CodeTree("function", _, [parameters, body])] if name.endswith(".test"):
+            return body.roots("name") - parameters.roots("name")
+    return statement.roots("name")
 
 
 def _is_one_more_call(statement: CodeTree, later: Sequence[CodeTree]) -> bool:

@@ -13,6 +13,7 @@ _SUCCESSORS: dict[str, tuple[str, ...]] = {
     "unittest": ("pytest",),
     "mypy": ("pyright",),
     "pyright": ("mypy",),
+    "tsc": ("tsgo",),
     "nyc": ("c8",),
     "tox": ("nox",),
     "nox": ("tox",),

@@ -65,7 +65,7 @@ JAVASCRIPT = Language(
         suppression_attributes=(),
         check_commands=(
             r"jest|vitest|mocha|ava|node(?=.* --test\b)|c8|nyc",
-            "eslint|tsc|biome|oxlint",
+            "eslint|tsc|tsgo|biome|oxlint",
             "(?:npm|pnpm|yarn)(?: run)? (?:test|check|lint)",
         ),
         command_files=(r"package\.json",),

@@ -140,11 +140,19 @@ def _blocks_with_tests(statement: Node) -> list[Node]:
 
 
 def _around(statement: Node, blocks: list[Node]) -> Modifier:
-    tree = _tree(statement, frozenset(block.id for block in blocks))
+    left_out = [*blocks, *_suite_title(statement)]
+    tree = _tree(statement, frozenset(node.id for node in left_out))
     effect: Effect = "alter"
     if statement.type == "if_statement":
         effect = "skip" if is_constant(tree) else "skip_if"
     return Modifier(effect, tree, text_of(statement).partition("\n")[0])
+
+
+def _suite_title(statement: Node) -> list[Node]:
+    """The title, if this calls a project's own kind of `describe`, such as `describeOnLinux`. It only labels."""
+    is_a_suite = text_of(statement.child_by_field_name("function")).startswith("describe")
+    first = statements_of(statement.child_by_field_name("arguments"))[:1]
+    return [node for node in first if is_a_suite and node.type == "string"]
 
 
 def _imports(site: DefinitionSite, node: Node) -> Iterator[Definition]:
