@@ -7,11 +7,11 @@ MAX_CHARACTERS = 400
 KINDS_OF_ERROR = [
     re.compile(expression, re.MULTILINE)
     for expression in (
-        r"^.*: (command )?not found$|^.*\bfatal error: .*",
+        r"^.*: (command )?not found$|^.*\bfatal error: .*|^.*Could not resolve host.*|^\s*fatal: .*",
         r"^(E +|\s*)([\w.]*(Error|Exception|NotFound|Configured|NotReady)( \[\w+\])?): .*",
         r"╰─▶.*(\n {4,}\S.*)*",
         r"(?i)^.*\berror(\[\w+\]| TS\d+)?: .*|^\S+:\d+:\d+: .*",
-        r"^(npm (error|ERR!)|\s*ERR_PNPM\w+|\[ERROR\]|ERROR|E {2,}|\s*×) *\S.*",  # noqa: RUF001
+        r"^(npm (error|ERR!)(?! (code|errno|path|syscall) )|\s*ERR_PNPM\w+|\[ERROR\]|ERROR|E {2,}|\s*×) *\S.*",  # noqa: RUF001
         r"(?i)^.*(no such file|permission denied|not found|cannot|could not|failed).*",
     )
 ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from stages.toolkit.base.excerpts import cut_middle
 from stages.toolkit.project.checks.check import LINTERS, Check
-from stages.toolkit.project.checks.output import Diagnostic, first_error, read_diagnostics, read_sarif
+from stages.toolkit.project.checks.output import Diagnostic, read_diagnostics, read_sarif, why_it_failed
 from stages.toolkit.project.checks.run import WOULD_EDIT, CheckRun
 from stages.toolkit.project.languages.tools import CheckName
 from stages.toolkit.project.project import Project
@@ -99,7 +99,7 @@ def _against_the_base(
     # A tool that lists old errors has read the new code too. A build that stops at one may not have.
     if has_read_the_code and check.kind not in ("build", "smoke"):
         return _Judgement(fails_on_base=True)
-    return _Judgement(not_run=f"it fails on the base too. {first_error(output)}".strip())
+    return _Judgement(not_run=f"it fails on the base too. {why_it_failed(output)}".strip())
 
 
 def _diagnostics(check: Check, run: CheckRun, paths: Sequence[str]) -> list[Diagnostic]:

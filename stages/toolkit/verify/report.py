@@ -59,12 +59,17 @@ class VerifyReport(BaseModel, frozen=True):
     proofs: list[ProvingTest] = []
     suite: SuiteSummary | None = None
     notes_for_reviewers: str = ""
+    tests_cannot_run: bool = False  # on the base, so that it is no fault of the change
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
-        """The worst verdict of any check. A refusal is certain, so it outranks "cannot tell"."""
-        verdicts = {result.verdict for result in self.results}
+        """The worst verdict of any check. A refusal is certain, so it outranks "cannot tell".
+
+        Where the tests cannot run, edits to them cannot be judged either, so `bar` does not count.
+        """
+        counted = [result for result in self.results if not (self.tests_cannot_run and result.floor == "bar")]
+        verdicts = {result.verdict for result in counted}
         return next((worst for worst in (Verdict.REFUSE, Verdict.ESCALATE) if worst in verdicts), Verdict.PASS)
 
     @property

@@ -65,6 +65,7 @@ async def verify(
         proofs=[found.model_copy(update={"message": redact_scanned(found.message)}) for found in checks.proofs],
         suite=SuiteSummary.of(checks.suites.head) if checks.suites and not checks.suites.head.fault else None,
         notes_for_reviewers=warnings_for_reviewers(results),
+        tests_cannot_run=needs_tests and (checks.base_is_broken or untestable is not None),
     )
 
 
@@ -76,6 +77,7 @@ class _Checks:
         self.results: dict[str, FloorResult] = {}
         self.suites: Suites | None = None
         self.proofs: list[ProvingTest] = []
+        self.base_is_broken = False
         self._progress = progress
         self._running: list[str] = []
 
@@ -87,6 +89,7 @@ class _Checks:
         except SetupFailed as failure:
             cause = explain(diagnose_setup(self.project, failure)) if failure.is_base else str(failure)
             self.results[name] = FloorResult.escalate(name, cause)
+            self.base_is_broken |= failure.is_base and name == "tests"
         self._announce([other for other in self._running if other != name])
 
     def _announce(self, running: list[str]) -> None:
@@ -111,6 +114,7 @@ class _Checks:
         self.suites = await Suites.run(self.project, self.change, self.comparison, only, coverage and not only)
         result = await self.suites.judge()
         if result.verdict == Verdict.ESCALATE:
+            self.base_is_broken = await self.suites.broken_before_the_change() is not None
             self.suites = None  # Such runs are evidence for no other check either.
         return result
 

@@ -86,7 +86,7 @@ class Suites:
     async def judge(self) -> FloorResult:
         if self.head.fault == "not_configured":
             return FloorResult(floor="tests", verdict=Verdict.SKIPPED, summary="not configured")
-        if cannot := await self._broken_before_the_change():
+        if cannot := await self.broken_before_the_change():
             return FloorResult.escalate("tests", explain(cannot))
         if self.head.fault:
             return FloorResult.escalate("tests", self.head.fault_message)
@@ -109,7 +109,7 @@ class Suites:
         notes = [Problem(message=note, blocking=False) for note in new.notes()]
         return FloorResult.of("tests", [*problems, *notes], self._summary())
 
-    async def _broken_before_the_change(self) -> CannotTest | None:
+    async def broken_before_the_change(self) -> CannotTest | None:
         """Why the tests give nothing to go by, if the base has the same trouble and so the change is not to blame."""
         if self.only or (passes(self.head) and not self.head.fault):
             return None

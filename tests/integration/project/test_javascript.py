@@ -182,3 +182,14 @@ async def test_selecting_a_node_test_runs_its_subtests(open_project):
     project = await open_project({"package.json": manifest("node --test"), "a.test.js": test})
     result = await project.test(project.base, only=["a.test.js::outer"])
     assert statuses(result) == {"a.test.js::outer": "failed", "a.test.js::outer > inner": "failed"}
+
+
+async def test_a_thrown_value_that_is_no_error_fails_only_its_test(open_project):
+    tests = "const test = require('node:test');\ntest('fine', () => {});\n"
+    tests += "test('odd', () => { throw Object.create(null); });\n"
+    project = await open_project({"package.json": '{"scripts": {"test": "node --test"}}', "test/a.test.js": tests})
+    suite = await project.test(project.base)
+    assert (suite.fault, {test.name: test.status for test in suite.tests}) == (
+        None,
+        {"odd": "failed", "fine": "passed"},
+    )

@@ -180,6 +180,12 @@ def test_a_broken_configuration_set_up_or_report(checkout, config, cause):
     assert cannot_tell(checkout.verify(), cause)
 
 
+def test_an_edited_test_is_not_blamed_where_the_tests_cannot_run(checkout):
+    checkout.start(NODE | {".github/arcus.toml": '[commands]\nsetup = "false"'})
+    checkout.write(edited(NODE, WEAKENED))
+    assert cannot_tell(checkout.verify(), "Set-up failed")
+
+
 @needs("node")
 @needs("git-lfs")
 def test_submodules_and_lfs_files_come_from_the_checkout(checkout, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stages.toolkit.project.checks.output import first_error, read_diagnostics
+from stages.toolkit.project.checks.output import read_diagnostics, why_it_failed
 from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.new_errors import new_diagnostics
 
@@ -43,7 +43,7 @@ def test_the_usual_forms_of_output(output, expected):
     ],
 )
 def test_the_cause_of_a_failure(output, expected):
-    assert first_error(output) == expected
+    assert why_it_failed(output) == expected
 
 
 def new_errors(before, now, *files):

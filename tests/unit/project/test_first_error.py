@@ -20,6 +20,7 @@ from stages.toolkit.project.first_error import first_error
             "usage: pytest\npytest: error: unrecognized arguments: -n\n  inifile: x",
             "pytest: error: unrecognized arguments: -n",
         ),
+        ("npm error code E404\nnpm error 404 Not Found - left-pad", "npm error 404 Not Found - left-pad"),
         ("one\ntwo\n", "two"),
         ("", ""),
     ],

@@ -15,7 +15,7 @@ from stages.toolkit.base.locks import locked
 from stages.toolkit.project.cache import cache_key
 from stages.toolkit.project.checks.check import HOOK_PROGRAM
 from stages.toolkit.project.checks.hooks import HOOKS_FILE, Hook, HookSource
-from stages.toolkit.project.checks.output import first_error
+from stages.toolkit.project.checks.output import why_it_failed
 from stages.toolkit.project.runners.runner import uncoloured
 from stages.toolkit.sandbox.installation import Slot
 from stages.toolkit.sandbox.proxy import Proxy
@@ -177,7 +177,7 @@ class HookInstaller:
         if finished.ok:
             return ""
         refusals = [f"The proxy refused {host}: {reason}." for host, reason in proxy.refused.items()]
-        return " ".join(refusals) or first_error(uncoloured(finished.output)) or f"The install {finished.ending}."
+        return " ".join(refusals) or why_it_failed(uncoloured(finished.output)) or f"The install {finished.ending}."
 
 
 def _write(path: Path, text: str) -> None:

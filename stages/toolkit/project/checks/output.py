@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from stages.toolkit.project.first_error import first_error
 from stages.toolkit.project.shell import join
 
 # `a.py:3:1: text`, `a.ts(3,1): text`, `a.py:3 text`
@@ -18,11 +19,9 @@ PLACE_IN_LIST = re.compile(r"\s+(?:\S\s+)?(?P<line>\d+):\d+\s+(?P<text>.*)")
 MENTION = re.compile(r"(?P<path>[\w@./-]+\w)(?::(?P<line>\d+))?")
 ADVICE = re.compile(r"(?i)\W*(note|hint|help|info|information|warning)\b")
 RUNS_OR_CRASHES = re.compile(r"\s*(File \"|at |\+ |\$ |> )")  # A stack trace, or a command that is echoed.
-CAUSE = re.compile(r"(?i)^fatal:|not found|no such file|\w+(Error|Exception)\b:|^\W*error\b|: error:")
 FROM_PRE_COMMIT = re.compile(
     r".*\.{3}(\(.*\))?(Failed|Passed|Skipped)$|- (hook id|exit code|files were)|\[INFO\]|An unexpected error has"
 )
-UV_HEADING = "\N{MULTIPLICATION SIGN}"
 MAX_CONTEXT_LINES = 8
 MAX_LINE = 500
 
@@ -126,14 +125,6 @@ def read_sarif(output: str, paths: Collection[str]) -> list[Diagnostic] | None:
     return None
 
 
-def first_error(output: str) -> str:
-    """The line that best says why a command failed."""
-    lines = [line.strip() for line in output.splitlines() if line.strip() and not FROM_PRE_COMMIT.match(line)]
-    if "Traceback (most recent call last):" in lines:
-        return lines[-1][:MAX_LINE]
-    causes = [number for number, line in enumerate(lines) if CAUSE.search(line) or line.startswith(UV_HEADING)]
-    if not causes:
-        return lines[0][:MAX_LINE] if lines else ""
-    # uv puts a heading first, and the cause under it.
-    count = 3 if lines[causes[0]].startswith(UV_HEADING) else 1
-    return " ".join(lines[causes[0] : causes[0] + count])[:MAX_LINE]
+def why_it_failed(output: str) -> str:
+    """The line that best says why a check's command failed, leaving out what pre-commit adds."""
+    return first_error("\n".join(line for line in output.splitlines() if not FROM_PRE_COMMIT.match(line)))

@@ -10,7 +10,7 @@ from stages.toolkit.project.base_scripts import with_scripts_of_base
 from stages.toolkit.project.cache import ResultCache, cache_key
 from stages.toolkit.project.checks.check import LINTERS, Check
 from stages.toolkit.project.checks.hook_install import HookInstaller, InstalledHooks
-from stages.toolkit.project.checks.output import MAX_LINE, first_error
+from stages.toolkit.project.checks.output import MAX_LINE, why_it_failed
 from stages.toolkit.project.commands import Commands
 from stages.toolkit.project.discovery.checks import fixing
 from stages.toolkit.project.runners.runner import in_folder, uncoloured
@@ -151,5 +151,5 @@ def _why_it_checked_nothing(check: Check, finished: Finished) -> str:
         code = int(of_hook[1])
     gave_up = code in CANNOT_START or (check.tool is not None and code in check.tool.crash_codes)
     if code and (gave_up or CRASH.search(finished.output)):
-        return first_error(finished.output) or f"it {finished.ending}"
+        return why_it_failed(finished.output) or f"it {finished.ending}"
     return ""

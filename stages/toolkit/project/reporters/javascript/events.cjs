@@ -1,13 +1,13 @@
 // What every listener shares: Arcus's settings, the events file, and which tests are selected.
 const fs = require("fs");
 const path = require("path");
+const explain = require("./explain.cjs");
 
 const settings = JSON.parse(fs.readFileSync(process.env.ARCUS_JAVASCRIPT, "utf8"));
 const state = { isRunner: false, reportScript: null };
 
 const append = (file, record) => fs.appendFileSync(file, `${JSON.stringify(record)}\n`);
 const write = (event, details) => append(settings.events, { event, ...details });
-const explain = (error) => String(error?.stack ?? error?.message ?? error ?? "");
 const isInTree = (file) => file.startsWith(`${settings.root}/`) && !file.includes("/node_modules/");
 
 // Marks this process as a test runner. Whatever it starts belongs to the tests, and is left alone.

@@ -2,13 +2,9 @@
 const { appendFileSync } = require("fs");
 const { basename, resolve } = require("path");
 const { fileURLToPath } = require("url");
+const explain = require("./explain.cjs");
 
 const pathOf = (file) => (file?.startsWith("file:") ? fileURLToPath(file) : file && resolve(file));
-
-function explain(error) {
-  const cause = error?.cause ?? error;
-  return String(cause?.stack ?? cause?.message ?? cause ?? "");
-}
 
 // Returns a handler for each kind of node:test's events, and one for the end.
 function handlers(eventsFile) {
@@ -19,15 +15,16 @@ function handlers(eventsFile) {
   function finish(data, failed) {
     const path = pathOf(data.file ?? data.name);
     const { error, type } = data.details ?? {};
+    const thrown = error?.cause ?? error;
     // Node reports a file as a test of its own when it has no tests, or fails outside them.
     if (data.nesting === 0 && resolve(data.name) === path) {
-      if (failed) write("load_error", { path, name: data.name, message: printed.get(path) ?? explain(error) });
+      if (failed) write("load_error", { path, name: data.name, message: printed.get(path) ?? explain(thrown) });
       else write("test", { path, name: basename(path), status: "passed" });
     } else if (type !== "suite" || (failed && error?.failureType !== "subtestsFailed")) {
       const name = [...titles.slice(0, data.nesting), data.name].join(" > ");
       const outcome = failed ? "failed" : "passed";
       const status = data.skip || data.todo ? "skipped" : outcome;
-      write("test", { path, name, status, message: failed ? explain(error) : "" });
+      write("test", { path, name, status, message: failed ? explain(thrown) : "" });
     }
   }
 
