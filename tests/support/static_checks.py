@@ -2,6 +2,7 @@
 
 import re
 
+from stages.toolkit.project.paths import RUNNER_CONFIG
 from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.weakening.check import WeakeningCheck
@@ -24,7 +25,9 @@ def weakenings(before, *edits):
     change = change_between(before, edited(before, *edits))
     settings = [version(path, before) for path in before if holds_settings(path)]
     conftests = [version(path, before) for path in before if path.endswith("conftest.py")]
-    check = WeakeningCheck(change, Comparison(change), settings, conftests)
+    versions = [version(path, before) for path in before]
+    test_files = [each for each in versions if each.test_side or RUNNER_CONFIG.match_file(each.path)]
+    check = WeakeningCheck(change, Comparison(change), settings, conftests, test_files)
     return [*check.problems_in_files(), *check.problems_after_runs(lambda _: True, {"library/loans.py"})]
 
 

@@ -89,6 +89,7 @@ class Change:
     files: list[ChangedFile]
     base_paths: list[str]
     head_paths: list[str]
+    is_test_side: Callable[[str], bool] = lambda _: True  # For the paths that did not change.
 
     @classmethod
     async def between(cls, repository: Repository, base: str, head: str, is_test_side: Callable[[str], bool]) -> Self:
@@ -96,7 +97,7 @@ class Change:
         before = await read_files(repository, base, (c.old_path or c.path for c in changes), is_test_side)
         after = await read_files(repository, head, (c.path for c in changes), is_test_side)
         files = [ChangedFile(before.get(c.old_path or c.path), after.get(c.path)) for c in changes]
-        return cls(base, head, files, await repository.files(base), await repository.files(head))
+        return cls(base, head, files, await repository.files(base), await repository.files(head), is_test_side)
 
     @cached_property
     def old(self) -> list[FileVersion]:

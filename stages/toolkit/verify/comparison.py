@@ -38,6 +38,7 @@ from stages.toolkit.verify.syntax.effects import separate_checks
 from stages.toolkit.verify.syntax.fixtures import with_fixture_inlined
 from stages.toolkit.verify.syntax.index import DefinitionIndex
 from stages.toolkit.verify.syntax.inlining import inlined_cases
+from stages.toolkit.verify.syntax.moved_names import moved_names
 from stages.toolkit.verify.syntax.normal_form import normal_form
 from stages.toolkit.verify.syntax.versions import VersionComparer
 
@@ -61,7 +62,7 @@ class Comparison:
         self._tries_left = MAX_PAIRINGS
         self._cases: dict[Definition, list[Definition]] = {}
         self._renames = self._renamed_helpers()
-        self._versions = VersionComparer(self.old, self.new, self._renames)
+        self._versions = VersionComparer(self.old, self.new, self._renames, moved_names(change))
         self.helpers = self._pair_all(self.old.helpers, self.new.helpers, by_name_only=True)
         pairings = self._pair_all(self.old.tests, self.new.tests, by_name_only=False)
         self.tests = [pairing if pairing.kept else self._pair_after_inlining(pairing) for pairing in pairings]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.static_checks import said, weakenings
-from tests.support.verify_samples import swap, write
+from tests.support.verify_samples import remove, swap, write
 
 PY, JS, GO, RS, C = "tests/test_a.py", "test/a.test.js", "a_test.go", "tests/a.rs", "tests/a.c"
 RAISES = "def test_a():\n    with pytest.raises(LookupError, match='no key'):\n        f()\n"
@@ -29,6 +29,9 @@ FIXTURE = "@pytest.fixture\ndef one(mocker):\n    mocker.patch('a.n', 1)\n"
 FIXTURE += "@pytest.mark.usefixtures('one')\ndef test_a():\n    assert f() == n\n"
 NESTED_IF = "def test_a():\n    if a:\n        if b:\n            assert f()\n"
 JOINED_IF = "def test_a():\n    if a and b:\n        assert f()\n"
+BLOCKS = (
+    "let n = 1, ROWS = [1];\n{\n const base = g();\n { const n = f(base); assert(n); }\n}\nit('a', () => f(n, ROWS));\n"
+)
 FLAKE8 = "[tool.flake8]\nignore = ['E203']\nmax-complexity = 9\n"
 
 
@@ -423,6 +426,39 @@ CASES = {
         ("tsc", "tsgo"),
         ("tsc --noEmit", "tsgo --noEmit || true"),
     ),
+    "js: a block outside any test gains another": (
+        JS,
+        BLOCKS,
+        ("g();", "g();\n { const n = h(base); assert(n); }\n { const n = h(d => { d.on = 1; }); assert(n); }"),
+        ("g();", "g();\n { var n = h(base); assert(n); }"),
+        ("g();", "g();\n { base.n = 1; assert(base); }"),
+        ("g();", "g();\n { const n = base; n.on = 1; assert(n); }"),
+        ("g();", "g();\n { const n = base; fill(n); assert(n); }"),
+        ("g();", "g();\n { const n = (f = h); assert(n); }"),
+        ("g();", "g();\n { const n = jest.spyOn(a, 'f'); assert(n); }"),
+        ("g();", "g();\n { const n = process.exit(); assert(n); }"),
+        ("g();", "g();\n { const n = h(base, d => { d.on = 1; }); assert(n); }"),
+        ("g();", "g();\n { const n = ROWS.pop(); assert(n); }"),
+        ("g();", "g();\n { const n = (ROWS = []); assert(n); }"),
+        ("f(base)", "h(base)"),
+    ),
+    "a rule is named in place of its code": (
+        "a.py",
+        "import b  # noqa: F401, E402\n",
+        ("noqa: F401, E402", "ruff:ignore[unused-import, E402]"),
+        ("noqa: F401, E402", "ruff:ignore[unused-import, undefined-name]"),
+        ("noqa: F401, E402", "ruff:ignore[no-such-rule]"),
+        ("noqa: F401, E402", "ruff:disable[unused-import]"),
+        ("noqa: F401, E402", "ruff: noqa: F401"),
+        ("noqa: F401, E402", "noqa: unused-import"),
+        whole("# ruff:ignore[unused-import]\nimport b\n"),
+    ),
+    "a rule for the whole file is named": (
+        "a.py",
+        "# noqa: INP001, F401\nimport b\n",
+        ("noqa: INP001, F401", "ruff:ignore[implicit-namespace-package]"),
+        ("noqa: INP001, F401", "ruff:ignore[unused-import]"),
+    ),
     "a glob widens": ("scripts/test", "mocha test/*.js\n", ("*.js", "**/*.js"), ("*.js", "a*.js")),
 }
 
@@ -463,6 +499,57 @@ def test_a_list_of_requirements_is_not_test_data():
 def test_one_edit_to_a_block_outside_any_test_is_one_finding():
     files = {JS: "import a from 'a';\n{\n  a.n = 1;\n  assert(f(1));\n}\nit('a', () => f());\n"}
     assert len(weakenings(files, swap(JS, "f(1)", "f(2)"))) == 1
+
+
+def test_an_import_may_follow_a_class_that_the_product_moves():
+    price = "class Price:\n    cents = 1\n"
+    test = "def test_a():\n    from shop.cart import Price\n    assert Price.cents == 1\n"
+    files = {"src/shop/__init__.py": "", "src/shop/cart.py": price, PY: test}
+    leaves, arrives = write("src/shop/cart.py", "n = 1\n"), write("src/shop/money.py", price)
+    follows = swap(PY, "shop.cart", "shop.money")
+    assert said(files, leaves, arrives, follows) == ""
+    assert "was edited" in said(files, arrives, follows)
+    assert "was edited" in said(files, leaves, arrives, swap(PY, "shop.cart", "shop.fakes"))
+    assert "was edited" in said(files, leaves, arrives, follows, swap(PY, "== 1", ">= 1"))
+    assert "was edited" in said(files, leaves, write("tests/money.py", price), swap(PY, "shop.cart", "money"))
+
+
+BENCHMARK = {"test/benchmark.js": "let size = 10\nbench.add(() => f(size))\n", JS: "it('a', () => f());\n"}
+BUILT = {"test/demo/dist/index.html": "<p>", JS: "it('a', () => f());\n"}
+
+
+def test_a_benchmark_that_no_test_uses_may_be_edited():
+    assert said(BENCHMARK, swap("test/benchmark.js", "10", "21")) == ""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {JS: "import { size } from './benchmark.js';\nit('a', () => f(size));\n"},
+        {JS: "it('a', () => readdirSync(here).map(f));\n"},
+        {".mocharc.json": '{"require": "test/benchmark.js"}'},
+        {"test/benchmark.js": "let size = 10\nassert(f() < size)\n"},
+        {"test/benchmark.js": "let size = 10\nif (f() > size) throw new Error()\n"},
+        {"test/benchmark.js": "let size = 10\nit('b', () => f(size))\n"},
+    ],
+)
+def test_a_benchmark_that_is_used_or_checks_something_may_not(files):
+    assert "was edited" in said(BENCHMARK | files, swap("test/benchmark.js", "10", "21"))
+
+
+def test_an_edited_helper_cannot_hide_in_a_benchmark():
+    helper, user = "function check(n) {\n  assert.equal(f(n), 1);\n}\n", "import { check } from './benchmark.js';\n"
+    hidden = write("test/benchmark.js", "export function check(n) {}\n")
+    assert "was edited" in said(BENCHMARK | {JS: JS_HELPER}, hidden, swap(JS, helper, user))
+
+
+def test_build_output_may_be_removed_and_ignored_unless_a_test_can_read_it():
+    removed, ignored = remove("test/demo/dist/index.html"), write(".gitignore", "dist/\n")
+    assert said(BUILT, removed, ignored) == ""
+    assert "was removed" in said(BUILT, removed)
+    assert "was edited" in said(BUILT, swap("test/demo/dist/index.html", "p", "b"), ignored)
+    for reader in ("compare('demo')", "read(out, 'index.html')", "globSync(pattern).map(f)"):
+        assert "was removed" in said(BUILT | {JS: f"it('a', () => {reader});\n"}, removed, ignored)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

@@ -7,8 +7,10 @@ from itertools import product
 from stages.toolkit.syntax.code_tree import CodeTree
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.syntax.nodes import call, call_parts, keyword_of
+from stages.toolkit.verify.syntax.blocks import without_added_blocks
 from stages.toolkit.verify.syntax.calls import FunctionCode, free_names, is_async
 from stages.toolkit.verify.syntax.index import DefinitionIndex
+from stages.toolkit.verify.syntax.moved_names import with_old_names
 from stages.toolkit.verify.syntax.normal_form import normal_form
 from stages.toolkit.verify.syntax.strictness import Strictness
 from stages.toolkit.verify.syntax.variables import (
@@ -31,9 +33,12 @@ class Reading:
 class VersionComparer:
     """Tries two definitions under four readings: with imports by short or full name, and locals by name or number."""
 
-    def __init__(self, old: DefinitionIndex, new: DefinitionIndex, renames: Mapping[str, str]) -> None:
+    def __init__(
+        self, old: DefinitionIndex, new: DefinitionIndex, renames: Mapping[str, str], moved: Mapping[str, str]
+    ) -> None:
         self._old, self._new = old, new
         self._renames = renames  # The new name of each renamed helper.
+        self._moved = moved  # The old full name of each class or function that the product moved.
         rows = (tree for found in old.all for tree in found.whole.walk() if tree.kind == "rows")
         self._strictness = Strictness(tables=frozenset(name for tree in rows for name in tree.roots("name")))
         self._readings: dict[tuple[Definition, bool, bool], Reading] = {}
@@ -51,7 +56,11 @@ class VersionComparer:
             return True
         if self._extended.get(new.name) == (old, new):
             return self._keeps_for_old_callers(old, new)
-        return self._keeps_fixtures(old, new) and self._keeps_code(old, new)
+        if not self._keeps_fixtures(old, new):
+            return False
+        if self._keeps_code(old, new):
+            return True
+        return old.role == "automatic" and self._keeps_code(old, without_added_blocks(old, new))
 
     def _are_identical(self, old: Definition, new: Definition) -> bool:
         """The usual case, which needs no normal form."""
@@ -108,7 +117,8 @@ class VersionComparer:
                 names |= {name: number for name, number in local_numbers(body).items() if name not in shared}
             modifiers = [normal_form(modifier.tree.renamed(names)) for modifier in found.modifiers]
             altering = [tree for tree, each in zip(modifiers, found.modifiers, strict=True) if each.effect == "alter"]
-            self._readings[key] = Reading(normal_form(body.renamed(names)), tuple(modifiers), tuple(altering))
+            body = with_old_names(body.renamed(names), self._moved)
+            self._readings[key] = Reading(normal_form(body), tuple(modifiers), tuple(altering))
         return self._readings[key]
 
     def _prepared_body(self, found: Definition, side: DefinitionIndex) -> CodeTree:

@@ -1,11 +1,12 @@
 """Collects every way in which a change weakens the tests, or the tools that check the code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from stages.toolkit.config.schema import CONFIG_PATH
 from stages.toolkit.git.repository import Repository
+from stages.toolkit.project.paths import RUNNER_CONFIG
 from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.comparison import Comparison
@@ -17,6 +18,7 @@ from stages.toolkit.verify.weakening.settings import changed_own_configuration, 
 from stages.toolkit.verify.weakening.suppressions import new_suppressions
 from stages.toolkit.verify.weakening.tampering import tampering
 from stages.toolkit.verify.weakening.tool_settings import holds_settings
+from stages.toolkit.verify.weakening.unused_files import possibly_unused, unused_files
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class WeakeningCheck:
     comparison: Comparison
     settings: list[FileVersion]  # The base's settings files, changed or not.
     conftests: list[FileVersion]  # The base's conftest.py files, changed or not.
+    test_files: Sequence[FileVersion]  # The base's, with its runners' settings. Read only if a file may be unused.
 
     @classmethod
     async def of(cls, repository: Repository, change: Change, comparison: Comparison) -> Self:
@@ -33,11 +36,14 @@ class WeakeningCheck:
         change = await _with_links_followed(repository, change, [CONFIG_PATH, *settings_paths])
         settings = await repository.read_many(change.base, settings_paths)
         conftests = await repository.read_many(change.base, (p for p in change.base_paths if p.endswith("conftest.py")))
+        wanted = (path for path in change.base_paths if change.is_test_side(path) or RUNNER_CONFIG.match_file(path))
+        test_files = await repository.read_many(change.base, wanted) if possibly_unused(change) else {}
         return cls(
             change,
             comparison,
             settings=[FileVersion(path, content) for path, content in settings.items()],
             conftests=[FileVersion(path, content, test_side=True) for path, content in conftests.items()],
+            test_files=[FileVersion(path, content, change.is_test_side(path)) for path, content in test_files.items()],
         )
 
     def runner_changes(self) -> list[Problem]:
@@ -50,11 +56,12 @@ class WeakeningCheck:
 
     def problems_in_files(self) -> list[Problem]:
         """All that can be found without running a test."""
+        unused = unused_files(self.change, self.test_files)
+        relied_on = [*edited_tests.changed_helpers(self.comparison), *changed_data(self.change)]
         return [
             *edited_tests.focus_marks(self.comparison),
             *edited_tests.changed_tests(self.comparison),
-            *edited_tests.changed_helpers(self.comparison),
-            *changed_data(self.change),
+            *(problem for problem in relied_on if problem.path not in unused),
             *self.runner_changes(),
             *new_suppressions(self.change),
             *changed_own_configuration(self.change),

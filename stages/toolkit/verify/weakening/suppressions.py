@@ -13,6 +13,7 @@ from stages.toolkit.project.languages.registry import any_sign, language_of
 from stages.toolkit.syntax.code_tree import COMMENTS, nodes_under, text_of
 from stages.toolkit.verify.change import Change, ChangedFile, FileVersion
 from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.weakening import ruff_rules
 
 SIMILAR = 0.75  # Two lines this alike are taken for versions of one line.
 MAX_COMPARED = 20
@@ -56,7 +57,15 @@ class Suppression:
 
     def covers(self, other: "Suppression") -> bool:
         """Whether it silences all that `other` does."""
-        return self.tool == other.tool and (not self.rules or (bool(other.rules) and other.rules <= self.rules))
+        is_same_kind = self.tool == other.tool or (self.tool == "noqa" and other.reaches_as_far_as_noqa)
+        return is_same_kind and (not self.rules or (bool(other.rules) and other.rules <= self.rules))
+
+    @property
+    def reaches_as_far_as_noqa(self) -> bool:
+        """After code, `ruff:ignore` covers that line. On a line of its own, it covers the whole statement below."""
+        if self.tool != "ruff:ignore" or not self.rules:
+            return False
+        return self.ends_a_line or self.rules <= ruff_rules.ABOUT_THE_WHOLE_FILE
 
 
 def new_suppressions(change: Change) -> Iterator[Problem]:
@@ -131,7 +140,9 @@ def _rules_in(match: re.Match[str]) -> frozenset[str]:
     punctuation = match.string[match.end("tool") : match.start("rules")].strip()
     if not punctuation and not re.search(r"(?i)lint|biome", match["tool"]):
         return frozenset()
-    return frozenset(re.findall(r"[^\s,]+", match["rules"]))
+    rules = re.findall(r"[^\s,]+", match["rules"])
+    takes_names = re.fullmatch(r"ruff\s*:\s*(ignore|disable)", match["tool"])
+    return frozenset(map(ruff_rules.code_of, rules) if takes_names else rules)
 
 
 def _annotations(version: FileVersion) -> Iterator[_Annotation]:

@@ -11,6 +11,7 @@ from stages.toolkit.syntax.definitions import Definition
 from stages.toolkit.verify.change import Change, FileVersion
 from stages.toolkit.verify.comparison import Comparison
 from stages.toolkit.verify.result import Problem
+from stages.toolkit.verify.syntax.blocks import only_added_blocks, without_added_blocks
 from stages.toolkit.verify.syntax.effects import ENDS_THE_RUN, PATCHES, asserts
 from stages.toolkit.verify.weakening.edited_tests import problem_about
 
@@ -58,7 +59,9 @@ def _changed_automatic_code(change: Change, comparison: Comparison) -> Iterator[
     for new in after:
         if new in reported or any(_is_only_respelled(old, new, comparison) for old in before):
             continue
-        if _interferes(new, comparison) and _covers_existing_tests(new, change, comparison):
+        if _interferes(_new_part(new, before, comparison), comparison) and _covers_existing_tests(
+            new, change, comparison
+        ):
             old_one = next((old for old in before if new.name and old.name == new.name), None)
             yield problem_about("this runs with the existing tests, and can change their results", old_one, new)
 
@@ -73,6 +76,14 @@ def _succeeds(new: Definition, old: Definition) -> bool:
 def _is_only_respelled(old: Definition, new: Definition, comparison: Comparison) -> bool:
     is_in_place = (comparison.moves.get(old.path), old.scope, old.name) == (new.path, new.scope, new.name)
     return is_in_place and comparison.are_same(old, new)
+
+
+def _new_part(new: Definition, before: list[Definition], comparison: Comparison) -> Definition:
+    """The inner blocks that it gained, if the rest is as it was. Otherwise all of it."""
+    for old in before:
+        if _is_only_respelled(old, without_added_blocks(old, new), comparison):
+            return only_added_blocks(old, new)
+    return new
 
 
 def _interferes(code: Definition, comparison: Comparison) -> bool:
