@@ -25,7 +25,7 @@ NOT_LIMITS = {
     "bot/cli/verify/terminal": "PROBLEMS PROOFS LINES",
     "bot/cli/verify/wording": "ALLOWED_BY_NAME",
     "stages/framework/engine/transition": "LAPSES",
-    "stages/toolkit/config/errors": "ERRORS_SHOWN",
+    "stages/toolkit/config/error_messages": "ERRORS_SHOWN",
     "stages/toolkit/base/excerpts": "MESSAGE",
     "stages/toolkit/verify/weakening/data_files": "SHOWN_LINES",
     "stages/toolkit/verify/weakening/suppressions": "COMPARED",

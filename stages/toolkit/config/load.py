@@ -5,9 +5,9 @@ import tomllib
 
 from pydantic import ValidationError
 
-from stages.toolkit.config.errors import describe_invalid_settings, describe_syntax_error
-from stages.toolkit.config.mistakes import describe_mistakes
+from stages.toolkit.config.error_messages import describe_invalid_settings, describe_syntax_error
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig
+from stages.toolkit.config.suspicious_values import describe_mistakes
 from stages.toolkit.git.repository import Repository
 
 MAX_CHARACTERS = 256_000

@@ -38,7 +38,6 @@ NOT_INSTALLED = re.compile(
     r"|PackageNotFoundError|ImportError"
 )
 NO_CONNECTION = re.compile(r"(?i)connection refused|ECONNREFUSED|could not connect|connection failed")
-NO_INTERPRETER = re.compile(r"No interpreter found|python-build-standalone|current Python version .* does not satisfy")
 NAMED_AS_A_TEST = re.compile(r"(?i)(^|[/._-])(tests?|spec)[._-][^/]*$")
 
 
@@ -99,13 +98,22 @@ def diagnose_setup(project: Project, failure: SetupFailed) -> CannotTest:
 
 def _what_the_machine_needs(project: Project, failure: SetupFailed) -> str:
     """Advice for the operator, or the empty string if the repository can mend this itself."""
-    if NO_INTERPRETER.search(failure.output):
-        return (
-            "Install the version of Python that the project requires, or let set-up download it: see docs/sandbox.md."
-        )
+    if advice := _version_to_install(project, failure.output):
+        return advice
     is_arcus_own = project.commands.setup is None  # A configured command may only be misspelt.
     if isinstance(failure, HostRefused) or (failure.lacks_a_program and is_arcus_own):
         return f"{failure.refusals} {failure.next_step}".strip()
+    return ""
+
+
+def _version_to_install(project: Project, output: str) -> str:
+    """Advice for the operator, if the output says that the machine's toolchain does not fit."""
+    for ecosystem in (package.ecosystem for package in project.commands.packages):
+        if re.search(ecosystem.wrong_version, output):
+            return (
+                f"Install the version of `{ecosystem.name}` that the project requires on the machine that runs "
+                "Arcus, or let set-up download it: see docs/toolchains.md."
+            )
     return ""
 
 
@@ -134,8 +142,8 @@ def diagnose_load_errors(project: Project, errors: Sequence[LoadError], notes: S
 def _broken(project: Project, place: str, message: str, notes: Sequence[str]) -> CannotTest:
     """A test file that does not load, or a test that fails as all the others do."""
     error, output = f"{place}: {first_error(message)}", "\n".join([message.strip(), *notes])
-    if project.missing_services and NO_CONNECTION.search(message):
-        return _about_tests(project, "machine", "setup", error, output, " ".join(project.missing_services))
+    if advice := _lacking_for_tests(project, message):
+        return _about_tests(project, "machine", "setup", error, output, advice)
     return _about_tests(project, "nothing_loads", "setup", error, output, path=place)
 
 
@@ -149,11 +157,18 @@ def _fault(project: Project, suite: SuiteResult, notes: Sequence[str]) -> Cannot
     if suite.fault == "foreign_code":
         return _about_tests(project, "nothing_loads", "setup", suite.fault_message, "")
     error = first_error(suite.output) or suite.fault_message.partition("\n")[0]
-    if project.missing_services and NO_CONNECTION.search(suite.output):
-        return _about_tests(project, "machine", "setup", error, output, " ".join(project.missing_services))
+    if advice := _lacking_for_tests(project, suite.output):
+        return _about_tests(project, "machine", "setup", error, output, advice)
     if NOT_INSTALLED.search(error):
         return _about_tests(project, "nothing_loads", "setup", error, output)
     return _about_tests(project, "no_report", "test", error, output)
+
+
+def _lacking_for_tests(project: Project, output: str) -> str:
+    """Advice for the operator, if the tests failed for want of a service or a toolchain."""
+    if project.missing_services and NO_CONNECTION.search(output):
+        return " ".join(project.missing_services)
+    return _version_to_install(project, output)
 
 
 def _about_tests(

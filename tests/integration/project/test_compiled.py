@@ -1,5 +1,6 @@
 import pytest
 
+from stages.toolkit.project.diagnosis import diagnose
 from tests.support.project_samples import changed, checked, load_errors, needs, statuses
 from tests.support.sandboxes import SANDBOXES
 
@@ -115,3 +116,10 @@ async def test_a_cargo_workspace_in_a_folder(open_project):
     project = await open_project({**files, "engine/Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n'})
     paths = {test.path for test in (await project.test(project.base)).tests}
     assert paths == {"engine/crates/shop/src/price.rs", "engine/crates/shop/tests/api.rs"}
+
+
+@needs("cmake")
+async def test_a_toolchain_that_is_too_old_is_the_machines_fault(open_project):
+    lists = "cmake_minimum_required(VERSION 99.0)\nproject(shop NONE)\nenable_testing()\n"
+    cannot = await diagnose(await open_project({"CMakeLists.txt": lists + "add_test(NAME fine COMMAND true)\n"}))
+    assert cannot.reason == "machine" and "version of `cmake`" in cannot.advice

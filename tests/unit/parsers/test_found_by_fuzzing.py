@@ -10,7 +10,7 @@ from stages.framework.artifacts.plan import Plan, Task
 from stages.framework.artifacts.questions import Option, Question
 from stages.framework.artifacts.spec import Spec
 from stages.framework.artifacts.test_plan import CasePlan
-from stages.toolkit.config.errors import MAX_ERRORS_SHOWN
+from stages.toolkit.config.error_messages import MAX_ERRORS_SHOWN
 from stages.toolkit.config.load import InvalidConfig, parse_config
 from stages.toolkit.git.repository import Repository
 from stages.toolkit.project.languages.go import go_test as go

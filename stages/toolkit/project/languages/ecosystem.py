@@ -54,6 +54,8 @@ class Ecosystem:
     environment: Callable[[Worktree, Layout, list[str]], Environment]
     # Asks the registry for something, so that its hosts are known even if the base has no dependency yet.
     registry_probe: str
+    # A regular expression for what its tools print when the machine lacks the version that the project needs.
+    wrong_version: str
     # The files of a package that installing compiles or copies, so that a change to one needs a new set-up.
     baked_in: Callable[[Layout, str], list[str]] | None
     # The part of a manifest that decides what is installed, or None if all of it does.

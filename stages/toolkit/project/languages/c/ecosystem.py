@@ -95,6 +95,7 @@ ECOSYSTEM = Ecosystem(
     setup_steps=setup_steps,
     environment=environment,
     registry_probe="true",  # CMake has no registry.
+    wrong_version=r"CMake [\d.]+ or higher is required",
     baked_in=files_that_fetch,
     installed_part=None,
     is_build_output=None,

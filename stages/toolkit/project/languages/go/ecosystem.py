@@ -41,6 +41,7 @@ ECOSYSTEM = Ecosystem(
     setup_steps=setup_steps,
     environment=environment,
     registry_probe=PROBE,
+    wrong_version=r"is not in GOROOT|module requires Go|requires go >=",
     baked_in=None,
     installed_part=None,
     is_build_output=None,

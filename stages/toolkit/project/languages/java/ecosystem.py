@@ -60,6 +60,7 @@ ECOSYSTEM = Ecosystem(
     setup_steps=setup_steps,
     environment=environment,
     registry_probe="true",  # Every build fetches its plugins or its test framework, so the hosts are known.
+    wrong_version=r"invalid (target|source) release|release version \d+ not supported",
     baked_in=None,
     installed_part=None,
     is_build_output=is_build_output,

@@ -174,6 +174,7 @@ ECOSYSTEM = Ecosystem(
     setup_steps=setup_steps,
     environment=environment,
     registry_probe="npm view npm version",
+    wrong_version=r"ERR_PNPM_UNSUPPORTED_ENGINE|requires at least Node",
     baked_in=copied_sources,
     installed_part=installed_part,
     is_build_output=is_build_output,

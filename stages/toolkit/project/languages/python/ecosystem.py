@@ -166,6 +166,7 @@ ECOSYSTEM = Ecosystem(
     setup_steps=setup_steps,
     environment=environment,
     registry_probe=PROBE,
+    wrong_version=r"No interpreter found|python-build-standalone|current Python version .* does not satisfy",
     baked_in=compiled_sources,
     installed_part=installed_part,
     is_build_output=None,

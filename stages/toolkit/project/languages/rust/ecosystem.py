@@ -54,6 +54,7 @@ ECOSYSTEM = Ecosystem(
     setup_steps=setup_steps,
     environment=environment,
     registry_probe=PROBE,
+    wrong_version=r"requires rustc \d|rustc [\d.]+ is not supported",
     baked_in=None,
     installed_part=None,
     is_build_output=None,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from stages.toolkit.config.errors import MAX_ERRORS_SHOWN, USE_SINGLE_QUOTES, where_it_belongs
+from stages.toolkit.config.error_messages import MAX_ERRORS_SHOWN, USE_SINGLE_QUOTES, where_it_belongs
 from stages.toolkit.config.lines import SettingLines, SettingPath
 from stages.toolkit.config.schema import plain_name
 
