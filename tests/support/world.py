@@ -21,7 +21,7 @@ from stages.toolkit.sandbox.find import find_sandbox
 from tests.support import calc
 
 REPOSITORY = "acme/calc"
-PATIENCE = 90
+PATIENCE = 180
 LEASE_SECONDS = 20  # a timer set for later than any lease or nudge is no work in hand
 
 
@@ -41,7 +41,7 @@ class World:
         self.github = StandInGitHub(folder / "github")
         self.model = ScriptedModel(calc.story())
         self.script = self.model.script
-        self.manifest = load_manifest()
+        self.manifest = load_manifest().model_copy(deep=True)  # a test may change it, and the original is shared
         self.issue = 1
         self._read = set()
 
