@@ -35,8 +35,8 @@ async def test_a_write_is_never_aimed_by_a_link(repository):
 
 
 async def test_a_linked_configuration_and_spec_folder_are_followed(repository):
-    files = await commit_files(repository, {"shared/arcus.toml": 'mode = "afk"'})
-    rev = await commit_links(repository, {CONFIG_PATH: "../shared/arcus.toml", ".arcus": "docs/arcus"}, files)
+    files = await commit_files(repository, {"common/arcus.toml": 'mode = "afk"'})
+    rev = await commit_links(repository, {CONFIG_PATH: "../common/arcus.toml", ".arcus": "docs/arcus"}, files)
     config = await with_real_spec_dir(repository, rev, await load_config(repository, rev))
     assert (config.mode, config.spec_dir) == ("afk", "docs/arcus/specs")
 
@@ -60,11 +60,11 @@ async def test_a_linked_manifest_changes_with_its_target(repository):
 
 @pytest.mark.parametrize(
     "link, target, text",
-    [(CONFIG_PATH, "../shared", '[[rules]]\nforbid = "print"'), ("mypy.ini", "shared", "[mypy]\nstrict = true")],
+    [(CONFIG_PATH, "../common", '[[rules]]\nforbid = "print"'), ("mypy.ini", "common", "[mypy]\nstrict = true")],
 )
 async def test_weakening_linked_settings_needs_consent(repository, link, target, text):
-    base = await commit_links(repository, {link: target}, await commit_files(repository, {"shared": text}))
-    head = await commit_files(repository, {"shared": ""}, base)
+    base = await commit_links(repository, {link: target}, await commit_files(repository, {"common": text}))
+    head = await commit_files(repository, {"common": ""}, base)
     change = await Change.between(repository, base, head, lambda _: False)
     [problem] = (await WeakeningCheck.of(repository, change, Comparison(change))).problems_in_files()
     assert (problem.path, problem.needs_consent) == (link, True)
