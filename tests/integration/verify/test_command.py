@@ -109,8 +109,9 @@ def test_an_edit_cannot_hide_behind_the_index(checkout):
 def test_a_file_name_that_is_not_utf8(checkout):
     checkout.start({"a": ""})
     checkout.write({os.fsdecode(b"caf\xe9.py"): "é = 1  # noqa\n"})
-    assert checkout.verify().returncode == 1
-    assert json.loads(checkout.verify("--json", PYTHONIOENCODING="ascii").stdout)["verdict"] == "refuse"
+    assert "a new suppression" in checkout.verify().stdout
+    report = json.loads(checkout.verify("--json", PYTHONIOENCODING="ascii").stdout)
+    assert (report["results"][0]["floor"], report["results"][0]["verdict"]) == ("bar", "refuse")
 
 
 def test_only_the_branchs_own_change_is_judged(checkout):
