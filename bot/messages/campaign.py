@@ -6,7 +6,7 @@ from bot.messages.plan import question_text
 from bot.messages.run_view import RunView
 from handlers.events import START_LABEL
 from stages.framework.artifacts.campaign import MAX_CHILDREN, CampaignChild
-from stages.framework.artifacts.outline import Section, blocks, bullets, folded
+from stages.framework.artifacts.markdown_sections import Section, blocks, bullets, folded
 from stages.framework.artifacts.proof import Discovery
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.manifest import Gate, GateBody

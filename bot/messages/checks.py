@@ -10,7 +10,7 @@ from bot.messages.run_view import RunView
 from stages.building.tasks.assignment import is_built_as_planned
 from stages.framework.artifacts.access import DESCRIPTION, Artifacts
 from stages.framework.artifacts.description import acceptance_summary, only_keeps_behaviour, proof_rows, proof_table
-from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.markdown_sections import blocks, bullets, folded
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.proof import ProofRow
 from stages.framework.artifacts.review import ACCEPTANCE_AXIS, Finding, Review

@@ -3,7 +3,7 @@
 from bot.messages.run_view import RunView
 from stages.framework.artifacts.access import SPEC_REVIEW
 from stages.framework.artifacts.critique import render_action
-from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.markdown_sections import blocks, bullets, folded
 from stages.toolkit.base.untrusted import inert, inline
 
 

@@ -3,7 +3,7 @@
 from bot.messages.findings import finding_list, tally
 from bot.messages.run_view import RunView
 from stages.framework.artifacts.access import CONTEXT_SYNC
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.artifacts.review import Review
 from stages.framework.engine.checkpoint import State
 from stages.framework.engine.manifest import RouteKind, Trait

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.markdown_sections import blocks, bullets, folded
 from stages.framework.artifacts.review import SEVERITIES, Finding, Review
 from stages.toolkit.base.untrusted import code, inert, inline
 

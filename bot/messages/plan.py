@@ -3,7 +3,7 @@
 from bot.messages.critique import challenges
 from bot.messages.run_view import RunView
 from stages.framework.artifacts.access import STORY, Artifacts
-from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.markdown_sections import blocks, bullets, folded
 from stages.framework.artifacts.plan import PLAN, Task, waves
 from stages.framework.artifacts.questions import Question
 from stages.framework.artifacts.spec import SPEC

@@ -5,7 +5,7 @@ from enum import StrEnum
 from bot.messages.campaign import children_status
 from bot.messages.run_view import RunView
 from handlers.replies import state_and_next_step
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.engine.checkpoint import Checkpoint, Origin, State, Status, Step, WaitFor
 from stages.framework.engine.graph import open_interrupts, spawning_step
 from stages.framework.engine.manifest import Trait

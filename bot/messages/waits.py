@@ -7,7 +7,7 @@ from bot.messages.plan import plan_gate
 from bot.messages.run_view import RunView
 from bot.messages.status import step_title
 from stages.framework.artifacts.description import acceptance_summary, proof_rows, proof_table
-from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.markdown_sections import blocks, bullets, folded
 from stages.framework.artifacts.review import REVIEW_MD
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import Step, Wait, WaitFor

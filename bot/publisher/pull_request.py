@@ -12,7 +12,7 @@ from bot.publisher.overflow_link import link_to_whole
 from bot.publisher.retarget import retarget
 from bot.publisher.screenshots import with_screenshots
 from stages.framework.artifacts.access import DESCRIPTION
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.engine.checkpoint import Branch, Checkpoint, WaitFor, digest

@@ -7,7 +7,7 @@ import structlog
 from bot.github.errors import GitHubRefused
 from bot.publisher.context import PublishContext
 from stages.delivery.upkeep.obstacles import find_obstacles, is_stewarded
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.artifacts.steward import CiRerun, StewardRecord, ThreadAnswer
 from stages.framework.engine.checkpoint import digest
 from stages.framework.engine.manifest import Trait

@@ -7,7 +7,7 @@ import structlog
 from bot.github.errors import GitHubRefused
 from bot.messages.findings import finding_line
 from bot.publisher.context import PublishContext
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.artifacts.review import Finding
 from stages.framework.engine.checkpoint import Branch, digest
 from stages.review.reviewers.diff_pages import paged_diff

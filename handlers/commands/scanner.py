@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from handlers.commands.table import COMMANDS
-from stages.toolkit.base.markdown import PieceKind, outline
+from stages.toolkit.base.markdown import PieceKind, parse_markdown
 from stages.toolkit.base.untrusted import clean, visible
 
 _SPECS = {command.name: command for command in COMMANDS}
@@ -98,7 +98,7 @@ def _mask_quoted(text: str) -> str:
 
     parts, position = [], 0
     depth: Counter[str] = Counter()
-    for piece in outline(text).pieces:
+    for piece in parse_markdown(text).pieces:
         between = text[position : piece.start]
         parts += [mask(between) if depth.total() else between, mask(text[piece.start : piece.end])]
         position = piece.end

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from stages.building.tasks.green import ask_consent_if_enough, verify_tree
 from stages.building.tasks.red import CONSENT_FIELD
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.workflows import WORKFLOWS
 from stages.framework.engine.checkpoint import Branch

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.access import DESCRIPTION
 from stages.framework.artifacts.brief import BRIEF_MD, DESIGN, PRP
-from stages.framework.artifacts.outline import Line, Prose, blocks, bullets, document
+from stages.framework.artifacts.markdown_sections import Line, Prose, blocks, bullets, document
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_specs

@@ -6,7 +6,7 @@ from stages.building.merge_base import merge_base_in
 from stages.framework.artifacts.access import DESCRIPTION
 from stages.framework.artifacts.brief import ScenarioId
 from stages.framework.artifacts.campaign import INTEGRATION, Integration
-from stages.framework.artifacts.outline import blocks, bullets
+from stages.framework.artifacts.markdown_sections import blocks, bullets
 from stages.framework.engine.checkpoint import Branch
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted

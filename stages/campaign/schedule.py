@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.brief import BRIEF, DESIGN
 from stages.framework.artifacts.campaign import Campaign, CampaignChild
-from stages.framework.artifacts.outline import blocks, bullets
+from stages.framework.artifacts.markdown_sections import blocks, bullets
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.framework.engine.params import StartOptions
 from stages.framework.runtime.children import child_state

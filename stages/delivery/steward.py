@@ -4,7 +4,7 @@ from stages.building.merge_base import conflicts_with, merge_base_in
 from stages.delivery.upkeep.ci import handle_ci_failures
 from stages.delivery.upkeep.obstacles import find_obstacles
 from stages.delivery.upkeep.review_threads import answer_threads
-from stages.framework.artifacts.outline import blocks, bullets
+from stages.framework.artifacts.markdown_sections import blocks, bullets
 from stages.framework.artifacts.steward import StewardRecord
 from stages.framework.engine.checkpoint import Branch, Origin, WaitFor
 from stages.framework.engine.outcome import Handoff, Outcome

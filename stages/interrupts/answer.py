@@ -8,7 +8,7 @@ import unicodedata
 
 from pydantic import BaseModel, Field
 
-from stages.framework.artifacts.outline import Line, bullets
+from stages.framework.artifacts.markdown_sections import Line, bullets
 from stages.framework.artifacts.questions import Question
 from stages.framework.engine.outcome import Outcome
 from stages.framework.engine.params import CommandParams

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from stages.framework.artifacts.brief import DESIGN, PRP
-from stages.framework.artifacts.outline import UnreadableArtifact
+from stages.framework.artifacts.markdown_sections import UnreadableArtifact
 from stages.framework.artifacts.plan import PLAN, Plan
 from stages.framework.artifacts.spec import SPEC, Spec
 from stages.framework.artifacts.test_plan import TEST_PLAN, CasePlan

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stages.framework.artifacts.acceptance import ACCEPTANCE, BLIND_TESTS
 from stages.framework.artifacts.access import REPRODUCTION, Artifacts
-from stages.framework.artifacts.outline import blocks, bullets
+from stages.framework.artifacts.markdown_sections import blocks, bullets
 from stages.framework.artifacts.proof import PROOF, Proof
 from stages.framework.engine import graph
 from stages.framework.engine.checkpoint import Origin, WaitFor

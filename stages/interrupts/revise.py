@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from stages.framework.artifacts.outline import Line, Name
+from stages.framework.artifacts.markdown_sections import Line, Name
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.test_plan import PLANNED_FOR, TEST_PLAN

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from stages.building.tasks.docs_only import only_docs
-from stages.framework.artifacts.outline import Line, Name, Prose
+from stages.framework.artifacts.markdown_sections import Line, Name, Prose
 from stages.framework.artifacts.plan import PLAN, Plan, ProofKind, Task
 from stages.framework.artifacts.spec import SPEC, Spec, SpecContent
 from stages.framework.artifacts.test_plan import TEST_PLAN, Case, CasePlan

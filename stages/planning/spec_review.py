@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.access import SPEC_REVIEW, STORY
-from stages.framework.artifacts.outline import Line, bullets
+from stages.framework.artifacts.markdown_sections import Line, bullets
 from stages.framework.artifacts.spec import SPEC, Spec, SpecContent
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask, ask_until_accepted

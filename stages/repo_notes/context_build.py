@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.access import DESCRIPTION
-from stages.framework.artifacts.outline import Prose, bullets
+from stages.framework.artifacts.markdown_sections import Prose, bullets
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.commits import commit_code

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.access import CONTEXT_SYNC
-from stages.framework.artifacts.outline import Prose
+from stages.framework.artifacts.markdown_sections import Prose
 from stages.framework.artifacts.review import REVIEW
 from stages.framework.engine.outcome import Outcome
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted

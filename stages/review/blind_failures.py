@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import BaseModel, Field
 
 from stages.building.blind.worktree import with_blind_tests
-from stages.framework.artifacts.outline import Line, Name, blocks
+from stages.framework.artifacts.markdown_sections import Line, Name, blocks
 from stages.framework.artifacts.review import ACCEPTANCE_AXIS, Finding
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted

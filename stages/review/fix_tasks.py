@@ -1,7 +1,7 @@
 """Turn findings and requests into tasks at the end of the plan."""
 
 from stages.framework.artifacts.access import Artifacts
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.artifacts.plan import ProofKind, Task
 from stages.framework.artifacts.review import Finding
 

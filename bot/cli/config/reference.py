@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.engine.checkpoint import Options
 from stages.framework.engine.manifest import load_manifest
 from stages.toolkit.config.schema import CONFIG_PATH, RepoConfig

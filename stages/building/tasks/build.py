@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from stages.building.tasks.assignment import Assignment
 from stages.building.tasks.green import GreenTree, check_green
 from stages.building.tasks.red import CONSENT_FIELD, FrozenTests, write_tests
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.artifacts.proof import Discovery
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, discard
 from stages.framework.runtime.stops import blocked

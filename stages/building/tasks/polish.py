@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from stages.building.tasks.assignment import Assignment
 from stages.building.tasks.build import BuildResult
 from stages.building.tasks.green import GreenTree, check_green
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.runtime.agent_calls import AgentRequest, ask
 from stages.framework.runtime.stops import NeedsPerson, Refused
 from stages.toolkit.agents.interface import GaveUp, LimitReached, MalformedAnswer

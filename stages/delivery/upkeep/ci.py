@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from stages.delivery.upkeep.ci_logs import excerpt
 from stages.delivery.upkeep.fixes import Fix, UpkeepResult, check_each_once, check_fix_goes_with
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.steward import CiRerun, StewardRecord
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from stages.framework.artifacts.outline import Line, Name
+from stages.framework.artifacts.markdown_sections import Line, Name
 from stages.framework.artifacts.plan import Task
 from stages.framework.artifacts.steward import StewardRecord
 from stages.framework.runtime.context import StepContext

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from stages.delivery.upkeep.fixes import Fix, UpkeepResult, check_each_once, check_fix_goes_with
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.artifacts.steward import StewardRecord, ThreadAnswer

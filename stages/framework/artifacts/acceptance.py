@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.artifacts.plan import Task
 from stages.framework.artifacts.review import Review
 from stages.framework.artifacts.spec import RequirementId

@@ -11,8 +11,8 @@ from stages.framework.artifacts.brief import BRIEF, BRIEF_MD, DESIGN, PRP, Brief
 from stages.framework.artifacts.campaign import CAMPAIGN, CAMPAIGN_MD, INTEGRATION, Campaign, Integration
 from stages.framework.artifacts.critique import CRITIQUE, Critique
 from stages.framework.artifacts.images import LEGEND, STORY_IMAGES
+from stages.framework.artifacts.markdown_sections import Section, UnreadableArtifact
 from stages.framework.artifacts.north_star import NORTH_STAR, read_star_questions
-from stages.framework.artifacts.outline import Section, UnreadableArtifact
 from stages.framework.artifacts.plan import PLAN, Plan, Task
 from stages.framework.artifacts.proof import PROOF, Proof
 from stages.framework.artifacts.questions import Question

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 from pydantic.json_schema import SkipJsonSchema
 
-from stages.framework.artifacts.outline import Line, Prose, bullets, document
+from stages.framework.artifacts.markdown_sections import Line, Prose, bullets, document
 from stages.framework.artifacts.questions import MAX_QUESTIONS, Question, write_questions
 from stages.toolkit.base.untrusted import fenced
 

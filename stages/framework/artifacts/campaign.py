@@ -7,7 +7,16 @@ from graphlib import CycleError, TopologicalSorter
 from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.brief import ScenarioId
-from stages.framework.artifacts.outline import Line, Name, Prose, blocks, bullets, document, field_lines, write_names
+from stages.framework.artifacts.markdown_sections import (
+    Line,
+    Name,
+    Prose,
+    blocks,
+    bullets,
+    document,
+    field_lines,
+    write_names,
+)
 from stages.framework.engine.params import NO_OPTIONS, StartOptions
 from stages.toolkit.base.formats import Format
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel, Field
 
-from stages.framework.artifacts.outline import Line, Name, Section, blocks, bullets, document
+from stages.framework.artifacts.markdown_sections import Line, Name, Section, blocks, bullets, document
 from stages.toolkit.base.untrusted import fenced
 
 _SECTIONS = ["Conventions", "Files", "Contents"]

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from stages.framework.artifacts.markdown_sections import bullets, document
 from stages.framework.artifacts.north_star import Action, ActionResolution, why_unresolved
-from stages.framework.artifacts.outline import bullets, document
 from stages.toolkit.base.formats import Format
 
 CRITIQUE = "critique.json"

@@ -6,7 +6,7 @@ import shlex
 from stages.framework.artifacts.acceptance import BLIND_TESTS
 from stages.framework.artifacts.access import Artifacts
 from stages.framework.artifacts.audit import TraceRow, trace_table
-from stages.framework.artifacts.outline import blocks, bullets, folded
+from stages.framework.artifacts.markdown_sections import blocks, bullets, folded
 from stages.framework.artifacts.proof import ProofRow
 from stages.framework.engine.checkpoint import Checkpoint
 from stages.toolkit.base.untrusted import clean, code, fenced, inert, inline

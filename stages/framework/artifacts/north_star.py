@@ -10,8 +10,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from stages.framework.artifacts.outline import Line, Section
-from stages.toolkit.base.markdown import PieceKind, outline
+from stages.framework.artifacts.markdown_sections import Line, Section
+from stages.toolkit.base.markdown import PieceKind, parse_markdown
 from stages.toolkit.base.untrusted import clean
 from stages.toolkit.config.schema import plain_name
 
@@ -59,7 +59,7 @@ def read_star_questions(text: str) -> dict[int, str]:
 def _prose(text: str) -> str:
     """Return the text without its fenced code blocks."""
     text = unicodedata.normalize("NFKC", clean(text))
-    examples = [piece for piece in outline(text).pieces if piece.kind is PieceKind.CODE_BLOCK and piece.fence]
+    examples = [piece for piece in parse_markdown(text).pieces if piece.kind is PieceKind.CODE_BLOCK and piece.fence]
     starts, ends = [0, *(piece.end for piece in examples)], [*(piece.start for piece in examples), len(text)]
     return "\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 

@@ -8,8 +8,8 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from stages.framework.artifacts import outline
-from stages.framework.artifacts.outline import (
+from stages.framework.artifacts import markdown_sections
+from stages.framework.artifacts.markdown_sections import (
     Item,
     Line,
     Name,
@@ -55,14 +55,14 @@ class Task(BaseModel):
     def render(self) -> str:
         values = [
             ", ".join(self.requirements) or "none",
-            outline.write_names(self.files),
+            markdown_sections.write_names(self.files),
             ", ".join(map(str, self.blocked_by)) or "none",
             self.weight,
             self.proof,
             self.command and f"`{self.command}`",
             ", ".join(self.fixes),
         ]
-        fields = outline.field_lines(dict(zip(_FIELDS, values, strict=True)))
+        fields = markdown_sections.field_lines(dict(zip(_FIELDS, values, strict=True)))
         return blocks(f"### Task {self.number}: {self.title}", fields, self.description)
 
 
@@ -105,7 +105,7 @@ class Plan(BaseModel):
             _WORKFLOWS: write_workflows(self.workflows),
             "Open questions": write_questions(self.questions, first_question),
         }
-        return outline.document("Plan", "", sections)
+        return markdown_sections.document("Plan", "", sections)
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -113,7 +113,9 @@ class Plan(BaseModel):
         values = {
             **{name: sections[title].texts() for title, name in _LISTS.items()},
             "approach": sections["Approach"].prose,
-            "changes_expectations": [name for text in sections[_CHANGES].texts() for name in outline.read_names(text)],
+            "changes_expectations": [
+                name for text in sections[_CHANGES].texts() for name in markdown_sections.read_names(text)
+            ],
             "tasks": _read_tasks(sections),
             "workflows": read_workflows(sections[_WORKFLOWS]),
             "questions": read_questions(sections["Open questions"]),
@@ -150,12 +152,12 @@ def _read_task(section: Section) -> Task:
 
 def _read_field(key: str, item: Item) -> object:
     if key == "Files":
-        return outline.read_names(item.text)
+        return markdown_sections.read_names(item.text)
     if key == "Command":
         return re.sub(r"^`(.*)`$", r"\1", item.text)
     if key in ("Weight", "Proof"):
         return item.text.strip("`. ").lower()
-    words = [word.upper() for name in outline.read_names(item.text) for word in name.split()]
+    words = [word.upper() for name in markdown_sections.read_names(item.text) for word in name.split()]
     return [word for word in words if word not in ("TASK", "TASKS", "AND")]
 
 

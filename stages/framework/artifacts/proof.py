@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from stages.framework.artifacts.outline import Line, Prose
+from stages.framework.artifacts.markdown_sections import Line, Prose
 from stages.framework.artifacts.plan import ProofKind
 from stages.framework.artifacts.spec import Requirement, Spec
 from stages.toolkit.base.formats import Format

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from pydantic import BaseModel, Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from stages.framework.artifacts.outline import Line, Section, blocks, bullets, validated
+from stages.framework.artifacts.markdown_sections import Line, Section, blocks, bullets, validated
 
 MAX_QUESTIONS = 7
 _RECOMMENDED = " (recommended)"

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from stages.framework.artifacts.outline import blocks, bullets, document
+from stages.framework.artifacts.markdown_sections import blocks, bullets, document
 from stages.toolkit.base.formats import Format
 from stages.toolkit.verify.result import FloorResult, Problem, Verdict
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from stages.framework.artifacts.outline import blocks
+from stages.framework.artifacts.markdown_sections import blocks
 from stages.toolkit.base.untrusted import code, fenced
 
 GALLERY = "screenshots.json"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, StringConstraints, field_validator
 
-from stages.framework.artifacts.outline import (
+from stages.framework.artifacts.markdown_sections import (
     Line,
     Prose,
     Section,

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from stages.framework.artifacts.outline import (
+from stages.framework.artifacts.markdown_sections import (
     Item,
     Line,
     Section,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from stages.framework.artifacts.outline import Name, Section, UnreadableArtifact, blocks, validated
-from stages.toolkit.base.markdown import PieceKind, outline
+from stages.framework.artifacts.markdown_sections import Name, Section, UnreadableArtifact, blocks, validated
+from stages.toolkit.base.markdown import PieceKind, parse_markdown
 from stages.toolkit.base.untrusted import fenced, visible
 
 WORKFLOWS = ".github/workflows/"
@@ -27,7 +27,7 @@ def write_workflows(workflows: Sequence[Workflow]) -> str:
 def read_workflows(section: Section) -> list[Workflow]:
     workflows = []
     for part in section.split(3)[1]:
-        code = [piece.content for piece in outline(part.prose).pieces if piece.kind is PieceKind.CODE_BLOCK]
+        code = [piece.content for piece in parse_markdown(part.prose).pieces if piece.kind is PieceKind.CODE_BLOCK]
         if len(code) != 1:
             raise UnreadableArtifact(part.line, "expected the whole workflow, in one code block")
         workflows.append(validated(Workflow, part.line, {"path": part.title.strip("`"), "content": code[0]}))

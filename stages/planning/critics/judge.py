@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.critique import REOPENINGS_BEFORE_TIEBREAK, Critique, CritiqueVerdict
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.stops import Refused

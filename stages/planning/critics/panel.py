@@ -4,8 +4,8 @@ from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.access import STORY
 from stages.framework.artifacts.critique import Critique, Flag, render_action
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.artifacts.north_star import Action, Concern, plan_sections
-from stages.framework.artifacts.outline import Line
 from stages.framework.artifacts.plan import PLAN
 from stages.framework.artifacts.spec import SPEC
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, side_by_side

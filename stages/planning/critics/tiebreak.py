@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from stages.framework.artifacts.critique import TIEBREAKS_PER_PLAN, Critique, CritiqueVerdict, Flag
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.runtime.agent_calls import AgentRequest, ask, side_by_side
 from stages.framework.runtime.context import StepContext
 from stages.planning.critics.panel import critique_inputs

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from stages.framework.artifacts.outline import Line
+from stages.framework.artifacts.markdown_sections import Line
 from stages.framework.artifacts.review import Finding
 from stages.framework.runtime.agent_calls import AgentRequest, ask, side_by_side
 from stages.framework.runtime.context import StepContext

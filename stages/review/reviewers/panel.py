@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from stages.building.tasks.docs_only import only_docs
+from stages.framework.artifacts.markdown_sections import Line, Prose
 from stages.framework.artifacts.north_star import Concern
-from stages.framework.artifacts.outline import Line, Prose
 from stages.framework.artifacts.review import Finding, Review, Severity
 from stages.framework.runtime.agent_calls import AgentReply, AgentRequest, ask_until_accepted, side_by_side
 from stages.framework.runtime.context import StepContext

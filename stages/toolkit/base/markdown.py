@@ -46,7 +46,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Outline:
+class ParsedMarkdown:
     text: str
     block_starts: list[int]  # of top-level blocks and list items
     pieces: list[Piece]  # in order, never overlapping
@@ -74,7 +74,7 @@ class Outline:
         return self.text[:end].rstrip() + fence + "".join(f"\n\n</{tag}>" for tag in reversed(open_tags))
 
 
-def outline(text: str, *, html: bool = True) -> Outline:
+def parse_markdown(text: str, *, html: bool = True) -> ParsedMarkdown:
     """Read text whose lines end in LF. Without `html`, tags and comments are ordinary text."""
     line_starts = [0, *(min(end, len(text)) for end in accumulate(len(line) + 1 for line in text.split("\n")))]
     block_starts: list[int] = []
@@ -92,7 +92,7 @@ def outline(text: str, *, html: bool = True) -> Outline:
             pieces += _scan(text, start, end, _IN_HTML)
         elif token.type == "inline":
             pieces += _scan(text, start, end, _IN_EITHER if html else _IN_TEXT)
-    return Outline(text, block_starts, pieces)
+    return ParsedMarkdown(text, block_starts, pieces)
 
 
 def code_spans(line: str) -> list[Piece]:

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
-from stages.toolkit.base.markdown import Piece, PieceKind, code_spans, outline
+from stages.toolkit.base.markdown import Piece, PieceKind, code_spans, parse_markdown
 from stages.toolkit.base.secret_shapes import (
     ASSIGNED_SECRET,
     AUTHORIZATION_HEADER,
@@ -85,7 +85,7 @@ def clean(text: str) -> str:
     """Keep only what a person saw of this Markdown: no HTML comment outside code, and no invisible character."""
     text = _LINE_END.sub("\n", text.removeprefix("\ufeff"))
     shown, position = [], 0
-    for piece in outline(text).pieces:
+    for piece in parse_markdown(text).pieces:
         if piece.kind is PieceKind.COMMENT:
             shown.append(text[position : piece.start])
             position = piece.end
@@ -99,7 +99,7 @@ def inert(text: str) -> str:
     Give it lines of its own, with a blank line on either side.
     """
     text = _prepared(text)
-    pieces = outline(text, html=False).pieces
+    pieces = parse_markdown(text, html=False).pieces
     return _rewrite(text, pieces, in_table=bool(_TABLE_RULE.search(text))).strip("\n")
 
 
@@ -132,10 +132,10 @@ def plain(text: str) -> str:
 def as_file(markdown: str) -> str:
     """Escape a document to commit, so that it shows no image or HTML and hides nothing. `visible` undoes this."""
     text = visible(markdown)
-    # Paragraphs in which GitHub may find other code spans than `outline` does, the last one first.
+    # Paragraphs in which GitHub may find other code spans than `parse_markdown` does, the last one first.
     doubtful = [found.span() for found in _PARAGRAPH.finditer(text) if _MAY_MOVE_SPANS.search(found[0])][::-1]
     parts, position = [], 0
-    for piece in outline(text, html=False).pieces:
+    for piece in parse_markdown(text, html=False).pieces:
         while doubtful and doubtful[-1][1] <= piece.start:
             doubtful.pop()
         source = text[piece.start : piece.end]
@@ -169,7 +169,7 @@ def shorten_markdown(markdown: str, limit_bytes: int, link: str | None = None) -
         return markdown
     notice = f"*Shortened. [Read the whole text]({link}).*" if link else "*Shortened.*"
     markdown = _LINE_END.sub("\n", markdown)
-    shape, encoded = outline(markdown), markdown.encode()
+    shape, encoded = parse_markdown(markdown), markdown.encode()
     room = limit_bytes - len(notice.encode())
     while room > 0:
         head = shape.head(len(encoded[:room].decode(errors="ignore")))

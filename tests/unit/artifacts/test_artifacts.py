@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stages.framework.artifacts.outline import UnreadableArtifact
+from stages.framework.artifacts.markdown_sections import UnreadableArtifact
 from stages.framework.artifacts.plan import Plan, Task, waves
 from stages.framework.artifacts.questions import Option, Question
 from stages.framework.artifacts.spec import Requirement, Spec

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from stages.framework.artifacts.outline import UnreadableArtifact
+from stages.framework.artifacts.markdown_sections import UnreadableArtifact
 from stages.framework.artifacts.plan import Plan, Task
 from stages.framework.artifacts.questions import Option, Question
 from stages.framework.artifacts.spec import Spec

@@ -3,7 +3,7 @@
 import re
 
 from stages.framework.artifacts.brief import DESIGN, PRP
-from stages.framework.artifacts.outline import Section
+from stages.framework.artifacts.markdown_sections import Section
 from stages.framework.runtime.children import child_runs, undelivered
 from stages.framework.runtime.context import StepContext
 from stages.framework.runtime.floors.floor import floor
